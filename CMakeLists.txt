@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(tokendrop VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TOKENDROP_TESTS "Build the tests" ON)
+option(TOKENDROP_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+foreach(folder core eval model train)
+  add_subdirectory(${folder})
+endforeach()

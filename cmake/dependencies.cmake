@@ -1,0 +1,33 @@
+# Finds every library. Point CMAKE_PREFIX_PATH at the places that hold them.
+
+# Found first, or a second configure adds -pthread and rebuilds everything.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+find_package(absl CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(indicators CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(sentencepiece CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+
+find_package(Torch CONFIG REQUIRED)
+if(TARGET caffe2::mkl)
+  # Torch would put /lib/intel64 into every program's rpath.
+  set_property(TARGET caffe2::mkl PROPERTY INTERFACE_LINK_DIRECTORIES "")
+endif()
+
+if(TOKENDROP_TESTS)
+  find_package(GTest CONFIG REQUIRED)
+  enable_testing()
+endif()
+
+add_library(tokendrop_cli11 STATIC cmake/cli11.cc)
+target_compile_definitions(tokendrop_cli11 PUBLIC CLI11_COMPILE)
+target_compile_options(tokendrop_cli11 PRIVATE -O0)
+target_link_libraries(tokendrop_cli11 PUBLIC CLI11::CLI11)

@@ -1,0 +1,46 @@
+# The three kinds of target, with the settings that all of our code shares.
+
+# The packaged Abseil is built with NDEBUG, and its Mutex links only with it.
+add_compile_definitions(NDEBUG)
+
+function(tokendrop_configure target)
+  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
+  # Options structs are built by naming only the fields that matter.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers
+    $<$<BOOL:${TOKENDROP_WERROR}>:-Werror>)
+endfunction()
+
+# tokendrop_library(NAME SOURCES ... [PUBLIC libraries] [PRIVATE libraries])
+function(tokendrop_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(${name} STATIC ${arg_SOURCES})
+  tokendrop_configure(${name})
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# tokendrop_program(NAME SOURCES ... LIBRARIES ...)
+function(tokendrop_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  tokendrop_configure(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endfunction()
+
+# tokendrop_test(NAME SOURCES ... LIBRARIES ...)
+function(tokendrop_test name)
+  if(NOT TOKENDROP_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  tokendrop_configure(${name})
+  # Optimising test bodies costs more time than it saves.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE
+    ${arg_LIBRARIES} tokendrop_testing GTest::gmock_main)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endfunction()

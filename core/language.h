@@ -1,0 +1,15 @@
+#ifndef TOKENDROP_CORE_LANGUAGE_H_
+#define TOKENDROP_CORE_LANGUAGE_H_
+
+#include <string>
+#include <string_view>
+
+namespace tokendrop {
+
+// The shortest lower-case code of the language that `name` stands for: "de" for
+// "de-AT", "DE", "deu", "German" and "Deutsch". Empty if it is no language.
+std::string PrimaryLanguage(std::string_view name);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CORE_LANGUAGE_H_

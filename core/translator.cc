@@ -1,0 +1,34 @@
+#include "core/translator.h"
+
+#include "absl/time/clock.h"
+#include "core/status.h"
+#include "core/unicode.h"
+
+namespace tokendrop {
+
+absl::Status Validate(const SearchOptions& options) {
+  return CheckRange("beam", options.beam, 1, kMaxBeam);
+}
+
+absl::Status CallContext::Check() const {
+  if (deadline != absl::InfiniteFuture() && absl::Now() >= deadline) {
+    return absl::DeadlineExceededError("the deadline passed");
+  }
+  if (cancelled && cancelled()) {
+    return absl::CancelledError("the call was cancelled");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckCall(absl::Span<const std::string> sources,
+                       const SearchOptions& options, const CallContext& call) {
+  TD_RETURN_IF_ERROR(Validate(options));
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (!IsUtf8(sources[i])) {
+      return Invalid("text ", i + 1, " is not valid UTF-8");
+    }
+  }
+  return call.Check();
+}
+
+}  // namespace tokendrop

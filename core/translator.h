@@ -1,0 +1,92 @@
+#ifndef TOKENDROP_CORE_TRANSLATOR_H_
+#define TOKENDROP_CORE_TRANSLATOR_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "absl/types/span.h"
+
+namespace tokendrop {
+
+// In any text to translate, stands for one unknown word.
+inline constexpr std::string_view kUnknownWord = "<unk>";
+
+inline constexpr int kMaxBeam = 32;
+
+struct SearchOptions {
+  // Hypotheses kept at each step. 1 is greedy search; time grows with it.
+  int beam = 4;
+
+  // Translates each sentence of a text on its own and restores the spacing.
+  // Without it a text is one sentence, and a model may drop part of it.
+  bool split_sentences = true;
+};
+
+absl::Status Validate(const SearchOptions& options);
+
+enum class FinishReason : uint8_t {
+  kEnd,          // The model ended every sentence.
+  kLengthLimit,  // A sentence was stopped at its length limit.
+  kEmptySource,  // There was nothing to translate.
+};
+
+struct Translation {
+  std::string text;
+
+  // Mean log-probability of the pieces, end tokens included.
+  float score = 0;
+
+  FinishReason finish_reason = FinishReason::kEnd;
+
+  // A sentence was too long for the model and was translated in parts.
+  bool source_was_cut = false;
+
+  bool operator==(const Translation&) const = default;
+};
+
+// When a call should give up.
+struct CallContext {
+  absl::Time deadline = absl::InfiniteFuture();
+
+  // Polled often, from any thread. Empty means never.
+  std::function<bool()> cancelled;
+
+  // Cancelled or DeadlineExceeded once the call should stop.
+  absl::Status Check() const;
+};
+
+// Turns UTF-8 source texts into translations, each with its score and the
+// reason it ended.
+//
+// Implementations are thread-safe. testing/translator_contract.h checks the
+// promises below against each of them.
+class Translator {
+ public:
+  virtual ~Translator() = default;
+
+  // Returns one translation per source, in order, or an error and no partial
+  // result. A blank source yields an empty translation.
+  //
+  // Errors:
+  //   InvalidArgument    a source is not UTF-8, or an option is out of range.
+  //   DeadlineExceeded   `call.deadline` passed first.
+  //   Cancelled          `call.cancelled` returned true.
+  //   ResourceExhausted  the queue is full; retry with backoff.
+  //   Unavailable        the backend cannot be reached; retry with backoff.
+  virtual absl::StatusOr<std::vector<Translation>> Translate(
+      absl::Span<const std::string> sources, const SearchOptions& options,
+      const CallContext& call) = 0;
+};
+
+// The checks that every Translator makes before it starts work.
+absl::Status CheckCall(absl::Span<const std::string> sources,
+                       const SearchOptions& options, const CallContext& call);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CORE_TRANSLATOR_H_

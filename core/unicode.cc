@@ -1,0 +1,136 @@
+#include "core/unicode.h"
+
+#include <unicode/locid.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
+#include <unicode/unistr.h>
+#include <unicode/utf8.h>
+#include <unicode/uversion.h>
+
+#include <array>
+#include <cstdint>
+
+#include "absl/log/absl_check.h"
+#include "absl/strings/str_format.h"
+
+namespace tokendrop {
+namespace {
+
+// Reads the character at `position` and moves past it; negative if invalid.
+UChar32 ReadCharacter(std::string_view text, size_t& position) {
+  UChar32 c = 0;
+  U8_NEXT(text.data(), position, text.size(), c);
+  return c;
+}
+
+std::string Normalize(std::string_view text,
+                      const icu::Normalizer2* (*get_form)(UErrorCode&)) {
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::Normalizer2* form = get_form(error);
+  ABSL_CHECK(U_SUCCESS(error)) << u_errorName(error);
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result);
+  form->normalizeUTF8(0, text, sink, nullptr, error);
+  ABSL_CHECK(U_SUCCESS(error)) << u_errorName(error);
+  return result;
+}
+
+}  // namespace
+
+bool IsUtf8(std::string_view text) {
+  for (size_t i = 0; i < text.size();) {
+    if (ReadCharacter(text, i) < 0) return false;
+  }
+  return true;
+}
+
+std::u32string ToUtf32(std::string_view text) {
+  std::u32string result;
+  result.reserve(text.size());
+  for (size_t i = 0; i < text.size();) {
+    const UChar32 c = ReadCharacter(text, i);
+    result.push_back(c < 0 ? U'\ufffd' : static_cast<char32_t>(c));
+  }
+  return result;
+}
+
+void AppendUtf8(char32_t c, std::string& text) {
+  std::array<char, U8_MAX_LENGTH> bytes{};
+  size_t size = 0;
+  U8_APPEND_UNSAFE(bytes, size, c);
+  text.append(bytes.data(), size);
+}
+
+std::string ToUtf8(std::u32string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  for (const char32_t c : text) AppendUtf8(c, result);
+  return result;
+}
+
+std::string Compose(std::string_view text) {
+  return Normalize(text, &icu::Normalizer2::getNFCInstance);
+}
+
+std::string Decompose(std::string_view text) {
+  return Normalize(text, &icu::Normalizer2::getNFDInstance);
+}
+
+std::string Lowercase(std::string_view text) {
+  std::string result;
+  icu::UnicodeString::fromUTF8(text)
+      .toLower(icu::Locale::getRoot())
+      .toUTF8String(result);
+  return result;
+}
+
+std::string Uppercase(std::string_view text) {
+  std::string result;
+  icu::UnicodeString::fromUTF8(text)
+      .toUpper(icu::Locale::getRoot())
+      .toUTF8String(result);
+  return result;
+}
+
+bool IsBlank(char32_t c) {
+  if (c < 0xa1) return c <= U' ' || c >= 0x7f;
+  return c == U'\u200b' || c == U'\ufeff' ||
+         u_isUWhiteSpace(static_cast<UChar32>(c));
+}
+
+bool IsBlank(std::string_view text) { return TrimBlank(text).empty(); }
+
+std::string_view TrimBlank(std::string_view text) {
+  size_t begin = text.size();
+  size_t end = 0;
+  for (size_t i = 0; i < text.size();) {
+    const size_t start = i;
+    if (IsBlank(static_cast<char32_t>(ReadCharacter(text, i)))) continue;
+    if (end == 0) begin = start;
+    end = i;
+  }
+  return text.substr(begin, end == 0 ? 0 : end - begin);
+}
+
+std::string Printable(std::string_view text) {
+  std::string result;
+  for (const char32_t c : ToUtf32(text)) {
+    const bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
+    const bool layout =
+        (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    if (control || layout) {
+      absl::StrAppendFormat(&result, "\\u%04x", static_cast<uint32_t>(c));
+    } else {
+      AppendUtf8(c, result);
+    }
+  }
+  return result;
+}
+
+std::string IcuVersion() {
+  UVersionInfo version;
+  u_getVersion(version);
+  return absl::StrFormat("%d.%d", version[0], version[1]);
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,43 @@
+#ifndef TOKENDROP_CORE_UNICODE_H_
+#define TOKENDROP_CORE_UNICODE_H_
+
+#include <string>
+#include <string_view>
+
+// Operations on UTF-8 text. All but IsUtf8, ToUtf32 and Printable need valid
+// input.
+namespace tokendrop {
+
+bool IsUtf8(std::string_view text);
+
+// An invalid sequence becomes U+FFFD.
+std::u32string ToUtf32(std::string_view text);
+std::string ToUtf8(std::u32string_view text);
+void AppendUtf8(char32_t c, std::string& text);
+
+// Normalisation forms C and D.
+std::string Compose(std::string_view text);
+std::string Decompose(std::string_view text);
+
+// Full case mappings, the same in every locale.
+std::string Lowercase(std::string_view text);
+std::string Uppercase(std::string_view text);
+
+// White space, control codes, and the zero-width space and no-break space:
+// characters that give a translator nothing to translate.
+bool IsBlank(char32_t c);
+bool IsBlank(std::string_view text);
+
+// `text` without the blank characters at either end.
+std::string_view TrimBlank(std::string_view text);
+
+// `text` made safe for one line of a terminal or a log: control codes, line
+// separators and direction overrides are spelled out as escapes.
+std::string Printable(std::string_view text);
+
+// The version of ICU, on which word and sentence boundaries depend.
+std::string IcuVersion();
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CORE_UNICODE_H_

@@ -1,0 +1,36 @@
+# The toolchain and libraries for a machine with an NVIDIA GPU. `./run` installs it.
+# environment.yml is its twin: change both together.
+name: tokendrop-cuda
+channels:
+  - conda-forge
+dependencies:
+  - libtorch=2.10.0=cuda129_mkl*
+  # LibTorch's CMake package asks for the CUDA compiler and headers.
+  - cuda-version=12.9
+  - cuda-nvcc
+  - cuda-libraries-dev
+  - cuda-nvtx-dev
+  # Libraries
+  - libgrpc=1.80.0
+  - libprotobuf=6.33.5
+  - libsentencepiece=0.2.1
+  - libabseil=20260107.1
+  - icu=78.3
+  - cli11=2.7.2
+  - nlohmann_json=3.12.0
+  - zlib=1.3.2
+  - indicators=2.3
+  - libhwy=1.4.0
+  - openssl=3.6
+  # Build
+  - cxx-compiler=1.11.0  # GCC 14, the newest that CUDA 12.9 accepts
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  # Tests and lint
+  - gtest=1.18.0
+  - grpcurl=1.9.3
+  - clang-tools=22.1
+  - clang-22=22.1
+  - buf=1.66.0
+  - shellcheck=0.11.0
