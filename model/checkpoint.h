@@ -1,0 +1,40 @@
+#ifndef TOKENDROP_MODEL_CHECKPOINT_H_
+#define TOKENDROP_MODEL_CHECKPOINT_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "model/config.h"
+#include "model/host_tensor.h"
+#include "model/tokenizer.h"
+
+// A trained model as a folder. docs/formats.md describes the files.
+namespace tokendrop {
+
+inline constexpr int kCheckpointFormatVersion = 1;
+inline constexpr const char* kConfigFile = "config.json";
+inline constexpr const char* kWeightsFile = "model.safetensors";
+
+struct Checkpoint {
+  ModelConfig config;
+  std::string source_language;  // Empty if unknown.
+  std::string target_language;
+  std::string training = "{}";  // A JSON object that says how it was trained.
+  Vocabularies vocabularies;
+  HostTensors weights;
+};
+
+// Replaces each file atomically and config.json last, so that a later step of a
+// run can be saved over an earlier one and the folder loads at every moment.
+absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
+                            const std::string& folder);
+
+// Checks all that it reads. An error names the file and the cause.
+absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder);
+
+// Identifies the architecture, vocabularies and weights.
+std::string HashOf(const Checkpoint& checkpoint);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_CHECKPOINT_H_

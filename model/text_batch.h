@@ -1,0 +1,67 @@
+#ifndef TOKENDROP_MODEL_TEXT_BATCH_H_
+#define TOKENDROP_MODEL_TEXT_BATCH_H_
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/translator.h"
+#include "model/model.h"
+#include "model/search_batch.h"
+
+namespace tokendrop {
+
+// The texts of one call, taken apart into segments that the model can take, and
+// put together again from their translations.
+class TextBatch {
+ public:
+  // `model` must outlive this, and `sources` must be valid UTF-8.
+  TextBatch(const Model& model, absl::Span<const std::string> sources,
+            const SearchOptions& options);
+
+  // The number of segments. Blank texts have none.
+  size_t size() const { return segments_.size(); }
+
+  // The search for segment i, without its callbacks. Longer segments come
+  // first, so that neighbours are alike and the last to finish are short.
+  SearchTask Task(size_t i) const;
+
+  // Different segments may be set from different threads.
+  void SetResult(size_t i, const Hypothesis& hypothesis);
+
+  // Needs every result.
+  std::vector<Translation> Assemble() const;
+
+ private:
+  struct Segment {
+    std::vector<TokenId> source;
+    std::string gap_before;
+    std::string translation;
+    float log_probability = 0;
+    int length = 0;
+    bool ended = false;
+  };
+  struct Text {
+    size_t segments = 0;
+    std::string gap_after;
+    bool was_cut = false;
+  };
+
+  void AddText(std::string_view source);
+
+  // Adds `part` as one segment or, cut at word boundaries, as several. `rest`
+  // is what no segment covers yet of the text that `part` points into.
+  void AddPart(std::string_view part, std::string_view& rest, Text& text);
+
+  const Model* model_;
+  SearchOptions options_;
+  std::vector<Text> texts_;
+  std::vector<Segment> segments_;  // In the order of the texts.
+  std::vector<size_t> by_length_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_TEXT_BATCH_H_
