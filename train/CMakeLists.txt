@@ -1,0 +1,10 @@
+tokendrop_library(tokendrop_train
+  SOURCES
+    corpus.cc learner.cc objectives.cc recipe.cc run_start.cc token_drop.cc
+    trainer.cc training_log.cc training_state.cc validation.cc vocabulary.cc
+  PUBLIC tokendrop_model
+  PRIVATE sentencepiece_train tokendrop_eval ${TORCH_LIBRARIES})
+
+tokendrop_program(tokendrop-train
+  SOURCES main.cc recipe_flags.cc
+  LIBRARIES tokendrop_command_line tokendrop_train)

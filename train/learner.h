@@ -1,0 +1,80 @@
+#ifndef TOKENDROP_TRAIN_LEARNER_H_
+#define TOKENDROP_TRAIN_LEARNER_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "model/config.h"
+#include "model/device.h"
+#include "model/host_tensor.h"
+#include "model/tensor_table.h"
+#include "train/loss_options.h"
+#include "train/token_drop.h"
+
+namespace tokendrop {
+
+// The classifier of Replaced Token Detection, which checkpoints leave out.
+inline constexpr const char* kRtdWeight = "rtd.weight";
+inline constexpr const char* kRtdBias = "rtd.bias";
+
+// The model's tensors, then the classifier's.
+std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config);
+
+// Weights with Adam's averages for them.
+struct LearnerState {
+  HostTensors weights;
+  HostTensors first_moments;
+  HostTensors second_moments;
+  int64_t updates = 0;
+
+  bool operator==(const LearnerState&) const = default;
+};
+
+LearnerState InitialState(const ModelConfig& config, uint64_t seed);
+
+struct LearnerOptions {
+  LossOptions loss;
+
+  // On embeddings and on each sublayer's output.
+  double dropout = 0.1;
+
+  // Gradients with a larger norm are scaled down to it. 0 never does.
+  double clip_norm = 1;
+};
+
+// Losses are per target token.
+struct StepResult {
+  double loss = 0;
+  double translation_loss = 0;
+  double rtd_loss = 0;
+  double dtp_loss = 0;
+  double gradient_norm = 0;
+
+  // The loss or a gradient was not finite, so nothing was changed.
+  bool skipped = false;
+};
+
+// Gradient descent with Adam, without LibTorch's headers or exceptions.
+class Learner {
+ public:
+  static absl::StatusOr<std::unique_ptr<Learner>> Create(
+      const ModelConfig& config, const LearnerState& state,
+      const LearnerOptions& options, Device device);
+  virtual ~Learner() = default;
+
+  // One update. `seed` decides the dropout.
+  virtual absl::StatusOr<StepResult> Step(const TrainingBatch& batch,
+                                          double learning_rate,
+                                          uint64_t seed) = 0;
+
+  // The labels' mean negative log-probability, without dropout or smoothing.
+  virtual absl::StatusOr<double> CrossEntropy(const TrainingBatch& batch) = 0;
+
+  virtual absl::StatusOr<LearnerState> State() const = 0;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_LEARNER_H_

@@ -1,0 +1,66 @@
+#ifndef TOKENDROP_TRAIN_RECIPE_H_
+#define TOKENDROP_TRAIN_RECIPE_H_
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+
+#include "absl/status/status.h"
+#include "core/names.h"
+#include "model/config.h"
+#include "train/learner.h"
+#include "train/token_drop.h"
+#include "train/vocabulary.h"
+
+namespace tokendrop {
+
+// How the learning rate falls after the warm-up.
+enum class Decay : uint8_t { kLinear, kInverseSqrt };
+inline constexpr EnumNames<Decay, 2> kDecayNames{"decay",
+                                                 {"linear", "inverse-sqrt"}};
+
+// How long and how fast to train. It may change when a run resumes.
+struct Schedule {
+  int epochs = 10;
+  int64_t max_steps = 0;  // If positive, replaces `epochs`.
+  double learning_rate = 4e-3;
+  int warmup_steps = 300;
+  Decay decay = Decay::kLinear;
+
+  // For `step` from 1 to `total_steps`.
+  double RateAt(int64_t step, int64_t total_steps) const;
+};
+
+// All that decides what a run learns from its data. The defaults are the tiny
+// preset's.
+struct Recipe {
+  ModelConfig model;  // The data decide its vocabulary sizes and lengths.
+  VocabularyOptions vocabulary;
+  DropOptions drop;
+  LearnerOptions learner;
+  Schedule schedule;
+  int batch_tokens = 1500;  // Target tokens in an update.
+  int max_length = 256;     // Pairs with more pieces on a side are skipped.
+  uint64_t seed = 1;
+};
+
+enum class Preset : uint8_t { kTiny, kSmall, kBase };
+inline constexpr EnumNames<Preset, 3> kPresetNames{"preset",
+                                                   {"tiny", "small", "base"}};
+
+Recipe RecipeFor(Preset preset);
+
+// Errors name the flag.
+absl::Status Validate(const Recipe& recipe);
+
+// `recipe` with what has no effect set to 0: under DropMethod::kNone, the drop
+// rates and the auxiliary losses.
+Recipe Effective(Recipe recipe);
+
+// Settings under their flags' names: all of a recipe's but its schedule, and a
+// schedule's.
+nlohmann::ordered_json FixedSettings(const Recipe& recipe);
+nlohmann::ordered_json Settings(const Schedule& schedule);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_RECIPE_H_

@@ -1,0 +1,35 @@
+#ifndef TOKENDROP_TRAIN_TRAINING_STATE_H_
+#define TOKENDROP_TRAIN_TRAINING_STATE_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "model/config.h"
+#include "model/tokenizer.h"
+#include "train/learner.h"
+
+namespace tokendrop {
+
+inline constexpr int kTrainingStateFormatVersion = 1;
+inline constexpr const char* kTrainingStateFile = "training-state.safetensors";
+
+// All that resuming needs, in one file, so that no kill can leave two parts of
+// it out of step. Batches, dropped tokens and dropout follow from seed and
+// step.
+struct TrainingState {
+  ModelConfig config;
+  Vocabularies vocabularies;
+  std::string data_hash;
+  std::string settings = "{}";  // FixedSettings, as JSON.
+  int64_t step = 0;             // Skipped steps count too.
+  LearnerState learner;
+};
+
+absl::Status SaveTrainingState(const TrainingState& state,
+                               const std::string& path);
+absl::StatusOr<TrainingState> LoadTrainingState(const std::string& path);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_TRAINING_STATE_H_

@@ -1,0 +1,41 @@
+#include "train/validation.h"
+
+#include <cmath>
+#include <utility>
+
+#include "eval/bleu.h"
+#include "model/local_translator.h"
+
+namespace tokendrop {
+
+absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
+                                  int batch_tokens) {
+  double sum = 0;
+  for (const std::vector<int>& pairs : corpus.Deal(batch_tokens, Random(0))) {
+    const TrainingBatch batch = corpus.Gather(pairs);
+    TD_ASSIGN_OR_RETURN(const double mean, learner.CrossEntropy(batch));
+    sum += mean * static_cast<double>(batch.labels.size());
+  }
+  return std::exp(sum / static_cast<double>(corpus.target_tokens()));
+}
+
+absl::StatusOr<double> GreedyBleu(Checkpoint checkpoint,
+                                  const ParallelText& text, Device device,
+                                  int threads) {
+  const BleuOptions options{
+      .tokenizer = ChooseTokenizer(checkpoint.target_language, text.targets)};
+  TD_ASSIGN_OR_RETURN(auto model, PrepareModel(std::move(checkpoint), device));
+  LocalTranslator translator(std::move(model), device.is_cpu() ? threads : 1);
+  TD_ASSIGN_OR_RETURN(
+      const std::vector<Translation> translations,
+      translator.Translate(text.sources, {.beam = 1, .split_sentences = false},
+                           {}));
+  BleuCounts counts;
+  for (size_t i = 0; i < translations.size(); ++i) {
+    counts +=
+        BleuReferences({text.targets[i]}, options).Count(translations[i].text);
+  }
+  return Bleu(counts, options);
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,22 @@
+#ifndef TOKENDROP_TRAIN_VALIDATION_H_
+#define TOKENDROP_TRAIN_VALIDATION_H_
+
+#include "absl/status/statusor.h"
+#include "model/checkpoint.h"
+#include "train/corpus.h"
+#include "train/learner.h"
+
+namespace tokendrop {
+
+// Per target piece, end tokens included.
+absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
+                                  int batch_tokens);
+
+// Of greedy search, against the raw references.
+absl::StatusOr<double> GreedyBleu(Checkpoint checkpoint,
+                                  const ParallelText& text, Device device,
+                                  int threads);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_VALIDATION_H_

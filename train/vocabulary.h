@@ -1,0 +1,28 @@
+#ifndef TOKENDROP_TRAIN_VOCABULARY_H_
+#define TOKENDROP_TRAIN_VOCABULARY_H_
+
+#include "absl/status/statusor.h"
+#include "model/tokenizer.h"
+#include "train/corpus.h"
+
+namespace tokendrop {
+
+struct VocabularyOptions {
+  // Pieces in the joint vocabulary, or in the source's. Little text gives
+  // fewer.
+  int size = 4000;
+
+  // Learns one vocabulary for each language.
+  bool separate = false;
+
+  // Pieces in a separate target vocabulary. 0 means `size`.
+  int target_size = 0;
+};
+
+// Learns SentencePiece BPE models, the same ones for the same text.
+absl::StatusOr<Vocabularies> LearnVocabularies(
+    const ParallelText& text, const VocabularyOptions& options);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_VOCABULARY_H_
