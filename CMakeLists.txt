@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tokendrop VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TOKENDROP_TESTS "Build the tests" ON)
+option(TOKENDROP_FUZZERS "Link the fuzzers with libFuzzer; needs Clang" OFF)
 option(TOKENDROP_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -16,6 +17,6 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core eval model train)
+foreach(folder core eval model train proto server client testing)
   add_subdirectory(${folder})
 endforeach()

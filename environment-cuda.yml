@@ -22,6 +22,8 @@ dependencies:
   - indicators=2.3
   - libhwy=1.4.0
   - openssl=3.6
+  - pugixml=1.15
+  - prometheus-cpp=1.3.0
   # Build
   - cxx-compiler=1.11.0  # GCC 14, the newest that CUDA 12.9 accepts
   - cmake=4.4

@@ -17,6 +17,8 @@ dependencies:
   - indicators=2.3
   - libhwy=1.4.0
   - openssl=3.6
+  - pugixml=1.15
+  - prometheus-cpp=1.3.0
   # Build
   - cxx-compiler=2.0.0
   - cmake=4.4

@@ -13,6 +13,8 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
 find_package(sentencepiece CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 

@@ -1,4 +1,4 @@
-# The three kinds of target, with the settings that all of our code shares.
+# The kinds of target, with the settings that all of our code shares.
 
 # The packaged Abseil is built with NDEBUG, and its Mutex links only with it.
 add_compile_definitions(NDEBUG)
@@ -43,4 +43,24 @@ function(tokendrop_test name)
     ${arg_LIBRARIES} tokendrop_testing GTest::gmock_main)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endfunction()
+
+add_custom_target(fuzzers)
+
+# tokendrop_fuzzer(NAME LIBRARY), from NAME.cc. Without libFuzzer it is only
+# compiled, which keeps it in step with the code.
+function(tokendrop_fuzzer name library)
+  if(TOKENDROP_FUZZERS)
+    add_executable(${name} ${name}.cc)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    set_target_properties(${name} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fuzzers")
+    add_dependencies(fuzzers ${name})
+  elseif(TOKENDROP_TESTS)
+    add_library(${name} OBJECT ${name}.cc)
+  else()
+    return()
+  endif()
+  tokendrop_configure(${name})
+  target_link_libraries(${name} PRIVATE ${library})
 endfunction()

@@ -5,15 +5,24 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/line_reader.h"
 
 namespace tokendrop {
 
-// Reads files whose lines correspond, such as a source and its references, and
-// gives them equal lengths. Blank lines at the very end do not count. A file
-// with no text, or with more lines than another, is an error that names it.
-absl::StatusOr<std::vector<TextFile>> ReadAligned(
-    const std::vector<std::string>& paths, const std::string& encoding);
+// The segments of a source, a reference or a system's output.
+struct Side {
+  std::string name;  // For messages.
+  std::vector<std::string> lines;
+  std::vector<std::string> keys;  // The ids of SGML segments; else empty.
+};
+
+// Reads plain text with a segment a line, or SGML, which may hold several
+// sides. An empty file is an error.
+absl::StatusOr<std::vector<Side>> ReadSides(const std::string& path,
+                                            const std::string& encoding);
+
+// Gives the sides equal lengths, and those with keys one order. Blank lines at
+// the very end do not count; any other difference is an error that names both.
+absl::Status Align(std::vector<Side>& sides);
 
 }  // namespace tokendrop
 

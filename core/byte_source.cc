@@ -47,6 +47,22 @@ class FileSource final : public ByteSource {
   bool ended_ = false;
 };
 
+class MemorySource final : public ByteSource {
+ public:
+  explicit MemorySource(std::string bytes) : bytes_(std::move(bytes)) {}
+
+  absl::StatusOr<bool> Read(std::string& bytes) override {
+    const bool more = !bytes_.empty();
+    bytes += std::exchange(bytes_, {});
+    return more;
+  }
+
+  bool Ready() const override { return true; }
+
+ private:
+  std::string bytes_;
+};
+
 // Lets the first bytes of a stream be inspected before they are read.
 class PeekableSource final : public ByteSource {
  public:
@@ -231,6 +247,19 @@ absl::StatusOr<std::unique_ptr<ByteSource>> OpenText(
   }
   if (actual.empty()) return source;
   return ConvertingSource::Create(std::move(source), actual);
+}
+
+absl::StatusOr<std::string> ConvertToUtf8(std::string bytes,
+                                          const std::string& encoding) {
+  TD_ASSIGN_OR_RETURN(
+      const std::unique_ptr<ByteSource> source,
+      ConvertingSource::Create(std::make_unique<MemorySource>(std::move(bytes)),
+                               encoding));
+  std::string text;
+  for (bool more = true; more;) {
+    TD_ASSIGN_OR_RETURN(more, source->Read(text));
+  }
+  return text;
 }
 
 }  // namespace tokendrop

@@ -32,6 +32,10 @@ std::string DisplayName(const std::string& path);
 absl::StatusOr<std::unique_ptr<ByteSource>> OpenText(
     const std::string& path, const std::string& encoding);
 
+// The same conversion for text in memory.
+absl::StatusOr<std::string> ConvertToUtf8(std::string bytes,
+                                          const std::string& encoding);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_CORE_BYTE_SOURCE_H_

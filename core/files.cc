@@ -11,7 +11,9 @@
 #include <filesystem>
 #include <system_error>
 
+#include "absl/strings/ascii.h"
 #include "core/status.h"
+#include "core/unicode.h"
 
 namespace tokendrop {
 namespace {
@@ -95,6 +97,15 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   return bytes;
 }
 
+absl::StatusOr<std::string> ReadToken(const std::string& path) {
+  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  const std::string token(TrimBlank(text));
+  if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
+    return Invalid(path, " must hold one token of printable ASCII characters");
+  }
+  return token;
+}
+
 absl::Status MakeFolder(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
@@ -166,6 +177,8 @@ absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
 absl::Status OutputFile::Write(std::string_view bytes) {
   return WriteAll(file_, path_, bytes);
 }
+
+bool OutputFile::IsTerminal() const { return isatty(file_.get()) != 0; }
 
 absl::Status OutputFile::Commit() {
   if (partial_path_.empty()) return absl::OkStatus();

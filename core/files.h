@@ -43,6 +43,10 @@ absl::StatusOr<bool> ReadSome(const Descriptor& file, const std::string& path,
 
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
+// A secret kept in a file, without the white space around it. Must be printable
+// ASCII, as it goes into a header.
+absl::StatusOr<std::string> ReadToken(const std::string& path);
+
 // Makes `path` and its parents, and checks that files can be made in it.
 absl::Status MakeFolder(const std::string& path);
 
@@ -62,6 +66,8 @@ class OutputFile {
 
   absl::Status Write(std::string_view bytes);
   absl::Status Commit();
+
+  bool IsTerminal() const;
 
  private:
   OutputFile(Descriptor file, std::string path, std::string partial_path);

@@ -3,33 +3,37 @@
 namespace tokendrop {
 namespace {
 
-// Copying, comparing and printing a value all recurse, so depth is checked on
-// the text, before any value exists.
-bool IsNestedTooDeeply(std::string_view text) {
-  int depth = 0;
+// Copying, comparing and printing a value all recurse, and an ordered object
+// takes quadratic time to build, so both limits are checked on the text.
+absl::Status CheckLimits(std::string_view text) {
+  std::vector<int> keys = {0};  // For each open object or array.
   bool in_string = false;
-  for (size_t i = 0; i < text.size() && depth <= kMaxNesting; ++i) {
+  for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '"') {
       in_string = !in_string;
     } else if (in_string) {
       if (c == '\\') ++i;
     } else if (c == '[' || c == '{') {
-      ++depth;
-    } else if ((c == ']' || c == '}') && depth > 0) {
-      --depth;
+      if (std::ssize(keys) > kMaxNesting) {
+        return Invalid("JSON is nested deeper than the limit of ", kMaxNesting,
+                       " levels");
+      }
+      keys.push_back(0);
+    } else if ((c == ']' || c == '}') && keys.size() > 1) {
+      keys.pop_back();
+    } else if (c == ':' && ++keys.back() > kMaxKeys) {
+      return Invalid("a JSON object has more than the limit of ", kMaxKeys,
+                     " keys");
     }
   }
-  return depth > kMaxNesting;
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<Json> ParseJson(std::string_view text) {
-  if (IsNestedTooDeeply(text)) {
-    return Invalid("JSON is nested deeper than the limit of ", kMaxNesting,
-                   " levels");
-  }
+  TD_RETURN_IF_ERROR(CheckLimits(text));
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

@@ -19,8 +19,9 @@ namespace tokendrop {
 using Json = nlohmann::ordered_json;
 
 inline constexpr int kMaxNesting = 64;
+inline constexpr int kMaxKeys = 20000;
 
-// Parses JSON from outside, refusing nesting beyond kMaxNesting.
+// Parses JSON from outside, within the two limits above.
 absl::StatusOr<Json> ParseJson(std::string_view text);
 
 // Serialises with `indent` spaces, or on one line if it is negative. Bytes that

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_split.h"
 #include "core/status.h"
 #include "core/unicode.h"
 
@@ -48,8 +49,20 @@ std::string_view GuessUtf16(std::string_view sample) {
   return "";
 }
 
-}  // namespace
+// The value of `encoding` in an XML declaration, or empty.
+std::string DeclaredEncoding(std::string_view text) {
+  const std::string_view declaration =
+      text.substr(0, text.find("?>")).substr(0, 200);
+  const size_t open =
+      declaration.find_first_of("\"'", declaration.find("encoding"));
+  if (open == kNone) return "";
+  const std::string_view value = declaration.substr(open + 1);
+  return std::string(value.substr(0, value.find_first_of("\"'")));
+}
 
+// Checks that `text`, found at `place` ("a.txt line 3"), is UTF-8 text. If not,
+// the error guesses its encoding from `sample`, a longer stretch around it.
+// `encoding` is the one that the user declared, if any.
 absl::Status CheckIsText(std::string_view text, std::string_view place,
                          std::string_view sample, std::string_view encoding) {
   const bool has_nul = text.find('\0') != kNone;
@@ -77,6 +90,8 @@ absl::Status CheckIsText(std::string_view text, std::string_view place,
   return Invalid(place, " is not valid UTF-8; it looks like ", guess,
                  ", so try --encoding ", guess);
 }
+
+}  // namespace
 
 LineReader::LineReader(std::unique_ptr<ByteSource> source, std::string name,
                        std::string encoding)
@@ -140,15 +155,40 @@ absl::StatusOr<bool> LineReader::Next(std::string& line) {
   return true;
 }
 
-absl::StatusOr<TextFile> ReadTextFile(const std::string& path,
-                                      const std::string& encoding) {
-  TD_ASSIGN_OR_RETURN(LineReader reader, LineReader::Open(path, encoding));
-  TextFile file{.name = reader.name()};
+absl::StatusOr<std::string_view> LineReader::Head() {
+  constexpr size_t kSize = 1000;
+  while (!ended_ && buffer_.size() < kSize) TD_RETURN_IF_ERROR(Fill());
+  return std::string_view(buffer_).substr(0, kSize);
+}
+
+absl::StatusOr<std::vector<std::string>> LineReader::RemainingLines() {
+  std::vector<std::string> lines;
   for (std::string line;;) {
-    TD_ASSIGN_OR_RETURN(const bool more, reader.Next(line));
-    if (!more) return file;
-    file.lines.push_back(line);
+    TD_ASSIGN_OR_RETURN(const bool more, Next(line));
+    if (!more) return lines;
+    lines.push_back(line);
   }
+}
+
+absl::StatusOr<std::string> LineReader::XmlDocument() {
+  while (!ended_) {
+    TD_RETURN_IF_ERROR(Fill());
+    if (buffer_.size() > kMaxXmlBytes) {
+      return Invalid(name_, " is larger than the limit of ", kMaxXmlBytes >> 20,
+                     " MiB for XML; split it, or convert it to TSV");
+    }
+  }
+  std::string text = std::exchange(buffer_, {});
+  if (const std::string declared = DeclaredEncoding(text);
+      encoding_.empty() && !declared.empty() && !IsUtf8(text)) {
+    TD_ASSIGN_OR_RETURN(text,
+                        About(name_, ConvertToUtf8(std::move(text), declared)));
+  }
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    TD_RETURN_IF_ERROR(CheckIsText(
+        line, absl::StrCat(name_, " line ", ++lines_read_), line, encoding_));
+  }
+  return text;
 }
 
 }  // namespace tokendrop

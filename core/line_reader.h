@@ -14,6 +14,7 @@
 namespace tokendrop {
 
 inline constexpr size_t kMaxLineBytes = 1 << 20;
+inline constexpr size_t kMaxXmlBytes = 256 << 20;
 
 // Reads the lines of a text as valid UTF-8, in constant memory.
 //
@@ -33,6 +34,16 @@ class LineReader {
   // Whether Next would return without waiting for a pipe or a terminal.
   absl::StatusOr<bool> Ready();
 
+  // The first bytes, by which to tell the format, before anything is read.
+  // Waits until there are a thousand or the text ends.
+  absl::StatusOr<std::string_view> Head();
+
+  absl::StatusOr<std::vector<std::string>> RemainingLines();
+
+  // The whole text, whose lines may be of any length, up to kMaxXmlBytes. If it
+  // is not UTF-8, its declaration gives the encoding.
+  absl::StatusOr<std::string> XmlDocument();
+
   const std::string& name() const { return name_; }
 
  private:
@@ -51,21 +62,6 @@ class LineReader {
   bool ended_ = false;
   bool cr_ends_lines_ = false;
 };
-
-// Checks that `text`, found at `place` ("a.txt line 3"), is UTF-8 text. If not,
-// the error guesses its encoding from `sample`, a longer stretch around it.
-// `encoding` is the one that the user declared, if any.
-absl::Status CheckIsText(std::string_view text, std::string_view place,
-                         std::string_view sample, std::string_view encoding);
-
-struct TextFile {
-  std::string name;
-  std::vector<std::string> lines;
-};
-
-// Reads all the lines of a file.
-absl::StatusOr<TextFile> ReadTextFile(const std::string& path,
-                                      const std::string& encoding);
 
 }  // namespace tokendrop
 

@@ -53,12 +53,14 @@ void AppendParts(icu::BreakIterator& breaks, std::string_view text,
   }
 }
 
-std::unique_ptr<icu::BreakIterator> NewWordBreaks() {
+// Iterators are slow to make and hold state, so each thread keeps its own.
+template <icu::BreakIterator* (*kCreate)(const icu::Locale&, UErrorCode&)>
+icu::BreakIterator& RootBreaks() {
   UErrorCode error = U_ZERO_ERROR;
-  std::unique_ptr<icu::BreakIterator> breaks(
-      icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), error));
+  thread_local const std::unique_ptr<icu::BreakIterator> kBreaks(
+      kCreate(icu::Locale::getRoot(), error));
   ABSL_CHECK(U_SUCCESS(error)) << u_errorName(error);
-  return breaks;
+  return *kBreaks;
 }
 
 std::unique_ptr<icu::BreakIterator> NewSentenceBreaks(
@@ -101,9 +103,6 @@ size_t LanguageTagLength(std::string_view text) {
 }
 
 Parts SplitWords(std::string_view text) {
-  // Iterators are slow to make and hold state, so each thread keeps its own.
-  thread_local const std::unique_ptr<icu::BreakIterator> kBreaks =
-      NewWordBreaks();
   Parts words;
   if (const size_t tag = LanguageTagLength(text); tag > 0) {
     words.push_back(text.substr(0, tag));
@@ -111,11 +110,19 @@ Parts SplitWords(std::string_view text) {
   }
   while (true) {
     const size_t unknown = text.find(kUnknownWord);
-    AppendParts(*kBreaks, text.substr(0, unknown), words);
+    AppendParts(RootBreaks<icu::BreakIterator::createWordInstance>(),
+                text.substr(0, unknown), words);
     if (unknown == std::string_view::npos) return words;
     words.push_back(text.substr(unknown, kUnknownWord.size()));
     text.remove_prefix(unknown + kUnknownWord.size());
   }
+}
+
+Parts SplitCharacters(std::string_view text) {
+  Parts characters;
+  AppendParts(RootBreaks<icu::BreakIterator::createCharacterInstance>(), text,
+              characters);
+  return characters;
 }
 
 Parts SplitSentences(std::string_view text, const std::string& language) {
@@ -136,7 +143,7 @@ Parts SplitSentences(std::string_view text, const std::string& language) {
 }
 
 TextUnits WordUnits(std::string_view text) {
-  TextUnits result{.text = Compose(text)};
+  TextUnits result{.text = Compose(text), .whole_words = true};
   for (const std::string_view word : SplitWords(result.text)) {
     if (LanguageTagLength(word) == 0) result.Add(word);
   }

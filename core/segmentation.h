@@ -15,6 +15,9 @@ namespace tokendrop {
 // is one word, as is a leading language tag such as ">>ron<<".
 std::vector<std::string_view> SplitWords(std::string_view text);
 
+// Characters as readers see them: a letter with its accents, or a whole emoji.
+std::vector<std::string_view> SplitCharacters(std::string_view text);
+
 // Every line break ends a sentence; the abbreviations of `language` do not. An
 // empty or unknown `language` gets English's.
 std::vector<std::string_view> SplitSentences(std::string_view text,
@@ -32,6 +35,7 @@ struct TextUnits {
 
   std::string text;
   std::vector<Unit> units;
+  bool whole_words = false;  // As opposed to pieces of words.
 
   std::string_view operator[](size_t i) const {
     return std::string_view(text).substr(units[i].begin, units[i].size);

@@ -1,10 +1,26 @@
 #include "core/translator.h"
 
+#include "absl/strings/cord.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
+namespace {
+
+constexpr std::string_view kQueueFullPayload = "tokendrop/queue-full";
+
+}  // namespace
+
+absl::Status QueueFull(std::string_view message) {
+  absl::Status status = absl::ResourceExhaustedError(message);
+  status.SetPayload(kQueueFullPayload, absl::Cord());
+  return status;
+}
+
+bool IsQueueFull(const absl::Status& status) {
+  return status.GetPayload(kQueueFullPayload).has_value();
+}
 
 absl::Status Validate(const SearchOptions& options) {
   return CheckRange("beam", options.beam, 1, kMaxBeam);

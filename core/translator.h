@@ -83,6 +83,10 @@ class Translator {
       const CallContext& call) = 0;
 };
 
+// The ResourceExhausted error that is worth retrying.
+absl::Status QueueFull(std::string_view message);
+bool IsQueueFull(const absl::Status& status);
+
 // The checks that every Translator makes before it starts work.
 absl::Status CheckCall(absl::Span<const std::string> sources,
                        const SearchOptions& options, const CallContext& call);

@@ -68,6 +68,23 @@ std::string ToUtf8(std::u32string_view text) {
   return result;
 }
 
+char32_t FirstCharacter(std::string_view text) {
+  return ToUtf32(text.substr(0, U8_MAX_LENGTH))[0];
+}
+
+char32_t LastCharacter(std::string_view text) {
+  if (text.size() > U8_MAX_LENGTH)
+    text.remove_prefix(text.size() - U8_MAX_LENGTH);
+  return text.empty() ? 0 : ToUtf32(text).back();
+}
+
+bool IsLetterOrDigit(char32_t c) { return u_isalnum(static_cast<UChar32>(c)); }
+
+bool IsWrittenWithoutSpaces(char32_t c) {
+  return (c >= 0x3000 && c <= 0x30ff) || (c >= 0x3400 && c <= 0x9fff) ||
+         (c >= 0xff00 && c <= 0xff9f) || (c >= 0x20000 && c <= 0x3ffff);
+}
+
 std::string Compose(std::string_view text) {
   return Normalize(text, &icu::Normalizer2::getNFCInstance);
 }

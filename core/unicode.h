@@ -15,6 +15,15 @@ std::u32string ToUtf32(std::string_view text);
 std::string ToUtf8(std::u32string_view text);
 void AppendUtf8(char32_t c, std::string& text);
 
+// U+0000 for empty text.
+char32_t FirstCharacter(std::string_view text);
+char32_t LastCharacter(std::string_view text);
+
+bool IsLetterOrDigit(char32_t c);
+
+// Chinese and Japanese, with their punctuation.
+bool IsWrittenWithoutSpaces(char32_t c);
+
 // Normalisation forms C and D.
 std::string Compose(std::string_view text);
 std::string Decompose(std::string_view text);

@@ -23,9 +23,7 @@ bool IsHyphen(char32_t c) { return c == U'-'; }
 // ASCII punctuation but for the apostrophe, comma, hyphen and period.
 bool IsAsciiSymbol(char32_t c) {
   constexpr std::u32string_view kSymbols = U" !\"#$%&()*+/:;<=>?@[\\]^_`{|}~";
-  return c < U'0' || (c > U'9' && c < U'a') || c > U'z'
-             ? kSymbols.find(c) != Text::npos
-             : false;
+  return (c < U'a' || c > U'z') && kSymbols.find(c) != Text::npos;
 }
 
 bool HasCategory(char32_t c, uint32_t mask) {

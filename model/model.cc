@@ -6,14 +6,6 @@
 
 namespace tokendrop {
 
-std::unique_ptr<SearchBatch> Model::NewBatch() const {
-  // In source tokens times beam. A CPU core is fastest while a step's data fit
-  // its cache; a GPU needs thousands of rows to be kept busy.
-  const int capacity = device.is_cpu() ? 1536 : 32768;
-  return std::make_unique<SearchBatch>(
-      new_decoder(), vocabularies.target->special(), capacity);
-}
-
 absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(Checkpoint checkpoint,
                                                           Device device) {
   Model model{.config = checkpoint.config,

@@ -17,7 +17,7 @@ static_assert(std::endian::native == std::endian::little,
 
 constexpr const char* kMetadataKey = "__metadata__";
 constexpr const char* kChecksumKey = "data_sha256";
-constexpr uint64_t kMaxHeaderBytes = 4 << 20;
+constexpr uint64_t kMaxHeaderBytes = 32 << 20;
 
 std::string_view BytesOf(const HostTensor& tensor) {
   return {reinterpret_cast<const char*>(tensor.values.data()),

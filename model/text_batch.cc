@@ -29,12 +29,6 @@ size_t CutPoint(std::string_view part) {
   return best > 0 ? best : middle;
 }
 
-// Chinese and Japanese, with their punctuation.
-bool IsWrittenWithoutSpaces(char32_t c) {
-  return (c >= 0x3000 && c <= 0x30ff) || (c >= 0x3400 && c <= 0x9fff) ||
-         (c >= 0xff00 && c <= 0xff9f) || (c >= 0x20000 && c <= 0x3ffff);
-}
-
 // The source's spacing between two segments, unless it is merely its script's
 // habit, in which case the target's script decides.
 std::string_view Joint(std::string_view before, std::string_view gap,
@@ -42,10 +36,8 @@ std::string_view Joint(std::string_view before, std::string_view gap,
   if ((!gap.empty() && gap != " ") || before.empty() || after.empty()) {
     return gap;
   }
-  const std::string_view tail =
-      before.substr(before.size() - std::min<size_t>(before.size(), 4));
-  return IsWrittenWithoutSpaces(ToUtf32(tail).back()) &&
-                 IsWrittenWithoutSpaces(ToUtf32(after.substr(0, 4)).front())
+  return IsWrittenWithoutSpaces(LastCharacter(before)) &&
+                 IsWrittenWithoutSpaces(FirstCharacter(after))
              ? ""
              : " ";
 }

@@ -8,3 +8,7 @@ tokendrop_library(tokendrop_train
 tokendrop_program(tokendrop-train
   SOURCES main.cc recipe_flags.cc
   LIBRARIES tokendrop_command_line tokendrop_train)
+
+tokendrop_test(train_test
+  SOURCES corpus_test.cc objectives_test.cc token_drop_test.cc trainer_test.cc
+  LIBRARIES tokendrop_train ${TORCH_LIBRARIES})

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/aligned_text.h"
-#include "core/command_line.h"
 #include "core/cpu_count.h"
+#include "core/progress.h"
+#include "core/read_flags.h"
 #include "train/recipe_flags.h"
 #include "train/trainer.h"
 
@@ -34,19 +34,60 @@ void StopOnSignal() {
 }
 
 struct Flags {
-  std::string source, target, valid_source, valid_target, encoding;
-  std::string source_language, target_language;
+  ParallelFiles training;
+  ParallelFiles validation;
+  ReadOptions read;
   std::string device = "auto";
   RunOptions run{.threads = UsableCpus()};
 };
 
-absl::StatusOr<ParallelText> ReadPairs(const std::string& source,
-                                       const std::string& target,
-                                       const Flags& flags) {
-  TD_ASSIGN_OR_RETURN(auto files,
-                      ReadAligned({source, target}, flags.encoding));
-  return ParallelText{.sources = std::move(files[0].lines),
-                      .targets = std::move(files[1].lines)};
+// `prefix` is "--" or "--valid-".
+void AddPairFlags(CLI::App& app, const std::string& prefix,
+                  const std::string& purpose, ParallelFiles& files) {
+  CLI::Option* source =
+      AddFileFlag(app, prefix + "source", files.source,
+                  "Sentences to " + purpose + " on, one a line");
+  CLI::Option* target =
+      AddFileFlag(app, prefix + "target", files.targets, "Their translations")
+          ->expected(1);
+  source->needs(target->needs(source));
+  AddFileFlag(app, prefix + "data", files.data, kDataFlagHelp)
+      ->excludes(source);
+}
+
+absl::StatusOr<ParallelSides> ReadPairs(std::string_view prefix,
+                                        const ParallelFiles& files,
+                                        const ReadOptions& options) {
+  if (files.source.empty() && files.data.empty()) {
+    return Invalid("give ", prefix, "source and ", prefix, "target, or ",
+                   prefix, "data");
+  }
+  TD_ASSIGN_OR_RETURN(ParallelSides text, ReadAndReport(files, options));
+  if (text.sides.size() == 1) {
+    return Invalid(files.data, " has no translations; see --target-column");
+  }
+  if (text.sides.size() > 2)
+    Note("note: using only the first of the references");
+  return text;
+}
+
+absl::StatusOr<TrainingData> ReadData(const Flags& flags) {
+  TD_ASSIGN_OR_RETURN(ParallelSides training,
+                      ReadPairs("--", flags.training, flags.read));
+  // The languages that the training file named hold for validation too.
+  ReadOptions options = flags.read;
+  options.columns.source_language = training.source_language;
+  options.columns.target_language = training.target_language;
+  TD_ASSIGN_OR_RETURN(ParallelSides validation,
+                      ReadPairs("--valid-", flags.validation, options));
+  const auto pairs = [](std::vector<Side>& sides) {
+    return ParallelText{.sources = std::move(sides[0].lines),
+                        .targets = std::move(sides[1].lines)};
+  };
+  return TrainingData{.training = pairs(training.sides),
+                      .validation = pairs(validation.sides),
+                      .source_language = training.source_language,
+                      .target_language = training.target_language};
 }
 
 absl::Status Run(const Flags& flags, const Recipe& recipe) {
@@ -55,13 +96,7 @@ absl::Status Run(const Flags& flags, const Recipe& recipe) {
   TD_RETURN_IF_ERROR(CheckRange("--threads", run.threads, 1, 1024));
   ConfigureTorch(run.threads);
   TD_ASSIGN_OR_RETURN(run.device, ChooseDevice(flags.device));
-
-  TrainingData data{.source_language = flags.source_language,
-                    .target_language = flags.target_language};
-  TD_ASSIGN_OR_RETURN(data.training,
-                      ReadPairs(flags.source, flags.target, flags));
-  TD_ASSIGN_OR_RETURN(data.validation,
-                      ReadPairs(flags.valid_source, flags.valid_target, flags));
+  TD_ASSIGN_OR_RETURN(const TrainingData data, ReadData(flags));
 
   StopOnSignal();
   run.stop_requested = [] { return stop_signal != 0; };
@@ -77,12 +112,8 @@ Action Define(CLI::App& app) {
   app.description("Trains a Transformer translation model with Token Drop.");
   app.footer(kExamples);
   auto flags = std::make_shared<Flags>();
-  app.add_option("--source", flags->source)->required();
-  app.add_option("--target", flags->target)->required();
-  app.add_option("--valid-source", flags->valid_source)->required();
-  app.add_option("--valid-target", flags->valid_target)->required();
-  app.add_option("--source-lang", flags->source_language);
-  app.add_option("--target-lang", flags->target_language);
+  AddPairFlags(app, "--", "train", flags->training);
+  AddPairFlags(app, "--valid-", "validate", flags->validation);
   app.add_option("--output", flags->run.output,
                  "Folder for the checkpoint, the training state and the log")
       ->type_name("DIR")
@@ -93,6 +124,7 @@ Action Define(CLI::App& app) {
                  "Steps between lines of log.jsonl");
   app.add_option("--device", flags->device, "auto, cpu, cuda or cuda:N");
   app.add_option("--threads", flags->run.threads, "CPU threads");
+  AddReadFlags(app, flags->read);
   return
       [flags, recipe = AddRecipeFlags(app)] { return Run(*flags, recipe()); };
 }

@@ -1,0 +1,158 @@
+#include "client/channel.h"
+
+#include <grpcpp/client_context.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "absl/strings/match.h"
+#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
+#include "core/files.h"
+#include "core/status.h"
+#include "proto/address.h"
+#include "proto/pem_files.h"
+#include "proto/rpc_status.h"
+
+namespace tokendrop {
+namespace {
+
+bool UsesTls(const ConnectionOptions& options) {
+  return options.tls || !options.tls_ca.empty() ||
+         !options.tls_certificate.empty();
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(
+    const ConnectionOptions& options) {
+  if (!UsesTls(options)) return grpc::InsecureChannelCredentials();
+  grpc::SslCredentialsOptions tls;
+  if (!options.tls_ca.empty()) {
+    TD_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadCertificate(options.tls_ca));
+  }
+  if (!options.tls_certificate.empty()) {
+    TD_ASSIGN_OR_RETURN(const Identity identity,
+                        ReadIdentity(options.tls_certificate, options.tls_key));
+    tls.pem_cert_chain = identity.certificate;
+    tls.pem_private_key = identity.key;
+  }
+  return grpc::SslCredentials(tls);
+}
+
+grpc::ChannelArguments ArgumentsFor(const std::string& target) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  // The default policy would use only one of the target's addresses.
+  arguments.SetLoadBalancingPolicyName("round_robin");
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // A machine that vanishes closes no connection; pings find that out.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // A proxy named in the environment cannot reach our loopback.
+  if (IsLocalOnly(target)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return arguments;
+}
+
+// Cancels a gRPC call when its CallContext says so, for as long as it lives.
+class CancelWatch {
+ public:
+  CancelWatch(const CallContext& call, grpc::ClientContext& context) {
+    if (!call.cancelled) return;
+    thread_ = std::jthread([this, &call, &context] {
+      while (!over_.WaitForNotificationWithTimeout(absl::Milliseconds(20))) {
+        if (call.cancelled()) context.TryCancel();
+      }
+    });
+  }
+  CancelWatch(const CancelWatch&) = delete;
+  CancelWatch& operator=(const CancelWatch&) = delete;
+  ~CancelWatch() { over_.Notify(); }
+
+ private:
+  absl::Notification over_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Channel>> Channel::Create(
+    const std::string& target, const ConnectionOptions& options) {
+  if (target.empty()) return Invalid("the server's address is empty");
+  std::unique_ptr<Channel> channel(new Channel);
+  channel->target_ = target;
+  channel->options_ = options;
+  if (!options.token_file.empty()) {
+    TD_ASSIGN_OR_RETURN(channel->token_, ReadToken(options.token_file));
+  }
+  TD_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
+  channel->channel_ =
+      grpc::CreateCustomChannel(target, credentials, ArgumentsFor(target));
+  return channel;
+}
+
+absl::Status Channel::Call(
+    const CallContext& call,
+    const std::function<grpc::Status(grpc::ClientContext&)>& attempt) {
+  absl::Duration pause = absl::Milliseconds(10);
+  for (absl::Time give_up = absl::InfiniteFuture();;) {
+    TD_RETURN_IF_ERROR(call.Check());
+    grpc::ClientContext context;
+    context.set_deadline(absl::ToChronoTime(call.deadline));
+    if (!token_.empty())
+      context.AddMetadata("authorization", "Bearer " + token_);
+    const CancelWatch watch(call, context);
+    const absl::Status status = FromGrpc(attempt(context));
+    if (status.ok()) {
+      has_answered_ = true;
+      return status;
+    }
+    // A replica that shuts down cancels the calls that it cannot finish.
+    const bool away = absl::IsUnavailable(status) || absl::IsCancelled(status);
+    give_up = away ? std::min(give_up, absl::Now() + options_.retry_for)
+                   : absl::InfiniteFuture();
+    if (away ? !has_answered_ || absl::Now() >= give_up
+             : !IsQueueFull(status)) {
+      return Explain(status);
+    }
+    absl::SleepFor(std::min(pause, call.deadline - absl::Now()));
+    pause = std::min(2 * pause, absl::Milliseconds(500));
+  }
+}
+
+absl::Status Channel::Explain(const absl::Status& status) const {
+  if (absl::IsUnauthenticated(status)) {
+    return {status.code(), absl::StrCat(target_, ": ", status.message(),
+                                        "; see --token-file")};
+  }
+  if (!absl::IsUnavailable(status)) return status;
+  const auto says = [&](std::string_view words) {
+    return absl::StrContainsIgnoreCase(status.message(), words);
+  };
+  const bool tls = UsesTls(options_);
+  const bool hung_up =
+      !has_answered_ && (says("closed") || says("reset") ||
+                         says("broken pipe") || says("end of TCP"));
+  std::string cause(status.message());
+  if (says("refused") || says("no such file")) {
+    cause = "nothing listens there; is tokendrop-server running?";
+  } else if (says("CERTIFICATE_VERIFY_FAILED")) {
+    cause = "its certificate is not trusted; give its authority with --tls-ca";
+  } else if (says("hostname verification") || says("not in peer certificate")) {
+    cause = "its certificate is for another host name";
+  } else if (says("WRONG_VERSION_NUMBER")) {
+    cause = "it speaks plaintext, not TLS; leave out the --tls flags";
+  } else if (hung_up && !tls) {
+    cause =
+        "it hung up on plaintext, as a TLS server does; use --tls-ca or --tls";
+  } else if (tls && (hung_up || says("alert"))) {
+    cause = options_.tls_certificate.empty()
+                ? "it needs a client certificate; use --tls-cert and --tls-key"
+                : "it did not accept the client certificate of --tls-cert";
+  }
+  return absl::UnavailableError(
+      absl::StrCat("cannot reach ", target_, ": ", cause));
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,153 @@
+#include "client/child_process.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "core/status.h"
+
+namespace tokendrop {
+namespace {
+
+struct Pipe {
+  Descriptor read;
+  Descriptor write;
+};
+
+absl::StatusOr<Pipe> MakePipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    return absl::ErrnoToStatus(errno, "cannot make a pipe");
+  }
+  return Pipe{Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+// Runs between fork and exec, where only system calls are safe.
+[[noreturn]] void BecomeProgram(char* const* arguments, pid_t parent, int input,
+                                int output, bool capture_errors) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() == parent) {
+    setpgid(0, 0);  // So that its own children can be killed with it.
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
+    dup2(input, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    if (capture_errors) dup2(output, STDERR_FILENO);
+    execv(arguments[0], arguments);
+  }
+  _exit(127);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::string>> SplitCommand(
+    std::string_view command) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < command.size(); ++i) {
+    const char c = command[i];
+    if (quote == 0 && absl::ascii_isspace(c)) {
+      in_word = false;
+      continue;
+    }
+    const bool starts_word = !std::exchange(in_word, true);
+    if (starts_word && absl::StrContains("|&;<>", c)) {
+      return Invalid("--command runs no shell, so '", command.substr(i, 1),
+                     "' means nothing; quote it, or use sh -c '...'");
+    }
+    if (starts_word) words.emplace_back();
+    const char next = i + 1 < command.size() ? command[i + 1] : '\0';
+    if (c == '\\' && next != '\0' &&
+        (quote == 0 || (quote == '"' && absl::StrContains("\"\\$`", next)))) {
+      words.back() += command[++i];
+    } else if (quote == 0 && (c == '"' || c == '\'')) {
+      quote = c;
+    } else if (c == quote) {
+      quote = 0;
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) return Invalid("--command has a quote that is not closed");
+  if (words.empty()) return Invalid("--command is empty");
+  return words;
+}
+
+absl::StatusOr<std::string> FindProgram(const std::string& name) {
+  std::vector<std::string> folders = {""};
+  if (!absl::StrContains(name, '/')) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets variables.
+    const char* path = std::getenv("PATH");
+    folders = absl::StrSplit(path == nullptr ? "/usr/bin:/bin" : path, ':');
+  }
+  for (const std::string& folder : folders) {
+    std::string path = JoinPath(folder, name);
+    std::error_code error;
+    if (std::filesystem::is_regular_file(path, error) &&
+        access(path.c_str(), X_OK) == 0) {
+      return path;
+    }
+  }
+  return absl::NotFoundError(
+      absl::StrCat("cannot run ", name, ": no such executable file"));
+}
+
+absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(
+    const std::vector<std::string>& arguments, bool capture_errors) {
+  std::vector<std::string> copies = arguments;
+  std::vector<char*> pointers(copies.size() + 1);
+  for (size_t i = 0; i < copies.size(); ++i) pointers[i] = copies[i].data();
+  TD_ASSIGN_OR_RETURN(Pipe input, MakePipe());
+  TD_ASSIGN_OR_RETURN(Pipe output, MakePipe());
+  fcntl(input.write.get(), F_SETFL, O_NONBLOCK);
+  if (capture_errors) fcntl(output.write.get(), F_SETFL, O_NONBLOCK);
+
+  // Not fork(), which would run gRPC's fork handlers in the middle of calls.
+  const pid_t parent = getpid();
+  const auto pid = static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+  if (pid < 0) return absl::ErrnoToStatus(errno, "cannot start a process");
+  if (pid == 0) {
+    BecomeProgram(pointers.data(), parent, input.read.get(), output.write.get(),
+                  capture_errors);
+  }
+  std::unique_ptr<ChildProcess> child(new ChildProcess);
+  child->pid_ = pid;
+  child->input_ = std::move(input.write);
+  child->output_ = std::move(output.read);
+  return child;
+}
+
+// The child is reaped only here, so its id cannot have passed to another.
+ChildProcess::~ChildProcess() {
+  kill(-pid_, SIGKILL);
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+std::optional<int> ChildProcess::Poll() const {
+  siginfo_t info{};
+  if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return 127;
+  if (info.si_pid == 0) return std::nullopt;
+  return info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
+}
+
+std::string DescribeExit(int code) {
+  return code < 0 ? absl::StrCat("was killed by signal ", -code)
+                  : absl::StrCat("exited with code ", code);
+}
+
+}  // namespace tokendrop

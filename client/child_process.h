@@ -1,0 +1,53 @@
+#ifndef TOKENDROP_CLIENT_CHILD_PROCESS_H_
+#define TOKENDROP_CLIENT_CHILD_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/files.h"
+
+namespace tokendrop {
+
+// Splits a command at spaces, honouring quotes and backslashes as a shell does.
+// Nothing is expanded, and pipes and redirections are refused.
+absl::StatusOr<std::vector<std::string>> SplitCommand(std::string_view command);
+
+// The file that a shell would run for `name`.
+absl::StatusOr<std::string> FindProgram(const std::string& name);
+
+// A program started without a shell. It is killed when this is destroyed, and
+// by the kernel when the thread that started it ends, however that happens.
+class ChildProcess {
+ public:
+  // `arguments[0]` is a path. With `capture_errors`, standard error joins
+  // standard output, and the child drops what is not read rather than wait.
+  static absl::StatusOr<std::unique_ptr<ChildProcess>> Start(
+      const std::vector<std::string>& arguments, bool capture_errors);
+  ~ChildProcess();
+
+  // Its standard input, which never blocks, and its standard output.
+  Descriptor& input() { return input_; }
+  const Descriptor& output() const { return output_; }
+
+  // Its exit code, or minus the signal that ended it. Empty while it runs.
+  std::optional<int> Poll() const;
+
+ private:
+  ChildProcess() = default;
+
+  pid_t pid_ = -1;
+  Descriptor input_;
+  Descriptor output_;
+};
+
+// "exited with code 1" or "was killed by signal 9".
+std::string DescribeExit(int code);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_CHILD_PROCESS_H_

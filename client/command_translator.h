@@ -1,0 +1,57 @@
+#ifndef TOKENDROP_CLIENT_COMMAND_TRANSLATOR_H_
+#define TOKENDROP_CLIENT_COMMAND_TRANSLATOR_H_
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "core/translator.h"
+
+namespace tokendrop {
+
+struct CommandOptions {
+  // How the program spells the unknown word.
+  std::string unknown_word = std::string(kUnknownWord);
+
+  // The program has hung if it neither reads nor writes for this long.
+  absl::Duration timeout = absl::Minutes(10);
+};
+
+// Any program that reads lines and writes one for each. It is started once for
+// each call, and its input is closed after the last line, so it need not flush.
+// It never sees a blank line, and takes no SearchOptions.
+class CommandTranslator final : public Translator {
+ public:
+  static absl::StatusOr<std::unique_ptr<CommandTranslator>> Create(
+      std::string_view command, CommandOptions options);
+
+  // A program that fails, hangs, miscounts or writes invalid UTF-8 gives
+  // Aborted.
+  absl::StatusOr<std::vector<Translation>> Translate(
+      absl::Span<const std::string> sources, const SearchOptions& options,
+      const CallContext& call) override;
+
+  // The program's file name.
+  const std::string& name() const { return name_; }
+
+  // Identifies the command line and the unknown word, but not the files that
+  // the program reads.
+  const std::string& hash() const { return hash_; }
+
+ private:
+  CommandTranslator() = default;
+
+  absl::StatusOr<std::string> Run(std::string_view input,
+                                  const CallContext& call) const;
+
+  std::vector<std::string> arguments_;
+  CommandOptions options_;
+  std::string name_;
+  std::string hash_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_COMMAND_TRANSLATOR_H_

@@ -1,0 +1,170 @@
+#include "client/connection.h"
+
+#include <grpcpp/channel.h>
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/time/clock.h"
+#include "client/channel.h"
+#include "eval/counts_codec.h"
+#include "proto/convert.h"
+#include "proto/model_names.h"
+#include "tokendrop/v1/translation.grpc.pb.h"
+
+namespace tokendrop {
+namespace {
+
+// How many of `items` fit a request: at least one, so that a text too large for
+// any request gets the server's own refusal.
+template <typename Item, typename Size>
+size_t CountThatFit(absl::Span<const Item> items, int64_t most_items,
+                    int64_t most_bytes, Size size) {
+  constexpr int64_t kFraming = 32;  // For each item, generously.
+  int64_t room = most_bytes - 4096;
+  size_t count = 0;
+  while (count < items.size() && std::cmp_less(count, most_items) &&
+         (room -= size(items[count]) + kFraming) >= 0) {
+    ++count;
+  }
+  return std::max<size_t>(count, 1);
+}
+
+int64_t SizeOf(const Example& example) {
+  int64_t size = std::ssize(example.source);
+  for (const std::string& text : example.references)
+    size += std::ssize(text) + 8;
+  return size;
+}
+
+class GrpcConnection final : public Connection {
+ public:
+  explicit GrpcConnection(std::unique_ptr<Channel> channel)
+      : channel_(std::move(channel)), stub_(channel_->get()) {}
+
+  absl::Status Greet() {
+    v1::ListModelsResponse response;
+    TD_RETURN_IF_ERROR(channel_->Call(
+        {.deadline = absl::Now() + absl::Seconds(30)}, [&](auto& context) {
+          return stub_.ListModels(&context, {}, &response);
+        }));
+    limits_ = response.limits();
+    info_.icu_version = response.icu_version();
+    for (const v1::ModelInfo& model : response.models()) {
+      info_.models.push_back({.name = model.name(),
+                              .hash = model.model_hash(),
+                              .source_language = model.source_language(),
+                              .target_language = model.target_language(),
+                              .parameters = model.parameters(),
+                              .device = model.device()});
+    }
+    return absl::OkStatus();
+  }
+
+  const ServerInfo& info() const override { return info_; }
+
+  absl::StatusOr<std::vector<Translation>> Translate(
+      const std::string& model, absl::Span<const std::string> sources,
+      const SearchOptions& options, const CallContext& call) override {
+    // gRPC would reject invalid UTF-8 without saying where it is.
+    TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
+    v1::TranslateRequest request;
+    request.set_model(model);
+    *request.mutable_options() = ToProto(options);
+    std::vector<Translation> translations;
+    while (!sources.empty()) {
+      const auto part = sources.first(CountThatFit(
+          sources, limits_.texts(), limits_.message_bytes(),
+          [](const std::string& text) { return std::ssize(text); }));
+      sources.remove_prefix(part.size());
+      request.mutable_texts()->Assign(part.begin(), part.end());
+      v1::TranslateResponse response;
+      TD_RETURN_IF_ERROR(channel_->Call(call, [&](auto& context) {
+        return stub_.Translate(&context, request, &response);
+      }));
+      if (response.translations_size() != request.texts_size()) {
+        return absl::InternalError("the server miscounted the translations");
+      }
+      for (const v1::Translation& message : response.translations()) {
+        translations.push_back(FromProto(message));
+      }
+    }
+    return translations;
+  }
+
+  absl::StatusOr<Counts> NoisyEval(const ModelInfo& model,
+                                   absl::Span<const Example> examples,
+                                   const EvalOptions& options, bool keep_texts,
+                                   const CallContext& call) override {
+    v1::NoisyEvalRequest request;
+    request.set_model(model.name);
+    *request.mutable_options() = ToProto(options);
+    request.mutable_options()->set_intervals(false);
+    request.mutable_options()->set_return_counts(true);
+    request.mutable_options()->set_return_texts(keep_texts);
+    const int64_t most = std::min(
+        limits_.examples(),
+        limits_.noisy_inputs() / static_cast<int64_t>(options.Columns()));
+    Counts all;
+    while (!examples.empty()) {
+      const auto part = examples.first(
+          CountThatFit(examples, most, limits_.message_bytes(), SizeOf));
+      examples.remove_prefix(part.size());
+      request.clear_examples();
+      for (const Example& example : part)
+        *request.add_examples() = ToProto(example);
+      TD_ASSIGN_OR_RETURN(const std::string bytes,
+                          StreamCounts(model, request, call));
+      TD_ASSIGN_OR_RETURN(Counts counts, DecodeCounts(bytes, options));
+      all.Add(std::move(counts), options.fragile_sentences);
+    }
+    return all;
+  }
+
+ private:
+  absl::StatusOr<std::string> StreamCounts(const ModelInfo& model,
+                                           const v1::NoisyEvalRequest& request,
+                                           const CallContext& call) {
+    std::string bytes;
+    v1::Report report;
+    TD_RETURN_IF_ERROR(channel_->Call(call, [&](auto& context) {
+      bytes.clear();
+      const auto stream = stub_.NoisyEval(&context, request);
+      for (v1::NoisyEvalResponse response; stream->Read(&response);) {
+        bytes += response.counts().data();
+        if (response.has_report()) report = response.report();
+      }
+      return stream->Finish();
+    }));
+    if (report.systems().empty() ||
+        report.systems(0).model_hash() != model.hash ||
+        !absl::StrContains(report.signature() + "|",
+                           "|icu:" + info_.icu_version + "|")) {
+      return absl::AbortedError(
+          "the model or the server's version changed during the run, or the "
+          "replicas differ, so the scores would be mixed");
+    }
+    return bytes;
+  }
+
+  std::unique_ptr<Channel> channel_;
+  v1::TranslationService::Stub stub_;
+  ServerInfo info_;
+  v1::Limits limits_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(
+    const std::string& target, const ConnectionOptions& options) {
+  TD_ASSIGN_OR_RETURN(auto channel, Channel::Create(target, options));
+  auto connection = std::make_shared<GrpcConnection>(std::move(channel));
+  TD_RETURN_IF_ERROR(connection->Greet());
+  return connection;
+}
+
+absl::StatusOr<ModelInfo> Connection::FindModel(const std::string& name) const {
+  return FindByName(info().models, name);
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,97 @@
+#ifndef TOKENDROP_CLIENT_CONNECTION_H_
+#define TOKENDROP_CLIENT_CONNECTION_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "core/translator.h"
+#include "eval/counts.h"
+#include "eval/eval_options.h"
+
+namespace tokendrop {
+
+struct ConnectionOptions {
+  // TLS that trusts the system's authorities. Any file below turns it on too.
+  bool tls = false;
+
+  // PEM files: the authority to trust, and a client certificate with its key.
+  std::string tls_ca;
+  std::string tls_certificate;
+  std::string tls_key;
+
+  // Holds the bearer token to send.
+  std::string token_file;
+
+  // How long to go on retrying a call when a server that has answered before is
+  // away. A full queue is retried for as long as the call's deadline allows.
+  absl::Duration retry_for = absl::Seconds(30);
+};
+
+struct ModelInfo {
+  std::string name;
+  std::string hash;
+  std::string source_language;
+  std::string target_language;
+  int64_t parameters = 0;
+  std::string device;
+};
+
+struct ServerInfo {
+  std::vector<ModelInfo> models;
+  std::string icu_version;
+};
+
+// A client of one server, or of all the replicas that one target names, which
+// it uses in turn. Thread-safe.
+class Connection {
+ public:
+  // `target` is any gRPC target. Fails at once if no server answers.
+  static absl::StatusOr<std::shared_ptr<Connection>> Open(
+      const std::string& target, const ConnectionOptions& options = {});
+  virtual ~Connection() = default;
+
+  // As it was when the connection was opened.
+  virtual const ServerInfo& info() const = 0;
+
+  // An empty name means the only model.
+  absl::StatusOr<ModelInfo> FindModel(const std::string& name) const;
+
+  // Translator::Translate, in as many requests as the server's limits need.
+  virtual absl::StatusOr<std::vector<Translation>> Translate(
+      const std::string& model, absl::Span<const std::string> sources,
+      const SearchOptions& options, const CallContext& call) = 0;
+
+  // CountChunk through NoisyEval. Fails if the replica that answers has other
+  // weights than `model`.
+  virtual absl::StatusOr<Counts> NoisyEval(const ModelInfo& model,
+                                           absl::Span<const Example> examples,
+                                           const EvalOptions& options,
+                                           bool keep_texts,
+                                           const CallContext& call) = 0;
+};
+
+// One model of a server as a Translator.
+class RemoteTranslator final : public Translator {
+ public:
+  RemoteTranslator(std::shared_ptr<Connection> connection, std::string model)
+      : connection_(std::move(connection)), model_(std::move(model)) {}
+
+  absl::StatusOr<std::vector<Translation>> Translate(
+      absl::Span<const std::string> sources, const SearchOptions& options,
+      const CallContext& call) override {
+    return connection_->Translate(model_, sources, options, call);
+  }
+
+ private:
+  std::shared_ptr<Connection> connection_;
+  std::string model_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_CONNECTION_H_

@@ -1,0 +1,45 @@
+#include <memory>
+#include <utility>
+
+#include "client/commands.h"
+#include "client/report_output.h"
+#include "core/read_flags.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  tokendrop merge shard-0.json shard-1.json shard-2.json --max-regression 0.5
+  tokendrop merge report.json --output report.html)";
+
+struct Flags {
+  std::vector<std::string> paths;
+  ReportFlags report;
+};
+
+absl::Status Run(const Flags& flags) {
+  std::vector<NamedEvaluation> shards;
+  for (const std::string& path : flags.paths) {
+    TD_ASSIGN_OR_RETURN(Evaluation shard, LoadReport(path));
+    shards.push_back({.name = path, .evaluation = std::move(shard)});
+  }
+  TD_ASSIGN_OR_RETURN(Evaluation merged, MergeShards(std::move(shards)));
+  TD_RETURN_IF_ERROR(
+      Validate(flags.report.gates, merged.setup, merged.systems.size()));
+  TD_ASSIGN_OR_RETURN(OutputFile output,
+                      OutputFile::Create(flags.report.output));
+  return Publish(std::move(merged), flags.report, output);
+}
+
+}  // namespace
+
+Action DefineMerge(CLI::App& app) {
+  app.footer(kExamples);
+  auto flags = std::make_shared<Flags>();
+  AddFileFlag(app, "reports", flags->paths, "JSON reports, one for each shard")
+      ->required();
+  AddReportFlags(app, flags->report);
+  return [flags] { return Run(*flags); };
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,36 @@
+#ifndef TOKENDROP_CLIENT_METRIC_FLAGS_H_
+#define TOKENDROP_CLIENT_METRIC_FLAGS_H_
+
+#include <optional>
+
+#include "core/command_line.h"
+#include "eval/bleu.h"
+
+namespace tokendrop {
+
+// The flags that `eval` and `score` share.
+struct MetricFlags {
+  std::optional<MetricTokenizer> tokenizer;
+  bool lowercase = false;
+  bool multi_bleu = false;
+
+  void AddTo(CLI::App& app) {
+    CLI::Option* tokenize =
+        AddEnumFlag(app, "--tokenize", tokenizer, kMetricTokenizerNames,
+                    "BLEU's tokenizer; default zh for Chinese, else 13a");
+    app.add_flag("--lowercase", lowercase, "Ignore case");
+    app.add_flag("--multi-bleu", multi_bleu,
+                 "BLEU as multi-bleu.perl: no tokenizer, no smoothing")
+        ->excludes(tokenize);
+  }
+
+  BleuOptions Options(MetricTokenizer usual) const {
+    return {.tokenizer = tokenizer.value_or(usual),
+            .lowercase = lowercase,
+            .multi_bleu = multi_bleu};
+  }
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_METRIC_FLAGS_H_

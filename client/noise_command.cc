@@ -1,0 +1,63 @@
+#include <memory>
+
+#include "client/commands.h"
+#include "core/files.h"
+#include "core/read_flags.h"
+#include "eval/noise.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  tokendrop noise --source test.en --rate 0.15 --variant 0
+  tokendrop noise --source test.en --rate 0.1 --variant 3 --noise typo)";
+
+struct Flags {
+  ParallelFiles files;
+  ReadOptions read;
+  NoiseKind kind = NoiseKind::kUnk;
+  double rate = 0;
+  int variant = 0;
+  NoiseKey key;
+};
+
+absl::Status Run(const Flags& flags) {
+  TD_RETURN_IF_ERROR(CheckRange("--rate", flags.rate, 0.0, 1.0));
+  TD_RETURN_IF_ERROR(CheckRange("--variant", flags.variant, 0, 1'000'000));
+  if (flags.files.source.empty() && flags.files.data.empty()) {
+    return Invalid("give the test set with --source or --data");
+  }
+  TD_ASSIGN_OR_RETURN(const ParallelSides text,
+                      ReadAndReport(flags.files, flags.read));
+  NoiseKey key = flags.key;
+  key.variant = flags.variant;
+  std::string output;
+  for (const std::string& line : text.sides[0].lines) {
+    output += AddNoise(WordUnits(line), flags.kind, flags.rate, key).text;
+    output += '\n';
+    ++key.sentence;
+  }
+  return WriteFile("-", output);
+}
+
+}  // namespace
+
+Action DefineNoise(CLI::App& app) {
+  app.footer(kExamples);
+  auto flags = std::make_shared<Flags>();
+  CLI::Option* source = AddFileFlag(app, "--source", flags->files.source,
+                                    "Sentences, one a line");
+  AddFileFlag(app, "--data", flags->files.data, kDataFlagHelp)
+      ->excludes(source);
+  app.add_option("--rate", flags->rate, "Share of words to hit")
+      ->default_str("")
+      ->required();
+  app.add_option("--variant", flags->variant, "Which noisy copy, from 0");
+  app.add_option("--seed", flags->key.seed, "Decides the noise");
+  AddEnumFlag(app, "--noise", flags->kind, kNoiseKindNames,
+              "What happens to a word that is hit");
+  AddReadFlags(app, flags->read);
+  return [flags] { return Run(*flags); };
+}
+
+}  // namespace tokendrop

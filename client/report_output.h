@@ -1,0 +1,35 @@
+#ifndef TOKENDROP_CLIENT_REPORT_OUTPUT_H_
+#define TOKENDROP_CLIENT_REPORT_OUTPUT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/command_line.h"
+#include "core/files.h"
+#include "eval/evaluation.h"
+#include "eval/gates.h"
+
+// What `eval` and `merge` share: reports on disk, their formats, and the gates.
+namespace tokendrop {
+
+enum class ReportFormat : uint8_t { kTable, kJson, kMarkdown, kCsv, kHtml };
+
+struct ReportFlags {
+  std::optional<ReportFormat> format;  // Empty goes by the output's extension.
+  std::string output = "-";
+  Gates gates;
+};
+
+void AddReportFlags(CLI::App& app, ReportFlags& flags);
+
+absl::StatusOr<Evaluation> LoadReport(const std::string& path);
+
+// Scores, writes the report, and only then judges it, so that a failed gate
+// leaves its evidence.
+absl::Status Publish(Evaluation evaluation, const ReportFlags& flags,
+                     OutputFile& output);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_REPORT_OUTPUT_H_

@@ -1,0 +1,68 @@
+// The subcommands that only ask a server about itself.
+
+#include <memory>
+
+#include "client/commands.h"
+#include "client/health.h"
+#include "client/system_flags.h"
+#include "core/json_fields.h"
+#include "eval/report_text.h"
+
+namespace tokendrop {
+namespace {
+
+struct Flags {
+  std::string target = "127.0.0.1:50051";
+  ConnectionOptions connection;
+  std::string format = "table";
+};
+
+std::shared_ptr<Flags> AddServerFlags(CLI::App& app) {
+  auto flags = std::make_shared<Flags>();
+  app.add_option("--server", flags->target, "Any gRPC target");
+  AddConnectionFlags(app, flags->connection);
+  return flags;
+}
+
+absl::Status ListModels(const Flags& flags) {
+  TD_ASSIGN_OR_RETURN(const auto connection,
+                      Connection::Open(flags.target, flags.connection));
+  Table table{
+      .text_columns = 5,
+      .rows = {{"name", "source", "target", "device", "hash", "parameters"}}};
+  Json list = Json::array();
+  for (const ModelInfo& model : connection->info().models) {
+    table.rows.push_back(
+        {model.name, model.source_language, model.target_language, model.device,
+         model.hash.substr(0, 12), absl::StrCat(model.parameters)});
+    list.push_back({{"name", model.name},
+                    {"source_language", model.source_language},
+                    {"target_language", model.target_language},
+                    {"device", model.device},
+                    {"model_hash", model.hash},
+                    {"parameters", model.parameters}});
+  }
+  return WriteFile("-", flags.format == "json"
+                            ? DumpJson({{"models", list}}, 2) + "\n"
+                            : AlignColumns(table));
+}
+
+}  // namespace
+
+Action DefineModels(CLI::App& app) {
+  app.footer("Example:\n  tokendrop models --server 127.0.0.1:50051");
+  auto flags = AddServerFlags(app);
+  app.add_option("--format", flags->format, "How to print the list")
+      ->check(CLI::IsMember({"table", "json"}));
+  return [flags] { return ListModels(*flags); };
+}
+
+Action DefineHealth(CLI::App& app) {
+  app.footer("Example:\n  tokendrop health --server 127.0.0.1:50051");
+  return [flags = AddServerFlags(app)] {
+    TD_RETURN_IF_ERROR(CheckHealth(flags->target, flags->connection));
+    return WriteFile("-", "SERVING\n");
+  };
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,81 @@
+#include "client/system.h"
+
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "core/labelled_path.h"
+#include "core/unicode.h"
+
+namespace tokendrop {
+namespace {
+
+absl::Status Connect(const std::string& target, const std::string& model,
+                     const ConnectionOptions& options, System& system) {
+  TD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(target, options));
+  absl::StatusOr<ModelInfo> info = connection->FindModel(model);
+  if (!info.ok()) {
+    return {info.status().code(),
+            absl::StrCat(info.status().message(), " (--server TARGET#MODEL)")};
+  }
+  system.info = *info;
+  system.icu_version = connection->info().icu_version;
+  system.translator =
+      std::make_unique<RemoteTranslator>(connection, info->name);
+  system.count = [connection, model = *info](
+                     const Chunk& chunk, const EvalOptions& eval,
+                     bool keep_texts, const CallContext& call) {
+    return connection->NoisyEval(model, chunk, eval, keep_texts, call);
+  };
+  return absl::OkStatus();
+}
+
+absl::Status OpenCommand(const SystemSpec& spec, System& system) {
+  TD_ASSIGN_OR_RETURN(auto command,
+                      CommandTranslator::Create(spec.text, spec.command));
+  system.info = {.name = command->name(), .hash = command->hash()};
+  system.icu_version = IcuVersion();
+  system.count =
+      std::bind_front(CountChunk, Subject{.translator = command.get()});
+  system.translator = std::move(command);
+  system.is_command = true;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model) {
+  ColumnWishes& wishes = options.columns;
+  if (wishes.source_language.empty() && wishes.target_language.empty()) {
+    wishes.source_language = model.source_language;
+    wishes.target_language = model.target_language;
+    wishes.languages_are_hints = true;
+  }
+  return options;
+}
+
+absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
+                                  const SystemOptions& options) {
+  System system;
+  Labelled given = SplitLabel(spec.text);
+  if (spec.kind == SystemSpec::Kind::kCommand) {
+    given.label.clear();  // "NAME=value" in a command is no label.
+    TD_RETURN_IF_ERROR(OpenCommand(spec, system));
+  } else if (spec.kind == SystemSpec::Kind::kModel) {
+    TD_ASSIGN_OR_RETURN(system.server,
+                        StartPrivateServer(given.value, options.server_flags));
+    // Nothing would start it again, so a retry cannot help.
+    TD_RETURN_IF_ERROR(Connect(system.server.target, "",
+                               {.retry_for = absl::ZeroDuration()}, system));
+    system.info.name = BaseName(given.value);
+  } else {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(given.value, absl::MaxSplits('#', 1));
+    TD_RETURN_IF_ERROR(
+        Connect(parts.first, parts.second, options.connection, system));
+  }
+  if (!given.label.empty()) system.info.name = given.label;
+  if (!spec.label.empty()) system.info.name = spec.label;
+  return system;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,60 @@
+#ifndef TOKENDROP_CLIENT_SYSTEM_H_
+#define TOKENDROP_CLIENT_SYSTEM_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/command_translator.h"
+#include "client/connection.h"
+#include "client/private_server.h"
+#include "core/parallel_text.h"
+#include "eval/robustness.h"
+
+namespace tokendrop {
+
+// A SYSTEM as the command line gives it.
+struct SystemSpec {
+  enum class Kind : uint8_t { kServer, kModel, kCommand, kReport };
+
+  Kind kind = Kind::kServer;
+  std::string text;   // The flag's value.
+  std::string label;  // From --label.
+  CommandOptions command;
+};
+
+struct SystemOptions {
+  ConnectionOptions connection;
+  std::vector<std::string> server_flags;  // For a private server.
+};
+
+// Something that translates, ready for use.
+struct System {
+  ModelInfo info;  // Its name is the label.
+  std::string icu_version;
+  PrivateServer server;  // For a --model.
+  std::unique_ptr<Translator> translator;
+
+  // CountChunk, done where the system is.
+  std::function<absl::StatusOr<Counts>(const Chunk&, const EvalOptions&,
+                                       bool keep_texts, const CallContext&)>
+      count;
+
+  // An outside program, which loads its model anew for each call.
+  bool is_command = false;
+};
+
+// Lets a model's languages choose the columns of a data file, where no flag
+// does.
+ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model);
+
+// For any kind but a report.
+absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
+                                  const SystemOptions& options);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_SYSTEM_H_

@@ -1,0 +1,33 @@
+#ifndef TOKENDROP_CLIENT_SYSTEM_FLAGS_H_
+#define TOKENDROP_CLIENT_SYSTEM_FLAGS_H_
+
+#include <vector>
+
+#include "client/system.h"
+#include "core/command_line.h"
+
+namespace tokendrop {
+
+void AddConnectionFlags(CLI::App& app, ConnectionOptions& options);
+
+// The flags that name systems and say how to reach them. Must not move once it
+// has added them.
+class SystemFlags {
+ public:
+  // `with_reports` adds --report.
+  void AddTo(CLI::App& app, bool with_reports);
+
+  // After parsing: at least one, in the order given.
+  absl::StatusOr<std::vector<SystemSpec>> Specs() const;
+
+  const SystemOptions& options() const { return options_; }
+
+ private:
+  const CLI::App* app_ = nullptr;
+  SystemOptions options_;
+  double command_timeout_ = absl::ToDoubleSeconds(CommandOptions().timeout);
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_SYSTEM_FLAGS_H_

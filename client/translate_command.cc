@@ -1,0 +1,193 @@
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "client/commands.h"
+#include "client/pipeline.h"
+#include "client/system_flags.h"
+#include "core/line_reader.h"
+#include "core/progress.h"
+#include "core/read_flags.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  echo 'A dog runs on the beach.' | tokendrop translate --model MODEL
+  tokendrop translate --server 127.0.0.1:50051#de --input a.en --output a.de)";
+
+using Lines = std::vector<std::string>;
+
+struct Flags {
+  SystemFlags systems;
+  std::string input = "-";
+  std::string data;
+  std::string output = "-";
+  SearchOptions search;
+  ReadOptions read;
+};
+
+// Counts the lines with some mark, to warn of them once.
+struct Tally {
+  const char* what;
+  int64_t count = 0;
+  int64_t first_line = 0;
+
+  void Add(int64_t line) {
+    if (count++ == 0) first_line = line;
+  }
+
+  void Report() const {
+    if (count == 0) return;
+    Warn(absl::StrCat("lines ", what, ": ", count, ", the first being line ",
+                      first_line));
+  }
+};
+
+// Translates batches of lines and writes them in order.
+class Writer {
+ public:
+  Writer(const System& system, const SearchOptions& search, OutputFile& output)
+      : system_(&system),
+        search_(search),
+        output_(&output),
+        pipeline_(system.is_command ? 1 : 3,
+                  [this](const std::vector<Translation>& translations) {
+                    return Write(translations);
+                  }) {}
+
+  // The most lines worth sending at once.
+  size_t batch_lines() const { return system_->is_command ? 100'000 : 500; }
+
+  absl::Status Add(Lines lines) {
+    return pipeline_.Add(
+        [this, lines = std::move(lines)](const CallContext& call) {
+          return system_->translator->Translate(lines, search_, call);
+        });
+  }
+
+  absl::Status Flush() { return pipeline_.Drain(); }
+
+  absl::Status Finish() {
+    TD_RETURN_IF_ERROR(Flush());
+    cut_.Report();
+    stopped_.Report();
+    return output_->Commit();
+  }
+
+ private:
+  absl::Status Write(const std::vector<Translation>& translations) {
+    std::string text;
+    for (const Translation& translation : translations) {
+      ++lines_;
+      if (translation.source_was_cut) cut_.Add(lines_);
+      if (translation.finish_reason == FinishReason::kLengthLimit) {
+        stopped_.Add(lines_);
+      }
+      absl::StrAppend(&text, translation.text, "\n");
+    }
+    // A bar would garble translations that go to the same terminal.
+    if (!output_->IsTerminal()) progress_.Update(lines_, 0);
+    return output_->Write(text);
+  }
+
+  const System* system_;
+  SearchOptions search_;
+  OutputFile* output_;
+  int64_t lines_ = 0;
+  Tally cut_{"with a sentence too long for the model, translated in parts"};
+  Tally stopped_{"whose translation was stopped at its length limit"};
+  Progress progress_{"translating", "lines"};
+  Pipeline<std::vector<Translation>> pipeline_;
+};
+
+// Sends what has arrived, and answers it before waiting for more. Returns the
+// number of lines.
+absl::StatusOr<int64_t> Stream(LineReader& reader, Writer& writer) {
+  constexpr size_t kBatchBytes = 8 << 20;
+  Lines batch;
+  size_t bytes = 0;
+  for (int64_t count = 0;; ++count) {
+    TD_ASSIGN_OR_RETURN(const bool ready, reader.Ready());
+    if (!ready || batch.size() >= writer.batch_lines() ||
+        bytes >= kBatchBytes) {
+      if (!batch.empty())
+        TD_RETURN_IF_ERROR(writer.Add(std::exchange(batch, {})));
+      bytes = 0;
+    }
+    if (!ready) TD_RETURN_IF_ERROR(writer.Flush());
+    std::string line;
+    TD_ASSIGN_OR_RETURN(const bool more, reader.Next(line));
+    if (!more) {
+      TD_RETURN_IF_ERROR(writer.Add(std::move(batch)));
+      return count;
+    }
+    bytes += line.size();
+    batch.push_back(std::move(line));
+  }
+}
+
+absl::Status TranslateSegments(const Flags& flags, const System& system,
+                               Writer& writer) {
+  TD_ASSIGN_OR_RETURN(
+      const ParallelSides text,
+      ReadAndReport({.source = flags.input, .data = flags.data},
+                    WithLanguageHints(flags.read, system.info)));
+  absl::Span<const std::string> rest = text.sides[0].lines;
+  while (!rest.empty()) {
+    const auto part = rest.subspan(0, writer.batch_lines());
+    TD_RETURN_IF_ERROR(writer.Add({part.begin(), part.end()}));
+    rest.remove_prefix(part.size());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Run(const Flags& flags) {
+  TD_RETURN_IF_ERROR(Validate(flags.search));
+  TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
+  if (specs.size() > 1) return Invalid("translate takes one system");
+  // Only a name can tell SGML here: its first line would be awaited from a
+  // pipe.
+  const bool whole =
+      !flags.data.empty() || absl::StrContains(flags.input, ".sgm");
+  std::optional<LineReader> reader;
+  if (!whole) {
+    TD_ASSIGN_OR_RETURN(reader,
+                        LineReader::Open(flags.input, flags.read.encoding));
+  }
+  TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
+  TD_ASSIGN_OR_RETURN(const System system,
+                      OpenSystem(specs[0], flags.systems.options()));
+  Writer writer(system, flags.search, output);
+  if (reader) {
+    TD_ASSIGN_OR_RETURN(const int64_t lines, Stream(*reader, writer));
+    if (lines == 0 && flags.input != "-")
+      return Invalid(flags.input, " is empty");
+  } else {
+    TD_RETURN_IF_ERROR(TranslateSegments(flags, system, writer));
+  }
+  return writer.Finish();
+}
+
+}  // namespace
+
+Action DefineTranslate(CLI::App& app) {
+  app.footer(kExamples);
+  auto flags = std::make_shared<Flags>();
+  CLI::Option* input = AddFileFlag(app, "--input", flags->input,
+                                   "Text to translate; default standard input");
+  AddFileFlag(app, "--data", flags->data,
+              "Translate the source side of this file")
+      ->excludes(input);
+  AddFileFlag(app, "--output", flags->output, "Default standard output");
+  app.add_option("--beam", flags->search.beam, "Beam size; 1 is greedy search");
+  app.add_flag("!--no-split", flags->search.split_sentences,
+               "Take each line as one sentence");
+  flags->systems.AddTo(app, /*with_reports=*/false);
+  AddReadFlags(app, flags->read);
+  return [flags] { return Run(*flags); };
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,16 @@
+# Python for the end-to-end tests, their oracles and the example client. The
+# product never needs it.
+name: tokendrop-python
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pytest=9.1
+  - sacrebleu=2.6.0
+  - grpcio=1.78
+  - grpcio-tools=1.78
+  - firefox=157
+  - geckodriver=0.37
+  - selenium=4.51
+  - ruff=0.16
+  - mypy=1.20

@@ -1,0 +1,85 @@
+#ifndef TOKENDROP_EVAL_COUNTS_H_
+#define TOKENDROP_EVAL_COUNTS_H_
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "eval/bleu.h"
+#include "eval/chrf.h"
+
+// What a robustness run keeps. Every score, interval and comparison follows
+// from these counts, so runs can be split, resumed and merged with no loss.
+namespace tokendrop {
+
+// One output of one sentence. Totals of n-grams follow from the lengths.
+struct OutputCounts {
+  uint32_t words = 0;
+  uint32_t reference_words = 0;
+  std::array<uint32_t, kBleuOrder> word_matches{};
+  uint32_t characters = 0;
+  uint32_t reference_characters = 0;
+  std::array<uint32_t, kChrfOrder> character_matches{};
+  std::array<uint32_t, kBleuOrder> clean_matches{};  // With the clean output.
+
+  static OutputCounts From(const BleuCounts& bleu, const ChrfCounts& chrf,
+                           const BleuCounts& against_clean);
+  BleuCounts ToBleu() const;
+  ChrfCounts ToChrf() const;
+
+  // BLEU counts of this output with `clean` as its reference, and the reverse.
+  BleuCounts AgainstClean(const OutputCounts& clean) const;
+  BleuCounts CleanAgainst(const OutputCounts& clean) const;
+
+  bool operator==(const OutputCounts&) const = default;
+};
+
+struct Exchange {
+  std::string input;
+  std::string output;
+
+  bool operator==(const Exchange&) const = default;
+};
+
+struct SentenceCounts {
+  int64_t index = 0;
+  uint32_t units = 0;
+  std::vector<uint64_t> changed_units;  // For each cell, over all variants.
+  std::vector<OutputCounts> outputs;    // Distinct; the first is the clean one.
+  std::vector<uint32_t> choices;        // For each column, its output.
+  std::vector<Exchange> texts;          // For each column; kept on request.
+
+  bool operator==(const SentenceCounts&) const = default;
+};
+
+// A sentence that noise hurts, with the variant that hurts most.
+struct FragileSentence {
+  int64_t index = 0;
+  uint32_t column = 0;
+
+  // The mean loss of sentence chrF over all noisy variants. Without references,
+  // chrF is against the clean output.
+  double loss = 0;
+
+  Exchange clean;
+  Exchange noisy;
+
+  bool operator==(const FragileSentence&) const = default;
+};
+
+// One system's counts on some sentences.
+struct Counts {
+  int64_t decoded = 0;  // Distinct inputs given to the system.
+  std::vector<SentenceCounts> sentences;
+  std::vector<FragileSentence> fragile;  // The most fragile first.
+
+  // Takes in other sentences, and keeps the `most_fragile` of all.
+  void Add(Counts other, int most_fragile);
+
+  bool operator==(const Counts&) const = default;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_EVAL_COUNTS_H_

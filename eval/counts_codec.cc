@@ -1,0 +1,187 @@
+#include "eval/counts_codec.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <bit>
+#include <concepts>
+#include <utility>
+
+#include "core/unicode.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr uint64_t kCountsFormatVersion = 1;
+
+// The fields of each struct in their stored order, for Writer and for Reader.
+template <typename T, typename Visit>
+void VisitFields(T& x, Visit visit) {
+  using Plain = std::remove_const_t<T>;
+  if constexpr (std::is_same_v<Plain, OutputCounts>) {
+    visit(x.words, x.reference_words, x.word_matches, x.characters,
+          x.reference_characters, x.character_matches, x.clean_matches);
+  } else if constexpr (std::is_same_v<Plain, Exchange>) {
+    visit(x.input, x.output);
+  } else if constexpr (std::is_same_v<Plain, SentenceCounts>) {
+    visit(x.index, x.units, x.changed_units, x.outputs, x.choices, x.texts);
+  } else if constexpr (std::is_same_v<Plain, FragileSentence>) {
+    visit(x.index, x.column, x.loss, x.clean, x.noisy);
+  } else {
+    visit(x.decoded, x.sentences, x.fragile);
+  }
+}
+
+template <typename T>
+concept Resizable = requires(T list) { list.resize(0); };
+
+class Writer {
+ public:
+  template <typename T>
+  void Put(const T& value) {
+    if constexpr (std::integral<T>) {
+      auto rest = static_cast<uint64_t>(value);
+      for (; rest >= 0x80; rest >>= 7) bytes_ += static_cast<char>(rest | 0x80);
+      bytes_ += static_cast<char>(rest);
+    } else if constexpr (std::is_same_v<T, double>) {
+      Put(std::bit_cast<uint64_t>(value));
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      Put(value.size());
+      bytes_ += value;
+    } else if constexpr (std::ranges::range<T>) {
+      if constexpr (Resizable<T>) Put(value.size());
+      for (const auto& element : value) Put(element);
+    } else {
+      VisitFields(value, [this](const auto&... fields) { (Put(fields), ...); });
+    }
+  }
+
+  std::string& bytes() { return bytes_; }
+
+ private:
+  std::string bytes_;
+};
+
+// After the first fault, `ok` is false and every number reads as 0.
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  template <typename T>
+  void Get(T& value) {
+    if constexpr (std::integral<T>) {
+      const uint64_t number = Number();
+      ok_ = ok_ && std::in_range<T>(number);
+      value = static_cast<T>(number);
+    } else if constexpr (std::is_same_v<T, double>) {
+      value = std::bit_cast<double>(Number());
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      const size_t size = Size();
+      value = rest_.substr(0, size);
+      rest_.remove_prefix(size);
+      ok_ = ok_ && IsUtf8(value);
+    } else if constexpr (Resizable<T>) {
+      // Grown as it is read, so that a false size allocates nothing.
+      for (size_t left = Size(); left > 0 && ok_; --left) {
+        Get(value.emplace_back());
+      }
+      value.shrink_to_fit();
+    } else if constexpr (std::ranges::range<T>) {
+      for (auto& element : value) Get(element);
+    } else {
+      VisitFields(value, [this](auto&... fields) { (Get(fields), ...); });
+    }
+  }
+
+  bool ok() const { return ok_; }
+  std::string_view rest() const { return rest_; }
+
+ private:
+  uint64_t Number() {
+    uint64_t number = 0;
+    for (int shift = 0; ok_ && shift < 64 && !rest_.empty(); shift += 7) {
+      const auto byte = static_cast<uint8_t>(rest_.front());
+      rest_.remove_prefix(1);
+      number |= static_cast<uint64_t>(byte & 0x7f) << shift;
+      if (byte < 0x80) return number;
+    }
+    ok_ = false;
+    return 0;
+  }
+
+  size_t Size() {
+    const uint64_t size = Number();
+    ok_ = ok_ && size <= rest_.size();
+    return ok_ ? size : 0;
+  }
+
+  std::string_view rest_;
+  bool ok_ = true;
+};
+
+bool Fits(const Counts& counts, const EvalOptions& options) {
+  const size_t columns = options.Columns();
+  const auto sentence_fits = [&](const SentenceCounts& sentence) {
+    return sentence.changed_units.size() * options.variants == columns &&
+           sentence.choices.size() == columns &&
+           std::ranges::max(sentence.choices) < sentence.outputs.size() &&
+           (sentence.texts.empty() || sentence.texts.size() == columns);
+  };
+  const auto fragile_fits = [&](const FragileSentence& sentence) {
+    return sentence.column < columns && sentence.loss > 0;
+  };
+  return std::ranges::all_of(counts.sentences, sentence_fits) &&
+         std::ranges::all_of(counts.fragile, fragile_fits);
+}
+
+}  // namespace
+
+std::string EncodeCounts(const Counts& counts) {
+  Writer body;
+  body.Put(counts);
+  const std::string& plain = body.bytes();
+  Writer file;
+  file.Put(kCountsFormatVersion);
+  file.Put(plain.size());
+  std::string& bytes = file.bytes();
+  const size_t head = bytes.size();
+  uLongf size = compressBound(plain.size());
+  bytes.resize(head + size);
+  compress2(reinterpret_cast<Bytef*>(&bytes[head]), &size,
+            reinterpret_cast<const Bytef*>(plain.data()), plain.size(),
+            /*level=*/3);
+  bytes.resize(head + size);
+  return std::move(bytes);
+}
+
+absl::StatusOr<Counts> DecodeCounts(std::string_view bytes,
+                                    const EvalOptions& options) {
+  const absl::Status damaged = Invalid("the n-gram counts are damaged");
+  Reader head(bytes);
+  uint64_t version = 0;
+  uLongf size = 0;
+  head.Get(version);
+  head.Get(size);
+  if (version > kCountsFormatVersion) {
+    return Invalid("the n-gram counts have the newer format version ", version,
+                   "; upgrade tokendrop");
+  }
+  constexpr size_t kBestDeflateRatio = 1032;
+  if (!head.ok() || size > kBestDeflateRatio * bytes.size()) return damaged;
+  std::string plain(size, '\0');
+  if (uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
+                 reinterpret_cast<const Bytef*>(head.rest().data()),
+                 head.rest().size()) != Z_OK) {
+    return damaged;
+  }
+  Reader body(plain);
+  Counts counts;
+  body.Get(counts);
+  if (!body.ok() || !body.rest().empty()) return damaged;
+  if (!Fits(counts, options)) {
+    return Invalid("the n-gram counts are of a run with other options");
+  }
+  return counts;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,108 @@
+#include "eval/eval_options.h"
+
+#include <array>
+#include <charconv>
+#include <set>
+
+#include "core/sha256.h"
+#include "core/translator.h"
+#include "core/unicode.h"
+
+namespace tokendrop {
+namespace {
+
+// A sentence's variants are all in memory at once.
+constexpr size_t kMaxColumns = 1'000'000;
+
+template <typename T>
+bool HasRepeats(const std::vector<T>& values) {
+  return std::set(values.begin(), values.end()).size() < values.size();
+}
+
+}  // namespace
+
+std::string TestSetHash(absl::Span<const Example> examples) {
+  Sha256 hash;
+  for (const Example& example : examples) {
+    hash.AddField(absl::StrCat(example.index, " ", example.references.size()));
+    hash.AddField(Compose(example.source));
+    for (const std::string& text : example.references) hash.AddField(text);
+  }
+  return hash.Finish();
+}
+
+MetricTokenizer ChooseTokenizer(std::string_view target_language,
+                                absl::Span<const Example> examples) {
+  std::vector<std::string> references;
+  for (const Example& example : examples) {
+    if (!example.references.empty())
+      references.push_back(example.references[0]);
+  }
+  return ChooseTokenizer(target_language, references);
+}
+
+std::vector<Cell> EvalOptions::Cells() const {
+  std::vector<Cell> cells(noises.size() * rates.size());
+  for (size_t i = 0; i < cells.size(); ++i) {
+    cells[i] = {noises[i / rates.size()], rates[i % rates.size()]};
+  }
+  return cells;
+}
+
+absl::Status Validate(const EvalOptions& options) {
+  if (options.noises.empty()) return Invalid("no kind of noise is given");
+  if (options.rates.empty()) return Invalid("no rate is given");
+  for (const double rate : options.rates) {
+    TD_RETURN_IF_ERROR(CheckRange("a rate", rate, 0.0, 1.0));
+  }
+  if (HasRepeats(options.noises)) return Invalid("a noise is given twice");
+  if (HasRepeats(options.rates)) return Invalid("a rate is given twice");
+  if (options.variants < 1) {
+    return Invalid("variants must be at least 1, got ", options.variants);
+  }
+  TD_RETURN_IF_ERROR(CheckRange<size_t>("noises times rates times variants",
+                                        options.Columns(), 1, kMaxColumns));
+  TD_RETURN_IF_ERROR(
+      CheckRange("fragile sentences", options.fragile_sentences, 0, 1000));
+  return Validate(SearchOptions{.beam = options.beam});
+}
+
+std::string FormatExactly(double value) {
+  std::array<char, 32> text{};
+  return {text.data(),
+          std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+}
+
+std::string Signature(const EvalOptions& options, int references,
+                      std::string_view icu_version) {
+  const auto noise = [](std::string* out, NoiseKind kind) {
+    *out += kNoiseKindNames.Name(kind);
+  };
+  const auto rate = [](std::string* out, double x) {
+    *out += FormatExactly(x);
+  };
+  return absl::StrCat("unit:", kNoiseUnitNames.Name(options.unit),
+                      "|variants:", options.variants, "|seed:", options.seed,
+                      "|beam:", options.beam, "|", Signature(options.bleu),
+                      "|nrefs:", references,
+                      "|noise:", absl::StrJoin(options.noises, ",", noise),
+                      "|rates:", absl::StrJoin(options.rates, ",", rate),
+                      "|icu:", icu_version);
+}
+
+std::vector<NoisyText> MakeVariants(const TextUnits& clean, int64_t index,
+                                    const EvalOptions& options) {
+  std::vector<NoisyText> variants;
+  variants.reserve(options.Columns());
+  for (const Cell& cell : options.Cells()) {
+    for (int variant = 0; variant < options.variants; ++variant) {
+      variants.push_back(AddNoise(clean, cell.noise, cell.rate,
+                                  {.seed = options.seed,
+                                   .sentence = static_cast<uint64_t>(index),
+                                   .variant = static_cast<uint64_t>(variant)}));
+    }
+  }
+  return variants;
+}
+
+}  // namespace tokendrop

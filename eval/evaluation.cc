@@ -1,0 +1,108 @@
+#include "eval/evaluation.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+
+namespace tokendrop {
+namespace {
+
+std::string DescribeSystems(const Evaluation& evaluation) {
+  return absl::StrJoin(evaluation.systems, ", ",
+                       [](std::string* out, const SystemCounts& system) {
+                         absl::StrAppend(out, system.name, " (",
+                                         system.model_hash.substr(0, 12), ")");
+                       });
+}
+
+absl::Status CheckSameJob(const Evaluation& a, const Evaluation& b) {
+  TD_RETURN_IF_ERROR(CheckComparable(a.setup, b.setup));
+  if (a.setup.shard.count != b.setup.shard.count) {
+    return Invalid("one is of ", a.setup.shard.count,
+                   " shards and the other of ", b.setup.shard.count);
+  }
+  if (DescribeSystems(a) != DescribeSystems(b)) {
+    return Invalid("the systems differ: ", DescribeSystems(a), " against ",
+                   DescribeSystems(b));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Shard> ParseShard(std::string_view text) {
+  const std::pair<std::string_view, std::string_view> parts =
+      absl::StrSplit(text, absl::MaxSplits('/', 1));
+  Shard shard;
+  if (!absl::SimpleAtoi(parts.first, &shard.index) ||
+      !absl::SimpleAtoi(parts.second, &shard.count) || shard.index < 0 ||
+      shard.index >= shard.count) {
+    return Invalid("a shard is I/N, with I from 0 to N - 1; got '", text, "'");
+  }
+  return shard;
+}
+
+std::string Setup::Signature() const {
+  return tokendrop::Signature(options, references, icu_version);
+}
+
+Setup SetupFor(absl::Span<const Example> examples, const EvalOptions& options,
+               std::string icu_version) {
+  return {.options = options,
+          .icu_version = std::move(icu_version),
+          .references = static_cast<int>(examples[0].references.size()),
+          .test_set_size = std::ssize(examples),
+          .test_set_hash = TestSetHash(examples)};
+}
+
+absl::Status CheckComparable(const Setup& a, const Setup& b) {
+  const std::vector<std::string> left = absl::StrSplit(a.Signature(), '|');
+  const std::vector<std::string> right = absl::StrSplit(b.Signature(), '|');
+  const auto [x, y] = std::ranges::mismatch(left, right);
+  if (x != left.end() && y != right.end()) {
+    return Invalid("the signatures differ: ", *x, " against ", *y);
+  }
+  if (a.test_set_hash != b.test_set_hash) {
+    return Invalid("the test sets differ (", a.test_set_size, " and ",
+                   b.test_set_size, " sentences)");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Evaluation> MergeShards(std::vector<NamedEvaluation> shards) {
+  const auto index = [](const NamedEvaluation& shard) {
+    return shard.evaluation.setup.shard.index;
+  };
+  std::ranges::stable_sort(shards, {}, index);
+  const int count = shards[0].evaluation.setup.shard.count;
+  for (size_t i = 1; i < shards.size(); ++i) {
+    const std::string both =
+        absl::StrCat(shards[i - 1].name, " and ", shards[i].name);
+    TD_RETURN_IF_ERROR(
+        About("cannot merge " + both,
+              CheckSameJob(shards[i - 1].evaluation, shards[i].evaluation)));
+    if (index(shards[i - 1]) == index(shards[i])) {
+      return Invalid(both, " are both shard ", index(shards[i]), "/", count);
+    }
+  }
+  for (int i = 0; i < count; ++i) {
+    if (i == std::ssize(shards) || index(shards[i]) != i) {
+      return Invalid("shard ", i, "/", count, " is missing");
+    }
+  }
+
+  Evaluation merged = std::move(shards[0].evaluation);
+  merged.setup.shard = {};
+  for (size_t i = 1; i < shards.size(); ++i) {
+    for (size_t s = 0; s < merged.systems.size(); ++s) {
+      merged.systems[s].counts.Add(
+          std::move(shards[i].evaluation.systems[s].counts),
+          merged.setup.options.fragile_sentences);
+    }
+  }
+  return merged;
+}
+
+}  // namespace tokendrop

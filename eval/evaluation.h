@@ -1,0 +1,67 @@
+#ifndef TOKENDROP_EVAL_EVALUATION_H_
+#define TOKENDROP_EVAL_EVALUATION_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "eval/counts.h"
+#include "eval/eval_options.h"
+
+namespace tokendrop {
+
+// The sentences whose position leaves `index` when divided by `count`.
+struct Shard {
+  int index = 0;
+  int count = 1;
+
+  bool Holds(int64_t position) const { return position % count == index; }
+  bool operator==(const Shard&) const = default;
+};
+
+// From "I/N".
+absl::StatusOr<Shard> ParseShard(std::string_view text);
+
+// What was measured, and on which test set.
+struct Setup {
+  EvalOptions options;
+  std::string icu_version;
+  int references = 0;  // For each sentence.
+  int64_t test_set_size = 0;
+  std::string test_set_hash;
+  Shard shard;
+
+  std::string Signature() const;
+};
+
+// `examples` are the whole test set, and not empty.
+Setup SetupFor(absl::Span<const Example> examples, const EvalOptions& options,
+               std::string icu_version);
+
+// Checks that scores under the two mean the same. Shards may differ.
+absl::Status CheckComparable(const Setup& a, const Setup& b);
+
+struct SystemCounts {
+  std::string name;
+  std::string model_hash;
+  Counts counts;
+};
+
+// Some systems' counts on the same sentences.
+struct Evaluation {
+  Setup setup;
+  std::vector<SystemCounts> systems;
+};
+
+struct NamedEvaluation {
+  std::string name;  // For errors.
+  Evaluation evaluation;
+};
+
+// Joins the shards of one job, each of which must be there once.
+absl::StatusOr<Evaluation> MergeShards(std::vector<NamedEvaluation> shards);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_EVAL_EVALUATION_H_

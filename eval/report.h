@@ -1,0 +1,54 @@
+#ifndef TOKENDROP_EVAL_REPORT_H_
+#define TOKENDROP_EVAL_REPORT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "eval/bootstrap.h"
+#include "eval/evaluation.h"
+
+namespace tokendrop {
+
+// Of a system's BLEU less the first system's, paired by sentence.
+struct Difference {
+  double bleu = 0;
+  Interval interval;
+
+  // Wider, so that those of all cells and systems hold together at 95%
+  // (Bonferroni). The regression gate uses it.
+  Interval adjusted_interval;
+};
+
+// Each measure is the mean over the variants. Those that need references are
+// empty without them.
+struct CellScores {
+  Cell cell;
+  double replaced_fraction = 0;
+  std::optional<double> bleu;
+  std::optional<double> bleu_stddev;
+  std::optional<Interval> bleu_interval;  // 95%
+  std::optional<double> chrf;
+  std::optional<double> robust;  // Empty too if clean BLEU is 0.
+  double consistency = 0;
+  std::optional<Difference> difference;
+};
+
+struct SystemReport : SystemCounts {
+  std::vector<CellScores> results;  // In the order of EvalOptions::Cells.
+};
+
+struct Report {
+  Setup setup;
+  int64_t sentences = 0;  // In this shard.
+  std::vector<SystemReport> systems;
+  std::vector<std::string> warnings;
+};
+
+// Scores the counts. Without `intervals` there are no differences either.
+Report MakeReport(Evaluation evaluation, bool intervals = true);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_EVAL_REPORT_H_

@@ -1,0 +1,139 @@
+#include "eval/report_html.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "eval/report_plot.h"
+#include "eval/report_tables.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr std::string_view kHead = R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Robustness</title>
+<style>
+body { font: 15px/1.5 sans-serif; color: #222; background: #fff;
+       max-width: 1000px; margin: 2em auto; padding: 0 1em; }
+svg { max-width: 100%; }
+h2 { font-size: 1.15em; margin: 1.6em 0 .4em; }
+.scroll { overflow-x: auto; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: .2em .7em; border-bottom: 1px solid #ddd; text-align: left;
+         white-space: nowrap; }
+.number { text-align: right; }
+figure { margin: 1em 0; padding-left: 1em; border-left: 3px solid #ddd; }
+figcaption, dt, footer { color: #595959; }
+dl { display: grid; grid-template-columns: 7.5em 1fr; margin: .2em 0; }
+dd, footer { margin: 0; overflow-wrap: anywhere; }
+del { background: #fde0d0; text-decoration: none; }
+ins { background: #d3e9f8; }
+</style>
+<h1>Robustness</h1>
+)";
+
+using Words = std::vector<std::string_view>;
+
+// Which of `words` are in a longest subsequence that `other` has too.
+std::vector<bool> SharedWords(const Words& words, const Words& other) {
+  std::vector<bool> shared(words.size());
+  if (words.size() * other.size() > 4'000'000) return shared;
+  std::vector longest(words.size() + 1, std::vector<int>(other.size() + 1));
+  for (size_t i = words.size(); i-- > 0;) {
+    for (size_t j = other.size(); j-- > 0;) {
+      longest[i][j] = words[i] == other[j]
+                          ? longest[i + 1][j + 1] + 1
+                          : std::max(longest[i + 1][j], longest[i][j + 1]);
+    }
+  }
+  for (size_t i = 0, j = 0; i < words.size() && j < other.size();) {
+    if (words[i] == other[j]) {
+      shared[i++] = true;
+      ++j;
+    } else if (longest[i + 1][j] >= longest[i][j + 1]) {
+      ++i;
+    } else {
+      ++j;
+    }
+  }
+  return shared;
+}
+
+// A row that shows `text`, with the words that `other` lacks inside `tag`.
+std::string MarkedRow(std::string_view label, std::string_view text,
+                      std::string_view other, std::string_view tag) {
+  const Words words = SplitWords(text);
+  const std::vector<bool> shared = SharedWords(words, SplitWords(other));
+  std::string html = absl::StrCat("<dt>", label, "</dt><dd dir=\"auto\">");
+  for (size_t i = 0; i < words.size(); ++i) {
+    const auto gap = static_cast<size_t>(words[i].data() - text.data());
+    const std::string word = EscapeMarkup(words[i]);
+    absl::StrAppend(
+        &html, EscapeMarkup(text.substr(0, gap)),
+        shared[i] ? word : absl::StrCat("<", tag, ">", word, "</", tag, ">"));
+    text.remove_prefix(gap + words[i].size());
+  }
+  return html + "</dd>\n";
+}
+
+std::string FragileHtml(const FragileSentence& sentence,
+                        const EvalOptions& options) {
+  const Exchange& clean = sentence.clean;
+  const Exchange& noisy = sentence.noisy;
+  return absl::StrCat(
+      "<figure><figcaption>", Caption(sentence, options), "</figcaption><dl>\n",
+      MarkedRow("clean input", clean.input, noisy.input, "del"),
+      MarkedRow("noisy input", noisy.input, clean.input, "ins"),
+      MarkedRow("clean output", clean.output, noisy.output, "del"),
+      MarkedRow("noisy output", noisy.output, clean.output, "ins"),
+      "</dl></figure>\n");
+}
+
+std::string TableHtml(const Table& table) {
+  std::string html = absl::StrCat("<h2>", EscapeMarkup(table.title),
+                                  "</h2>\n<div class=\"scroll\"><table>\n");
+  for (const std::vector<std::string>& row : table.rows) {
+    const char* tag = &row == table.rows.data() ? "th" : "td";
+    html += "<tr>";
+    for (size_t i = 0; i < row.size(); ++i) {
+      absl::StrAppendFormat(&html, "<%s%s>%s</%s>", tag,
+                            i < table.text_columns ? "" : " class=\"number\"",
+                            EscapeMarkup(row[i]), tag);
+    }
+    html += "</tr>\n";
+  }
+  return html + "</table></div>\n";
+}
+
+}  // namespace
+
+std::string ToHtml(const Report& report) {
+  const EvalOptions& options = report.setup.options;
+  std::string html = absl::StrCat(
+      kHead, "<p>", Scope(report), ".",
+      report.setup.references > 0 ? " Bands are 95% intervals." : "", "</p>\n");
+  for (const NoiseKind noise : options.noises) html += PlotSvg(report, noise);
+  for (const Table& table : HeadlineTables(report)) html += TableHtml(table);
+  html += TableHtml(DetailTable(report));
+  std::string footer;
+  for (const SystemReport& system : report.systems) {
+    const std::string name = EscapeMarkup(system.name);
+    absl::StrAppend(&footer, name, ": hash ", EscapeMarkup(system.model_hash),
+                    ", ", system.counts.decoded, " inputs decoded<br>\n");
+    if (system.counts.fragile.empty()) continue;
+    absl::StrAppend(&html, "<h2>Most fragile sentences of ", name, "</h2>\n");
+    for (const FragileSentence& sentence : system.counts.fragile) {
+      html += FragileHtml(sentence, options);
+    }
+  }
+  return absl::StrCat(html, "<hr><footer>", footer,
+                      EscapeMarkup(report.setup.Signature()),
+                      "</footer>\n</html>\n");
+}
+
+}  // namespace tokendrop

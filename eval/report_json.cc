@@ -1,0 +1,179 @@
+#include "eval/report_json.h"
+
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "core/json_fields.h"
+#include "eval/counts_codec.h"
+
+namespace tokendrop {
+namespace {
+
+Json ToJson(const Interval& interval) { return {interval.low, interval.high}; }
+
+Json OrNull(const std::optional<double>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json ToJson(const CellScores& scores) {
+  Json difference;
+  if (scores.difference) {
+    difference = {
+        {"bleu", scores.difference->bleu},
+        {"interval", ToJson(scores.difference->interval)},
+        {"adjusted_interval", ToJson(scores.difference->adjusted_interval)}};
+  }
+  return {{"noise", kNoiseKindNames.Name(scores.cell.noise)},
+          {"rate", scores.cell.rate},
+          {"replaced_fraction", scores.replaced_fraction},
+          {"bleu", OrNull(scores.bleu)},
+          {"bleu_stddev", OrNull(scores.bleu_stddev)},
+          {"bleu_interval",
+           scores.bleu_interval ? ToJson(*scores.bleu_interval) : Json()},
+          {"chrf", OrNull(scores.chrf)},
+          {"robust", OrNull(scores.robust)},
+          {"consistency", scores.consistency},
+          {"difference", difference}};
+}
+
+Json ToJson(const SystemReport& system, const EvalOptions& options) {
+  Json results = Json::array();
+  for (const CellScores& scores : system.results) {
+    results.push_back(ToJson(scores));
+  }
+  Json fragile = Json::array();
+  for (const FragileSentence& sentence : system.counts.fragile) {
+    const Cell cell = options.Cells()[sentence.column / options.variants];
+    fragile.push_back({{"sentence", sentence.index},
+                       {"mean_chrf_loss", sentence.loss},
+                       {"noise", kNoiseKindNames.Name(cell.noise)},
+                       {"rate", cell.rate},
+                       {"variant", sentence.column % options.variants},
+                       {"clean_input", sentence.clean.input},
+                       {"noisy_input", sentence.noisy.input},
+                       {"clean_output", sentence.clean.output},
+                       {"noisy_output", sentence.noisy.output}});
+  }
+  return {{"name", system.name},
+          {"model_hash", system.model_hash},
+          {"decoded", system.counts.decoded},
+          {"results", results},
+          {"fragile_sentences", fragile},
+          {"counts", absl::Base64Escape(EncodeCounts(system.counts))}};
+}
+
+Json ToJson(const EvalOptions& options) {
+  Json noises = Json::array();
+  for (const NoiseKind kind : options.noises) {
+    noises.push_back(kNoiseKindNames.Name(kind));
+  }
+  return {{"noise", noises},
+          {"rates", options.rates},
+          {"variants", options.variants},
+          {"seed", options.seed},
+          {"unit", kNoiseUnitNames.Name(options.unit)},
+          {"beam", options.beam},
+          {"tokenize", kMetricTokenizerNames.Name(options.bleu.tokenizer)},
+          {"lowercase", options.bleu.lowercase},
+          {"multi_bleu", options.bleu.multi_bleu},
+          {"fragile", options.fragile_sentences}};
+}
+
+absl::StatusOr<EvalOptions> ParseOptions(const Json& json) {
+  EvalOptions options{.noises = {}};
+  std::vector<std::string> noises;
+  JsonFields fields(json);
+  fields.Read("noise", noises);
+  fields.Read("rates", options.rates);
+  fields.Read("variants", options.variants);
+  fields.Read("seed", options.seed);
+  fields.Read("unit", kNoiseUnitNames, options.unit);
+  fields.Read("beam", options.beam);
+  fields.Read("tokenize", kMetricTokenizerNames, options.bleu.tokenizer);
+  fields.Read("lowercase", options.bleu.lowercase);
+  fields.Read("multi_bleu", options.bleu.multi_bleu);
+  fields.Read("fragile", options.fragile_sentences);
+  TD_RETURN_IF_ERROR(fields.status());
+  for (const std::string& name : noises) {
+    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
+                        kNoiseKindNames.Parse(name));
+  }
+  TD_RETURN_IF_ERROR(Validate(options));
+  return options;
+}
+
+// A shard's sentences are known, and pairing relies on all being there.
+bool HasEverySentence(const Counts& counts, const Setup& setup) {
+  int64_t next = setup.shard.index;
+  for (const SentenceCounts& sentence : counts.sentences) {
+    if (sentence.index != next || next >= setup.test_set_size) return false;
+    next += setup.shard.count;
+  }
+  return next >= setup.test_set_size;
+}
+
+absl::StatusOr<SystemCounts> ParseSystem(const Json& json, const Setup& setup) {
+  SystemCounts system;
+  std::string base64;
+  JsonFields fields(json);
+  fields.Read("name", system.name);
+  fields.Read("model_hash", system.model_hash);
+  fields.Read("counts", base64);
+  TD_RETURN_IF_ERROR(fields.status());
+  std::string bytes;
+  if (!absl::Base64Unescape(base64, &bytes)) bytes.clear();
+  TD_ASSIGN_OR_RETURN(system.counts, DecodeCounts(bytes, setup.options));
+  if (!HasEverySentence(system.counts, setup)) {
+    return Invalid("the counts are not those of its shard's sentences");
+  }
+  return system;
+}
+
+}  // namespace
+
+std::string ToJsonText(const Report& report) {
+  const Setup& setup = report.setup;
+  Json json = {
+      {"format_version", kReportFormatVersion},
+      {"signature", setup.Signature()},
+      {"sentences", report.sentences},
+      {"test_set_hash", setup.test_set_hash},
+      {"test_set_size", setup.test_set_size},
+      {"references", setup.references},
+      {"shard", absl::StrCat(setup.shard.index, "/", setup.shard.count)},
+      {"icu_version", setup.icu_version},
+      {"options", ToJson(setup.options)},
+      {"warnings", report.warnings},
+      {"systems", Json::array()}};
+  for (const SystemReport& system : report.systems) {
+    json["systems"].push_back(ToJson(system, setup.options));
+  }
+  return DumpJson(json, 2) + "\n";
+}
+
+absl::StatusOr<Evaluation> ParseReport(std::string_view text) {
+  TD_ASSIGN_OR_RETURN(const Json json, ParseJson(text));
+  TD_RETURN_IF_ERROR(CheckFormatVersion(json, kReportFormatVersion));
+  Evaluation evaluation;
+  Setup& setup = evaluation.setup;
+  std::string shard;
+  JsonFields fields(json);
+  fields.Read("test_set_hash", setup.test_set_hash);
+  fields.Read("test_set_size", setup.test_set_size);
+  fields.Read("references", setup.references);
+  fields.Read("shard", shard);
+  fields.Read("icu_version", setup.icu_version);
+  const Json& options = fields.Get("options");
+  const Json& systems = fields.Get("systems");
+  TD_RETURN_IF_ERROR(fields.status());
+  TD_ASSIGN_OR_RETURN(setup.shard, ParseShard(shard));
+  TD_ASSIGN_OR_RETURN(setup.options, ParseOptions(options));
+  for (const Json& system : systems) {
+    TD_ASSIGN_OR_RETURN(evaluation.systems.emplace_back(),
+                        ParseSystem(system, setup));
+  }
+  if (evaluation.systems.empty()) return Invalid("it has no systems");
+  return evaluation;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,38 @@
+#ifndef TOKENDROP_EVAL_REPORT_TABLES_H_
+#define TOKENDROP_EVAL_REPORT_TABLES_H_
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "eval/report.h"
+
+// What the formats for people show, as text that is not yet escaped.
+namespace tokendrop {
+
+struct Table {
+  std::string title;
+  size_t text_columns = 1;  // The rest are numbers, aligned right.
+  std::vector<std::vector<std::string>> rows;  // The first is the header.
+};
+
+// BLEU, or CONSIS if there are no references.
+const char* HeadlineName(const Report& report);
+double Headline(const CellScores& scores);
+
+// For each noise, a row a system and a column a rate, like the paper's Table 2.
+std::vector<Table> HeadlineTables(const Report& report);
+
+// Every measure, a row for each system and cell.
+Table DetailTable(const Report& report);
+
+// "1000 sentences, mean of 100 variants".
+std::string Scope(const Report& report);
+
+// "line 12, unk at 0.15, variant 3; mean chrF loss 21.4".
+std::string Caption(const FragileSentence& sentence,
+                    const EvalOptions& options);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_EVAL_REPORT_TABLES_H_

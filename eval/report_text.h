@@ -1,0 +1,24 @@
+#ifndef TOKENDROP_EVAL_REPORT_TEXT_H_
+#define TOKENDROP_EVAL_REPORT_TEXT_H_
+
+#include <string>
+
+#include "eval/report.h"
+#include "eval/report_tables.h"
+
+// Reports in plain-text formats. Users' text stays text in each: no control
+// code, no markup and no formula.
+namespace tokendrop {
+
+// Columns lined up for a terminal, without the title.
+std::string AlignColumns(const Table& table);
+
+std::string ToTerminalText(const Report& report);
+std::string ToMarkdown(const Report& report);
+
+// A row for each system and cell, at full precision.
+std::string ToCsv(const Report& report);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_EVAL_REPORT_TEXT_H_

@@ -1,0 +1,45 @@
+#ifndef TOKENDROP_EVAL_ROBUSTNESS_H_
+#define TOKENDROP_EVAL_ROBUSTNESS_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/translator.h"
+#include "eval/counts.h"
+#include "eval/eval_options.h"
+
+// The robustness run. It sees a system only as a Translator.
+namespace tokendrop {
+
+using Chunk = std::vector<Example>;
+
+// How many sentences have about `inputs` noisy inputs between them.
+size_t SentencesFor(size_t inputs, const EvalOptions& options);
+
+// Noisy inputs in a chunk for a server: enough to keep its cores busy, and few
+// enough that progress shows and a lost chunk costs little.
+inline constexpr size_t kChunkInputs = 8000;
+
+// Divides `examples` into chunks of about `size`. Sentences that have a noisy
+// input in common go into one chunk, up to 64 of them or four times `size`, so
+// that it is decoded once in the whole run.
+absl::StatusOr<std::vector<Chunk>> PlanChunks(
+    absl::Span<const Example> examples, const EvalOptions& options,
+    const Segmenter& segmenter, size_t size, const CallContext& call);
+
+struct Subject {
+  Translator* translator = nullptr;
+  Segmenter segmenter = WordUnits;
+};
+
+// Makes every variant of every example, translates each distinct one once and
+// counts n-grams. `keep_texts` fills SentenceCounts::texts.
+absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
+                                  const EvalOptions& options, bool keep_texts,
+                                  const CallContext& call);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_EVAL_ROBUSTNESS_H_

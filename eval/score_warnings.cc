@@ -1,0 +1,38 @@
+#include "eval/score_warnings.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/unicode.h"
+
+namespace tokendrop {
+
+std::optional<std::string> NoFourGramWarning(const BleuCounts& counts) {
+  if (counts.totals[kBleuOrder - 1] > 0) return std::nullopt;
+  return "no translation has four tokens, so there is no 4-gram and BLEU is 0, "
+         "as in sacreBLEU; see chrF, or check --tokenize";
+}
+
+void RomanianSpelling::Add(std::string_view text) {
+  constexpr std::u32string_view kCedillas = U"şţŞŢ";
+  constexpr std::u32string_view kCommas = U"șțȘȚ";
+  for (const char32_t c : ToUtf32(text)) {
+    if (kCedillas.find(c) != std::u32string_view::npos) ++cedillas_;
+    if (kCommas.find(c) != std::u32string_view::npos) ++commas_;
+  }
+}
+
+std::optional<std::string> RomanianSpelling::Warning(
+    const RomanianSpelling& outputs, const RomanianSpelling& references) {
+  const int64_t ours = outputs.cedillas_ - outputs.commas_;
+  const int64_t theirs = references.cedillas_ - references.commas_;
+  if (ours == 0 || theirs == 0 || (ours > 0) == (theirs > 0)) {
+    return std::nullopt;
+  }
+  const auto form = [](int64_t lead) {
+    return lead > 0 ? "ş and ţ (cedilla)" : "ș and ț (comma below)";
+  };
+  return absl::StrCat("the translations write ", form(ours),
+                      " but the references ", form(theirs),
+                      "; these never match, which lowers the scores");
+}
+
+}  // namespace tokendrop

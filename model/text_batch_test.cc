@@ -1,0 +1,76 @@
+#include "model/text_batch.h"
+
+#include "absl/strings/str_join.h"
+#include "model/local_translator.h"
+#include "testing/awkward_text.h"
+#include "testing/copy_model.h"
+#include "testing/translator_contract.h"
+
+namespace tokendrop {
+namespace {
+
+// Answers every segment with `piece`.
+Translation AnswerAll(const std::string& text, const std::string& piece,
+                      bool ended = true) {
+  static const auto kModel = CopyModel();
+  TextBatch batch(*kModel, {text}, {});
+  for (size_t i = 0; i < batch.size(); ++i) {
+    EXPECT_LE(batch.Task(i).source.size(), kModel->config.max_source_length);
+    batch.SetResult(i, {kModel->vocabularies.target->Encode(piece), -1, ended});
+  }
+  return batch.Assemble().at(0);
+}
+
+TEST(TextBatchTest, SentencesAreRejoinedWithTheirSpacing) {
+  EXPECT_EQ(
+      AnswerAll(" Gate 1 is open.  It is.\n\nDr. Pop has 3.5 keys.\n", "Ja.")
+          .text,
+      " Ja.  Ja.\n\nJa.\n");
+  EXPECT_EQ(AnswerAll("门开了。灯灭了。船走了。", "Ja.").text, "Ja. Ja. Ja.");
+  EXPECT_EQ(
+      TextBatch(*CopyModel(), {"It is. It is."}, {.split_sentences = false})
+          .size(),
+      1);
+}
+
+TEST(TextBatchTest, ALongTextIsCutBetweenWordsAndTranslatedWhole) {
+  const std::string words =
+      absl::StrJoin(std::vector(1000, "unicyclists juggle dogs"), " ");
+  const std::vector<Translation> result =
+      Must(LocalTranslator(CopyModel(), 2)
+               .Translate({"A dog.", words, "A cat."}, {}, {}));
+  EXPECT_EQ(result[1].text, words);
+  EXPECT_TRUE(result[1].source_was_cut);
+  EXPECT_EQ(result[2], (Translation{.text = "A cat.", .score = -0.5}));
+  EXPECT_TRUE(AnswerAll(std::string(5000, 'q'), "Ja").source_was_cut);
+}
+
+TEST(TextBatchTest, TheLengthLimitIsEachSentencesOwnAndIsMarked) {
+  const auto model = CopyModel();
+  const TextBatch batch(*model, {"A dog", "A dog on a red boat"}, {});
+  EXPECT_EQ(batch.Task(0).max_length, 3 * 7 + 10);
+  EXPECT_EQ(batch.Task(1).max_length, 3 * 3 + 10);
+  EXPECT_EQ(AnswerAll("ha ha", "ha", /*ended=*/false).finish_reason,
+            FinishReason::kLengthLimit);
+}
+
+TEST(TextBatchTest, AnyTextKeepsItsLineBreaks) {
+  Random random(4);
+  for (int i = 0; i < 500; ++i) {
+    const std::string text = AwkwardText(random, 80);
+    const std::string output = AnswerAll(text, "Ja").text;
+    ASSERT_EQ(output.empty(), IsBlank(text)) << text;
+    if (output.empty()) continue;
+    ASSERT_EQ(std::ranges::count(output, '\n'), std::ranges::count(text, '\n'))
+        << text;
+  }
+}
+
+TEST(LocalTranslatorTest, KeepsTheContractWithARealModel) {
+  LocalTranslator translator(
+      Must(PrepareModel(Must(LoadCheckpoint(kBundledModel)), {})), 2);
+  CheckTranslatorContract(translator);
+}
+
+}  // namespace
+}  // namespace tokendrop

@@ -1,0 +1,206 @@
+#include "proto/convert.h"
+
+#include "absl/container/flat_hash_set.h"
+
+namespace tokendrop {
+namespace {
+
+v1::Interval ToProto(const Interval& interval) {
+  v1::Interval message;
+  message.set_low(interval.low);
+  message.set_high(interval.high);
+  return message;
+}
+
+v1::CellResult ToProto(const CellScores& scores) {
+  v1::CellResult message;
+  message.set_noise(kNoiseKindNames.Name(scores.cell.noise));
+  message.set_rate(scores.cell.rate);
+  message.set_replaced_fraction(scores.replaced_fraction);
+  message.set_consistency(scores.consistency);
+  if (scores.bleu) message.set_bleu(*scores.bleu);
+  if (scores.bleu_stddev) message.set_bleu_stddev(*scores.bleu_stddev);
+  if (scores.chrf) message.set_chrf(*scores.chrf);
+  if (scores.robust) message.set_robust(*scores.robust);
+  if (scores.bleu_interval) {
+    *message.mutable_bleu_interval() = ToProto(*scores.bleu_interval);
+  }
+  if (scores.difference) {
+    v1::Difference& difference = *message.mutable_difference();
+    difference.set_bleu(scores.difference->bleu);
+    *difference.mutable_interval() = ToProto(scores.difference->interval);
+    *difference.mutable_adjusted_interval() =
+        ToProto(scores.difference->adjusted_interval);
+  }
+  return message;
+}
+
+v1::FragileSentence ToProto(const FragileSentence& sentence,
+                            const EvalOptions& options) {
+  const Cell cell = options.Cells()[sentence.column / options.variants];
+  v1::FragileSentence message;
+  message.set_sentence(sentence.index);
+  message.set_mean_chrf_loss(sentence.loss);
+  message.set_noise(kNoiseKindNames.Name(cell.noise));
+  message.set_rate(cell.rate);
+  message.set_variant(static_cast<int32_t>(sentence.column % options.variants));
+  message.set_clean_input(sentence.clean.input);
+  message.set_noisy_input(sentence.noisy.input);
+  message.set_clean_output(sentence.clean.output);
+  message.set_noisy_output(sentence.noisy.output);
+  return message;
+}
+
+}  // namespace
+
+SearchOptions FromProto(const v1::TranslateOptions& message) {
+  SearchOptions options;
+  if (message.has_beam()) options.beam = message.beam();
+  if (message.has_split_sentences()) {
+    options.split_sentences = message.split_sentences();
+  }
+  return options;
+}
+
+v1::TranslateOptions ToProto(const SearchOptions& options) {
+  v1::TranslateOptions message;
+  message.set_beam(options.beam);
+  message.set_split_sentences(options.split_sentences);
+  return message;
+}
+
+Translation FromProto(const v1::Translation& message) {
+  Translation translation{.text = message.text(),
+                          .score = message.score(),
+                          .source_was_cut = message.source_was_cut()};
+  if (message.finish_reason() == v1::FINISH_REASON_LENGTH_LIMIT) {
+    translation.finish_reason = FinishReason::kLengthLimit;
+  } else if (message.finish_reason() == v1::FINISH_REASON_EMPTY_SOURCE) {
+    translation.finish_reason = FinishReason::kEmptySource;
+  }
+  return translation;
+}
+
+v1::Translation ToProto(const Translation& translation) {
+  v1::Translation message;
+  message.set_text(translation.text);
+  message.set_score(translation.score);
+  message.set_source_was_cut(translation.source_was_cut);
+  switch (translation.finish_reason) {
+    case FinishReason::kEnd:
+      message.set_finish_reason(v1::FINISH_REASON_END);
+      break;
+    case FinishReason::kLengthLimit:
+      message.set_finish_reason(v1::FINISH_REASON_LENGTH_LIMIT);
+      break;
+    case FinishReason::kEmptySource:
+      message.set_finish_reason(v1::FINISH_REASON_EMPTY_SOURCE);
+      break;
+  }
+  return message;
+}
+
+absl::StatusOr<std::vector<Example>> ExamplesOf(
+    const v1::NoisyEvalRequest& request) {
+  if (request.examples().empty()) return Invalid("there are no examples");
+  const int references = request.examples(0).references_size();
+  std::vector<Example> examples;
+  absl::flat_hash_set<int64_t> indices;
+  for (const v1::Example& message : request.examples()) {
+    const int64_t position = std::ssize(examples);
+    const int64_t index = message.has_index() ? message.index() : position;
+    if (index < 0 || !indices.insert(index).second) {
+      return Invalid("examples[", position, "] has index ", index,
+                     ", which is negative or already taken");
+    }
+    if (message.references_size() != references) {
+      return Invalid("examples[", position, "] has ", message.references_size(),
+                     " references but examples[0] has ", references);
+    }
+    examples.push_back({.index = index,
+                        .source = message.source(),
+                        .references = {message.references().begin(),
+                                       message.references().end()}});
+  }
+  return examples;
+}
+
+v1::Example ToProto(const Example& example) {
+  v1::Example message;
+  message.set_index(example.index);
+  message.set_source(example.source);
+  message.mutable_references()->Assign(example.references.begin(),
+                                       example.references.end());
+  return message;
+}
+
+absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
+                                      MetricTokenizer tokenizer) {
+  EvalOptions options{.bleu = {.tokenizer = tokenizer,
+                               .lowercase = message.lowercase(),
+                               .multi_bleu = message.multi_bleu()}};
+  if (!message.noise().empty()) options.noises.clear();
+  for (const std::string& name : message.noise()) {
+    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
+                        kNoiseKindNames.Parse(name));
+  }
+  if (!message.rates().empty()) {
+    options.rates.assign(message.rates().begin(), message.rates().end());
+  }
+  if (message.has_variants()) options.variants = message.variants();
+  if (message.has_seed()) options.seed = message.seed();
+  if (message.has_beam()) options.beam = message.beam();
+  if (message.has_fragile_sentences()) {
+    options.fragile_sentences = message.fragile_sentences();
+  }
+  if (message.has_unit()) {
+    TD_ASSIGN_OR_RETURN(options.unit, kNoiseUnitNames.Parse(message.unit()));
+  }
+  if (message.has_tokenize()) {
+    TD_ASSIGN_OR_RETURN(options.bleu.tokenizer,
+                        kMetricTokenizerNames.Parse(message.tokenize()));
+  }
+  TD_RETURN_IF_ERROR(Validate(options));
+  return options;
+}
+
+v1::NoisyEvalOptions ToProto(const EvalOptions& options) {
+  v1::NoisyEvalOptions message;
+  for (const NoiseKind kind : options.noises) {
+    message.add_noise(kNoiseKindNames.Name(kind));
+  }
+  message.mutable_rates()->Assign(options.rates.begin(), options.rates.end());
+  message.set_variants(options.variants);
+  message.set_seed(options.seed);
+  message.set_unit(kNoiseUnitNames.Name(options.unit));
+  message.set_beam(options.beam);
+  message.set_tokenize(kMetricTokenizerNames.Name(options.bleu.tokenizer));
+  message.set_lowercase(options.bleu.lowercase);
+  message.set_multi_bleu(options.bleu.multi_bleu);
+  message.set_fragile_sentences(options.fragile_sentences);
+  return message;
+}
+
+v1::Report ToProto(const Report& report) {
+  v1::Report message;
+  message.set_signature(report.setup.Signature());
+  message.set_sentences(report.sentences);
+  message.set_test_set_hash(report.setup.test_set_hash);
+  message.mutable_warnings()->Assign(report.warnings.begin(),
+                                     report.warnings.end());
+  for (const SystemReport& system : report.systems) {
+    v1::SystemReport& entry = *message.add_systems();
+    entry.set_name(system.name);
+    entry.set_model_hash(system.model_hash);
+    entry.set_decoded(system.counts.decoded);
+    for (const CellScores& scores : system.results) {
+      *entry.add_results() = ToProto(scores);
+    }
+    for (const FragileSentence& sentence : system.counts.fragile) {
+      *entry.add_fragile_sentences() = ToProto(sentence, report.setup.options);
+    }
+  }
+  return message;
+}
+
+}  // namespace tokendrop

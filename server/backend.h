@@ -1,0 +1,24 @@
+#ifndef TOKENDROP_SERVER_BACKEND_H_
+#define TOKENDROP_SERVER_BACKEND_H_
+
+#include <string>
+
+#include "server/model_registry.h"
+#include "server/request_limits.h"
+#include "server/scheduler.h"
+#include "server/telemetry.h"
+
+namespace tokendrop {
+
+// What the handlers work with. The parts must outlive the server.
+struct Backend {
+  const ModelRegistry* models = nullptr;
+  Scheduler* scheduler = nullptr;
+  Telemetry* telemetry = nullptr;
+  Limits limits;
+  std::string token;  // The bearer token that calls need; empty for none.
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_SERVER_BACKEND_H_

@@ -1,0 +1,98 @@
+// tokendrop-server: serves checkpoints over gRPC.
+
+#include <memory>
+
+#include "core/command_line.h"
+#include "proto/grpc_logging.h"
+#include "server/serve.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  tokendrop-server --model examples/models/token-drop
+  tokendrop-server --model de=models/en-de --model ro=models/en-ro \
+      --listen 0.0.0.0:50051 --tls-cert server.pem --tls-key server.key
+
+SIGHUP reloads the models. SIGTERM finishes the calls under way and exits.)";
+
+void AddSecurityFlags(CLI::App& app, ServeOptions& options) {
+  const auto add = [&app](const char* flag, std::string& path,
+                          const char* help) {
+    return app.add_option(flag, path, help)
+        ->type_name("FILE")
+        ->group("Security");
+  };
+  ListenOptions& listen = options.listen;
+  CLI::Option* certificate =
+      add("--tls-cert", listen.tls_certificate, "Certificate chain, in PEM");
+  certificate->needs(
+      add("--tls-key", listen.tls_key, "Its private key")->needs(certificate));
+  add("--tls-client-ca", listen.tls_client_ca,
+      "Demand client certificates that this authority signed")
+      ->needs(certificate);
+  add("--token-file", options.token_file, "Demand this bearer token");
+}
+
+void AddLimitFlags(CLI::App& app, ServeOptions& options) {
+  Limits& limits = options.limits;
+  const auto add = [&app](const char* flag, int64_t& most, const char* noun,
+                          int64_t ceiling) {
+    app.add_option(flag, most, absl::StrCat("The most ", noun))
+        ->check(CLI::Range(int64_t{1}, ceiling).description(""))
+        ->group("Limits");
+  };
+  add(limits.message_mib.flag, limits.message_mib.most, limits.message_mib.noun,
+      2047);
+  add(limits.beam.flag, limits.beam.most, limits.beam.noun, kMaxBeam);
+  constexpr int64_t kHuge = int64_t{1} << 40;
+  for (Limit* limit :
+       {&limits.texts, &limits.examples, &limits.variants, &limits.rates,
+        &limits.noisy_inputs, &limits.variant_mib, &limits.evaluations}) {
+    add(limit->flag, limit->most, limit->noun, kHuge);
+  }
+  add("--max-queued", options.max_queued, "sentences waiting for Translate",
+      kHuge);
+}
+
+Action Define(CLI::App& app) {
+  app.description("Serves translation models over gRPC.");
+  app.footer(kExamples);
+  auto options = std::make_shared<ServeOptions>();
+  app.add_option("--model", options->models,
+                 "A checkpoint; its name defaults to the folder's")
+      ->type_name("[NAME=]DIR")
+      ->default_str("")
+      ->required();
+  app.add_option("--listen", options->listen.address,
+                 "HOST:PORT or unix:PATH; port 0 takes a free one");
+  app.add_option("--device", options->device, "auto, cpu, cuda or cuda:N");
+  app.add_option("--threads", options->threads,
+                 "Decoding threads; 0 is every usable core");
+  app.add_option("--metrics-listen", options->metrics_address,
+                 "Serve Prometheus metrics here")
+      ->type_name("HOST:PORT");
+  app.add_option("--health-listen", options->listen.health_address,
+                 "Serve health alone here, in plaintext")
+      ->type_name("HOST:PORT");
+  app.add_option("--shutdown-delay", options->shutdown_delay,
+                 "Seconds to serve on after health turns NOT_SERVING");
+  app.add_option("--shutdown-grace", options->shutdown_grace,
+                 "Seconds after that for running calls to finish");
+  app.add_flag("!--no-request-log", options->log_requests,
+               "Log no line for each request");
+  AddSecurityFlags(app, *options);
+  AddLimitFlags(app, *options);
+  return [options] {
+    SilenceGrpcLogs();
+    return Serve(*options);
+  };
+}
+
+}  // namespace
+}  // namespace tokendrop
+
+int main(int argc, char** argv) {
+  return tokendrop::RunProgram("tokendrop-server", argc, argv,
+                               tokendrop::Define);
+}

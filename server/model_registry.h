@@ -1,0 +1,55 @@
+#ifndef TOKENDROP_SERVER_MODEL_REGISTRY_H_
+#define TOKENDROP_SERVER_MODEL_REGISTRY_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "model/model.h"
+
+namespace tokendrop {
+
+struct NamedModel {
+  std::string name;
+  std::string folder;
+  std::shared_ptr<const Model> model;
+};
+
+// The models being served, by name. Thread-safe.
+class ModelRegistry {
+ public:
+  // Gives a model that is loaded and warmed up.
+  using Loader = std::function<absl::StatusOr<std::shared_ptr<const Model>>(
+      const std::string& folder)>;
+
+  // Each of `specs` is [NAME=]DIR, and a name defaults to the folder's.
+  static absl::StatusOr<std::unique_ptr<ModelRegistry>> Create(
+      const std::vector<std::string>& specs, Loader load);
+
+  // An empty name means the only model. A name is never taken for a path.
+  absl::StatusOr<NamedModel> Find(std::string_view name) const;
+
+  std::vector<NamedModel> List() const;
+
+  // Loads each folder again. Calls under way finish on the old weights. A model
+  // that fails to load stays as it was, and its error is returned.
+  std::vector<absl::Status> Reload();
+
+ private:
+  ModelRegistry(std::vector<NamedModel> models, Loader load)
+      : load_(std::move(load)), models_(std::move(models)) {}
+
+  const Loader load_;
+  mutable absl::Mutex mutex_;
+  std::vector<NamedModel> models_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_SERVER_MODEL_REGISTRY_H_

@@ -1,0 +1,122 @@
+#include "server/rpc_server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/generic/callback_generic_service.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "proto/address.h"
+#include "proto/pem_files.h"
+#include "server/service.h"
+
+namespace tokendrop {
+namespace {
+
+using Credentials = std::shared_ptr<grpc::ServerCredentials>;
+
+absl::StatusOr<Credentials> CredentialsFor(const ListenOptions& options) {
+  if (options.tls_certificate.empty()) return grpc::InsecureServerCredentials();
+  TD_ASSIGN_OR_RETURN(const Identity identity,
+                      ReadIdentity(options.tls_certificate, options.tls_key));
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back(
+      {.private_key = identity.key, .cert_chain = identity.certificate});
+  if (!options.tls_client_ca.empty()) {
+    TD_ASSIGN_OR_RETURN(tls.pem_root_certs,
+                        ReadCertificate(options.tls_client_ca));
+    tls.client_certificate_request =
+        GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
+  }
+  return grpc::SslServerCredentials(tls);
+}
+
+// Opens `address`, and puts the real port into it.
+absl::StatusOr<std::unique_ptr<grpc::Server>> Open(
+    grpc::ServerBuilder& builder, const Credentials& credentials,
+    std::string_view flag, std::string& address) {
+  int port = 0;
+  builder.AddListeningPort(address, credentials, &port);
+  // Otherwise a second server would silently share the port.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // Clients ping to notice a replica that vanished in the middle of a call.
+  builder.AddChannelArgument(
+      GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
+  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+  if (!server || port == 0) return CannotListen(flag, address);
+  address = WithPort(address, port);
+  return server;
+}
+
+class GrpcServer final : public RpcServer {
+ public:
+  explicit GrpcServer(ListenOptions options) : bound_(std::move(options)) {}
+
+  absl::Status OpenPorts(const Backend& backend) {
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    service_ = NewTranslationService(backend);
+    grpc::ServerBuilder builder;
+    builder.RegisterService(service_.get());
+    builder.SetMaxReceiveMessageSize(
+        static_cast<int>(backend.limits.message_mib.most << 20));
+    TD_ASSIGN_OR_RETURN(const Credentials credentials, CredentialsFor(bound_));
+    TD_ASSIGN_OR_RETURN(servers_.emplace_back(),
+                        Open(builder, credentials, "--listen", bound_.address));
+    if (!bound_.health_address.empty()) {
+      grpc::ServerBuilder health;
+      health.RegisterCallbackGenericService(&unimplemented_);
+      TD_ASSIGN_OR_RETURN(servers_.emplace_back(),
+                          Open(health, grpc::InsecureServerCredentials(),
+                               "--health-listen", bound_.health_address));
+    }
+    for (const auto& server : servers_) {
+      server->GetHealthCheckService()->SetServingStatus(
+          "tokendrop.v1.TranslationService", true);
+    }
+    return absl::OkStatus();
+  }
+
+  const ListenOptions& bound() const override { return bound_; }
+
+  void Shutdown(absl::Duration delay, absl::Duration grace) override {
+    for (const auto& server : servers_) {
+      server->GetHealthCheckService()->SetServingStatus(false);
+    }
+    absl::SleepFor(delay);
+    for (const auto& server : servers_) {
+      server->Shutdown(absl::ToChronoTime(absl::Now() + grace));
+      grace = absl::ZeroDuration();  // Nothing is lost on the health port.
+    }
+  }
+
+ private:
+  ListenOptions bound_;
+  std::unique_ptr<grpc::Service> service_;
+  grpc::CallbackGenericService unimplemented_;
+  std::vector<std::unique_ptr<grpc::Server>> servers_;
+};
+
+}  // namespace
+
+absl::Status Validate(const ListenOptions& options) {
+  TD_RETURN_IF_ERROR(CheckAddress("--listen", options.address));
+  if (!options.health_address.empty()) {
+    TD_RETURN_IF_ERROR(CheckAddress("--health-listen", options.health_address));
+  }
+  return CredentialsFor(options).status();
+}
+
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(
+    const ListenOptions& options, const Backend& backend) {
+  auto server = std::make_unique<GrpcServer>(options);
+  TD_RETURN_IF_ERROR(server->OpenPorts(backend));
+  return server;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,47 @@
+#ifndef TOKENDROP_SERVER_RPC_SERVER_H_
+#define TOKENDROP_SERVER_RPC_SERVER_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "server/backend.h"
+
+namespace tokendrop {
+
+struct ListenOptions {
+  std::string address = "127.0.0.1:50051";
+
+  // A plaintext port with health alone, for probes. Empty for none.
+  std::string health_address;
+
+  // PEM files. The first two turn TLS on, and the third demands of each client
+  // a certificate that it signed.
+  std::string tls_certificate;
+  std::string tls_key;
+  std::string tls_client_ca;
+};
+
+// Checks the addresses and the TLS files, which is quicker than loading models.
+absl::Status Validate(const ListenOptions& options);
+
+// The open ports, with translation, health and reflection.
+class RpcServer {
+ public:
+  // Health is SERVING from the start, so `backend` must be warmed up.
+  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(
+      const ListenOptions& options, const Backend& backend);
+  virtual ~RpcServer() = default;
+
+  // With the ports that were really bound.
+  virtual const ListenOptions& bound() const = 0;
+
+  // Turns health to NOT_SERVING and serves on for `delay`, while load balancers
+  // notice. Then refuses new calls, and cancels those that outlast `grace`.
+  virtual void Shutdown(absl::Duration delay, absl::Duration grace) = 0;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_SERVER_RPC_SERVER_H_

@@ -1,0 +1,96 @@
+#ifndef TOKENDROP_SERVER_SCHEDULER_H_
+#define TOKENDROP_SERVER_SCHEDULER_H_
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+#include "core/translator.h"
+#include "model/model.h"
+
+namespace tokendrop {
+
+// Interactive work goes first, but bulk work keeps a share of the steps.
+enum class Priority : uint8_t { kInteractive, kBulk };
+
+struct SchedulerOptions {
+  // Threads that decode, each with batches of its own.
+  int workers = 1;
+
+  // An interactive call that would make more sentences wait than this fails
+  // with QueueFull, unless none wait. Bulk callers limit themselves.
+  int64_t max_queued = 20'000;
+
+  // For metrics; any may be empty. Called from the workers.
+  std::function<void(absl::Duration waited)> on_call_started;
+  std::function<void(int rows)> on_step;
+  std::function<void(int source_tokens, int target_tokens)> on_sentence;
+};
+
+// A fixed set of workers that translate for all callers. A waiting sentence
+// joins a running batch as soon as another leaves it, and calls take turns, so
+// a large one does not hold up a small one. One call's error, deadline or
+// cancellation never touches another. Thread-safe.
+class Scheduler {
+ public:
+  using Result = absl::StatusOr<std::vector<Translation>>;
+
+  struct Lane {
+    std::shared_ptr<const Model> model;
+    Priority priority = Priority::kInteractive;
+  };
+
+  explicit Scheduler(SchedulerOptions options);
+
+  // Finishes the calls under way.
+  ~Scheduler();
+
+  // Translator::Translate without the wait. `done` is called once, here or on a
+  // worker, and `call` is not used after that.
+  void Submit(const Lane& lane, absl::Span<const std::string> sources,
+              const SearchOptions& options, const CallContext& call,
+              std::function<void(Result)> done);
+
+ private:
+  struct Job;
+  struct Queue {
+    std::deque<std::shared_ptr<Job>> jobs;  // Each has a segment waiting.
+    int64_t segments = 0;
+  };
+  class Worker;
+
+  absl::Status CheckRoom(Priority priority, size_t segments) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const SchedulerOptions options_;
+  absl::Mutex mutex_;
+  std::array<Queue, 2> queues_ ABSL_GUARDED_BY(mutex_);  // By priority.
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<std::jthread> workers_;
+};
+
+// One lane of a Scheduler as a Translator.
+class ScheduledTranslator final : public Translator {
+ public:
+  ScheduledTranslator(Scheduler& scheduler, Scheduler::Lane lane)
+      : scheduler_(&scheduler), lane_(std::move(lane)) {}
+
+  Scheduler::Result Translate(absl::Span<const std::string> sources,
+                              const SearchOptions& options,
+                              const CallContext& call) override;
+
+ private:
+  Scheduler* scheduler_;
+  Scheduler::Lane lane_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_SERVER_SCHEDULER_H_

@@ -1,0 +1,133 @@
+#include "server/serve.h"
+
+#include <csignal>
+#include <iostream>
+#include <memory>
+#include <utility>
+
+#include "core/cpu_count.h"
+#include "core/files.h"
+#include "core/progress.h"
+#include "proto/address.h"
+
+namespace tokendrop {
+namespace {
+
+// Threads started later inherit the mask, so only sigwait sees these signals.
+// Shutting gRPC down from a handler would deadlock.
+sigset_t BlockSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGHUP, SIGINT, SIGTERM})
+    sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // A log that nobody reads any more must not end the server.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  return signals;
+}
+
+absl::Status Validate(const ServeOptions& options) {
+  TD_RETURN_IF_ERROR(CheckRange("--threads", options.threads, 0, 1024));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--shutdown-delay", options.shutdown_delay, 0.0, 86400.0));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--shutdown-grace", options.shutdown_grace, 0.0, 86400.0));
+  if (!options.metrics_address.empty()) {
+    TD_RETURN_IF_ERROR(
+        CheckAddress("--metrics-listen", options.metrics_address));
+  }
+  return Validate(options.listen);
+}
+
+// The warm-up pays for lazy set-up, and shows that the weights can translate.
+absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
+    const std::string& folder, Device device, Scheduler& scheduler) {
+  TD_ASSIGN_OR_RETURN(Checkpoint checkpoint, LoadCheckpoint(folder));
+  TD_ASSIGN_OR_RETURN(auto model, PrepareModel(std::move(checkpoint), device));
+  ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
+  TD_RETURN_IF_ERROR(
+      About(folder, translator.Translate({"1. 2.", "3"}, {}, {}).status()));
+  return model;
+}
+
+void AnnounceModels(const ModelRegistry& registry, Telemetry& telemetry) {
+  const std::vector<NamedModel> models = registry.List();
+  telemetry.SetModels(models);
+  for (const NamedModel& entry : models) {
+    Note(absl::StrCat("model ", entry.name, ": ", entry.model->parameters,
+                      " parameters, hash ", entry.model->hash.substr(0, 12)));
+  }
+}
+
+void AnnouncePorts(const ListenOptions& bound, const Backend& backend) {
+  if (!IsLocalOnly(bound.address) && bound.tls_certificate.empty() &&
+      backend.token.empty()) {
+    Warn(absl::StrCat("anyone who can reach ", bound.address,
+                      " can use this server, and text travels unencrypted; see "
+                      "--tls-cert and --token-file"));
+  }
+  if (!bound.health_address.empty()) Note("health on " + bound.health_address);
+  // Programs that start a server wait for this line.
+  std::cout << "listening on " << bound.address << '\n' << std::flush;
+}
+
+void ReloadUntilStopped(const sigset_t& signals, ModelRegistry& registry,
+                        Telemetry& telemetry) {
+  int number = 0;
+  while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
+    for (const absl::Status& error : registry.Reload()) {
+      Warn(absl::StrCat("keeping the old model ", error.message()));
+    }
+    AnnounceModels(registry, telemetry);
+    Note("reloaded");
+  }
+}
+
+}  // namespace
+
+absl::Status Serve(const ServeOptions& options) {
+  const sigset_t signals = BlockSignals();
+  ConfigureTorch(/*threads=*/1);  // Each worker has a core to itself.
+  TD_RETURN_IF_ERROR(Validate(options));
+  TD_ASSIGN_OR_RETURN(const Device device, ChooseDevice(options.device));
+  Backend backend{.limits = options.limits};
+  if (!options.token_file.empty()) {
+    TD_ASSIGN_OR_RETURN(backend.token, ReadToken(options.token_file));
+  }
+
+  Telemetry telemetry(options.log_requests);
+  const int default_threads = device.is_cpu() ? UsableCpus() : 2;
+  SchedulerOptions scheduling{
+      .workers = options.threads > 0 ? options.threads : default_threads,
+      .max_queued = options.max_queued};
+  telemetry.Observe(scheduling);
+  Scheduler scheduler(scheduling);
+  TD_ASSIGN_OR_RETURN(
+      const std::unique_ptr<ModelRegistry> registry,
+      ModelRegistry::Create(options.models, [&](const std::string& folder) {
+        return LoadAndWarmUp(folder, device, scheduler);
+      }));
+  backend.models = registry.get();
+  backend.scheduler = &scheduler;
+  backend.telemetry = &telemetry;
+
+  TD_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
+                      RpcServer::Start(options.listen, backend));
+  if (!options.metrics_address.empty()) {
+    TD_ASSIGN_OR_RETURN(const std::string address,
+                        telemetry.Expose(options.metrics_address));
+    Note("metrics on " + address);
+  }
+  Note(absl::StrCat("device ", device.Name(), ", precision fp32, threads ",
+                    scheduling.workers, ", address ", server->bound().address));
+  AnnounceModels(*registry, telemetry);
+  AnnouncePorts(server->bound(), backend);
+
+  ReloadUntilStopped(signals, *registry, telemetry);
+  Note("shutting down");
+  server->Shutdown(absl::Seconds(options.shutdown_delay),
+                   absl::Seconds(options.shutdown_grace));
+  return absl::OkStatus();
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,34 @@
+#ifndef TOKENDROP_SERVER_SERVE_H_
+#define TOKENDROP_SERVER_SERVE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "server/request_limits.h"
+#include "server/rpc_server.h"
+
+namespace tokendrop {
+
+struct ServeOptions {
+  std::vector<std::string> models;  // [NAME=]DIR
+  std::string device = "auto";
+  int threads = 0;  // 0 is every usable core, or two threads to feed a GPU.
+  ListenOptions listen;
+  std::string metrics_address;
+  std::string token_file;
+  Limits limits;
+  int64_t max_queued = SchedulerOptions().max_queued;
+  double shutdown_delay = 1;   // Seconds; see RpcServer::Shutdown.
+  double shutdown_grace = 25;  // Within Kubernetes' default of 30.
+  bool log_requests = true;
+};
+
+// The life of the server process: loads, listens, reloads the models on SIGHUP,
+// and returns after SIGTERM or SIGINT. Call it before any thread is started.
+absl::Status Serve(const ServeOptions& options);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_SERVER_SERVE_H_

@@ -1,0 +1,129 @@
+#include "server/telemetry.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/exposer.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
+#include <cmath>
+#include <exception>
+#include <iostream>
+
+#include "core/json_fields.h"
+#include "proto/address.h"
+
+namespace tokendrop {
+namespace {
+
+using prometheus::Family;
+using Buckets = prometheus::Histogram::BucketBoundaries;
+
+Buckets SecondBuckets() {
+  return {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
+          0.5,   1,      2.5,   5,    10,    30,   60,  300};
+}
+
+template <typename Builder>
+auto& Register(prometheus::Registry& registry, Builder builder,
+               const char* name, const char* help) {
+  return builder.Name(name).Help(help).Register(registry);
+}
+
+}  // namespace
+
+struct Telemetry::Metrics {
+  std::shared_ptr<prometheus::Registry> registry =
+      std::make_shared<prometheus::Registry>();
+  Family<prometheus::Counter>& requests =
+      Register(*registry, prometheus::BuildCounter(),
+               "tokendrop_requests_total", "Requests finished");
+  Family<prometheus::Histogram>& latency =
+      Register(*registry, prometheus::BuildHistogram(),
+               "tokendrop_request_seconds", "Time to answer a request");
+  prometheus::Histogram& queue_time =
+      Register(*registry, prometheus::BuildHistogram(),
+               "tokendrop_queue_seconds",
+               "Time until a call's first sentence joins a batch")
+          .Add({}, SecondBuckets());
+  prometheus::Histogram& batch_rows =
+      Register(*registry, prometheus::BuildHistogram(), "tokendrop_batch_rows",
+               "Hypotheses extended in one decoding step")
+          .Add({}, Buckets{1, 4, 16, 32, 64, 128, 256, 1024, 4096});
+  Family<prometheus::Counter>& tokens =
+      Register(*registry, prometheus::BuildCounter(), "tokendrop_tokens_total",
+               "Pieces read and written");
+  Family<prometheus::Gauge>& models =
+      Register(*registry, prometheus::BuildGauge(), "tokendrop_model_info",
+               "The models being served");
+  std::vector<prometheus::Gauge*> model_gauges;
+  std::unique_ptr<prometheus::Exposer> exposer;
+};
+
+Telemetry::Telemetry(bool log_requests)
+    : log_requests_(log_requests), metrics_(std::make_unique<Metrics>()) {}
+
+Telemetry::~Telemetry() = default;
+
+absl::StatusOr<std::string> Telemetry::Expose(const std::string& address) {
+  try {
+    metrics_->exposer = std::make_unique<prometheus::Exposer>(address, 1);
+  } catch (const std::exception&) {
+    return CannotListen("--metrics-listen", address);
+  }
+  metrics_->exposer->RegisterCollectable(metrics_->registry);
+  return WithPort(address, metrics_->exposer->GetListeningPorts().front());
+}
+
+void Telemetry::SetModels(const std::vector<NamedModel>& models) {
+  for (prometheus::Gauge* gauge : std::exchange(metrics_->model_gauges, {})) {
+    metrics_->models.Remove(gauge);
+  }
+  for (const NamedModel& entry : models) {
+    prometheus::Gauge& gauge =
+        metrics_->models.Add({{"model", entry.name},
+                              {"hash", entry.model->hash},
+                              {"device", entry.model->device.Name()}});
+    gauge.Set(1);
+    metrics_->model_gauges.push_back(&gauge);
+  }
+}
+
+void Telemetry::Observe(SchedulerOptions& options) {
+  Metrics& metrics = *metrics_;
+  options.on_call_started = [&metrics](absl::Duration waited) {
+    metrics.queue_time.Observe(absl::ToDoubleSeconds(waited));
+  };
+  options.on_step = [&metrics](int rows) { metrics.batch_rows.Observe(rows); };
+  options.on_sentence = [&read = metrics.tokens.Add({{"side", "source"}}),
+                         &written = metrics.tokens.Add({{"side", "target"}})](
+                            int source_tokens, int target_tokens) {
+    read.Increment(source_tokens);
+    written.Increment(target_tokens);
+  };
+}
+
+void Telemetry::Finish(const RequestRecord& request,
+                       const absl::Status& status) {
+  const absl::Time now = absl::Now();
+  const double seconds = absl::ToDoubleSeconds(now - request.start);
+  const std::string code = absl::StatusCodeToString(status.code());
+  metrics_->requests
+      .Add({{"rpc", request.rpc}, {"model", request.model}, {"status", code}})
+      .Increment();
+  metrics_->latency.Add({{"rpc", request.rpc}}, SecondBuckets())
+      .Observe(seconds);
+  if (!log_requests_) return;
+  // An error's message may quote the request, so only its code is logged.
+  std::cerr << DumpJson({{"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", now,
+                                                   absl::UTCTimeZone())},
+                         {"rpc", request.rpc},
+                         {"status", code},
+                         {"model", request.model},
+                         {"items", request.items},
+                         {"seconds", std::round(seconds * 1e6) / 1e6},
+                         {"peer", request.peer}}) +
+                   "\n";
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,51 @@
+#ifndef TOKENDROP_SERVER_TELEMETRY_H_
+#define TOKENDROP_SERVER_TELEMETRY_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/clock.h"
+#include "server/model_registry.h"
+#include "server/scheduler.h"
+
+namespace tokendrop {
+
+// All that is recorded of a request. It holds nothing that the caller wrote.
+struct RequestRecord {
+  const char* rpc = "";
+  std::string peer;
+  std::string model;  // A loaded model's name, or empty.
+  int64_t items = 0;  // Texts or examples.
+  absl::Time start = absl::Now();
+};
+
+// Prometheus metrics, and a JSON line on standard error for each request.
+// Thread-safe, but for Expose and SetModels.
+class Telemetry {
+ public:
+  explicit Telemetry(bool log_requests);
+  ~Telemetry();
+
+  // Serves /metrics, and gives the address with its real port.
+  absl::StatusOr<std::string> Expose(const std::string& address);
+
+  void SetModels(const std::vector<NamedModel>& models);
+
+  // Sets the callbacks of `options`, which then must not outlive this.
+  void Observe(SchedulerOptions& options);
+
+  void Finish(const RequestRecord& request, const absl::Status& status);
+
+ private:
+  struct Metrics;
+
+  bool log_requests_;
+  std::unique_ptr<Metrics> metrics_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_SERVER_TELEMETRY_H_

@@ -1,0 +1,8 @@
+add_library(tokendrop_testing INTERFACE)
+target_link_libraries(tokendrop_testing INTERFACE tokendrop_core)
+target_compile_definitions(tokendrop_testing INTERFACE
+  TOKENDROP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+tokendrop_test(remote_translator_test
+  SOURCES remote_translator_test.cc
+  LIBRARIES tokendrop_client tokendrop_server)

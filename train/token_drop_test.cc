@@ -1,0 +1,41 @@
+#include "train/token_drop.h"
+
+#include "testing/expect.h"
+#include "testing/tiny_model.h"
+
+namespace tokendrop {
+namespace {
+
+using Ids = std::vector<TokenId>;
+
+TEST(TokenDropTest, EachMethodHasItsReplacementAndSparesStartEndAndLabels) {
+  for (const auto& [method, x] : {std::pair(DropMethod::kUnkTag, 1),
+                                  {DropMethod::kDropTag, 3},
+                                  {DropMethod::kZeroOut, kZeroVector}}) {
+    TrainingBatch batch;
+    batch.Add({4, 5, 0}, {6, 4, 0});
+    Random random(1);
+    DropTokens({method, 1, 1}, kTinySpecial, kTinySpecial, random, batch);
+    EXPECT_EQ(batch.sources.ids, (Ids{x, x, 0}));
+    EXPECT_EQ(batch.inputs.ids, (Ids{kZeroVector, x, x}));
+    EXPECT_EQ(batch.labels, (Ids{6, 4, 0}));
+    EXPECT_EQ(batch.dropped_rows, (Ids{0, 1}));
+    EXPECT_EQ(batch.dropped_ids, (Ids{4, 5}));
+  }
+}
+
+TEST(TokenDropTest, EachSideHasItsOwnRate) {
+  TrainingBatch batch;
+  for (int i = 0; i < 20000; ++i) batch.Add({4, 0}, {5, 0});
+  Random random(1);
+  DropTokens({.method = DropMethod::kNone}, kTinySpecial, kTinySpecial, random,
+             batch);
+  EXPECT_TRUE(batch.dropped_rows.empty());
+  DropTokens({.source_rate = 0.15, .target_rate = 0.3}, kTinySpecial,
+             kTinySpecial, random, batch);
+  EXPECT_NEAR(std::ranges::count(batch.sources.ids, 1), 3000, 200);
+  EXPECT_NEAR(std::ranges::count(batch.inputs.ids, 1), 6000, 250);
+}
+
+}  // namespace
+}  // namespace tokendrop
