@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Configures and builds with the pinned toolchain.
+: "${root:?}"
+
+# One compiler for each core, as far as 2 GB of memory for each allows.
+job_count() {
+  local cores key kilobytes
+  cores=$(nproc)
+  read -r key kilobytes _ </proc/meminfo
+  local fit=$((kilobytes / 2000000 > 1 ? kilobytes / 2000000 : 1))
+  [[ $key == MemTotal: ]] || fit=$cores
+  echo "${TOKENDROP_JOBS:-$((cores < fit ? cores : fit))}"
+}
+
+# configure FOLDER [CMAKE OPTIONS...]
+configure() {
+  local folder=$1
+  shift
+  use_toolchain
+  local options=(
+    -G Ninja
+    -DCMAKE_PREFIX_PATH="${toolchain:?}"
+    -DCMAKE_C_COMPILER="$toolchain/bin/gcc"
+    -DCMAKE_CXX_COMPILER="$toolchain/bin/g++"
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$toolchain/bin/ccache"
+    -DCMAKE_CXX_FLAGS_RELEASE=-O2
+    -DTOKENDROP_WERROR=ON
+  )
+  if [[ $toolchain == */cuda ]]; then
+    options+=(-DCUDA_TOOLKIT_ROOT_DIR="$toolchain/targets/x86_64-linux")
+  fi
+  options+=("$@")
+  local wanted
+  wanted="${options[*]} $(<"$toolchain/.spec")"
+  if [[ -f $folder/.spec && $(<"$folder/.spec") == "$wanted" ]]; then return; fi
+  mkdir -p "$folder"
+  if ! cmake --fresh -S "$root" -B "$folder" "${options[@]}" \
+    >"$folder/configure.log" 2>&1; then
+    cat "$folder/configure.log" >&2
+    return 1
+  fi
+  echo "$wanted" >"$folder/.spec"
+}
+
+# build_targets FOLDER TARGET...
+build_targets() {
+  cmake --build "$1" --parallel "$(job_count)" --target "${@:2}" >&2
+}
+
+build_programs() {
+  configure build
+  build_targets build tokendrop tokendrop-server tokendrop-train
+}

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Tests, linters, sanitizers and fuzzers.
+: "${root:?}"
+
+# Files that match the patterns, whether or not git tracks them yet.
+sources() {
+  local file
+  git ls-files --cached --others --exclude-standard -- "$@" |
+    while read -r file; do
+      if [[ -f $file ]]; then echo "$file"; fi
+    done
+}
+
+# Arguments go to pytest.
+run_tests() {
+  configure build
+  build_targets build all
+  use_python
+  if [[ -n ${TOKENDROP_DATA:-} ]]; then
+    TOKENDROP_DATA=$(realpath -e "$TOKENDROP_DATA")
+    export TOKENDROP_DATA
+  fi
+  ctest --test-dir build --parallel "$(job_count)" --output-on-failure
+  pytest "$@"
+}
+
+format() {
+  use_toolchain
+  use_python
+  sources '*.cc' '*.h' | xargs clang-format -i
+  ruff format --quiet
+}
+
+lint() {
+  configure build
+  use_python
+  sources '*.cc' '*.h' | xargs clang-format --dry-run --Werror
+  sources run .ci/run '*.sh' | xargs shellcheck --external-sources
+  buf lint proto
+  ruff format --check --quiet
+  ruff check --quiet
+  mypy
+  # clang-tidy needs the generated headers.
+  build_targets build tokendrop_messages tokendrop_status_details tokendrop_health
+  # shellcheck disable=SC2046 # No source has a space in its name.
+  python scripts/tidy.py --jobs "$(job_count)" --toolchain "${toolchain:?}" \
+    $(sources '*.cc' ':!cmake/')
+  say "lint passed"
+}
+
+sanitize() {
+  local kinds folder
+  for kinds in address,undefined thread; do
+    folder=build-${kinds%,*}
+    configure "$folder" -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DTOKENDROP_WERROR=OFF \
+      -DCMAKE_CXX_FLAGS="-g1 -fsanitize=$kinds -fno-sanitize-recover=all"
+    build_targets "$folder" scheduler_test
+    # ThreadSanitizer cannot cope with the widest address randomisation.
+    setarch --addr-no-randomize "$folder/server/scheduler_test" --gtest_brief=1
+  done
+}
+
+fuzz() {
+  use_toolchain
+  configure build-fuzz -DTOKENDROP_FUZZERS=ON -DTOKENDROP_WERROR=OFF \
+    -DCMAKE_CXX_COMPILER="$toolchain/bin/clang++-22" -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
+    -DCMAKE_CXX_FLAGS="$(clang_flags) -g1 -fsanitize=address,fuzzer-no-link"
+  build_targets build-fuzz fuzzers
+  local fuzzer
+  for fuzzer in build-fuzz/fuzzers/*_fuzzer; do
+    mkdir -p "$fuzzer.corpus"
+    "$fuzzer" -max_total_time="$1" -max_len=4096 -timeout=10 -verbosity=0 \
+      -print_final_stats=1 -dict=testing/fuzz_seeds/tokens.dict \
+      -artifact_prefix="$fuzzer-" "$fuzzer.corpus" testing/fuzz_seeds
+  done
+}
+
+# Makes Clang use the environment's C and C++ libraries, as its GCC does.
+clang_flags() {
+  echo "--target=x86_64-conda-linux-gnu --gcc-toolchain=$toolchain" \
+    "--sysroot=$toolchain/x86_64-conda-linux-gnu/sysroot"
+}

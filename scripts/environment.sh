@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Creates and activates the pinned environments under .env.
+: "${root:?}"
+
+micromamba_release=2.3.3-0
+
+say() { echo "./run: $*" >&2; }
+
+find_micromamba() {
+  if command -v micromamba; then return; fi
+  local program=$root/.env/bin/micromamba
+  if [[ ! -x $program ]]; then
+    local url=https://github.com/mamba-org/micromamba-releases/releases/download
+    url+=/$micromamba_release/micromamba-linux-64
+    say "fetching micromamba $micromamba_release"
+    mkdir -p "$root/.env/bin"
+    local expected actual
+    if ! curl -fsSL --retry 3 -o "$program.partial" "$url" ||
+      ! expected=$(curl -fsSL --retry 3 "$url.sha256"); then
+      say "cannot download $url; put micromamba on PATH"
+      return 1
+    fi
+    actual=$(sha256sum <"$program.partial")
+    if [[ ${actual:0:64} != "${expected:0:64}" ]]; then
+      say "the micromamba download does not match its checksum"
+      return 1
+    fi
+    chmod +x "$program.partial"
+    mv "$program.partial" "$program"
+  fi
+  echo "$program"
+}
+
+# "cuda" if the driver runs CUDA 12 (525 and later) and a card has compute
+# capability 5.0 or more, which is what the packaged LibTorch needs.
+environment_kind() {
+  local driver capability
+  while IFS=', ' read -r driver capability; do
+    if [[ $driver =~ ^([0-9]+)\. ]] && ((BASH_REMATCH[1] >= 525)) &&
+      [[ $capability =~ ^([0-9]+)\. ]] && ((BASH_REMATCH[1] >= 5)); then
+      echo cuda
+      return
+    fi
+  done < <(nvidia-smi --query-gpu=driver_version,compute_cap \
+    --format=csv,noheader 2>/dev/null)
+  echo cpu
+}
+
+# ensure_environment NAME FILE: makes .env/NAME hold what FILE lists.
+ensure_environment() {
+  local prefix=$root/.env/$1 file=$root/$2 micromamba wanted
+  # An environment holds absolute paths, so a moved checkout needs a new one.
+  wanted="$prefix $(sha256sum <"$file")"
+  if [[ -f $prefix/.spec && $(<"$prefix/.spec") == "$wanted" ]]; then return; fi
+  if [[ $(uname -sm) != "Linux x86_64" ]]; then
+    say "the pinned environment is for Linux on x86-64; see docs/building.md"
+    return 1
+  fi
+  micromamba=$(find_micromamba)
+  say "installing $2 into .env/$1"
+  rm -rf "$prefix"
+  # The override lets the CUDA environment be built on a machine with no GPU.
+  CONDA_OVERRIDE_CUDA=12.9 "$micromamba" create --yes --quiet --prefix "$prefix" \
+    --override-channels --channel conda-forge --file "$file" >&2
+  echo "$wanted" >"$prefix/.spec"
+}
+
+# Sets $toolchain to the environment's folder, and puts it on PATH.
+use_toolchain() {
+  local kind=${TOKENDROP_ENV:-$(environment_kind)}
+  case $kind in
+    cpu) ensure_environment cpu environment.yml ;;
+    cuda) ensure_environment cuda environment-cuda.yml ;;
+    *)
+      say "TOKENDROP_ENV must be cpu or cuda, got '$kind'"
+      return 2
+      ;;
+  esac
+  toolchain=$root/.env/$kind
+  export PATH=$toolchain/bin:$PATH
+  export CCACHE_DIR=${CCACHE_DIR:-$root/.env/ccache} CCACHE_BASEDIR=$root
+}
+
+use_python() {
+  ensure_environment python environment-python.yml
+  export PATH=$root/.env/python/bin:$PATH PYTHONNOUSERSITE=1
+}
