@@ -68,8 +68,7 @@ absl::Status Run(const Flags& flags) {
     chrf += ChrfReferences(references, options.lowercase).Count(output);
   }
   for (const auto& warning :
-       {NoFourGramWarning(bleu),
-        RomanianSpelling::Warning(in_outputs, in_references)}) {
+       {NoFourGramWarning(bleu), SpellingWarning(in_outputs, in_references)}) {
     if (warning) Warn(*warning);
   }
   const std::string signature =

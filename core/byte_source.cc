@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 #include <zlib.h>
 
 #include <array>
@@ -197,7 +198,13 @@ class ConvertingSource final : public ByteSource {
                      /*reset=*/false, /*flush=*/!more, &error);
       bytes.append(output.data(), end);
     }
-    if (U_FAILURE(error)) bytes += '\xff';
+    if (U_FAILURE(error)) {
+      // The text before the fault is still in the pivot.
+      icu::UnicodeString(pivot_read_,
+                         static_cast<int32_t>(pivot_write_ - pivot_read_))
+          .toUTF8String(bytes);
+      bytes += '\xff';
+    }
     ended_ = !more || U_FAILURE(error);
     return true;
   }

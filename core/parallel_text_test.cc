@@ -118,7 +118,7 @@ TEST(ParallelTextTest, RefusalsNameTheCause) {
       {"a,b\n\"c,d\n", "line 2 opens a quote that never ends"},
       {"{\"source\": \"a\"}\n{\"source\": \n", "line 2: not valid JSON"},
       {"{\"a\":" + std::string(100, '['), "limit of 64 levels"},
-      {"<tmx>" + absl::StrJoin(std::vector(100, "<a>"), ""),
+      {"<tmx>" + absl::StrJoin(std::vector<std::string>(100, "<a>"), ""),
        "limit of 64 levels"},
       {"<tmx>\n<body></tmx>", "line 2 is not well-formed XML"},
       {R"(<!DOCTYPE tmx [<!ENTITY x SYSTEM "secret.txt">]><tmx>&x;</tmx>)",

@@ -53,6 +53,8 @@ BleuCounts OutputCounts::CleanAgainst(const OutputCounts& clean) const {
 
 void Counts::Add(Counts other, int most_fragile) {
   decoded += other.decoded;
+  in_clean_outputs += other.in_clean_outputs;
+  in_references += other.in_references;
   std::ranges::move(other.sentences, std::back_inserter(sentences));
   std::ranges::move(other.fragile, std::back_inserter(fragile));
   std::ranges::sort(fragile, {}, [](const FragileSentence& sentence) {

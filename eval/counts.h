@@ -8,6 +8,7 @@
 
 #include "eval/bleu.h"
 #include "eval/chrf.h"
+#include "eval/score_warnings.h"
 
 // What a robustness run keeps. Every score, interval and comparison follows
 // from these counts, so runs can be split, resumed and merged with no loss.
@@ -73,6 +74,9 @@ struct Counts {
   int64_t decoded = 0;  // Distinct inputs given to the system.
   std::vector<SentenceCounts> sentences;
   std::vector<FragileSentence> fragile;  // The most fragile first.
+
+  RomanianSpelling in_clean_outputs;
+  RomanianSpelling in_references;
 
   // Takes in other sentences, and keeps the `most_fragile` of all.
   void Add(Counts other, int most_fragile);

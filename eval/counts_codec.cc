@@ -27,8 +27,11 @@ void VisitFields(T& x, Visit visit) {
     visit(x.index, x.units, x.changed_units, x.outputs, x.choices, x.texts);
   } else if constexpr (std::is_same_v<Plain, FragileSentence>) {
     visit(x.index, x.column, x.loss, x.clean, x.noisy);
+  } else if constexpr (std::is_same_v<Plain, RomanianSpelling>) {
+    visit(x.cedillas, x.commas);
   } else {
-    visit(x.decoded, x.sentences, x.fragile);
+    visit(x.decoded, x.sentences, x.fragile, x.in_clean_outputs,
+          x.in_references);
   }
 }
 

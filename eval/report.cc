@@ -131,8 +131,12 @@ Report MakeReport(Evaluation evaluation, bool intervals) {
     for (size_t cell = 0; cell < report.setup.options.Cells().size(); ++cell) {
       system.results.push_back(ScoreCell(sentences, report.setup, cell));
     }
-    if (const auto warning = NoFourGramWarning(CleanCounts(sentences))) {
-      report.warnings.push_back(absl::StrCat(system.name, ": ", *warning));
+    for (const auto& warning : {NoFourGramWarning(CleanCounts(sentences)),
+                                SpellingWarning(system.counts.in_clean_outputs,
+                                                system.counts.in_references)}) {
+      if (warning) {
+        report.warnings.push_back(absl::StrCat(system.name, ": ", *warning));
+      }
     }
   }
   if (intervals && report.setup.references > 0) AddIntervals(report);

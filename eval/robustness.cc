@@ -195,6 +195,10 @@ absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
     TD_RETURN_IF_ERROR(call.Check());
     Pending& pending = sentences[i];
     CountOutputs(chunk[i], outputs, options.bleu, pending);
+    counts.in_clean_outputs.Add(outputs[pending.clean_input].text);
+    for (const std::string& text : chunk[i].references) {
+      counts.in_references.Add(text);
+    }
     FragileSentence fragile = MeasureFragility(pending.counts, options);
     if (fragile.loss > 0) {
       fragile.clean = exchange(pending.clean_input);

@@ -15,15 +15,22 @@ void RomanianSpelling::Add(std::string_view text) {
   constexpr std::u32string_view kCedillas = U"şţŞŢ";
   constexpr std::u32string_view kCommas = U"șțȘȚ";
   for (const char32_t c : ToUtf32(text)) {
-    if (kCedillas.find(c) != std::u32string_view::npos) ++cedillas_;
-    if (kCommas.find(c) != std::u32string_view::npos) ++commas_;
+    if (kCedillas.find(c) != std::u32string_view::npos) ++cedillas;
+    if (kCommas.find(c) != std::u32string_view::npos) ++commas;
   }
 }
 
-std::optional<std::string> RomanianSpelling::Warning(
-    const RomanianSpelling& outputs, const RomanianSpelling& references) {
-  const int64_t ours = outputs.cedillas_ - outputs.commas_;
-  const int64_t theirs = references.cedillas_ - references.commas_;
+RomanianSpelling& RomanianSpelling::operator+=(const RomanianSpelling& other) {
+  cedillas += other.cedillas;
+  commas += other.commas;
+  return *this;
+}
+
+std::optional<std::string> SpellingWarning(const RomanianSpelling& outputs,
+                                           const RomanianSpelling& references) {
+  const auto ours = static_cast<int64_t>(outputs.cedillas - outputs.commas);
+  const auto theirs =
+      static_cast<int64_t>(references.cedillas - references.commas);
   if (ours == 0 || theirs == 0 || (ours > 0) == (theirs > 0)) {
     return std::nullopt;
   }

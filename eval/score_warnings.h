@@ -14,18 +14,18 @@ std::optional<std::string> NoFourGramWarning(const BleuCounts& counts);
 
 // Romanian is written both with cedillas (ş, ţ) and with commas (ș, ț), which
 // metrics take for different letters.
-class RomanianSpelling {
- public:
+struct RomanianSpelling {
+  uint64_t cedillas = 0;
+  uint64_t commas = 0;
+
   void Add(std::string_view text);
-
-  // Set if the two sides mostly use different forms.
-  static std::optional<std::string> Warning(const RomanianSpelling& outputs,
-                                            const RomanianSpelling& references);
-
- private:
-  int64_t cedillas_ = 0;
-  int64_t commas_ = 0;
+  RomanianSpelling& operator+=(const RomanianSpelling& other);
+  bool operator==(const RomanianSpelling&) const = default;
 };
+
+// Set if the two sides mostly use different forms.
+std::optional<std::string> SpellingWarning(const RomanianSpelling& outputs,
+                                           const RomanianSpelling& references);
 
 }  // namespace tokendrop
 

@@ -80,10 +80,17 @@ void Tile(const LinearCall& call, size_t row, size_t column) {
   const float* x = call.x + row * in;
   const float* panel = call.panels + column * in;
   Vector sums[kRows][kTileVectors];
-  for (auto& row_sums : sums) {
-    for (Vector& sum : row_sums) sum = hn::Zero(kTag);
+  HWY_UNROLL(6)
+  for (size_t r = 0; r < kRows; ++r) {
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < kTileVectors; ++v) sums[r][v] = hn::Zero(kTag);
   }
+  // The tiles of a panel share the work of fetching the next one from memory.
+  const bool last_panel = column + kPanelWidth >= call.out;
+  const size_t ahead = (last_panel ? 0 : in * kPanelWidth) +
+                       row / kTileRows % kTileVectors * kLanes;
   for (size_t k = 0; k < in; ++k, panel += kPanelWidth) {
+    __builtin_prefetch(panel + ahead, /*rw=*/0, /*locality=*/2);
     Vector weights[kTileVectors];
     for (size_t v = 0; v < kTileVectors; ++v) {
       weights[v] = hn::LoadU(kTag, panel + v * kLanes);

@@ -34,8 +34,8 @@ TEST(TextBatchTest, SentencesAreRejoinedWithTheirSpacing) {
 }
 
 TEST(TextBatchTest, ALongTextIsCutBetweenWordsAndTranslatedWhole) {
-  const std::string words =
-      absl::StrJoin(std::vector(1000, "unicyclists juggle dogs"), " ");
+  const std::string words = absl::StrJoin(
+      std::vector<std::string>(1000, "unicyclists juggle dogs"), " ");
   const std::vector<Translation> result =
       Must(LocalTranslator(CopyModel(), 2)
                .Translate({"A dog.", words, "A cat."}, {}, {}));

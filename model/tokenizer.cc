@@ -20,7 +20,8 @@ std::string NormalizeText(std::string_view text) {
       continue;
     }
     if (std::exchange(space_due, false)) result += ' ';
-    AppendUtf8(c, result);
+    // SentencePiece would take its own mark for a space.
+    AppendUtf8(c == U'\u2581' ? U'_' : c, result);
   }
   return Compose(result);
 }

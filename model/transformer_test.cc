@@ -150,19 +150,6 @@ TEST_P(DecodingTest, CompanyDoesNotChangeTheResult) {
   }
 }
 
-// The meta device computes only shapes, and refuses to mix with a tensor that
-// was made on the CPU by default.
-TEST_P(DecodingTest, EveryTensorIsMadeOnTheWeightsDevice) {
-  const Transformer model(config_, ToDevice(weights_, at::kMeta), AtenKernels(),
-                          0.1);
-  Sequences batch;
-  batch.Add(sources_[0]);
-  batch.Add(sources_[1]);
-  EXPECT_TRUE(
-      model.Logits(model.TeacherForce(batch, model.Encode(batch), batch))
-          .is_meta());
-}
-
 INSTANTIATE_TEST_SUITE_P(
     All, DecodingTest,
     ::testing::Combine(

@@ -68,7 +68,7 @@ absl::Status Validate(const Recipe& recipe) {
            CheckRange("--clip-norm", recipe.learner.clip_norm, 0.0, 1e9),
            CheckRange("--epochs", schedule.epochs, 1, kMany),
            CheckRange<int64_t>("--max-steps", schedule.max_steps, 0, kMany),
-           CheckRange("--learning-rate", schedule.learning_rate, 1e-12, 1e3),
+           CheckRange("--learning-rate", schedule.learning_rate, 1e-15, 1e15),
            CheckRange("--warmup-steps", schedule.warmup_steps, 0, kMany),
            CheckRange("--batch-tokens", recipe.batch_tokens, 1, kMany),
            CheckRange("--max-length", recipe.max_length, 2,
