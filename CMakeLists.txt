@@ -17,6 +17,6 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core eval model train proto server client testing)
+foreach(folder core eval model train proto server client testing bench)
   add_subdirectory(${folder})
 endforeach()

@@ -11,6 +11,10 @@ dependencies:
   - grpcio-tools=1.78
   - firefox=157
   - geckodriver=0.37
+  # Firefox needs these, but its package does not say so.
+  - alsa-lib=1.2
+  - gtk3=3.24
+  - nss=3.118
   - selenium=4.51
   - ruff=0.16
   - mypy=1.20

@@ -106,7 +106,7 @@ absl::Status Channel::Call(
     const absl::Status status = FromGrpc(attempt(context));
     if (status.ok()) {
       has_answered_ = true;
-      return status;
+      return absl::OkStatus();
     }
     // A replica that shuts down cancels the calls that it cannot finish.
     const bool away = absl::IsUnavailable(status) || absl::IsCancelled(status);
@@ -137,11 +137,12 @@ absl::Status Channel::Explain(const absl::Status& status) const {
   std::string cause(status.message());
   if (says("refused") || says("no such file")) {
     cause = "nothing listens there; is tokendrop-server running?";
-  } else if (says("CERTIFICATE_VERIFY_FAILED")) {
+  } else if (says("certificate verify failed") ||
+             says("CERTIFICATE_VERIFY_FAILED")) {
     cause = "its certificate is not trusted; give its authority with --tls-ca";
   } else if (says("hostname verification") || says("not in peer certificate")) {
     cause = "its certificate is for another host name";
-  } else if (says("WRONG_VERSION_NUMBER")) {
+  } else if (says("wrong version number") || says("WRONG_VERSION_NUMBER")) {
     cause = "it speaks plaintext, not TLS; leave out the --tls flags";
   } else if (hung_up && !tls) {
     cause =

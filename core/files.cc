@@ -99,7 +99,7 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
 
 absl::StatusOr<std::string> ReadToken(const std::string& path) {
   TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
-  const std::string token(TrimBlank(text));
+  std::string token(TrimBlank(text));
   if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
     return Invalid(path, " must hold one token of printable ASCII characters");
   }

@@ -46,7 +46,9 @@ absl::StatusOr<Columns> ReadColumns(LineReader& reader,
     TD_ASSIGN_OR_RETURN(const std::string text, reader.XmlDocument());
     return About(reader.name(), ParseXml(text));
   }
-  const bool json = LooksLikeJson(head);
+  // Under a comment or a title, JSON should get JSON's error and not CSV's.
+  const bool json =
+      LooksLikeJson(head) || LooksLikeJson(head.substr(head.find('\n') + 1));
   TD_ASSIGN_OR_RETURN(const auto lines, reader.RemainingLines());
   return About(reader.name(), json ? ParseJsonRows(lines)
                                    : ParseDelimited(lines, options.columns,
@@ -125,6 +127,32 @@ absl::Status ReadDataFile(const std::string& path, const ReadOptions& options,
   return absl::OkStatus();
 }
 
+absl::Status ReadSideFiles(const ParallelFiles& files,
+                           const ReadOptions& options, ParallelSides& result) {
+  TD_ASSIGN_OR_RETURN(result.sides, ReadSides(files.source, options.encoding));
+  if (result.sides.size() > 1) {
+    return Invalid(files.source, " holds the texts of ", result.sides.size(),
+                   " systems, where one is needed");
+  }
+  for (const std::string& path : files.targets) {
+    TD_ASSIGN_OR_RETURN(auto sides, ReadSides(path, options.encoding));
+    std::ranges::move(sides, std::back_inserter(result.sides));
+  }
+  return Align(result.sides);
+}
+
+void NoteDecomposedAccents(ParallelSides& result) {
+  for (const Side& side : result.sides) {
+    const auto count = std::ranges::count_if(
+        side.lines,
+        [](const std::string& line) { return Compose(line) != line; });
+    if (count == 0) continue;
+    result.notes.push_back(absl::StrCat(
+        side.name, ": segments not in Unicode's composed form (NFC): ", count,
+        "; models read them as composed, but scores compare them as written"));
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<ParallelSides> ReadParallel(const ParallelFiles& files,
@@ -136,18 +164,10 @@ absl::StatusOr<ParallelSides> ReadParallel(const ParallelFiles& files,
   }
   if (!files.data.empty()) {
     TD_RETURN_IF_ERROR(ReadDataFile(files.data, options, result));
-    return result;
+  } else {
+    TD_RETURN_IF_ERROR(ReadSideFiles(files, options, result));
   }
-  TD_ASSIGN_OR_RETURN(result.sides, ReadSides(files.source, options.encoding));
-  if (result.sides.size() > 1) {
-    return Invalid(files.source, " holds the texts of ", result.sides.size(),
-                   " systems, where one is needed");
-  }
-  for (const std::string& path : files.targets) {
-    TD_ASSIGN_OR_RETURN(auto sides, ReadSides(path, options.encoding));
-    std::ranges::move(sides, std::back_inserter(result.sides));
-  }
-  TD_RETURN_IF_ERROR(Align(result.sides));
+  NoteDecomposedAccents(result);
   return result;
 }
 

@@ -102,10 +102,10 @@ TEST(ParallelTextTest, LanguagesAndNamesChooseColumns) {
 
 TEST(ParallelTextTest, ReportsWhatItSkipsOrChanges) {
   const auto notes =
-      Must(ReadData("Title\nen,de\na,\n\n\"b\nc\",d\ne,f\n")).notes;
+      Must(ReadData("Title\nen,de\na,\n\n\"b\nc\",d\ne\u0301,f\n")).notes;
   for (const char* note :
        {"read 2 segments", "title rows skipped: 1", "empty rows skipped: 1",
-        "lacking a side: 1", "line breaks became spaces: 1"}) {
+        "lacking a side: 1", "(NFC): 1", "line breaks became spaces: 1"}) {
     EXPECT_THAT(notes, Contains(HasSubstr(note)));
   }
 }
@@ -117,6 +117,7 @@ TEST(ParallelTextTest, RefusalsNameTheCause) {
       {"a\tb\nc\td\te\nf\tg\n", "line 2 has 3 fields where the others have 2"},
       {"a,b\n\"c,d\n", "line 2 opens a quote that never ends"},
       {"{\"source\": \"a\"}\n{\"source\": \n", "line 2: not valid JSON"},
+      {"# Mine\n{\"a\": \"b\", \"c\": 1}\n", "line 1: not valid JSON"},
       {"{\"a\":" + std::string(100, '['), "limit of 64 levels"},
       {"<tmx>" + absl::StrJoin(std::vector<std::string>(100, "<a>"), ""),
        "limit of 64 levels"},

@@ -46,7 +46,8 @@ void Warn(std::string_view message) {
 }
 
 Progress::Progress(std::string label, std::string unit, int64_t done)
-    : label_(Printable(label)), unit_(std::move(unit)), done_at_start_(done) {
+    : label_(std::move(label)), unit_(std::move(unit)), done_at_start_(done) {
+  label_ = Printable(label_);
   if (isatty(STDERR_FILENO) == 0) return;
   namespace option = indicators::option;
   bar_ = std::make_unique<indicators::ProgressBar>(

@@ -42,8 +42,8 @@ constexpr std::string_view kNotAbbreviations =
 void AppendParts(icu::BreakIterator& breaks, std::string_view text,
                  Parts& parts) {
   UErrorCode error = U_ZERO_ERROR;
-  const icu::LocalUTextPointer view(
-      utext_openUTF8(nullptr, text.data(), std::ssize(text), &error));
+  const icu::LocalUTextPointer view(utext_openUTF8(
+      nullptr, text.data(), static_cast<int64_t>(text.size()), &error));
   breaks.setText(view.getAlias(), error);
   ABSL_CHECK(U_SUCCESS(error)) << u_errorName(error);
   for (int32_t begin = breaks.first(), end = breaks.next();

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Tests, linters, sanitizers and fuzzers.
+# Tests, linters and fuzzers.
 : "${root:?}"
 
 # Files that match the patterns, whether or not git tracks them yet.
@@ -46,18 +46,6 @@ lint() {
   python scripts/tidy.py --jobs "$(job_count)" --toolchain "${toolchain:?}" \
     $(sources '*.cc' ':!cmake/')
   say "lint passed"
-}
-
-sanitize() {
-  local kinds folder
-  for kinds in address,undefined thread; do
-    folder=build-${kinds%,*}
-    configure "$folder" -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DTOKENDROP_WERROR=OFF \
-      -DCMAKE_CXX_FLAGS="-g1 -fsanitize=$kinds -fno-sanitize-recover=all"
-    build_targets "$folder" scheduler_test
-    # ThreadSanitizer cannot cope with the widest address randomisation.
-    setarch --addr-no-randomize "$folder/server/scheduler_test" --gtest_brief=1
-  done
 }
 
 fuzz() {

@@ -78,7 +78,7 @@ use_toolchain() {
   esac
   toolchain=$root/.env/$kind
   export PATH=$toolchain/bin:$PATH
-  export CCACHE_DIR=${CCACHE_DIR:-$root/.env/ccache} CCACHE_BASEDIR=$root
+  export CCACHE_DIR=${CCACHE_DIR:-$root/.env/ccache}
 }
 
 use_python() {

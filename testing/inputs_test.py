@@ -53,7 +53,7 @@ DATA_FILES = {
 
 def weights_from(folder, *flags):
     tiny = ["--width", 8, "--feed-forward-width", 8, "--max-steps", 1, "--threads", 1]
-    run("tokendrop-train", *flags, *tiny, "--output", folder)
+    run("tokendrop-train", *flags, *tiny, "--vocab-size", 200, "--output", folder)
     return (folder / "model.safetensors").read_bytes()
 
 
@@ -108,7 +108,7 @@ def test_both_sides_in_one_file(tmp_path, system, clean, kind):
         ("--data hf-wmt16-sample.en-ro.jsonl --source-lang=en", 10, 1),
         ("--data pontoon.en-fo.tmx", 440, 1),
         ("--data tatoeba.en-ro.tsv", 300, 1),
-        ("--data wmt-sample-src-ref.xml", 997, 1),
+        ("--data wmt-sample-src-ref.xml", 1000, 1),
         ("--source newstest2009-src.fr.sgm --reference newstest2009-ref.en.sgm", 85, 1),
     ],
 )

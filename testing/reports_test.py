@@ -2,8 +2,9 @@
 
 import csv
 import io
+import os
 import re
-import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -73,10 +74,12 @@ def test_the_page_in_a_browser(saved, tmp_path):
     tokendrop("merge", saved, "--output", page)
     options = webdriver.FirefoxOptions()
     options.add_argument("-headless")
-    options.binary_location = str(
-        Path(shutil.which("firefox")).parent / "FirefoxApp/firefox"
+    prefix = Path(sys.prefix)
+    options.binary_location = str(prefix / "bin/FirefoxApp/firefox")
+    libraries = {"LD_LIBRARY_PATH": str(prefix / "lib")}
+    service = webdriver.FirefoxService(
+        str(prefix / "bin/geckodriver"), env=os.environ | libraries
     )
-    service = webdriver.FirefoxService(shutil.which("geckodriver"))
     with webdriver.Firefox(options, service) as browser:
         browser.get(page.as_uri())
 

@@ -52,7 +52,7 @@ def test_grpcurl_needs_no_proto_file(server):
     first, blank = answer["translations"]
     assert first["text"].startswith("Ein Hund.\n")
     assert first["score"] < 0
-    assert blank == {"finishReason": "FINISH_REASON_EMPTY_SOURCE"}
+    assert blank == {"finish_reason": "FINISH_REASON_EMPTY_SOURCE"}
 
     request = {
         "model": "baseline",
@@ -60,7 +60,7 @@ def test_grpcurl_needs_no_proto_file(server):
         "examples": [EXAMPLE],
     }
     *progress, last = grpcurl(server.address, SERVICE + "NoisyEval", request)
-    assert progress[-1]["progress"] == {"sentencesDone": "2", "sentencesTotal": "2"}
+    assert progress[-1]["progress"] == {"sentences_done": "2", "sentences_total": "2"}
     assert "variants:100|seed:1|beam:4|tok:13a" in last["report"]["signature"]
     old, new = (system["results"] for system in last["report"]["systems"])
     assert [cell["rate"] for cell in new] == [0, 0.05, 0.1, 0.15]

@@ -19,7 +19,9 @@ struct VocabularyOptions {
   int target_size = 0;
 };
 
-// Learns SentencePiece BPE models, the same ones for the same text.
+// Learns SentencePiece BPE models. SentencePiece breaks ties among very rare
+// pairs at random, so a vocabulary too large for its text may differ between
+// runs.
 absl::StatusOr<Vocabularies> LearnVocabularies(
     const ParallelText& text, const VocabularyOptions& options);
 

@@ -1,0 +1,22 @@
+// The real server around a model that copies its input, for measuring all that
+// is not the Transformer. Listens on a free loopback port until it is killed.
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "core/cpu_count.h"
+#include "server/rpc_server.h"
+#include "testing/copy_model.h"
+
+int main() {
+  using tokendrop::Must;
+  tokendrop::Telemetry telemetry(/*log_requests=*/false);
+  tokendrop::Scheduler scheduler({.workers = tokendrop::UsableCpus()});
+  const auto registry = Must(tokendrop::ModelRegistry::Create(
+      {"copy"}, [](const std::string&) { return tokendrop::CopyModel(); }));
+  const auto server = Must(tokendrop::RpcServer::Start(
+      {.address = "127.0.0.1:0"}, {registry.get(), &scheduler, &telemetry}));
+  std::cout << "listening on " << server->bound().address << '\n' << std::flush;
+  pause();
+}

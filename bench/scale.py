@@ -1,0 +1,59 @@
+"""How time and memory grow with the input, against a server that only copies."""
+
+import itertools
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from bench.programs import CLIENT, peak_megabytes, read_lines, serving
+
+COPY_SERVER = "build/bin/copy-server"
+
+
+def write_lines(path: Path, lines: list[str], count: int) -> str:
+    """Numbers the lines when it must repeat them, so that they stay distinct."""
+    with path.open("w") as file:
+        for i, line in zip(range(count), itertools.cycle(lines)):
+            file.write(f"{line}\n" if i < len(lines) else f"{i} {line}\n")
+    return str(path)
+
+
+def measure(label: str, *arguments: str) -> float:
+    with serving(COPY_SERVER) as (address, server):
+        start = time.perf_counter()
+        command = [CLIENT, *arguments, "--server", address]
+        client = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(client.pid, 0)
+        client.returncode = os.waitstatus_to_exitcode(status)
+        if client.returncode != 0:
+            raise subprocess.CalledProcessError(client.returncode, command)
+        seconds = time.perf_counter() - start
+        print(
+            f"{label}: {seconds:.1f} s, client {usage.ru_maxrss / 1024:.0f} MB, "
+            f"server {peak_megabytes(server):.0f} MB"
+        )
+    return seconds
+
+
+def run_eval(data: Path | None) -> None:
+    seconds = []
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (2_000, 20_000):
+            source, reference = (
+                write_lines(Path(folder, side), read_lines(data, "train", side), count)
+                for side in ("en", "de")
+            )
+            flags = ["--source", source, "--reference", reference, "--format=json"]
+            seconds.append(measure(f"eval, {count} sentences", "eval", *flags))
+    print(f"ten times the sentences take {seconds[1] / seconds[0]:.1f} times as long")
+
+
+def run_translate(data: Path | None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (100_000, 1_000_000):
+            path = write_lines(
+                Path(folder, "en"), read_lines(data, "train", "en"), count
+            )
+            measure(f"translate, {count} lines", "translate", "--input", path)
