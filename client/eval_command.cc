@@ -7,9 +7,12 @@
 #include "client/commands.h"
 #include "client/measure.h"
 #include "client/metric_flags.h"
+#include "client/overwrite_check.h"
 #include "client/report_output.h"
 #include "client/system_flags.h"
 #include "core/labelled_path.h"
+#include "core/language.h"
+#include "core/progress.h"
 #include "core/read_flags.h"
 
 namespace tokendrop {
@@ -94,6 +97,20 @@ const System* FirstSystem(const std::vector<Participant>& all) {
   return nullptr;
 }
 
+void WarnOfOtherLanguages(const System& system, const ParallelSides& text) {
+  const ModelInfo& model = system.info;
+  for (const auto& [ours, theirs] :
+       {std::pair(model.source_language, text.source_language),
+        {model.target_language, text.target_language}}) {
+    if (ours.empty() || theirs.empty() ||
+        PrimaryLanguage(ours) == PrimaryLanguage(theirs)) {
+      continue;
+    }
+    Warn(absl::StrCat(model.name, " has the language ", ours,
+                      " where the test set has ", theirs));
+  }
+}
+
 struct Job {
   Setup setup;
   std::vector<Example> examples;  // Of the shard.
@@ -106,6 +123,7 @@ absl::StatusOr<Job> ReadJob(const Flags& flags, const EvalOptions& options,
   TD_ASSIGN_OR_RETURN(
       const ParallelSides text,
       ReadAndReport(flags.files, WithLanguageHints(flags.read, model)));
+  if (first != nullptr) WarnOfOtherLanguages(*first, text);
   int64_t count = std::ssize(text.sides[0].lines);
   if (flags.limit > 0) count = std::min(count, flags.limit);
   Job job;
@@ -180,6 +198,9 @@ absl::StatusOr<EvalOptions> CheckFlags(const Flags& flags) {
   if (flags.files.source.empty() && flags.files.data.empty()) {
     return Invalid("give the test set with --source or --data");
   }
+  TD_RETURN_IF_ERROR(CheckNotAnInput(flags.report.output,
+                                     {flags.files.source, flags.files.data}));
+  TD_RETURN_IF_ERROR(CheckNotAnInput(flags.report.output, flags.files.targets));
   EvalOptions options = flags.eval;
   options.noises.clear();
   for (const std::string& name : flags.noises) {
@@ -222,8 +243,10 @@ void AddNoiseFlags(CLI::App& app, Flags& flags) {
            app.add_option(
                   "--noise", flags.noises,
                   "Any of " + absl::StrJoin(kNoiseKindNames.names, ", "))
+               ->default_str("unk")
                ->delimiter(','),
            app.add_option("--rates", eval.rates, "Shares of words to hit")
+               ->default_str(absl::StrJoin(eval.rates, ","))
                ->delimiter(','),
            app.add_option("--variants", eval.variants,
                           "Noisy copies of the test set for each rate"),

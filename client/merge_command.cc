@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "client/commands.h"
+#include "client/overwrite_check.h"
 #include "client/report_output.h"
 #include "core/read_flags.h"
 
@@ -18,6 +19,7 @@ struct Flags {
 };
 
 absl::Status Run(const Flags& flags) {
+  TD_RETURN_IF_ERROR(CheckNotAnInput(flags.report.output, flags.paths));
   std::vector<NamedEvaluation> shards;
   for (const std::string& path : flags.paths) {
     TD_ASSIGN_OR_RETURN(Evaluation shard, LoadReport(path));

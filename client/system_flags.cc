@@ -11,23 +11,23 @@ namespace {
 using Kind = SystemSpec::Kind;
 
 // The values of the flags with the names in `wanted`, in the order typed. Those
-// from a --config file come after, flag by flag.
+// from a --config file come first, flag by flag.
 std::vector<std::pair<std::string, std::string>> InOrder(
     const CLI::App& app, const std::vector<std::string>& wanted) {
   std::vector<std::pair<std::string, std::string>> values;
   std::map<const CLI::Option*, size_t> taken;
   const auto take = [&](const CLI::Option* flag) {
-    if (taken[flag] == flag->results().size()) return false;
+    if (taken[flag] == flag->results().size()) return;
     values.emplace_back(flag->get_name(), flag->results()[taken[flag]++]);
-    return true;
   };
-  for (const CLI::Option* flag : app.parse_order()) {
-    if (std::ranges::count(wanted, flag->get_name()) > 0) take(flag);
-  }
+  const std::vector<CLI::Option*>& typed = app.parse_order();
   for (const std::string& name : wanted) {
     const CLI::Option* flag = app.get_option_no_throw(name);
-    while (flag != nullptr && take(flag)) {
-    }
+    if (flag == nullptr || std::ranges::count(typed, flag) > 0) continue;
+    while (taken[flag] < flag->results().size()) take(flag);
+  }
+  for (const CLI::Option* flag : typed) {
+    if (std::ranges::count(wanted, flag->get_name()) > 0) take(flag);
   }
   return values;
 }
@@ -54,7 +54,8 @@ void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
                     options.retry_for = absl::Seconds(s);
                   },
                   "Seconds to wait for a server that went away")
-               ->default_val(absl::ToDoubleSeconds(options.retry_for)),
+               ->default_str(
+                   absl::StrCat(absl::ToDoubleSeconds(options.retry_for))),
        }) {
     flag->group("Connection");
   }

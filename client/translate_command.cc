@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "client/commands.h"
+#include "client/overwrite_check.h"
 #include "client/pipeline.h"
 #include "client/system_flags.h"
 #include "core/line_reader.h"
@@ -146,6 +147,7 @@ absl::Status TranslateSegments(const Flags& flags, const System& system,
 
 absl::Status Run(const Flags& flags) {
   TD_RETURN_IF_ERROR(Validate(flags.search));
+  TD_RETURN_IF_ERROR(CheckNotAnInput(flags.output, {flags.input, flags.data}));
   TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
   if (specs.size() > 1) return Invalid("translate takes one system");
   // Only a name can tell SGML here: its first line would be awaited from a
@@ -176,6 +178,7 @@ absl::Status Run(const Flags& flags) {
 Action DefineTranslate(CLI::App& app) {
   app.footer(kExamples);
   auto flags = std::make_shared<Flags>();
+  flags->read.source_only = true;
   CLI::Option* input = AddFileFlag(app, "--input", flags->input,
                                    "Text to translate; default standard input");
   AddFileFlag(app, "--data", flags->data,
@@ -183,8 +186,9 @@ Action DefineTranslate(CLI::App& app) {
       ->excludes(input);
   AddFileFlag(app, "--output", flags->output, "Default standard output");
   app.add_option("--beam", flags->search.beam, "Beam size; 1 is greedy search");
-  app.add_flag("!--no-split", flags->search.split_sentences,
-               "Take each line as one sentence");
+  app.add_flag_callback(
+      "--no-split", [flags] { flags->search.split_sentences = false; },
+      "Take each line as one sentence");
   flags->systems.AddTo(app, /*with_reports=*/false);
   AddReadFlags(app, flags->read);
   return [flags] { return Run(*flags); };

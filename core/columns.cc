@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -33,6 +34,16 @@ bool HoldsIds(const Column& column) {
            (std::ranges::any_of(cell, absl::ascii_isdigit) &&
             std::ranges::all_of(cell, absl::ascii_isgraph));
   });
+}
+
+// A few single words that repeat, such as a domain or a language code.
+bool HoldsLabels(const Column& column) {
+  std::set<std::string_view> labels;
+  for (const std::string& cell : column.cells) {
+    if (!std::ranges::all_of(cell, absl::ascii_isgraph)) return false;
+    labels.insert(cell);
+  }
+  return 2 * labels.size() <= column.cells.size();
 }
 
 Positions Where(const Columns& table, const std::function<bool(size_t)>& test) {
@@ -118,7 +129,10 @@ Column ColumnNamed(std::string_view name) {
   if (IsOneOf(lower, "id no key index #") || lower.size() > 40) return column;
   Column guess = column;
   for (std::string_view word :
-       absl::StrSplit(lower, absl::ByAnyChar(" _-()[]"), absl::SkipEmpty())) {
+       absl::StrSplit(lower, absl::ByAnyChar(" _-:()[]"), absl::SkipEmpty())) {
+    // As the country in "German (Austria)".
+    const bool in_brackets =
+        lower.find('(') < static_cast<size_t>(word.data() - lower.data());
     while (!word.empty() && absl::ascii_isdigit(word.back())) {
       word.remove_suffix(1);
     }
@@ -136,7 +150,7 @@ Column ColumnNamed(std::string_view name) {
     } else if (word != "id" && guess.language.empty() &&
                !PrimaryLanguage(word).empty()) {
       guess.language = word;
-    } else if (word.size() > 1 &&
+    } else if (word.size() > 1 && !(in_brackets && !guess.language.empty()) &&
                !IsOneOf(word, "text sentence segment us gb br cn tw")) {
       return column;
     }
@@ -204,6 +218,11 @@ absl::StatusOr<ColumnChoice> ChooseColumns(const Columns& table,
                0 &&
            (!column.language.empty() || !HoldsIds(column));
   });
+  if (table.columns.size() > 2) {
+    std::erase_if(rest, [&](size_t i) {
+      return table.columns[i].language.empty() && HoldsLabels(table.columns[i]);
+    });
+  }
   const size_t open = (source.empty() ? 1 : 0) + (targets.empty() ? 1 : 0);
   Positions languages = rest;
   std::erase_if(languages,

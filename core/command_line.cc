@@ -1,11 +1,13 @@
 #include "core/command_line.h"
 
+#include <algorithm>
 #include <exception>
 #include <memory>
 #include <new>
 #include <vector>
 
 #include "absl/strings/cord.h"
+#include "absl/strings/str_replace.h"
 #include "core/progress.h"
 
 namespace tokendrop {
@@ -37,6 +39,10 @@ class SubcommandConfig final : public CLI::ConfigTOML {
     std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(input);
     if (app_->get_subcommands().empty()) return items;
     const std::string& running = app_->get_subcommands().front()->get_name();
+    // The first value of a key counts, and a section's should.
+    std::ranges::stable_partition(items, [](const CLI::ConfigItem& item) {
+      return !item.parents.empty();
+    });
     for (CLI::ConfigItem& item : items) {
       if (item.parents.empty()) item.parents = {running};
     }
@@ -68,6 +74,12 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
   } catch (const CLI::Success& request) {
     app.exit(request);
     return absl::OkStatus();
+  } catch (const CLI::ConfigError& error) {
+    return Invalid(
+        app.get_config_ptr()->as<std::string>(), ": ",
+        absl::StrReplaceAll(error.what(), {{"INI was not able to parse",
+                                            "no flag or section is named"},
+                                           {".++", ""}}));
   } catch (const CLI::ParseError& error) {
     return Invalid(error.what(), " (see --help)");
   }

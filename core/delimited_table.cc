@@ -182,23 +182,32 @@ absl::StatusOr<Sheet> ReadSheet(Lines lines) {
   return best;
 }
 
-bool IsHeader(const Row& row, const ColumnWishes& wishes) {
-  int known = 0;
+// Taking a row for the header drops the rows above it, so `below_data` asks for
+// more proof.
+bool IsHeader(const Row& row, const ColumnWishes& wishes, bool below_data) {
+  int proof = 0;
   for (const std::string& field : row.fields) {
     const Column column = ColumnNamed(field);
+    const std::string name = Lowercase(column.name);
     const auto is_named = [&](const std::string& wish) {
       return !std::ranges::all_of(wish, absl::ascii_isdigit) &&
-             Lowercase(wish) == Lowercase(column.name);
+             Lowercase(wish) == name;
     };
     if (is_named(wishes.source_column) ||
         std::ranges::any_of(wishes.target_columns, is_named)) {
       return true;
     }
-    // "Translation" is proof by itself; "No" and "Hi" are words too.
-    if (!column.language.empty()) ++known;
-    if (column.role != Role::kUnknown) known += 2;
+    // "It" and "Es" are words as well as language codes.
+    const bool maybe_word = name.size() <= 3 && name != column.name &&
+                            Uppercase(name) != column.name;
+    if (column.role != Role::kUnknown) {
+      proof += below_data ? 1 : 2;
+    } else if (!column.language.empty() ? !below_data || !maybe_word
+                                        : name == "id" || name == "sentence") {
+      ++proof;
+    }
   }
-  return known >= 2 && row.Filled() >= 2;
+  return proof >= 2 && row.Filled() >= 2;
 }
 
 // Removes the header from `rows`, with any titles above, and returns it.
@@ -206,13 +215,12 @@ std::optional<Row> TakeHeader(absl::Span<const Row>& rows,
                               const ColumnWishes& wishes,
                               std::optional<bool> has_header, Columns& table) {
   const auto top = rows.subspan(0, kHeaderSearchRows);
+  const auto* full = std::ranges::find_if(
+      top, [](const Row& row) { return row.Filled() > 1; });
   const auto* first = std::ranges::find_if(
-      top, [&](const Row& row) { return IsHeader(row, wishes); });
+      top, [&](const Row& row) { return IsHeader(row, wishes, &row > full); });
   const bool found = has_header.value_or(first != top.end());
-  if (!found || first == top.end()) {
-    first =
-        std::ranges::find_if(top, [](const Row& r) { return r.Filled() > 1; });
-  }
+  if (!found || first == top.end()) first = full;
   if (first == top.end()) return std::nullopt;
   if (first != top.begin()) {
     table.changes["title rows skipped"] = first - top.begin();

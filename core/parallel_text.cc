@@ -55,14 +55,14 @@ absl::StatusOr<Columns> ReadColumns(LineReader& reader,
                                                     options.has_header));
 }
 
-// Moves the rows that have text in every one of the `chosen` columns.
+// The `chosen` columns, without the rows that pair a text with nothing.
 std::vector<Side> TakeRows(Columns& table, const std::vector<size_t>& chosen,
                            const std::string& name) {
   std::vector<Side> sides(chosen.size(), {.name = name});
   for (const size_t column : chosen)
     table.columns[column].cells.resize(table.rows);
   for (size_t row = 0; row < table.rows; ++row) {
-    if (std::ranges::any_of(chosen, [&](size_t column) {
+    if (chosen.size() > 1 && std::ranges::any_of(chosen, [&](size_t column) {
           return IsBlank(table.columns[column].cells[row]);
         })) {
       ++table.changes["rows skipped for lacking a side"];
@@ -103,8 +103,9 @@ absl::Status ReadDataFile(const std::string& path, const ReadOptions& options,
   TD_ASSIGN_OR_RETURN(Columns table, ReadColumns(reader, options));
   if (table.rows == 0) return Invalid(reader.name(), " has no segments");
   TD_ASSIGN_OR_RETURN(
-      const ColumnChoice choice,
+      ColumnChoice choice,
       About(reader.name(), ChooseColumns(table, options.columns)));
+  if (options.source_only) choice.targets.clear();
   std::vector<size_t> chosen = {choice.source};
   chosen.insert(chosen.end(), choice.targets.begin(), choice.targets.end());
   result.sides = TakeRows(table, chosen, reader.name());

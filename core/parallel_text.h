@@ -24,6 +24,9 @@ struct ReadOptions {
   std::string encoding;  // See OpenText.
   ColumnWishes columns;
   std::optional<bool> has_header;  // Empty to find out.
+
+  // Takes no target from a data file, and so skips no row for lacking one.
+  bool source_only = false;
 };
 
 struct ParallelSides {

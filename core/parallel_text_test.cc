@@ -77,6 +77,23 @@ TEST(ParallelTextTest, QuotesInPlainTsvAreText) {
             (Texts{{"\"Go", "now.\"", "\"Hi.\""}, {"a", "b", "c"}}));
 }
 
+TEST(ParallelTextTest, WordsAreNotTakenForHeadersNorLabelsForText) {
+  EXPECT_EQ(TextsOf(Must(ReadData("Go\tGeh\nIt\tEs\nSource\tQuelle\n"))),
+            (Texts{{"Go", "It", "Source"}, {"Geh", "Es", "Quelle"}}));
+  EXPECT_EQ(TextsOf(Must(ReadData("news\tA a\tB\nnews\tC c\tD\n"))),
+            (Texts{{"A a", "C c"}, {"B", "D"}}));
+  EXPECT_EQ(TextsOf(Must(ReadData(
+                "Saved:,today\nGerman (Austria),Source: English\nb,a\n"))),
+            (Texts{{"a"}, {"b"}}));
+  EXPECT_EQ(TextsOf(Must(ReadData("id,en\n1,a\n"))), Texts{{"a"}});
+}
+
+TEST(ParallelTextTest, TranslatingKeepsRowsThatLackASide) {
+  EXPECT_EQ(TextsOf(Must(ReadData("source,target\na,\n,b\nc,d\n",
+                                  {.source_only = true}))),
+            (Texts{{"a", "", "c"}}));
+}
+
 TEST(ParallelTextTest, LanguagesAndNamesChooseColumns) {
   const char* json = R"({"translation": {"de": "d", "en": "e", "ro": "r"}})";
   const ReadOptions en_ro{

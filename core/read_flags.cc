@@ -17,8 +17,12 @@ void AddReadFlags(CLI::App& app, ReadOptions& options) {
                           "In a data file: a name, or a number from 1"),
            app.add_option("--target-column", columns.target_columns,
                           "The same; repeat it for several references"),
-           app.add_flag("--header,!--no-header", options.has_header,
-                        "Whether a table's first row names its columns"),
+           app.add_flag_callback(
+               "--header", [&options] { options.has_header = true; },
+               "A table's first row names its columns"),
+           app.add_flag_callback(
+               "--no-header", [&options] { options.has_header = false; },
+               "It does not"),
        }) {
     flag->group("Reading")->default_str("");
   }

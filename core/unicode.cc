@@ -19,6 +19,7 @@ namespace {
 // Reads the character at `position` and moves past it; negative if invalid.
 UChar32 ReadCharacter(std::string_view text, size_t& position) {
   UChar32 c = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
   U8_NEXT(text.data(), position, text.size(), c);
   return c;
 }
@@ -111,7 +112,9 @@ std::string Uppercase(std::string_view text) {
 
 bool IsBlank(char32_t c) {
   if (c < 0xa1) return c <= U' ' || c >= 0x7f;
-  return c == U'\u200b' || c == U'\ufeff' ||
+  constexpr std::u32string_view kInvisible =
+      U"\u00ad\u200b\u200e\u200f\u2060\ufeff";
+  return kInvisible.find(c) != std::u32string_view::npos ||
          u_isUWhiteSpace(static_cast<UChar32>(c));
 }
 

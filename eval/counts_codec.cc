@@ -55,7 +55,8 @@ class Writer {
       if constexpr (Resizable<T>) Put(value.size());
       for (const auto& element : value) Put(element);
     } else {
-      VisitFields(value, [this](const auto&... fields) { (Put(fields), ...); });
+      VisitFields(value,
+                  [this](const auto&... fields) { (this->Put(fields), ...); });
     }
   }
 
@@ -92,7 +93,7 @@ class Reader {
     } else if constexpr (std::ranges::range<T>) {
       for (auto& element : value) Get(element);
     } else {
-      VisitFields(value, [this](auto&... fields) { (Get(fields), ...); });
+      VisitFields(value, [this](auto&... fields) { (this->Get(fields), ...); });
     }
   }
 
@@ -159,7 +160,7 @@ std::string EncodeCounts(const Counts& counts) {
 
 absl::StatusOr<Counts> DecodeCounts(std::string_view bytes,
                                     const EvalOptions& options) {
-  const absl::Status damaged = Invalid("the n-gram counts are damaged");
+  absl::Status damaged = Invalid("the n-gram counts are damaged");
   Reader head(bytes);
   uint64_t version = 0;
   uLongf size = 0;

@@ -1,5 +1,7 @@
 #include "eval/gates.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_format.h"
 
 namespace tokendrop {
@@ -50,6 +52,9 @@ absl::Status Validate(const Gates& gates, const Setup& setup, size_t systems) {
   TD_RETURN_IF_ERROR(CheckRange("--max-regression",
                                 gates.max_regression.value_or(0), 0.0, 100.0));
   if (setup.references == 0) return Invalid("gates need references");
+  if (gates.min_robust && std::ranges::max(setup.options.rates) == 0) {
+    return Invalid("--min-robust needs a rate above 0");
+  }
   if (gates.max_regression && systems < 2) {
     return Invalid("--max-regression needs two systems: the old, then the new");
   }

@@ -71,8 +71,8 @@ std::string Corrupt(std::string_view word, NoiseKind kind,
 
 NoisyText AddNoise(const TextUnits& clean, NoiseKind kind, double rate,
                    const NoiseKey& key) {
-  std::vector<std::string> units;
-  for (size_t i = 0; i < clean.units.size(); ++i) units.emplace_back(clean[i]);
+  std::vector<std::string> units(clean.units.size());
+  for (size_t i = 0; i < units.size(); ++i) units[i] = clean[i];
   int changed = 0;
   for (size_t i = 0; i < units.size(); ++i) {
     Random random = Random::For({key.seed, key.sentence, key.variant, i});

@@ -7,8 +7,8 @@ namespace tokendrop {
 
 std::optional<std::string> NoFourGramWarning(const BleuCounts& counts) {
   if (counts.totals[kBleuOrder - 1] > 0) return std::nullopt;
-  return "no translation has four tokens, so there is no 4-gram and BLEU is 0, "
-         "as in sacreBLEU; see chrF, or check --tokenize";
+  return "no translation has four tokens, so there is no 4-gram, and BLEU and "
+         "CONSIS are 0; see chrF, or check --tokenize";
 }
 
 void RomanianSpelling::Add(std::string_view text) {

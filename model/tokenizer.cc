@@ -14,7 +14,11 @@ std::string NormalizeText(std::string_view text) {
   std::string result;
   bool space_due = false;
   for (const char32_t c : ToUtf32(text)) {
-    if (c == U'\u200b' || c == U'\ufeff') continue;  // They have no width.
+    // These have no width, so they must not part a word.
+    if (std::u32string_view(U"\u00ad\u200b\u200e\u200f\u2060\ufeff").find(c) !=
+        std::u32string_view::npos) {
+      continue;
+    }
     if (IsBlank(c)) {
       space_due = !result.empty();
       continue;

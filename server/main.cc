@@ -79,8 +79,9 @@ Action Define(CLI::App& app) {
                  "Seconds to serve on after health turns NOT_SERVING");
   app.add_option("--shutdown-grace", options->shutdown_grace,
                  "Seconds after that for running calls to finish");
-  app.add_flag("!--no-request-log", options->log_requests,
-               "Log no line for each request");
+  app.add_flag_callback(
+      "--no-request-log", [options] { options->log_requests = false; },
+      "Log no line for each request");
   AddSecurityFlags(app, *options);
   AddLimitFlags(app, *options);
   return [options] {

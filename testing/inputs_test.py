@@ -136,7 +136,7 @@ def test_paragraphs_and_awkward_lines(system):
         *sentences,
         "  ".join(sentences),
         unicodedata.normalize("NFD", sentences[2]),
-        " \u200b\u3000",
+        " \u200b\u3000\u200e\u00ad",
         " ".join(["a man rides a red bicycle"] * 500),
         "the <unk> boat 🎉",
         sentences[0],

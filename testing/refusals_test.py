@@ -58,7 +58,12 @@ CASES = [
     (EVAL + "--min-bleu 3", "gates need references"),
     (EVAL + "--reference {de} --max-regression 1", "needs two systems"),
     (EVAL + "--output {tmp}/no/out", "cannot write"),
-    (EVAL + "--config {tmp}/typo.toml", "variant"),
+    (EVAL + "--config {tmp}/typo.toml", "typo.toml: no flag or section is named"),
+    (EVAL + "--reference {de} --rates 0 --min-robust 0.9", "a rate above 0"),
+    (
+        EVAL + "--reference {tmp}/short --output {tmp}/./short",
+        "would replace the input",
+    ),
     ("tokendrop-server --model {tmp}/damaged", "truncated"),
     ("tokendrop-server --model {model} --device cuda", "--device cuda"),
     ("tokendrop-server --model {model} --model {model}", "two models are named"),
@@ -111,9 +116,15 @@ def test_help_and_version(program):
 def test_flags_come_from_a_config_file(tmp_path):
     config = tmp_path / "eval.toml"
     config.write_text(
-        f'command = ["cat", "rev"]\nsource = "{SOURCE}"\n'
-        "[eval]\nrates = [0, 0.5]\nvariants = 2\n[score]\nlowercase = true\n"
+        f'command = ["cat", "sort"]\nsource = "{SOURCE}"\n'
+        "seed = 2\n[eval]\nseed = 3\n"
+        "rates = [0, 0.5]\nvariants = 2\n[score]\nlowercase = true\n"
     )
-    table = report("--config", config, "--variants", 3)
-    assert [system["name"] for system in table["systems"]] == ["cat", "rev"]
+    table = report("--model", BASELINE, "--config", config, "--variants", 3)
+    assert table["options"]["seed"] == 3
+    assert [system["name"] for system in table["systems"]] == [
+        "cat",
+        "sort",
+        "baseline",
+    ]
     assert (table["options"]["rates"], table["options"]["variants"]) == ([0, 0.5], 3)
