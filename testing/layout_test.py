@@ -1,5 +1,7 @@
 """Rules of the source tree that no compiler checks."""
 
+import hashlib
+import os
 import re
 import subprocess
 
@@ -99,3 +101,17 @@ def test_the_two_environments_pin_the_same_libraries():
         ]
 
     assert pins("environment.yml") == pins("environment-cuda.yml")
+
+
+@pytest.mark.parametrize("intact", [True, False])
+def test_run_fetches_micromamba_and_checks_it(tmp_path, intact):
+    digest = hashlib.sha256(b"program\n" if intact else b"other").hexdigest()
+    script = f"""
+        root={tmp_path}; source scripts/environment.sh
+        command() {{ return 1; }}  # As if micromamba were not on PATH.
+        curl() {{ if [[ $4 == -o ]]; then echo program >"$5"; else echo {digest}; fi }}
+        find_micromamba
+    """
+    result = subprocess.run(["bash", "-c", script], cwd=ROOT, capture_output=True)
+    assert (result.returncode == 0) == intact
+    assert os.access(tmp_path / ".env/bin/micromamba", os.X_OK) == intact
