@@ -3,13 +3,14 @@
 #include <unicode/locid.h>
 #include <unicode/unistr.h>
 
-#include "absl/container/flat_hash_map.h"
+#include <map>
+
 #include "core/unicode.h"
 
 namespace tokendrop {
 namespace {
 
-using CodesByName = absl::flat_hash_map<std::string, std::string>;
+using CodesByName = std::map<std::string, std::string>;
 
 const CodesByName* ListLanguages() {
   auto* codes = new CodesByName{{"cmn", "zh"}};  // Tatoeba's name for Chinese.

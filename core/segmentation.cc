@@ -6,10 +6,10 @@
 #include <unicode/utext.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/log/absl_check.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -126,8 +126,7 @@ Parts SplitCharacters(std::string_view text) {
 }
 
 Parts SplitSentences(std::string_view text, const std::string& language) {
-  thread_local absl::flat_hash_map<std::string,
-                                   std::unique_ptr<icu::BreakIterator>>
+  thread_local std::map<std::string, std::unique_ptr<icu::BreakIterator>>
       breaks_by_language;
   std::unique_ptr<icu::BreakIterator>& breaks = breaks_by_language[language];
   if (!breaks) {

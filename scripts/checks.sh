@@ -48,6 +48,8 @@ lint() {
   say "lint passed"
 }
 
+# Fuzzed code must not use Abseil's hash tables: AddressSanitizer changes their
+# layout, which the packaged library does not know.
 fuzz() {
   use_toolchain
   configure build-fuzz -DTOKENDROP_FUZZERS=ON -DTOKENDROP_WERROR=OFF \
