@@ -42,7 +42,9 @@ function(tokendrop_test name)
   target_link_libraries(${name} PRIVATE
     ${arg_LIBRARIES} tokendrop_testing GTest::gmock_main)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  # Tests run side by side, and OpenMP's threads would spin against each other.
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 900 ENVIRONMENT OMP_NUM_THREADS=1)
 endfunction()
 
 add_custom_target(fuzzers)

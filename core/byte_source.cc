@@ -23,7 +23,7 @@ constexpr size_t kBlock = 1 << 16;
 // Real text shrinks about fivefold; a file made to exhaust memory, a
 // thousandfold.
 constexpr uint64_t kMaxGzipRatio = 200;
-constexpr uint64_t kGzipRatioFreeBytes = 8 << 20;
+constexpr uint64_t kGzipRatioFreeBytes = 2 << 20;
 
 class FileSource final : public ByteSource {
  public:
