@@ -151,7 +151,9 @@ std::pair<size_t, size_t> Commonest(absl::Span<const Row> rows, Size size) {
 absl::StatusOr<Sheet> ReadSheet(Lines lines) {
   // Excel's way to name the delimiter.
   if (!lines.empty() && lines[0].size() == 5 && lines[0].starts_with("sep=")) {
-    return QuotedReader(lines, lines[0][4]).Read();
+    TD_ASSIGN_OR_RETURN(Sheet sheet, QuotedReader(lines, lines[0][4]).Read());
+    sheet.rows.erase(sheet.rows.begin());
+    return sheet;
   }
   const auto is_common = [&](char delimiter) {
     size_t with = 0;
@@ -236,9 +238,6 @@ absl::StatusOr<Columns> ParseDelimited(Lines lines, const ColumnWishes& wishes,
   TD_ASSIGN_OR_RETURN(Sheet sheet, ReadSheet(lines));
   Columns table{.format = sheet.delimiter == '\t' ? "TSV" : "CSV",
                 .ordered = true};
-  if (!lines.empty() && lines[0].size() == 5 && lines[0].starts_with("sep=")) {
-    sheet.rows.erase(sheet.rows.begin());
-  }
   const auto empty = static_cast<int64_t>(std::erase_if(
       sheet.rows, [](const Row& row) { return row.Width() == 0; }));
   if (empty > 0) table.changes["empty rows skipped"] = empty;

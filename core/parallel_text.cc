@@ -59,8 +59,9 @@ absl::StatusOr<Columns> ReadColumns(LineReader& reader,
 std::vector<Side> TakeRows(Columns& table, const std::vector<size_t>& chosen,
                            const std::string& name) {
   std::vector<Side> sides(chosen.size(), {.name = name});
-  for (const size_t column : chosen)
+  for (const size_t column : chosen) {
     table.columns[column].cells.resize(table.rows);
+  }
   for (size_t row = 0; row < table.rows; ++row) {
     if (chosen.size() > 1 && std::ranges::any_of(chosen, [&](size_t column) {
           return IsBlank(table.columns[column].cells[row]);
