@@ -20,3 +20,5 @@ include(cmake/targets.cmake)
 foreach(folder core eval model train proto server client testing bench)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/install.cmake)

@@ -1,5 +1,5 @@
-# Python for the end-to-end tests, their oracles and the example client. The
-# product never needs it.
+# Python for the end-to-end tests, their oracles, the peers in the benchmarks,
+# `./run pull` and the example client. The product never needs it.
 name: tokendrop-python
 channels:
   - conda-forge
@@ -18,3 +18,11 @@ dependencies:
   - selenium=4.51
   - ruff=0.16
   - mypy=1.20
+  - pytorch=2.10.0=cpu_mkl*
+  - transformers=5.17
+  - sentencepiece=0.2.1
+  - kustomize=5.8
+  - docker-compose=5.5
+  - pip
+  - pip:
+      - ctranslate2==4.9.4

@@ -5,33 +5,66 @@ import os
 import sys
 from pathlib import Path
 
-from bench import batching, scale
+from bench import load, scale, subjects, versus
 
-BENCHMARKS = {
-    "batching": batching.run,
-    "eval-scale": scale.run_eval,
-    "translate-memory": scale.run_translate,
-}
+NAMES = ["bundled", "base", "load", "eval-scale", "translate-memory"]
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
-    parser.add_argument(
-        "names", nargs="*", choices=BENCHMARKS, help="default: batching"
-    )
-    parser.add_argument(
+    add = parser.add_argument
+    add("names", nargs="*", choices=NAMES, help="default: the first three")
+    add(
         "--data",
         type=Path,
         default=os.environ.get("TOKENDROP_DATA"),
-        help="folder that holds multi30k/; default: $TOKENDROP_DATA",
+        help="holds multi30k/ and wmt16-enro/; default: $TOKENDROP_DATA",
     )
+    add("--base-model", type=Path, help="a Marian folder; default: random weights")
+    add("--device", choices=["cpu", "cuda"], default="cpu")
+    add(
+        "--precision",
+        action="append",
+        choices=["fp32", "int8", "fp16", "bf16"],
+        help="default: fp32 and int8, or on a GPU fp16",
+    )
+    add("--rounds", type=int, default=5, help="against CTranslate2; default: 5")
+    add("--load-seconds", type=float, default=300, help="default: 300")
     args = parser.parse_args()
+    if args.rounds < 1 or args.load_seconds < 5:
+        parser.error("--rounds must be at least 1, and --load-seconds 5")
     if args.data is None:
         print("no --data or TOKENDROP_DATA: using the bundled sample", file=sys.stderr)
-    elif not (args.data / "multi30k").is_dir():
-        parser.error(f"{args.data} holds no folder multi30k")
-    for name in args.names or ["batching"]:
-        BENCHMARKS[name](args.data)
+    for name in ("multi30k", "wmt16-enro"):
+        if args.data and not (args.data / name).is_dir():
+            parser.error(f"{args.data} holds no folder {name}")
+    return args
+
+
+def main() -> None:
+    args = parse_arguments()
+    precisions = args.precision or (
+        ["fp32", "int8"] if args.device == "cpu" else ["fp16"]
+    )
+    for name in args.names or NAMES[:3]:
+        if name == "load":
+            load.run(args.data, args.load_seconds)
+        elif name == "eval-scale":
+            scale.run_eval(args.data)
+        elif name == "translate-memory":
+            scale.run_translate(args.data)
+        else:
+            subject = (
+                subjects.bundled(args.data)
+                if name == "bundled"
+                else subjects.base(args.data, args.base_model)
+            )
+            for precision in precisions:
+                setup = versus.Setup(subject, args.device, precision, args.rounds)
+                versus.run(
+                    setup,
+                    with_evaluation=name == "bundled" and precision == precisions[0],
+                )
 
 
 main()

@@ -1,30 +1,84 @@
 """Starts the programs that the benchmarks measure, and finds their text."""
 
+import http.client
+import os
+import re
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-CLIENT = "build/bin/tokendrop"
+import grpc
+
+from examples.client import services
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(os.environ.get("TOKENDROP_BIN", ROOT / "build/bin"))
+CLIENT = str(BIN / "tokendrop")
+BUNDLED = ROOT / "examples/models/token-drop"
 
 
-def read_lines(data: Path | None, split: str, language: str) -> list[str]:
-    """A part of Multi30k, or without `data` the bundled sample."""
-    stem = data / "multi30k" / split if data else Path("examples/sample/captions")
-    return stem.with_suffix("." + language).read_text().split("\n")[:-1]
+def read_lines(data: Path | None, stem: str, language: str) -> list[str]:
+    """A file of the public data, or without `data` the bundled sample."""
+    path = data / stem if data else ROOT / "examples/sample/captions"
+    return path.with_suffix("." + language).read_text().split("\n")[:-1]
 
 
-def peak_megabytes(pid: int) -> float:
+def megabytes(pid: int, key: str = "VmHWM") -> float:
+    """The peak resident size, or with VmRSS the present one."""
     status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) / 1024
+    return int(status.split(key + ":")[1].split()[0]) / 1024
+
+
+@dataclass(frozen=True)
+class Server:
+    address: str
+    pid: int
+    metrics_address: str | None
+
+    def stub(self) -> Any:
+        """On a connection of its own."""
+        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
+        return services.TranslationServiceStub(
+            grpc.insecure_channel(self.address, options)
+        )
+
+    def metric(self, name: str) -> float:
+        assert self.metrics_address is not None
+        connection = http.client.HTTPConnection(self.metrics_address)
+        connection.request("GET", "/metrics")
+        text = connection.getresponse().read().decode()
+        connection.close()
+        return float(text.split(f"\ntokendrop_{name} ")[1].split()[0])
 
 
 @contextmanager
-def serving(*command: str) -> Iterator[tuple[str, int]]:
-    """Yields the address and process id of a server."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+def started(*command: str | Path) -> Iterator[Server]:
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=log, text=True
+        ) as process,
+    ):
         try:
-            assert server.stdout is not None
-            yield server.stdout.readline().split()[-1], server.pid
+            assert process.stdout is not None
+            line = process.stdout.readline()
+            errors = Path(log.name).read_text()
+            if not line:
+                raise RuntimeError(errors)
+            metrics = re.search(r"metrics on (\S+)", errors)
+            yield Server(line.split()[-1], process.pid, metrics[1] if metrics else None)
         finally:
-            server.kill()
+            process.kill()
+
+
+@contextmanager
+def serving(model: Path, *flags: str) -> Iterator[Server]:
+    ports = ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"]
+    with started(
+        BIN / "tokendrop-server", "--model", model, *ports, "--no-request-log", *flags
+    ) as server:
+        yield server

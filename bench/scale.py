@@ -7,9 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.programs import CLIENT, peak_megabytes, read_lines, serving
-
-COPY_SERVER = "build/bin/copy-server"
+from bench.programs import BIN, CLIENT, megabytes, read_lines, started
 
 
 def write_lines(path: Path, lines: list[str], count: int) -> str:
@@ -21,9 +19,9 @@ def write_lines(path: Path, lines: list[str], count: int) -> str:
 
 
 def measure(label: str, *arguments: str) -> float:
-    with serving(COPY_SERVER) as (address, server):
+    with started(BIN / "copy-server") as server:
         start = time.perf_counter()
-        command = [CLIENT, *arguments, "--server", address]
+        command = [CLIENT, *arguments, "--server", server.address]
         client = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(client.pid, 0)
         client.returncode = os.waitstatus_to_exitcode(status)
@@ -32,7 +30,7 @@ def measure(label: str, *arguments: str) -> float:
         seconds = time.perf_counter() - start
         print(
             f"{label}: {seconds:.1f} s, client {usage.ru_maxrss / 1024:.0f} MB, "
-            f"server {peak_megabytes(server):.0f} MB"
+            f"server {megabytes(server.pid):.0f} MB"
         )
     return seconds
 
@@ -42,7 +40,9 @@ def run_eval(data: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for count in (2_000, 20_000):
             source, reference = (
-                write_lines(Path(folder, side), read_lines(data, "train", side), count)
+                write_lines(
+                    Path(folder, side), read_lines(data, "multi30k/train", side), count
+                )
                 for side in ("en", "de")
             )
             flags = ["--source", source, "--reference", reference, "--format=json"]
@@ -54,6 +54,6 @@ def run_translate(data: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for count in (100_000, 1_000_000):
             path = write_lines(
-                Path(folder, "en"), read_lines(data, "train", "en"), count
+                Path(folder, "en"), read_lines(data, "multi30k/train", "en"), count
             )
             measure(f"translate, {count} lines", "translate", "--input", path)

@@ -56,7 +56,10 @@ class GrpcConnection final : public Connection {
                               .source_language = model.source_language(),
                               .target_language = model.target_language(),
                               .parameters = model.parameters(),
-                              .device = model.device()});
+                              .device = model.device(),
+                              .precision = model.precision(),
+                              .language_tags = {model.language_tags().begin(),
+                                                model.language_tags().end()}});
     }
     return absl::OkStatus();
   }

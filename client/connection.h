@@ -39,6 +39,8 @@ struct ModelInfo {
   std::string target_language;
   int64_t parameters = 0;
   std::string device;
+  std::string precision;
+  std::vector<std::string> language_tags;
 };
 
 struct ServerInfo {

@@ -27,18 +27,21 @@ std::shared_ptr<Flags> AddServerFlags(CLI::App& app) {
 absl::Status ListModels(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(const auto connection,
                       Connection::Open(flags.target, flags.connection));
-  Table table{
-      .text_columns = 5,
-      .rows = {{"name", "source", "target", "device", "hash", "parameters"}}};
+  Table table{.text_columns = 6,
+              .rows = {{"name", "source", "target", "device", "precision",
+                        "hash", "parameters"}}};
   Json list = Json::array();
   for (const ModelInfo& model : connection->info().models) {
-    table.rows.push_back(
-        {model.name, model.source_language, model.target_language, model.device,
-         model.hash.substr(0, 12), absl::StrCat(model.parameters)});
+    table.rows.push_back({model.name, model.source_language,
+                          model.target_language, model.device, model.precision,
+                          model.hash.substr(0, 12),
+                          absl::StrCat(model.parameters)});
     list.push_back({{"name", model.name},
                     {"source_language", model.source_language},
                     {"target_language", model.target_language},
+                    {"language_tags", model.language_tags},
                     {"device", model.device},
+                    {"precision", model.precision},
                     {"model_hash", model.hash},
                     {"parameters", model.parameters}});
   }

@@ -44,12 +44,7 @@ absl::Status OpenCommand(const SystemSpec& spec, System& system) {
 }  // namespace
 
 ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model) {
-  ColumnWishes& wishes = options.columns;
-  if (wishes.source_language.empty() && wishes.target_language.empty()) {
-    wishes.source_language = model.source_language;
-    wishes.target_language = model.target_language;
-    wishes.languages_are_hints = true;
-  }
+  options.columns.Hint(model.source_language, model.target_language);
   return options;
 }
 

@@ -71,7 +71,8 @@ void SystemFlags::AddTo(CLI::App& app, bool with_reports) {
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
         ->group("System");
   };
-  add("--model", "[LABEL=]DIR", "A checkpoint, served privately");
+  add("--model", "[LABEL=]DIR",
+      "A checkpoint or Marian folder, served privately");
   add("--server", "[LABEL=]TARGET[#MODEL]", "A running tokendrop-server");
   add("--command", "'PROGRAM ARGS'",
       "A program that writes a line for each line it reads");
@@ -84,7 +85,7 @@ void SystemFlags::AddTo(CLI::App& app, bool with_reports) {
   app.add_option("--command-timeout", command_timeout_,
                  "Seconds of silence after which a --command has hung")
       ->group("System");
-  for (const std::string flag : {"--device", "--threads"}) {
+  for (const std::string flag : {"--device", "--precision", "--threads"}) {
     app.add_option_function<std::string>(
            flag,
            [this, flag](const std::string& value) {

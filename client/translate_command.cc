@@ -8,6 +8,7 @@
 #include "client/overwrite_check.h"
 #include "client/pipeline.h"
 #include "client/system_flags.h"
+#include "core/json_fields.h"
 #include "core/line_reader.h"
 #include "core/progress.h"
 #include "core/read_flags.h"
@@ -17,17 +18,42 @@ namespace {
 
 constexpr const char* kExamples = R"(Examples:
   echo 'A dog runs on the beach.' | tokendrop translate --model MODEL
-  tokendrop translate --server 127.0.0.1:50051#de --input a.en --output a.de)";
+  tokendrop translate --server 127.0.0.1:50051#de --input a.en --output a.de
+  echo '>>ron<< Good morning.' | tokendrop translate --model MODEL --n-best 3)";
 
 using Lines = std::vector<std::string>;
+
+enum class Format : uint8_t { kText, kJsonLines };
+constexpr EnumNames<Format, 2> kFormatNames{"format", {"text", "jsonl"}};
+
+constexpr EnumNames<FinishReason, 3> kFinishReasonNames{
+    "finish reason", {"end", "length_limit", "empty_source"}};
+
+std::string ToJsonLine(const Translation& translation) {
+  Json alternatives = Json::array();
+  for (const Alternative& other : translation.alternatives) {
+    alternatives.push_back({{"text", other.text}, {"score", other.score}});
+  }
+  return DumpJson(
+      {{"text", translation.text},
+       {"score", translation.score},
+       {"finish_reason", kFinishReasonNames.Name(translation.finish_reason)},
+       {"source_was_cut", translation.source_was_cut},
+       {"alternatives", alternatives}});
+}
 
 struct Flags {
   SystemFlags systems;
   std::string input = "-";
   std::string data;
   std::string output = "-";
+  std::optional<Format> format;
   SearchOptions search;
   ReadOptions read;
+
+  bool WantsJson() const {
+    return format ? *format == Format::kJsonLines : search.n_best > 1;
+  }
 };
 
 // Counts the lines with some mark, to warn of them once.
@@ -50,9 +76,10 @@ struct Tally {
 // Translates batches of lines and writes them in order.
 class Writer {
  public:
-  Writer(const System& system, const SearchOptions& search, OutputFile& output)
+  Writer(const System& system, const Flags& flags, OutputFile& output)
       : system_(&system),
-        search_(search),
+        search_(flags.search),
+        as_json_(flags.WantsJson()),
         output_(&output),
         pipeline_(system.is_command ? 1 : 3,
                   [this](const std::vector<Translation>& translations) {
@@ -87,7 +114,8 @@ class Writer {
       if (translation.finish_reason == FinishReason::kLengthLimit) {
         stopped_.Add(lines_);
       }
-      absl::StrAppend(&text, translation.text, "\n");
+      absl::StrAppend(
+          &text, as_json_ ? ToJsonLine(translation) : translation.text, "\n");
     }
     // A bar would garble translations that go to the same terminal.
     if (!output_->IsTerminal()) progress_.Update(lines_, 0);
@@ -96,6 +124,7 @@ class Writer {
 
   const System* system_;
   SearchOptions search_;
+  bool as_json_;
   OutputFile* output_;
   int64_t lines_ = 0;
   Tally cut_{"with a sentence too long for the model, translated in parts"};
@@ -145,11 +174,30 @@ absl::Status TranslateSegments(const Flags& flags, const System& system,
   return absl::OkStatus();
 }
 
+absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
+  const SearchOptions& search = flags.search;
+  TD_RETURN_IF_ERROR(Validate(search));
+  if (search.n_best > 1 && !flags.WantsJson()) {
+    return Invalid(
+        "--n-best needs --format jsonl; plain text has room for one "
+        "translation a line");
+  }
+  const SearchOptions usual{.beam = search.beam,
+                            .split_sentences = search.split_sentences};
+  if (spec.kind == SystemSpec::Kind::kCommand &&
+      (flags.WantsJson() || search != usual)) {
+    return Invalid(
+        "a --command gives no scores and does its own search; put search "
+        "options into its command line");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Run(const Flags& flags) {
-  TD_RETURN_IF_ERROR(Validate(flags.search));
   TD_RETURN_IF_ERROR(CheckNotAnInput(flags.output, {flags.input, flags.data}));
   TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
   if (specs.size() > 1) return Invalid("translate takes one system");
+  TD_RETURN_IF_ERROR(CheckSearch(flags, specs[0]));
   // Only a name can tell SGML here: its first line would be awaited from a
   // pipe.
   const bool whole =
@@ -162,7 +210,7 @@ absl::Status Run(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
   TD_ASSIGN_OR_RETURN(const System system,
                       OpenSystem(specs[0], flags.systems.options()));
-  Writer writer(system, flags.search, output);
+  Writer writer(system, flags, output);
   if (reader) {
     TD_ASSIGN_OR_RETURN(const int64_t lines, Stream(*reader, writer));
     if (lines == 0 && flags.input != "-")
@@ -171,6 +219,29 @@ absl::Status Run(const Flags& flags) {
     TD_RETURN_IF_ERROR(TranslateSegments(flags, system, writer));
   }
   return writer.Finish();
+}
+
+void AddSearchFlags(CLI::App& app, SearchOptions& search) {
+  for (CLI::Option* flag : {
+           app.add_option("--beam", search.beam,
+                          "Beam size; 1 is greedy search"),
+           app.add_option("--n-best", search.n_best,
+                          "Translations of each line; at most --beam"),
+           app.add_option("--length-penalty", search.length_penalty,
+                          "Power of the length that divides a log-probability; "
+                          "higher favours longer translations"),
+           app.add_option(
+               "--max-length", search.max_length,
+               "The most pieces in a sentence; 0 is 3 x the source's + 10"),
+           app.add_option(
+               "--no-repeat-ngram", search.no_repeat_ngram,
+               "No run of this many pieces occurs twice in a sentence"),
+           app.add_flag_callback(
+               "--no-split", [&search] { search.split_sentences = false; },
+               "Take each line as one sentence"),
+       }) {
+    flag->group("Search");
+  }
 }
 
 }  // namespace
@@ -185,10 +256,9 @@ Action DefineTranslate(CLI::App& app) {
               "Translate the source side of this file")
       ->excludes(input);
   AddFileFlag(app, "--output", flags->output, "Default standard output");
-  app.add_option("--beam", flags->search.beam, "Beam size; 1 is greedy search");
-  app.add_flag_callback(
-      "--no-split", [flags] { flags->search.split_sentences = false; },
-      "Take each line as one sentence");
+  AddEnumFlag(app, "--format", flags->format, kFormatNames,
+              "jsonl adds scores; default text, or jsonl with --n-best");
+  AddSearchFlags(app, flags->search);
   flags->systems.AddTo(app, /*with_reports=*/false);
   AddReadFlags(app, flags->read);
   return [flags] { return Run(*flags); };

@@ -54,6 +54,14 @@ struct ColumnWishes {
 
   // The languages come from a model, and a file may lack them.
   bool languages_are_hints = false;
+
+  // Takes a model's languages, unless a language was asked for.
+  void Hint(const std::string& source, const std::string& target) {
+    if (!source_language.empty() || !target_language.empty()) return;
+    source_language = source;
+    target_language = target;
+    languages_are_hints = true;
+  }
 };
 
 struct ColumnChoice {

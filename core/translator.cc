@@ -23,7 +23,15 @@ bool IsQueueFull(const absl::Status& status) {
 }
 
 absl::Status Validate(const SearchOptions& options) {
-  return CheckRange("beam", options.beam, 1, kMaxBeam);
+  TD_RETURN_IF_ERROR(CheckRange("beam", options.beam, 1, kMaxBeam));
+  TD_RETURN_IF_ERROR(CheckRange("n-best, which cannot exceed the beam,",
+                                options.n_best, 1, options.beam));
+  TD_RETURN_IF_ERROR(
+      CheckRange("the length penalty", options.length_penalty, -5.0, 5.0));
+  TD_RETURN_IF_ERROR(
+      CheckRange("the maximum length", options.max_length, 0, 1 << 20));
+  return CheckRange("the no-repeat n-gram size", options.no_repeat_ngram, 0,
+                    1 << 20);
 }
 
 absl::Status CallContext::Check() const {

@@ -25,6 +25,22 @@ struct SearchOptions {
   // Translates each sentence of a text on its own and restores the spacing.
   // Without it a text is one sentence, and a model may drop part of it.
   bool split_sentences = true;
+
+  // How many translations of each text to return; at most `beam`.
+  int n_best = 1;
+
+  // A sentence's score is its log-probability over its length to this power, so
+  // a higher one favours longer translations.
+  double length_penalty = 1;
+
+  // The most pieces in a sentence's translation, its end token included. 0 is
+  // three times the source's, plus 10. The model's own limit always holds.
+  int max_length = 0;
+
+  // No run of this many pieces occurs twice in a sentence. 0 allows any.
+  int no_repeat_ngram = 0;
+
+  bool operator==(const SearchOptions&) const = default;
 };
 
 absl::Status Validate(const SearchOptions& options);
@@ -35,16 +51,26 @@ enum class FinishReason : uint8_t {
   kEmptySource,  // There was nothing to translate.
 };
 
+struct Alternative {
+  std::string text;
+  float score = 0;
+
+  bool operator==(const Alternative&) const = default;
+};
+
 struct Translation {
   std::string text;
 
-  // Mean log-probability of the pieces, end tokens included.
+  // The mean of its sentences' scores; see SearchOptions::length_penalty.
   float score = 0;
 
   FinishReason finish_reason = FinishReason::kEnd;
 
   // A sentence was too long for the model and was translated in parts.
   bool source_was_cut = false;
+
+  // The next best translations, in order: at most `n_best` - 1.
+  std::vector<Alternative> alternatives;
 
   bool operator==(const Translation&) const = default;
 };

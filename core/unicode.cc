@@ -110,12 +110,14 @@ std::string Uppercase(std::string_view text) {
   return result;
 }
 
+bool IsInvisible(char32_t c) {
+  return std::u32string_view(U"\u00ad\u200b\u200e\u200f\u2060\ufeff").find(c) !=
+         std::u32string_view::npos;
+}
+
 bool IsBlank(char32_t c) {
   if (c < 0xa1) return c <= U' ' || c >= 0x7f;
-  constexpr std::u32string_view kInvisible =
-      U"\u00ad\u200b\u200e\u200f\u2060\ufeff";
-  return kInvisible.find(c) != std::u32string_view::npos ||
-         u_isUWhiteSpace(static_cast<UChar32>(c));
+  return IsInvisible(c) || u_isUWhiteSpace(static_cast<UChar32>(c));
 }
 
 bool IsBlank(std::string_view text) { return TrimBlank(text).empty(); }

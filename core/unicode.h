@@ -32,7 +32,10 @@ std::string Decompose(std::string_view text);
 std::string Lowercase(std::string_view text);
 std::string Uppercase(std::string_view text);
 
-// White space, control codes, and the zero-width space and no-break space:
+// The soft hyphen, zero-width spaces and direction marks, which have no width.
+bool IsInvisible(char32_t c);
+
+// White space, control codes and the invisible ones:
 // characters that give a translator nothing to translate.
 bool IsBlank(char32_t c);
 bool IsBlank(std::string_view text);

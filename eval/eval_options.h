@@ -57,6 +57,8 @@ struct EvalOptions {
   // Every rate of the first noise, then of the second, and so on.
   std::vector<Cell> Cells() const;
 
+  Cell CellOf(size_t column) const { return Cells()[column / variants]; }
+
   // Noisy inputs for each sentence, duplicates included: cells times variants.
   size_t Columns() const { return noises.size() * rates.size() * variants; }
 };

@@ -43,7 +43,7 @@ Json ToJson(const SystemReport& system, const EvalOptions& options) {
   }
   Json fragile = Json::array();
   for (const FragileSentence& sentence : system.counts.fragile) {
-    const Cell cell = options.Cells()[sentence.column / options.variants];
+    const Cell cell = options.CellOf(sentence.column);
     fragile.push_back({{"sentence", sentence.index},
                        {"mean_chrf_loss", sentence.loss},
                        {"noise", kNoiseKindNames.Name(cell.noise)},

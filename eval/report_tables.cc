@@ -101,7 +101,7 @@ std::string Scope(const Report& report) {
 
 std::string Caption(const FragileSentence& sentence,
                     const EvalOptions& options) {
-  const Cell cell = options.Cells()[sentence.column / options.variants];
+  const Cell cell = options.CellOf(sentence.column);
   return absl::StrFormat("line %d, %s at %s, variant %d; mean chrF loss %.1f",
                          sentence.index + 1, kNoiseKindNames.Name(cell.noise),
                          FormatExactly(cell.rate),

@@ -1,27 +1,51 @@
-tokendrop_library(tokendrop_simd
-  SOURCES simd.cc
+# Files of tensors.
+tokendrop_library(tokendrop_tensor_files
+  SOURCES
+    pickle.cc random_access_file.cc safetensors.cc tensor_file.cc torch_file.cc
+    zip_index.cc
+  PUBLIC tokendrop_core)
+
+tokendrop_fuzzer(safetensors_fuzzer tokendrop_tensor_files)
+tokendrop_fuzzer(torch_file_fuzzer tokendrop_tensor_files)
+# From text to ids and back, and the search between.
+tokendrop_library(tokendrop_search
+  SOURCES
+    beam.cc piece_table.cc search_batch.cc text_batch.cc thread_team.cc
+    tokenizer.cc
   PUBLIC tokendrop_core
+  PRIVATE hwy::hwy sentencepiece)
+
+# Our folders and Hugging Face's.
+tokendrop_library(tokendrop_checkpoint
+  SOURCES
+    checkpoint.cc config.cc marian_config.cc marian_export.cc marian_import.cc
+    tensor_table.cc vocabulary_files.cc weight_reader.cc
+  PUBLIC tokendrop_search tokendrop_tensor_files)
+
+tokendrop_library(tokendrop_cpu
+  SOURCES
+    cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc simd_linear.cc
+    simd_rows.cc
+  PUBLIC tokendrop_checkpoint
   PRIVATE hwy::hwy)
 # The compiler must not fuse a product into a sum in one copy of a loop and not
 # in another, or a row's result would depend on its place in the batch.
-target_compile_options(tokendrop_simd PRIVATE -O3 -ffp-contract=off)
+target_compile_options(tokendrop_cpu PRIVATE -O3 -ffp-contract=off)
 
-# From text to ids and back, and the search between; none of it needs LibTorch.
-tokendrop_library(tokendrop_search
-  SOURCES beam.cc search_batch.cc text_batch.cc tokenizer.cc
-  PUBLIC tokendrop_core
-  PRIVATE sentencepiece)
-
+# The only one of these that needs LibTorch.
 tokendrop_library(tokendrop_model
   SOURCES
-    aten_kernels.cc cached_decoder.cc checkpoint.cc config.cc cpu_kernels.cc
-    device.cc local_translator.cc model.cc safetensors.cc tensor_table.cc
-    tensors.cc transformer.cc
-  PUBLIC tokendrop_search
-  PRIVATE tokendrop_simd ${TORCH_LIBRARIES})
+    aten_decoders.cc aten_kernels.cc device.cc local_translator.cc model.cc
+    tensors.cc
+  PUBLIC tokendrop_cpu
+  PRIVATE ${CMAKE_DL_LIBS} ${TORCH_LIBRARIES})
 
 tokendrop_test(model_test
   SOURCES
-    beam_test.cc checkpoint_test.cc kernels_test.cc text_batch_test.cc
-    tokenizer_test.cc transformer_test.cc
+    beam_test.cc checkpoint_test.cc kernels_test.cc tensor_file_test.cc
+    text_batch_test.cc tokenizer_test.cc transformer_test.cc
   LIBRARIES hwy::hwy tokendrop_model ${TORCH_LIBRARIES})
+
+tokendrop_test(step_allocation_test
+  SOURCES step_allocation_test.cc
+  LIBRARIES tokendrop_cpu)

@@ -1,15 +1,19 @@
+#include "model/aten_kernels.h"
+
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/dropout.h>
+#include <ATen/ops/embedding.h>
+#include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/silu.h>
+#include <c10/core/InferenceMode.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
-
-#include "model/kernels.h"
-#include "model/tensors.h"
 
 // Shapes: G groups, Q most queries and K most keys in a group, H heads.
 namespace tokendrop {
@@ -17,21 +21,13 @@ namespace {
 
 constexpr float kNever = -std::numeric_limits<float>::infinity();
 
-int32_t LongestGroup(const std::vector<int32_t>& offsets) {
-  int32_t longest = 0;
-  for (size_t i = 1; i < offsets.size(); ++i) {
-    longest = std::max(longest, offsets[i] - offsets[i - 1]);
-  }
-  return longest;
-}
-
 // Gathers the groups into padded blocks, attends, and drops the padding again.
 class PaddedAttention {
  public:
   PaddedAttention(const AttentionPlan& plan, int heads, c10::Device device)
       : groups_(plan.groups()), heads_(heads) {
-    const int32_t most_queries = LongestGroup(plan.query_offsets);
-    const int32_t most_keys = LongestGroup(plan.key_offsets);
+    const int32_t most_queries = plan.MostQueries();
+    const int32_t most_keys = plan.MostKeys();
     std::vector<int32_t> query_rows;
     std::vector<int32_t> key_rows;
     std::vector<int32_t> output_rows;
@@ -87,55 +83,136 @@ class PaddedAttention {
   at::Tensor visible_;      // bool [G, 1, Q, K]
 };
 
-class Aten final : public Kernels {
- public:
-  Affine Pack(const Affine& layer) const override { return layer; }
-
-  at::Tensor Linear(const at::Tensor& x, const Affine& packed,
-                    Activation activation,
-                    const at::Tensor& residual) const override {
-    at::Tensor y = at::linear(x, packed.weight, packed.bias);
-    if (activation == Activation::kRelu) y.relu_();
-    if (activation == Activation::kSwish) y = at::silu(y);
-    return residual.defined() ? y.add(residual) : y;
-  }
-
-  at::Tensor Normalize(const at::Tensor& x, const Affine& norm) const override {
-    return at::layer_norm(x, {x.size(1)}, norm.weight, norm.bias, kNormEpsilon);
-  }
-
-  Attention PlanAttention(const AttentionPlan& plan, int heads,
-                          c10::Device device) const override {
-    return PaddedAttention(plan, heads, device);
-  }
-
-  void TopCandidates(const at::Tensor& logits, int count,
-                     absl::Span<const TokenId> banned,
-                     std::vector<Candidate>& candidates) const override {
-    const int64_t rows = logits.size(0);
-    const int64_t found = std::min<int64_t>(count, logits.size(1));
-    const auto [values, ids] =
-        logits.log_softmax(1, at::kFloat)
-            .index_fill_(1, IndexTensor(banned, logits.device()), kNever)
-            .topk(found, 1);
-    // One copy to the host. Floats hold every id exactly, as ids are < 2^24.
-    const HostTensor both = ToHost(at::cat({values, ids.to(at::kFloat)}, 1));
-    candidates.assign(rows * count, {.log_probability = kNever});
-    for (int64_t r = 0; r < rows; ++r) {
-      const float* row = &both.values[r * 2 * found];
-      for (int64_t i = 0; i < found; ++i) {
-        candidates[r * count + i] = {.id = static_cast<TokenId>(row[found + i]),
-                                     .log_probability = row[i]};
-      }
-    }
-  }
-};
+// PositionTable, made on the device.
+at::Tensor Positions(const ModelConfig& config, const at::TensorOptions& like) {
+  const at::TensorOptions options = like.dtype(at::kDouble);
+  const at::Tensor frequencies = at::arange(0, config.width, 2, options)
+                                     .mul(-std::log(10000.0) / config.width)
+                                     .exp();
+  const at::Tensor angles =
+      at::arange(config.max_positions, options).outer(frequencies);
+  return at::cat({angles.sin(), angles.cos()}, 1).to(like);
+}
 
 }  // namespace
 
-const Kernels& AtenKernels() {
-  static const auto* const kKernels = new Aten;
-  return *kKernels;
+AtenKernels::AtenKernels(const ModelConfig& config,
+                         const at::TensorOptions& options, double dropout)
+    : heads_(config.heads),
+      embedding_scale_(config.EmbeddingScale()),
+      dropout_(dropout),
+      positions_(Positions(config, options)) {}
+
+at::Tensor AtenKernels::Embed(const Linear& table,
+                              absl::Span<const TokenId> ids,
+                              absl::Span<const int32_t> positions) const {
+  const at::Tensor rows = IndexTensor(ids, positions_.device());
+  const at::Tensor x = at::embedding(table.weight, rows.clamp_min(0))
+                           .masked_fill_(rows.eq(kZeroVector).unsqueeze(1), 0)
+                           .mul_(embedding_scale_)
+                           .add_(positions_.index_select(
+                               0, IndexTensor(positions, positions_.device())));
+  return at::dropout(x, dropout_, /*train=*/true);
+}
+
+at::Tensor AtenKernels::Apply(const Linear& layer, const Matrix& x,
+                              Activation activation) {
+  at::Tensor y = at::linear(x, layer.weight, layer.bias);
+  switch (activation) {
+    case Activation::kRelu:
+      return y.relu_();
+    case Activation::kSwish:
+      return at::silu(y);
+    case Activation::kGelu:
+      return at::gelu(y);
+    case Activation::kNone:
+      break;
+  }
+  return y;
+}
+
+at::Tensor AtenKernels::ApplyAndAdd(const Linear& layer, const Matrix& x,
+                                    const Matrix& residual) const {
+  return at::dropout(Apply(layer, x), dropout_, /*train=*/true).add(residual);
+}
+
+at::Tensor AtenKernels::Normalize(const Norm& norm, const Matrix& x) {
+  return at::layer_norm(x, {x.size(1)}, norm.weight, norm.bias, kNormEpsilon);
+}
+
+AtenKernels::Attention AtenKernels::Plan(const AttentionPlan& plan) const {
+  return PaddedAttention(plan, heads_, positions_.device());
+}
+
+AtenKernels::Destination AtenKernels::Locate(
+    absl::Span<const int32_t> slots) const {
+  return {.slots = IndexTensor(slots, positions_.device()),
+          .capacity_needed = std::ranges::max(slots) + 1};
+}
+
+void AtenKernels::Store(const Matrix& keys, const Destination& where,
+                        Cache& cache) {
+  if (!cache.defined() || cache.size(0) < where.capacity_needed) {
+    const at::Tensor larger =
+        keys.new_empty({2 * where.capacity_needed, keys.size(1)});
+    if (cache.defined()) larger.narrow(0, 0, cache.size(0)).copy_(cache);
+    cache = larger;
+  }
+  cache.index_copy_(0, where.slots, keys);
+}
+
+void AtenKernels::TopCandidates(const Linear& output, const Matrix& x,
+                                int count, const Sequences& banned,
+                                std::vector<Candidate>& candidates) {
+  const at::Tensor scores = Apply(output, x).log_softmax(1, at::kFloat);
+  const int64_t rows = scores.size(0);
+  const int64_t found = std::min<int64_t>(count, scores.size(1));
+  std::vector<int32_t> banned_rows;
+  for (int r = 0; r < banned.size(); ++r)
+    banned_rows.insert(banned_rows.end(), banned[r].size(), r);
+  scores.view(-1).index_fill_(
+      0,
+      IndexTensor(banned.ids, x.device())
+          .add_(IndexTensor(banned_rows, x.device()), scores.size(1)),
+      kNever);
+  const auto [values, ids] = scores.topk(found, 1);
+  // The step's one copy to the host. Floats hold ids exactly, as all are <
+  // 2^24.
+  const HostTensor both = ToHost(at::cat({values, ids.to(at::kFloat)}, 1));
+  candidates.assign(rows * count, {.log_probability = kNever});
+  for (int64_t r = 0; r < rows; ++r) {
+    const float* row = &both.values[r * 2 * found];
+    for (int64_t i = 0; i < found; ++i) {
+      candidates[r * count + i] = {.id = static_cast<TokenId>(row[found + i]),
+                                   .log_probability = row[i]};
+    }
+  }
+}
+
+absl::Status AtenKernels::Infer(absl::FunctionRef<void()> work) {
+  return CatchTorch([work] {
+    const c10::InferenceMode inference;
+    work();
+    return absl::OkStatus();
+  });
+}
+
+AtenKernels::Linear AtenWeights::LoadLinear(
+    const std::vector<AffineNames>& parts) const {
+  if (parts.size() == 1) return LoadNorm(parts[0]);
+  std::vector<at::Tensor> weights;
+  std::vector<at::Tensor> biases;
+  for (const AffineNames& part : parts) {
+    weights.push_back(tensors_->at(part.weight));
+    biases.push_back(tensors_->at(part.bias));
+  }
+  return {.weight = at::cat(weights), .bias = at::cat(biases)};
+}
+
+AtenKernels::Norm AtenWeights::LoadNorm(const AffineNames& names) const {
+  return {.weight = tensors_->at(names.weight),
+          .bias = names.bias.empty() ? at::Tensor()
+                                     : tensors_->at(names.bias).view(-1)};
 }
 
 }  // namespace tokendrop

@@ -15,13 +15,24 @@ inline constexpr int kCheckpointFormatVersion = 1;
 inline constexpr const char* kConfigFile = "config.json";
 inline constexpr const char* kWeightsFile = "model.safetensors";
 
-struct Checkpoint {
+// All of a checkpoint but its weights.
+struct CheckpointInfo {
   ModelConfig config;
   std::string source_language;  // Empty if unknown.
   std::string target_language;
   std::string training = "{}";  // A JSON object that says how it was trained.
   Vocabularies vocabularies;
+};
+
+struct Checkpoint {
+  CheckpointInfo info;
   HostTensors weights;
+};
+
+// A checkpoint whose weights, those of TensorTable, are read when wanted.
+struct LazyCheckpoint {
+  CheckpointInfo info;
+  WeightReader read;
 };
 
 // Replaces each file atomically and config.json last, so that a later step of a
@@ -29,10 +40,13 @@ struct Checkpoint {
 absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
                             const std::string& folder);
 
-// Checks all that it reads. An error names the file and the cause.
+// Each also takes a Hugging Face Marian folder, and checks all that it reads.
+// An error names the file and the cause.
+absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder);
 absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder);
 
 // Identifies the architecture, vocabularies and weights.
+absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint);
 std::string HashOf(const Checkpoint& checkpoint);
 
 }  // namespace tokendrop

@@ -16,10 +16,10 @@ using Edit = std::function<std::string(const std::string&)>;
 Checkpoint Small() {
   const ModelConfig config{
       .width = 4, .feed_forward_width = 4, .joint_vocabulary = false};
-  return {.config = config,
-          .source_language = "en",
-          .target_language = "de",
-          .vocabularies = {BundledTokenizer(), BundledTokenizer()},
+  return {.info = {.config = config,
+                   .source_language = "en",
+                   .target_language = "de",
+                   .vocabularies = {BundledTokenizer(), BundledTokenizer()}},
           .weights = InitialTensors(TensorTable(config), 1)};
 }
 
@@ -31,7 +31,8 @@ Edit Replace(const char* from, const char* to) {
 
 Edit EditWeights(void (*edit)(Safetensors&)) {
   return [edit](const std::string& bytes) {
-    Safetensors file = Must(ParseSafetensors(bytes));
+    const TempFolder folder;
+    Safetensors file = Must(LoadSafetensors(folder.Write("weights", bytes)));
     edit(file);
     return Serialize(file);
   };
@@ -42,8 +43,9 @@ TEST(CheckpointTest, LoadsWhatWasSaved) {
   Checkpoint saved = Small();
   Must(SaveCheckpoint(saved, folder.path()));
   const Checkpoint loaded = Must(LoadCheckpoint(folder.path()));
-  EXPECT_TRUE(loaded.config == saved.config && loaded.weights == saved.weights);
-  EXPECT_EQ(loaded.target_language, "de");
+  EXPECT_TRUE(loaded.info.config == saved.info.config &&
+              loaded.weights == saved.weights);
+  EXPECT_EQ(loaded.info.target_language, "de");
   EXPECT_EQ(HashOf(loaded), HashOf(saved));
   saved.weights.begin()->second.values[0] += 1;
   EXPECT_NE(HashOf(loaded), HashOf(saved));
@@ -90,15 +92,6 @@ TEST(CheckpointTest, DamageIsRefusedWithFileAndCause) {
     EXPECT_ERROR(LoadCheckpoint(folder.path()), folder / file);
     EXPECT_ERROR(LoadCheckpoint(folder.path()), words);
   }
-}
-
-TEST(SafetensorsTest, AHugeClaimAllocatesNothing) {
-  const std::string header =
-      R"({"x":{"dtype":"F32","shape":[1000000,1000000],"data_offsets":[0,4]}})";
-  const std::string size = {
-      static_cast<char>(header.size()), 0, 0, 0, 0, 0, 0, 0};
-  EXPECT_ERROR(ParseSafetensors(size + header + "1234"),
-               "needs 4000000000000 bytes but it has 4");
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ constexpr SizeField kSizes[] = {
      1 << 22},
     {"max_source_length", &ModelConfig::max_source_length, 8, 1 << 14},
     {"max_positions", &ModelConfig::max_positions, 8, 1 << 14},
+    {"start_token", &ModelConfig::start_token, -1, 1 << 22},
 };
 
 }  // namespace
@@ -42,6 +43,8 @@ absl::Status Validate(const ModelConfig& config) {
       config.source_vocabulary_size != config.target_vocabulary_size) {
     return Invalid("a joint vocabulary cannot have two sizes");
   }
+  TD_RETURN_IF_ERROR(CheckRange("start_token", config.start_token, -1,
+                                config.target_vocabulary_size - 1));
   return CheckRange("max_source_length", config.max_source_length, 1,
                     config.max_positions);
 }
@@ -51,6 +54,7 @@ Json ToJson(const ModelConfig& config) {
   for (const SizeField& field : kSizes) json[field.key] = config.*field.member;
   json["norm"] = kNormPlacementNames.Name(config.norm);
   json["activation"] = kActivationNames.Name(config.activation);
+  json["scale_embeddings"] = config.scale_embeddings;
   json["joint_vocabulary"] = config.joint_vocabulary;
   return json;
 }
@@ -63,6 +67,7 @@ absl::StatusOr<ModelConfig> ModelConfigFromJson(const Json& json) {
   }
   fields.Read("norm", kNormPlacementNames, config.norm);
   fields.Read("activation", kActivationNames, config.activation);
+  fields.Read("scale_embeddings", config.scale_embeddings);
   fields.Read("joint_vocabulary", config.joint_vocabulary);
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(Validate(config));

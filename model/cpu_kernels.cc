@@ -1,103 +1,227 @@
-#include <ATen/ops/constant_pad_nd.h>
+#include "model/cpu_kernels.h"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
-
-#include "absl/log/absl_check.h"
-#include "model/kernels.h"
-#include "model/simd.h"
+#include <new>
 
 namespace tokendrop {
 namespace {
 
-const float* Data(const at::Tensor& tensor) {
-  ABSL_CHECK(tensor.is_cpu() && tensor.is_contiguous());
-  return tensor.const_data_ptr<float>();
+constexpr float kNever = -std::numeric_limits<float>::infinity();
+
+// Logits are scanned in runs of this many blocks, whatever the threads.
+constexpr size_t kRunBlocks = 4;
+constexpr size_t kRunLogits = kRunBlocks * simd::kBlock;
+
+template <typename T>
+T* Reserve(Pages& pages, size_t count) {
+  pages.Reserve(count * sizeof(T));
+  return pages.data<T>();
 }
 
-size_t Extent(const at::Tensor& tensor, int dimension) {
-  return tensor.size(dimension);
-}
-
-class Cpu final : public Kernels {
+// Shares out `units` of work that cost `cost` multiplications in all.
+class Division {
  public:
-  Affine Pack(const Affine& layer) const override {
-    const auto panel = static_cast<int64_t>(simd::PanelWidth());
-    const int64_t out = layer.weight.size(0);
-    const int64_t panels = (out + panel - 1) / panel;
-    return {.weight = at::constant_pad_nd(layer.weight,
-                                          {0, 0, 0, panels * panel - out})
-                          .view({panels, panel, -1})
-                          .transpose(1, 2)
-                          .contiguous(),
-            .bias = layer.bias};
+  Division(size_t units, size_t cost) : units_(units) {
+    constexpr size_t kLeastCostOfAPart = 32 << 10;
+    parts_ = std::max<size_t>(
+        1, std::min<size_t>({units, cost / kLeastCostOfAPart,
+                             static_cast<size_t>(ThreadTeam::Width())}));
   }
 
-  at::Tensor Linear(const at::Tensor& x, const Affine& packed,
-                    Activation activation,
-                    const at::Tensor& residual) const override {
-    at::Tensor y = x.new_empty({x.size(0), packed.bias.size(0)});
-    simd::Linear({.x = Data(x),
-                  .panels = Data(packed.weight),
-                  .bias = Data(packed.bias),
-                  .residual = residual.defined() ? Data(residual) : nullptr,
-                  .y = y.data_ptr<float>(),
-                  .rows = Extent(x, 0),
-                  .in = Extent(x, 1),
-                  .out = Extent(y, 1),
-                  .activation = activation});
-    return y;
+  size_t parts() const { return parts_; }
+
+  // Calls `work(part, first unit, end unit)`.
+  template <typename Work>
+  void Run(Work work) const {
+    ThreadTeam::Run(static_cast<int>(parts_), [&](size_t part) {
+      work(part, units_ * part / parts_, units_ * (part + 1) / parts_);
+    });
   }
 
-  at::Tensor Normalize(const at::Tensor& x, const Affine& norm) const override {
-    at::Tensor y = x.new_empty(x.sizes());
-    simd::Normalize({.x = Data(x),
-                     .weight = Data(norm.weight),
-                     .bias = Data(norm.bias),
-                     .y = y.data_ptr<float>(),
-                     .rows = Extent(x, 0),
-                     .width = Extent(x, 1),
-                     .epsilon = kNormEpsilon});
-    return y;
-  }
-
-  Attention PlanAttention(const AttentionPlan& plan, int heads,
-                          c10::Device /*device*/) const override {
-    return [&plan, heads](const at::Tensor& queries, const at::Tensor& keys) {
-      at::Tensor y = queries.new_empty(queries.sizes());
-      simd::Attend({.plan = &plan,
-                    .queries = Data(queries),
-                    .keys = Data(keys),
-                    .y = y.data_ptr<float>(),
-                    .width = Extent(queries, 1),
-                    .heads = static_cast<size_t>(heads)});
-      return y;
-    };
-  }
-
-  void TopCandidates(const at::Tensor& logits, int count,
-                     absl::Span<const TokenId> banned,
-                     std::vector<Candidate>& candidates) const override {
-    const size_t size = Extent(logits, 1);
-    candidates.resize(Extent(logits, 0) * count);
-    float* row = logits.data_ptr<float>();
-    for (size_t at = 0; at < candidates.size(); at += count, row += size) {
-      const float normalizer = simd::LogSumExp(row, size);
-      for (const TokenId id : banned) {
-        row[id] = -std::numeric_limits<float>::infinity();
-      }
-      simd::Largest(row, size, count, &candidates[at]);
-      for (int i = 0; i < count; ++i) {
-        candidates[at + i].log_probability -= normalizer;
-      }
-    }
-  }
+ private:
+  size_t units_;
+  size_t parts_;
 };
+
+float LogSumExp(absl::Span<const simd::ExpSum> runs) {
+  const float most = std::ranges::max(runs, {}, &simd::ExpSum::most).most;
+  float sum = 0;
+  for (const simd::ExpSum& run : runs)
+    sum += run.scaled_sum * std::exp(std::max(run.most - most, -60.0F));
+  return most + std::log(sum);
+}
+
+// Leaves in `best` the largest of both lists; `later` has the higher ids.
+void Merge(absl::Span<const Candidate> later, absl::Span<Candidate> best) {
+  for (const Candidate& candidate : later) {
+    auto* place =
+        std::ranges::upper_bound(best, candidate.log_probability,
+                                 std::greater(), &Candidate::log_probability);
+    if (place == best.end()) return;
+    std::shift_right(place, best.end(), 1);
+    *place = candidate;
+  }
+}
 
 }  // namespace
 
-const Kernels& CpuKernels() {
-  static const auto* const kKernels = new Cpu;
-  return *kKernels;
+CpuKernels::Matrix CpuKernels::NewMatrix(size_t rows, size_t width) {
+  // A step asks in the same order every time, so each buffer keeps its uses.
+  const auto unused = std::ranges::find(buffers_, false, &Buffer::in_use);
+  Buffer& buffer = unused != buffers_.end() ? *unused : buffers_.emplace_back();
+  float* data = Reserve<float>(buffer.pages, rows * simd::Rows::Stride(width));
+  buffer.in_use = true;
+  return {.rows = {data, rows, width}, .buffer{&buffer, Release()}};
+}
+
+CpuKernels::Matrix CpuKernels::Embed(const Linear& table,
+                                     absl::Span<const TokenId> ids,
+                                     absl::Span<const int32_t> positions) {
+  const size_t width = table.packed.in;
+  Matrix x = NewMatrix(ids.size(), width);
+  for (size_t r = 0; r < ids.size(); ++r) {
+    float* row = x.rows[r];
+    if (ids[r] == kZeroVector) {
+      std::fill_n(row, width, 0);
+    } else {
+      simd::UnpackOutput(table.packed, ids[r], row);
+    }
+    const float* position = &positions_->values[positions[r] * width];
+    for (size_t i = 0; i < width; ++i)
+      row[i] = row[i] * embedding_scale_ + position[i];
+  }
+  return x;
+}
+
+simd::LinearCall CpuKernels::Prepare(const simd::PackedLayer& layer,
+                                     const simd::Rows& x) {
+  simd::LinearCall call{.layer = &layer, .x = x};
+  if (layer.weights == nullptr) {
+    call.quantized = {
+        .levels = Reserve<uint8_t>(
+            levels_, x.count * simd::QuantizedRows::Stride(x.width)),
+        .grids = Reserve<simd::QuantizedRows::Grid>(grids_, x.count)};
+    simd::Quantize(x, call.quantized);
+  }
+  return call;
+}
+
+CpuKernels::Matrix CpuKernels::Multiply(const simd::PackedLayer& layer,
+                                        const simd::Rows& x,
+                                        Activation activation,
+                                        const float* residual) {
+  Matrix y = NewMatrix(x.count, layer.out);
+  const simd::LinearCall whole = Prepare(layer, x);
+  Division(layer.blocks(), x.count * layer.in * layer.out)
+      .Run([&](size_t, size_t first, size_t end) {
+        simd::LinearCall call = whole;
+        call.first_block = first;
+        call.end_block = end;
+        call.y = y.rows.data + first * simd::kBlock;
+        call.y_stride = y.rows.stride();
+        call.residual =
+            residual != nullptr ? residual + first * simd::kBlock : nullptr;
+        call.activation = activation;
+        simd::Linear(call);
+      });
+  return y;
+}
+
+CpuKernels::Matrix CpuKernels::Normalize(const Norm& norm, const Matrix& x) {
+  Matrix y = NewMatrix(x.rows.count, x.rows.width);
+  simd::Normalize(x.rows, norm.weight.data(), norm.bias.data(), y.rows);
+  return y;
+}
+
+CpuKernels::Matrix CpuKernels::Attend(const AttentionPlan& plan,
+                                      const simd::Rows& queries,
+                                      const simd::Rows& keys) {
+  Matrix y = NewMatrix(queries.count, queries.width);
+  const Division division(plan.groups(), plan.key_rows.size() * keys.width);
+  for (size_t part = 0; part < division.parts(); ++part) {
+    Reserve<float>(scratch_[part],
+                   heads_ * simd::Rows::Stride(plan.MostKeys()));
+  }
+  division.Run([&](size_t part, size_t first, size_t end) {
+    simd::Attend({.plan = &plan,
+                  .first_group = static_cast<int>(first),
+                  .end_group = static_cast<int>(end),
+                  .queries = queries,
+                  .keys = keys,
+                  .y = y.rows,
+                  .heads = heads_,
+                  .scratch = scratch_[part].data<float>()});
+  });
+  return y;
+}
+
+void CpuKernels::Store(const Matrix& keys, absl::Span<const int32_t> slots,
+                       Cache& cache) {
+  const size_t width = keys.rows.width;
+  const size_t count =
+      std::max<size_t>(cache.rows.count, std::ranges::max(slots) + 1);
+  cache.rows = {Reserve<float>(cache.pages, count * keys.rows.stride()), count,
+                width};
+  for (size_t r = 0; r < slots.size(); ++r)
+    std::copy_n(keys.rows[r], width, cache.rows[slots[r]]);
+}
+
+void CpuKernels::TopCandidates(const Linear& output, const Matrix& x, int count,
+                               const Sequences& banned,
+                               std::vector<Candidate>& candidates) {
+  const simd::PackedLayer& layer = output.packed;
+  const size_t rows = x.rows.count;
+  const size_t runs = (layer.out + kRunLogits - 1) / kRunLogits;
+  const Division division(runs, rows * layer.in * layer.out);
+  const simd::LinearCall whole = Prepare(layer, x.rows);
+  auto* sums = Reserve<simd::ExpSum>(exp_sums_, rows * runs);
+  auto* lists = Reserve<Candidate>(best_, division.parts() * rows * count);
+  const auto best = [&](size_t part, size_t row) {
+    return absl::MakeSpan(lists + (part * rows + row) * count, count);
+  };
+  for (size_t part = 0; part < division.parts(); ++part) {
+    Reserve<float>(scratch_[part], rows * simd::Rows::Stride(kRunLogits));
+  }
+  division.Run([&](size_t part, size_t first_run, size_t end_run) {
+    std::fill_n(best(part, 0).data(), rows * count,
+                Candidate{.log_probability = kNever});
+    const simd::Rows logits{scratch_[part].data<float>(), rows, kRunLogits};
+    simd::LinearCall call = whole;
+    call.y = logits.data;
+    call.y_stride = logits.stride();
+    for (size_t run = first_run; run < end_run; ++run) {
+      call.first_block = run * kRunBlocks;
+      call.end_block = std::min(call.first_block + kRunBlocks, layer.blocks());
+      simd::Linear(call);
+      const size_t first = run * kRunLogits;
+      const size_t size = std::min(kRunLogits, layer.out - first);
+      for (size_t row = 0; row < rows; ++row) {
+        sums[row * runs + run] =
+            simd::ScanLogits({logits[row], size}, static_cast<TokenId>(first),
+                             banned[row], best(part, row));
+      }
+    }
+  });
+  candidates.clear();
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t part = 1; part < division.parts(); ++part)
+      Merge(best(part, row), best(0, row));
+    const float normalizer = LogSumExp({sums + row * runs, runs});
+    for (const Candidate& found : best(0, row)) {
+      candidates.push_back({found.id, found.log_probability - normalizer});
+    }
+  }
+}
+
+absl::Status CpuKernels::Infer(absl::FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace tokendrop

@@ -1,10 +1,12 @@
 #ifndef TOKENDROP_MODEL_DEVICE_H_
 #define TOKENDROP_MODEL_DEVICE_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/names.h"
 
 namespace tokendrop {
 
@@ -19,6 +21,15 @@ struct Device {
 
 // Takes "cpu", "cuda", "cuda:N", or "auto" for the first GPU if there is one.
 absl::StatusOr<Device> ChooseDevice(std::string_view name);
+
+// The arithmetic of decoding. Checkpoints are the same for all.
+enum class Precision : uint8_t { kAuto, kFp32, kInt8, kFp16, kBf16 };
+inline constexpr EnumNames<Precision, 5> kPrecisionNames{
+    "precision", {"auto", "fp32", "int8", "fp16", "bf16"}};
+
+// Refuses what `device` cannot do, and turns kAuto into fp32 on a CPU and into
+// bf16 on a GPU, or fp16 on a card without it.
+absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device);
 
 // Sets how many threads LibTorch may use inside one operation, and keeps freed
 // memory for reuse. Call it at the start of `main`.

@@ -1,27 +1,30 @@
-#include "model/kernels.h"
+// CpuKernels against AtenKernels.
 
 #include <hwy/targets.h>
 
 #include "core/random.h"
-#include "model/tensors.h"
+#include "model/aten_kernels.h"
+#include "model/cpu_kernels.h"
+#include "model/cpu_weights.h"
+#include "model/weight_reader.h"
 #include "testing/expect.h"
 
 namespace tokendrop {
 namespace {
 
+void UseInstructions(int64_t targets) {
+  hwy::SetSupportedTargetsForTest(targets);
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+}
+
 // Runs for each instruction set that this CPU has.
 class KernelsTest : public ::testing::TestWithParam<int64_t> {
  protected:
+  // A set that simd_targets.h leaves out falls back to a worse one.
   KernelsTest() {
-    // A set that simd.cc leaves out falls back to a worse one.
-    hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() &
-                                    ~(GetParam() - 1));
-    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+    UseInstructions(hwy::SupportedTargets() & ~(GetParam() - 1));
   }
-  ~KernelsTest() override {
-    hwy::SetSupportedTargetsForTest(0);
-    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
-  }
+  ~KernelsTest() override { UseInstructions(0); }
 
   at::Tensor Draw(int64_t rows, int64_t columns) {
     HostTensor tensor{{rows, columns}, std::vector<float>(rows * columns)};
@@ -30,64 +33,129 @@ class KernelsTest : public ::testing::TestWithParam<int64_t> {
     return ToDevice(tensor, at::kCPU);
   }
 
+  static CpuKernels::Linear Pack(const AtenKernels::Linear& layer,
+                                 bool in_int8 = false) {
+    const HostTensors tensors = {{"w", ToHost(layer.weight)},
+                                 {"b", ToHost(layer.bias)}};
+    const WeightReader read = ReaderOf(tensors);
+    return CpuWeights({{"w", tensors.at("w").shape}}, read, in_int8)
+        .LoadLinear({{"w", "b"}});
+  }
+
+  CpuKernels::Matrix In(const at::Tensor& x) {
+    CpuKernels::Matrix matrix = tuned_.NewMatrix(x.size(0), x.size(1));
+    std::fill_n(matrix.rows.data, x.size(0) * matrix.rows.stride(), NAN);
+    for (int r = 0; r < x.size(0); ++r)
+      std::ranges::copy(ToHost(x[r]).values, matrix.rows[r]);
+    return matrix;
+  }
+
+  static at::Tensor Out(const CpuKernels::Matrix& matrix) {
+    const simd::Rows& rows = matrix.rows;
+    HostTensor tensor{
+        {static_cast<int64_t>(rows.count), static_cast<int64_t>(rows.width)}};
+    for (size_t r = 0; r < rows.count; ++r)
+      tensor.values.insert(tensor.values.end(), rows[r], rows[r] + rows.width);
+    return ToDevice(tensor, at::kCPU);
+  }
+
   Random random_{1};
-  const Kernels& tuned_ = CpuKernels();
-  const Kernels& plain_ = AtenKernels();
+  ModelConfig config_{.width = 38, .heads = 3};
+  CpuKernels tuned_{config_,
+                    std::make_shared<HostTensor>(PositionTable(config_))};
+  AtenKernels plain_{config_, at::device(at::kCPU).dtype(at::kFloat)};
 };
 
 TEST_P(KernelsTest, LinearEqualsAtenAndEachRowStandsAlone) {
-  for (const int rows : {1, 5, 6, 7, 200}) {
-    for (const auto activation :
-         {Activation::kNone, Activation::kRelu, Activation::kSwish}) {
-      const at::Tensor x = Draw(rows, 37);
-      const at::Tensor residual = Draw(rows, 131);
-      const Affine layer{Draw(131, 37), Draw(1, 131)[0]};
-      const Affine packed = tuned_.Pack(layer);
-      const at::Tensor y = tuned_.Linear(x, packed, activation, residual);
-      EXPECT_TRUE(y.allclose(plain_.Linear(x, layer, activation, residual),
-                             1e-5, 1e-4));
-      EXPECT_TRUE(y.slice(0, -1).equal(tuned_.Linear(
-          x.slice(0, -1), packed, activation, residual.slice(0, -1))));
+  for (const auto& [rows, in] :
+       {std::pair(1, 37), {5, 37}, {7, 600}, {9, 16}, {200, 37}, {30, 1100}}) {
+    const at::Tensor x = Draw(rows, in).div(std::sqrt(in)).mul(3);
+    const at::Tensor residual = Draw(rows, 131);
+    const AtenKernels::Linear layer{Draw(131, in), Draw(1, 131)[0]};
+    for (const bool in_int8 : {false, true}) {
+      const CpuKernels::Linear packed = Pack(layer, in_int8);
+      const double tolerance =
+          in_int8 ? 0.25 : 1e-4;  // The outputs spread by 4.
+      for (const auto activation : {Activation::kNone, Activation::kRelu,
+                                    Activation::kSwish, Activation::kGelu}) {
+        const at::Tensor y = Out(tuned_.Apply(packed, In(x), activation));
+        EXPECT_TRUE(
+            y.allclose(AtenKernels::Apply(layer, x, activation), 0, tolerance));
+        EXPECT_TRUE(y.slice(0, -1).equal(
+            Out(tuned_.Apply(packed, In(x.slice(0, -1)), activation))));
+      }
+      EXPECT_TRUE(
+          Out(tuned_.ApplyAndAdd(packed, In(x), In(residual)))
+              .allclose(plain_.ApplyAndAdd(layer, x, residual), 0, tolerance));
     }
+  }
+}
+
+TEST_P(KernelsTest, Int8SumsDoNotOverflowAtTheExtremes) {
+  const at::Tensor x = Draw(2, 2048).fill_(1);
+  for (const float weight : {1.0F, -1.0F}) {
+    const AtenKernels::Linear layer{Draw(3, 2048).fill_(weight), Draw(1, 3)[0]};
+    EXPECT_TRUE(Out(tuned_.Apply(Pack(layer, true), In(x)))
+                    .allclose(AtenKernels::Apply(layer, x), 0.02));
+  }
+}
+
+TEST_P(KernelsTest, EmbedEqualsAten) {
+  const AtenKernels::Linear table{Draw(70, 38), Draw(1, 70)[0]};
+  const std::vector<TokenId> ids = {69, kZeroVector, 0, 33};
+  const std::vector<int32_t> positions = {0, 5, 1023, 2};
+  for (const bool in_int8 : {false, true}) {
+    EXPECT_TRUE(Out(tuned_.Embed(Pack(table, in_int8), ids, positions))
+                    .allclose(plain_.Embed(table, ids, positions), 0,
+                              in_int8 ? 0.15 : 1e-5));
   }
 }
 
 TEST_P(KernelsTest, NormalizeEqualsAten) {
   for (const int width : {2, 18, 128}) {
     const at::Tensor x = Draw(5, width).add(3);
-    const Affine norm{Draw(1, width)[0], Draw(1, width)[0]};
-    EXPECT_TRUE(tuned_.Normalize(x, norm).allclose(plain_.Normalize(x, norm),
-                                                   1e-4, 1e-4));
+    const AtenKernels::Norm norm{Draw(1, width)[0], Draw(1, width)[0]};
+    EXPECT_TRUE(
+        Out(tuned_.Normalize(
+                {ToHost(norm.weight).values, ToHost(norm.bias).values}, In(x)))
+            .allclose(AtenKernels::Normalize(norm, x), 1e-4, 1e-4));
   }
 }
 
 TEST_P(KernelsTest, AttentionEqualsAten) {
-  for (const bool causal : {false, true}) {
-    AttentionPlan plan{.causal = causal};
+  for (const int head : {5, 20, 32, 64, 128}) {
+    AttentionPlan plan{.causal = head % 32 != 0 || head == 64};
     plan.Add(1, {7});
     plan.Add(3, {4, 0, 2, 2, 9, 1, 3, 5, 6, 8, 7, 4, 0, 1, 2, 3, 9, 8, 5});
     plan.Add(2, {5, 1});
-    const at::Tensor queries = Draw(6, 60);
-    const at::Tensor keys = Draw(10, 120);
-    EXPECT_TRUE(
-        tuned_.PlanAttention(plan, 3, at::kCPU)(queries, keys)
-            .allclose(plain_.PlanAttention(plan, 3, at::kCPU)(queries, keys),
-                      1e-4, 1e-5));
+    const at::Tensor queries = Draw(6, 3 * head);
+    const at::Tensor keys = Draw(10, 6 * head);
+    EXPECT_TRUE(Out(tuned_.Plan(plan)(In(queries), In(keys)))
+                    .allclose(plain_.Plan(plan)(queries, keys), 1e-4, 1e-5))
+        << head;
   }
 }
 
-TEST_P(KernelsTest, TopCandidatesEqualAten) {
-  const at::Tensor logits = Draw(4, 203).mul(9);
-  const std::vector<TokenId> banned = {logits[0].argmax().item<int>(), 202};
-  std::vector<Candidate> tuned;
+TEST_P(KernelsTest, TopCandidatesEqualAtenWithAnyThreads) {
+  const AtenKernels::Linear output{Draw(1403, 38), Draw(1, 1403)[0]};
+  const at::Tensor x = Draw(4, 38);
+  Sequences banned;
+  for (int r = 0; r < 4; ++r)
+    banned.Add({AtenKernels::Apply(output, x)[r].argmax().item<int>(), 1402});
   std::vector<Candidate> plain;
-  plain_.TopCandidates(logits, 8, banned, plain);
-  tuned_.TopCandidates(logits, 8, banned, tuned);
-  ASSERT_EQ(tuned.size(), 32);
-  for (size_t i = 0; i < tuned.size(); ++i) {
-    EXPECT_EQ(tuned[i].id, plain[i].id);
-    EXPECT_NE(tuned[i].id, banned[0]);
-    EXPECT_NEAR(tuned[i].log_probability, plain[i].log_probability, 1e-5);
+  std::vector<Candidate> alone;
+  std::vector<Candidate> helped;
+  AtenKernels::TopCandidates(output, x, 8, banned, plain);
+  tuned_.TopCandidates(Pack(output), In(x), 8, banned, alone);
+  ThreadTeam team(3);
+  const ThreadTeam::Seat seat(team);
+  tuned_.TopCandidates(Pack(output), In(x), 8, banned, helped);
+  ASSERT_EQ(alone.size(), 32);
+  for (size_t i = 0; i < alone.size(); ++i) {
+    EXPECT_THAT(alone[i].id, ::testing::AllOf(plain[i].id, helped[i].id,
+                                              ::testing::Ne(banned[i / 8][0])));
+    EXPECT_NEAR(alone[i].log_probability, plain[i].log_probability, 1e-4);
+    EXPECT_EQ(alone[i].log_probability, helped[i].log_probability);
   }
 }
 

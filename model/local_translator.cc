@@ -17,11 +17,11 @@ absl::Status TranslateShare(const Model& model, TextBatch& texts, size_t first,
   for (size_t i = first; i < texts.size() && status.ok(); i += stride) {
     SearchTask task = texts.Task(i);
     task.check = [&call] { return call.Check(); };
-    task.done = [&texts, &status, i](const absl::StatusOr<Hypothesis>& result) {
+    task.done = [&texts, &status, i](const auto& result) {
       status.Update(result.status());
       if (result.ok()) texts.SetResult(i, *result);
     };
-    while (!batch->HasRoomFor(task)) batch->Step();
+    while (!batch->HasRoomFor(task.cost())) batch->Step();
     batch->Add(std::move(task));
   }
   while (!batch->empty()) batch->Step();
@@ -34,6 +34,7 @@ absl::StatusOr<std::vector<Translation>> LocalTranslator::Translate(
     absl::Span<const std::string> sources, const SearchOptions& options,
     const CallContext& call) {
   TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
+  TD_RETURN_IF_ERROR(model_->vocabularies.source->CheckLanguageTags(sources));
   TextBatch texts(*model_, sources, options);
   std::vector<std::future<absl::Status>> others;
   for (int i = 1; i < threads_; ++i) {

@@ -1,25 +1,62 @@
 #include "model/model.h"
 
+#include <limits>
 #include <utility>
 
 #include "core/status.h"
+#include "model/decoders.h"
+#include "model/tensor_table.h"
 
 namespace tokendrop {
+namespace {
 
-absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(Checkpoint checkpoint,
-                                                          Device device) {
-  Model model{.config = checkpoint.config,
-              .source_language = checkpoint.source_language,
-              .target_language = checkpoint.target_language,
-              .hash = HashOf(checkpoint),
-              .vocabularies = checkpoint.vocabularies,
-              .device = device};
-  for (const auto& [name, tensor] : checkpoint.weights) {
-    model.parameters += std::ssize(tensor.values);
-  }
+// Padding is no word, and Marian has no such token, so it must take no share of
+// the softmax.
+WeightReader WithoutPadding(const LazyCheckpoint& checkpoint) {
+  return [&checkpoint](const std::string& name, int64_t first,
+                       absl::Span<float> values) {
+    TD_RETURN_IF_ERROR(checkpoint.read(name, first, values));
+    const int64_t at =
+        checkpoint.info.vocabularies.target->special().padding - first;
+    if (name == kOutputBias && at >= 0 && at < std::ssize(values)) {
+      values[at] = -std::numeric_limits<float>::infinity();
+    }
+    return absl::OkStatus();
+  };
+}
+
+// A CPU core is fastest while a step's data fit its cache, unless the weights
+// do not and more rows must share the wait for them. A GPU needs thousands of
+// rows.
+int BatchCapacity(const Model& model) {
+  if (!model.device.is_cpu()) return 32768;
+  return model.parameters < 10'000'000 ? 1536 : 3072;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
+    const LazyCheckpoint& checkpoint, Device device, Precision precision) {
+  const CheckpointInfo& info = checkpoint.info;
+  Model model{.config = info.config,
+              .source_language = info.source_language,
+              .target_language = info.target_language,
+              .vocabularies = info.vocabularies,
+              .device = device,
+              .precision = precision};
+  TD_ASSIGN_OR_RETURN(model.hash, HashOf(checkpoint));
+  // Results differ between precisions, so reports and saved state must not mix.
+  if (precision != Precision::kFp32)
+    model.hash += "-" + kPrecisionNames.Name(precision);
+  for (const TensorSpec& spec : TensorTable(info.config))
+    model.parameters += ValueCount(spec.shape);
+  model.batch_capacity = BatchCapacity(model);
+  const WeightReader read = WithoutPadding(checkpoint);
   TD_ASSIGN_OR_RETURN(
       model.new_decoder,
-      PrepareDecoders(model.config, std::move(checkpoint.weights), device));
+      device.is_cpu()
+          ? PrepareCpuDecoders(info.config, read, precision)
+          : PrepareAtenDecoders(info.config, read, device, precision));
   return std::make_shared<const Model>(std::move(model));
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "model/cached_decoder.h"
 #include "model/checkpoint.h"
+#include "model/device.h"
 #include "model/search_batch.h"
 
 namespace tokendrop {
@@ -21,19 +21,24 @@ struct Model {
   int64_t parameters = 0;
   Vocabularies vocabularies;
   Device device;
+  Precision precision = Precision::kFp32;
   DecoderFactory new_decoder;
 
+  // The most SearchCost in a batch.
+  int batch_capacity = 1536;
+
   std::unique_ptr<SearchBatch> NewBatch() const {
-    // In source tokens times beam. A CPU core is fastest while a step's data
-    // fit its cache; a GPU needs thousands of rows to be kept busy.
-    const int capacity = device.is_cpu() ? 1536 : 32768;
     return std::make_unique<SearchBatch>(
-        new_decoder(), vocabularies.target->special(), capacity);
+        new_decoder(),
+        SearchTokens{vocabularies.target->special(), config.start_token},
+        batch_capacity);
   }
 };
 
-absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(Checkpoint checkpoint,
-                                                          Device device);
+// `precision` must be one that ChoosePrecision gives for `device`.
+absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
+    const LazyCheckpoint& checkpoint, Device device = {},
+    Precision precision = Precision::kFp32);
 
 }  // namespace tokendrop
 

@@ -1,17 +1,18 @@
 #ifndef TOKENDROP_MODEL_ROWS_H_
 #define TOKENDROP_MODEL_ROWS_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "absl/types/span.h"
-#include "model/tokenizer.h"
+#include "model/piece_table.h"
 
 // The Transformer works on matrices with one row a token and no padding. These
 // structs say what the rows are and which may look at which.
 namespace tokendrop {
 
-// In place of an id: a zero word embedding. The decoder starts from it, and
+// In place of an id: a zero word embedding. Our decoders start from it, and
 // Zero-Out drops tokens to it.
 inline constexpr TokenId kZeroVector = -1;
 
@@ -26,6 +27,16 @@ struct Sequences {
   }
 
   int size() const { return static_cast<int>(offsets.size()) - 1; }
+
+  absl::Span<const TokenId> operator[](size_t i) const {
+    return absl::MakeConstSpan(ids).subspan(offsets[i],
+                                            offsets[i + 1] - offsets[i]);
+  }
+
+  void Clear() {
+    ids.clear();
+    offsets.resize(1);
+  }
 
   // Each token's position within its sequence.
   std::vector<int32_t> Positions() const {
@@ -65,6 +76,9 @@ struct AttentionPlan {
 
   int groups() const { return static_cast<int>(query_offsets.size()) - 1; }
 
+  int32_t MostQueries() const { return Longest(query_offsets); }
+  int32_t MostKeys() const { return Longest(key_offsets); }
+
   // Sequence i of `queries` sees sequence i of `keys`.
   static AttentionPlan Between(const Sequences& queries, const Sequences& keys,
                                bool causal) {
@@ -75,6 +89,14 @@ struct AttentionPlan {
       plan.key_rows.push_back(row);
     }
     return plan;
+  }
+
+ private:
+  static int32_t Longest(const std::vector<int32_t>& offsets) {
+    int32_t longest = 0;
+    for (size_t i = 1; i < offsets.size(); ++i)
+      longest = std::max(longest, offsets[i] - offsets[i - 1]);
+    return longest;
   }
 };
 

@@ -1,8 +1,7 @@
 #include "model/safetensors.h"
 
-#include <bit>
+#include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -11,9 +10,6 @@
 
 namespace tokendrop {
 namespace {
-
-static_assert(std::endian::native == std::endian::little,
-              "safetensors files are little-endian");
 
 constexpr const char* kMetadataKey = "__metadata__";
 constexpr const char* kChecksumKey = "data_sha256";
@@ -24,40 +20,52 @@ std::string_view BytesOf(const HostTensor& tensor) {
           tensor.values.size() * sizeof(float)};
 }
 
-// `unclaimed` counts the bytes of `data` that no tensor has taken yet, so that
-// overlapping tensors cannot multiply the file's size.
-absl::StatusOr<HostTensor> ParseTensor(const Json& entry, std::string_view data,
-                                       uint64_t& unclaimed) {
-  HostTensor tensor;
-  std::string type;
+// The part of the file after its header.
+struct Data {
+  uint64_t offset;
+  uint64_t size;
+  // What no tensor has taken yet, so that overlapping tensors cannot multiply
+  // the file's size.
+  uint64_t unclaimed;
+};
+
+absl::StatusOr<StoredTensor> ParseTensor(const Json& entry, Data& data) {
+  StoredTensor tensor;
   std::vector<uint64_t> offsets;
   JsonFields fields(entry);
-  fields.Read("dtype", type);
+  fields.Read("dtype", kValueTypeNames, tensor.type);
   fields.Read("shape", tensor.shape);
   fields.Read("data_offsets", offsets);
   TD_RETURN_IF_ERROR(fields.status());
-  if (type != "F32") return Invalid("its type is ", type, ", not F32");
   if (offsets.size() != 2 || offsets[0] > offsets[1]) {
     return Invalid("its data_offsets are not a range");
   }
-  if (offsets[1] > data.size()) {
+  if (offsets[1] > data.size) {
     return Invalid("it ends after the end of the file, which is truncated");
   }
-  uint64_t size = sizeof(float);
-  for (const int64_t extent : tensor.shape) {
-    if (extent < 0 || __builtin_mul_overflow(size, extent, &size)) {
-      return Invalid("its shape is impossible");
-    }
-  }
+  TD_ASSIGN_OR_RETURN(const uint64_t size, StoredSize(tensor));
   if (size != offsets[1] - offsets[0]) {
     return Invalid("its shape needs ", size, " bytes but it has ",
                    offsets[1] - offsets[0]);
   }
-  if (size > unclaimed) return Invalid("it overlaps another tensor");
-  unclaimed -= size;
-  tensor.values.resize(size / sizeof(float));
-  if (size > 0) std::memcpy(tensor.values.data(), &data[offsets[0]], size);
+  if (size > data.unclaimed) return Invalid("it overlaps another tensor");
+  data.unclaimed -= size;
+  tensor.offset = data.offset + offsets[0];
   return tensor;
+}
+
+absl::Status CheckChecksum(const RandomAccessFile& file, uint64_t offset,
+                           const std::string& expected) {
+  constexpr uint64_t kBlock = 1 << 16;
+  Sha256 checksum;
+  for (; offset < file.size(); offset += kBlock) {
+    TD_ASSIGN_OR_RETURN(
+        const std::string block,
+        file.Read(offset, std::min(kBlock, file.size() - offset)));
+    checksum.Add(block);
+  }
+  if (checksum.Finish() == expected) return absl::OkStatus();
+  return Invalid("damaged: its data do not match their checksum");
 }
 
 }  // namespace
@@ -86,37 +94,48 @@ std::string Serialize(const Safetensors& contents) {
   return bytes;
 }
 
-absl::StatusOr<Safetensors> ParseSafetensors(std::string_view bytes) {
-  uint64_t header_size = 0;
-  if (bytes.size() >= 8) std::memcpy(&header_size, bytes.data(), 8);
+absl::StatusOr<TensorFile> IndexSafetensors(
+    std::shared_ptr<const RandomAccessFile> file) {
+  const uint64_t header_size = LittleEndian(file->Read(0, 8).value_or(""));
   if (header_size == 0 || header_size > kMaxHeaderBytes ||
-      header_size > bytes.size() - 8) {
+      !file->Holds(8, header_size)) {
     return Invalid("truncated, or not a safetensors file");
   }
-  TD_ASSIGN_OR_RETURN(
-      const Json header,
-      About("its header", ParseJson(bytes.substr(8, header_size))));
+  TD_ASSIGN_OR_RETURN(const std::string text, file->Read(8, header_size));
+  TD_ASSIGN_OR_RETURN(const Json header, About("its header", ParseJson(text)));
   if (!header.is_object()) return Invalid("its header is not a JSON object");
 
-  const std::string_view data = bytes.substr(8 + header_size);
-  uint64_t unclaimed = data.size();
-  Safetensors contents;
+  const uint64_t data_size = file->size() - 8 - header_size;
+  Data data{
+      .offset = 8 + header_size, .size = data_size, .unclaimed = data_size};
+  TensorFile index{.file = std::move(file)};
   for (const auto& [name, entry] : header.items()) {
     if (name != kMetadataKey) {
-      TD_ASSIGN_OR_RETURN(
-          contents.tensors[name],
-          About("tensor " + name, ParseTensor(entry, data, unclaimed)));
+      TD_ASSIGN_OR_RETURN(index.tensors[name],
+                          About("tensor " + name, ParseTensor(entry, data)));
       continue;
     }
     JsonFields fields(entry);
     for (const auto& item : entry.items()) {
-      fields.Read(item.key(), contents.metadata[item.key()]);
+      fields.Read(item.key(), index.metadata[item.key()]);
     }
     TD_RETURN_IF_ERROR(About("its metadata", fields.status()));
   }
-  const auto checksum = contents.metadata.extract(kChecksumKey);
-  if (checksum && checksum.mapped() != Sha256Of(data)) {
-    return Invalid("damaged: its data do not match their checksum");
+  if (const auto checksum = index.metadata.extract(kChecksumKey)) {
+    TD_RETURN_IF_ERROR(
+        CheckChecksum(*index.file, data.offset, checksum.mapped()));
+  }
+  return index;
+}
+
+absl::StatusOr<Safetensors> LoadSafetensors(const std::string& path) {
+  TD_ASSIGN_OR_RETURN(auto file, RandomAccessFile::Open(path));
+  TD_ASSIGN_OR_RETURN(const TensorFile index,
+                      About(path, IndexSafetensors(std::move(file))));
+  Safetensors contents{.metadata = index.metadata};
+  for (const auto& [name, tensor] : index.tensors) {
+    TD_ASSIGN_OR_RETURN(contents.tensors[name],
+                        About(path, index.Read(tensor)));
   }
   return contents;
 }

@@ -2,11 +2,12 @@
 #define TOKENDROP_MODEL_SAFETENSORS_H_
 
 #include <map>
+#include <memory>
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "model/host_tensor.h"
+#include "model/tensor_file.h"
 
 namespace tokendrop {
 
@@ -20,9 +21,13 @@ struct Safetensors {
 // "data_sha256".
 std::string Serialize(const Safetensors& contents);
 
-// Checks "data_sha256" where there is one. Whatever the header claims, never
-// allocates more for tensors than the file's size.
-absl::StatusOr<Safetensors> ParseSafetensors(std::string_view bytes);
+// Checks "data_sha256" where there is one. Whatever the header claims, the
+// tensors together are no larger than the file.
+absl::StatusOr<TensorFile> IndexSafetensors(
+    std::shared_ptr<const RandomAccessFile> file);
+
+// All of a file. An error names `path`.
+absl::StatusOr<Safetensors> LoadSafetensors(const std::string& path);
 
 }  // namespace tokendrop
 

@@ -8,20 +8,12 @@
 namespace tokendrop {
 
 SearchBatch::SearchBatch(std::unique_ptr<StepDecoder> decoder,
-                         const SpecialIds& special, int capacity)
-    : decoder_(std::move(decoder)), special_(special), capacity_(capacity) {
-  for (const TokenId id : {special.unknown, special.padding, special.dropped}) {
-    if (id >= 0) banned_.push_back(id);
-  }
-}
-
-bool SearchBatch::HasRoomFor(const SearchTask& task) const {
-  return empty() || cost_ + task.cost() <= capacity_;
-}
+                         const SearchTokens& tokens, int capacity)
+    : decoder_(std::move(decoder)), tokens_(tokens), capacity_(capacity) {}
 
 void SearchBatch::Add(SearchTask task) {
   cost_ += task.cost();
-  Beam beam(task.beam, task.max_length, special_);
+  Beam beam(task.beam, tokens_);
   sentences_.push_back({.task = std::move(task), .beam = std::move(beam)});
 }
 
@@ -39,26 +31,19 @@ int SearchBatch::Step() {
   return static_cast<int>(input_.ids.size());
 }
 
-absl::Span<const Slot> SearchBatch::TakeSlots(size_t count,
-                                              Sentence& sentence) {
-  for (size_t i = 0; i < count; ++i) {
-    if (free_slots_.empty()) free_slots_.push_back(slots_made_++);
-    sentence.slots.push_back(free_slots_.back());
-    free_slots_.pop_back();
-  }
-  return absl::MakeConstSpan(sentence.slots).last(count);
-}
-
 absl::Status SearchBatch::EncodeNewcomers() {
+  if (!sentences_.back().source_slots.empty()) return absl::OkStatus();
   Sequences sources;
   std::vector<Slot> slots;
   for (Sentence& sentence : sentences_) {
-    if (!sentence.slots.empty()) continue;
+    std::vector<Slot>& own = sentence.source_slots;
+    if (!own.empty()) continue;
     sources.Add(sentence.task.source);
-    const auto taken = TakeSlots(sentence.task.source.size(), sentence);
-    slots.insert(slots.end(), taken.begin(), taken.end());
+    own.resize(sentence.task.source.size());
+    for (Slot& slot : own) slot = pool_.Take();
+    slots.insert(slots.end(), own.begin(), own.end());
   }
-  return slots.empty() ? absl::OkStatus() : decoder_->Encode(sources, slots);
+  return decoder_->Encode(sources, slots);
 }
 
 absl::Status SearchBatch::Extend() {
@@ -66,17 +51,15 @@ absl::Status SearchBatch::Extend() {
   int stride = 0;
   for (Sentence& sentence : sentences_) {
     Beam& beam = sentence.beam;
-    beam.AppendRows(TakeSlots(beam.live(), sentence), input_);
-    input_.source.Add(
-        beam.live(),
-        absl::MakeConstSpan(sentence.slots).first(sentence.task.source.size()));
+    beam.AppendRows(pool_, input_);
+    input_.source.Add(beam.live(), sentence.source_slots);
     stride = std::max(stride, beam.candidates_needed());
   }
-  TD_RETURN_IF_ERROR(decoder_->Step(input_, stride, banned_, candidates_));
+  TD_RETURN_IF_ERROR(decoder_->Step(input_, stride, candidates_));
   absl::Span<const Candidate> rest = candidates_;
   for (Sentence& sentence : sentences_) {
     const size_t count = static_cast<size_t>(sentence.beam.live()) * stride;
-    sentence.beam.Advance(rest.first(count), stride);
+    sentence.beam.Advance(rest.first(count), stride, pool_);
     rest.remove_prefix(count);
   }
   return absl::OkStatus();
@@ -89,15 +72,15 @@ void SearchBatch::RemoveFinished() {
   for (Sentence& sentence : sentences_) {
     if (!is_finished(sentence)) continue;
     cost_ -= sentence.task.cost();
-    free_slots_.insert(free_slots_.end(), sentence.slots.rbegin(),
-                       sentence.slots.rend());
+    for (const Slot slot : sentence.source_slots) pool_.Release(slot);
+    std::vector<Hypothesis> best = sentence.beam.End(pool_);
     if (!sentence.status.ok()) {
       sentence.task.done(sentence.status);
-    } else if (sentence.beam.best().ids.empty()) {
+    } else if (best.empty()) {
       sentence.task.done(absl::InternalError(
           "the model's scores are not finite; its weights may have diverged"));
     } else {
-      sentence.task.done(sentence.beam.best());
+      sentence.task.done(std::move(best));
     }
   }
   std::erase_if(sentences_, is_finished);

@@ -11,33 +11,38 @@
 
 namespace tokendrop {
 
+// A sentence's share of a batch.
+inline int SearchCost(size_t source_tokens, int beam) {
+  return static_cast<int>(source_tokens) * beam;
+}
+
 // One sentence to translate.
 struct SearchTask {
   std::vector<TokenId> source;  // With its end token.
-  int beam = 1;
-  int max_length = 1;
+  BeamOptions beam;
 
   // Asked before each step; an error ends this task alone. May be empty.
   std::function<absl::Status()> check;
 
-  // Called once, from Step.
-  std::function<void(absl::StatusOr<Hypothesis>)> done;
+  // Called once, from Step, with at least one hypothesis; the best is first.
+  std::function<void(const absl::StatusOr<std::vector<Hypothesis>>&)> done;
 
-  // Its share of a batch: source tokens times beam.
-  int cost() const { return static_cast<int>(source.size()) * beam; }
+  int cost() const { return SearchCost(source.size(), beam.width); }
 };
 
 // Searches for many sentences at once. Each leaves as soon as it is finished,
 // and new ones may join between any two steps. For one thread at a time.
 class SearchBatch {
  public:
-  // `special` are the target vocabulary's ids. `capacity` is the most cost that
+  // `capacity` is the most cost that
   // the batch holds, though one task is always let in.
-  SearchBatch(std::unique_ptr<StepDecoder> decoder, const SpecialIds& special,
+  SearchBatch(std::unique_ptr<StepDecoder> decoder, const SearchTokens& tokens,
               int capacity);
 
   bool empty() const { return sentences_.empty(); }
-  bool HasRoomFor(const SearchTask& task) const;
+  bool HasRoomFor(int cost) const {
+    return empty() || cost_ + cost <= capacity_;
+  }
 
   void Add(SearchTask task);
 
@@ -49,23 +54,20 @@ class SearchBatch {
   struct Sentence {
     SearchTask task;
     Beam beam;
-    std::vector<Slot> slots;  // The source's, then every hypothesis's.
+    std::vector<Slot> source_slots;
     absl::Status status;
   };
 
-  absl::Span<const Slot> TakeSlots(size_t count, Sentence& sentence);
   absl::Status EncodeNewcomers();
   absl::Status Extend();
   void RemoveFinished();
 
   std::unique_ptr<StepDecoder> decoder_;
-  SpecialIds special_;
-  std::vector<TokenId> banned_;
+  SearchTokens tokens_;
   int capacity_;
   int cost_ = 0;
   std::vector<Sentence> sentences_;
-  std::vector<Slot> free_slots_;
-  Slot slots_made_ = 0;
+  SlotPool pool_;
   StepInput input_;
   std::vector<Candidate> candidates_;
 };

@@ -2,58 +2,121 @@
 #define TOKENDROP_MODEL_SIMD_H_
 
 #include <cstddef>
+#include <cstdint>
 
+#include "absl/types/span.h"
 #include "model/config.h"
 #include "model/rows.h"
 
-// The arithmetic of CpuKernels on plain row-major arrays, in the widest vector
+// The arithmetic of CpuKernels on plain arrays, in the widest vector
 // instructions that this CPU has. Every sum runs in an order that depends only
 // on the row's own data.
 namespace tokendrop::simd {
 
-// Packed weights are [ceil(out / PanelWidth()), in, PanelWidth()], filled up
-// with zeros.
-size_t PanelWidth();
+// Layers are packed, and their work is shared out, in blocks of this many
+// outputs.
+inline constexpr size_t kBlock = 64;
 
+constexpr size_t RoundUp(size_t size, size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+// A matrix whose rows are padded to whole blocks. The padding holds any values.
+struct Rows {
+  float* data = nullptr;
+  size_t count = 0;
+  size_t width = 0;
+
+  // One cache line more keeps the rows out of each other's cache sets.
+  static constexpr size_t Stride(size_t width) {
+    return RoundUp(width, kBlock) + 16;
+  }
+
+  size_t stride() const { return Stride(width); }
+  float* operator[](size_t row) const { return data + row * stride(); }
+  Rows Slice(size_t first, size_t rows) const {
+    return {(*this)[first], rows, width};
+  }
+};
+
+// A linear layer in the order that its product reads it. The arrays are padded
+// with zeros to whole blocks.
+struct PackedLayer {
+  size_t in = 0;
+  size_t out = 0;
+  float* bias = nullptr;
+  float* weights = nullptr;  // Null in int8, which has the next three instead.
+  int8_t* levels = nullptr;
+  float* scales = nullptr;        // A weight is its level times its output's.
+  int32_t* level_sums = nullptr;  // For each output.
+
+  size_t blocks() const { return RoundUp(out, kBlock) / kBlock; }
+
+  // In int8, inputs are taken in runs of 16.
+  size_t depth() const { return weights != nullptr ? in : RoundUp(in, 16); }
+};
+
+// Writes, or reads back, the `layer.in` weights of one output.
+void PackOutput(const float* weights, size_t output, const PackedLayer& layer);
+void UnpackOutput(const PackedLayer& layer, size_t output, float* weights);
+
+// The input of an int8 layer: value = (level - zero) * scale, for each row.
+struct QuantizedRows {
+  struct Grid {
+    float scale;
+    int32_t zero;
+  };
+
+  static constexpr size_t Stride(size_t width) {
+    return RoundUp(width, kBlock) + kBlock;
+  }
+
+  uint8_t* levels = nullptr;  // From 0 to 127.
+  Grid* grids = nullptr;
+};
+void Quantize(const Rows& x, const QuantizedRows& quantized);
+
+// y = activation(x W' + b), or x W' + b + residual, for some blocks of outputs.
 struct LinearCall {
-  const float* x;         // [rows, in]
-  const float* panels;    // Packed.
-  const float* bias;      // [out]
-  const float* residual;  // [rows, out], or null
-  float* y;               // [rows, out]
-  size_t rows;
-  size_t in;
-  size_t out;
+  const PackedLayer* layer;
+  Rows x;
+  QuantizedRows quantized;  // Of `x`, in int8.
+  size_t first_block;
+  size_t end_block;
+  float* y;  // Where row 0's first output in `first_block` goes.
+  size_t y_stride;
+  const float* residual;  // Laid out as `y`, or null.
   Activation activation;
 };
 void Linear(const LinearCall& call);
 
-struct NormalizeCall {
-  const float* x;  // [rows, width]
-  const float* weight;
-  const float* bias;
-  float* y;
-  size_t rows;
-  size_t width;
-  float epsilon;
-};
-void Normalize(const NormalizeCall& call);
+void Normalize(const Rows& x, const float* weight, const float* bias,
+               const Rows& y);
 
 struct AttendCall {
   const AttentionPlan* plan;
-  const float* queries;  // [rows, width]
-  const float* keys;     // [any, 2 * width]: keys, then values
-  float* y;              // [rows, width]
-  size_t width;
+  int first_group;
+  int end_group;
+  Rows queries;
+  Rows keys;  // Keys, then values.
+  Rows y;
   size_t heads;
+  float*
+      scratch;  // For `heads` rows of Rows::Stride(the most keys in a group).
 };
 void Attend(const AttendCall& call);
 
-// log(sum(exp(x))).
-float LogSumExp(const float* x, size_t size);
+// sum(exp(x)) over some logits is `scaled_sum` * exp(`most`).
+struct ExpSum {
+  float most;
+  float scaled_sum;
+};
 
-// The `count` largest of `x`, largest first; equal ones by index.
-void Largest(const float* x, size_t size, size_t count, Candidate* best);
+// Takes in a run of one row's logits, of which the first is token `first`'s.
+// `best` holds the largest so far that are not `banned`, largest first and
+// equal ones by id; runs must come in the order of their ids.
+ExpSum ScanLogits(absl::Span<const float> logits, TokenId first,
+                  absl::Span<const TokenId> banned, absl::Span<Candidate> best);
 
 }  // namespace tokendrop::simd
 

@@ -2,6 +2,8 @@
 #define TOKENDROP_MODEL_STEP_DECODER_H_
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -16,11 +18,12 @@ using Slot = int32_t;
 
 // One row for each hypothesis to extend. Rows may be at different positions.
 struct StepInput {
-  std::vector<TokenId> ids;  // The last token, or kZeroVector at position 0.
+  std::vector<TokenId> ids;  // The last token, or the start at position 0.
   std::vector<int32_t> positions;
   std::vector<Slot> slots;  // Where each row's keys and values go.
   AttentionPlan history;    // The slots of each row's tokens, its own included.
   AttentionPlan source;     // The slots that Encode filled.
+  Sequences banned;  // For each row, the tokens that may not follow, sorted.
 
   void Clear() {
     ids.clear();
@@ -28,6 +31,7 @@ struct StepInput {
     slots.clear();
     history.Clear();
     source.Clear();
+    banned.Clear();
   }
 };
 
@@ -43,12 +47,14 @@ class StepDecoder {
                               absl::Span<const Slot> slots) = 0;
 
   // Gives `count` candidates for each row's next token, the likeliest first.
-  // Those in `banned`, and any beyond the vocabulary's size, have log
+  // Banned ones, and any beyond the vocabulary's size, have log
   // probability minus infinity.
   virtual absl::Status Step(const StepInput& input, int count,
-                            absl::Span<const TokenId> banned,
                             std::vector<Candidate>& candidates) = 0;
 };
+
+// Makes decoders that share one copy of the weights. Thread-safe.
+using DecoderFactory = std::function<std::unique_ptr<StepDecoder>()>;
 
 }  // namespace tokendrop
 

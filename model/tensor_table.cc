@@ -67,7 +67,7 @@ Table TensorTable(const ModelConfig& config) {
   }
   AddStack(config, "encoder", config.encoder_layers, table);
   AddStack(config, "decoder", config.decoder_layers, table);
-  table.push_back({"final_logits_bias", {1, config.target_vocabulary_size}});
+  table.push_back({kOutputBias, {1, config.target_vocabulary_size}});
   return table;
 }
 
@@ -75,10 +75,9 @@ HostTensors InitialTensors(const Table& table, uint64_t seed) {
   Random random(seed);
   HostTensors tensors;
   for (const TensorSpec& spec : table) {
-    int64_t count = 1;
-    for (const int64_t size : spec.shape) count *= size;
     const Initializer kind = spec.initializer;
-    std::vector<float> values(count, kind == Initializer::kOnes ? 1 : 0);
+    std::vector<float> values(ValueCount(spec.shape),
+                              kind == Initializer::kOnes ? 1 : 0);
     if (kind == Initializer::kXavier || kind == Initializer::kEmbedding) {
       const auto out = static_cast<double>(spec.shape[0]);
       const auto in = static_cast<double>(spec.shape[1]);
@@ -95,30 +94,57 @@ HostTensors InitialTensors(const Table& table, uint64_t seed) {
   return tensors;
 }
 
-absl::Status CheckTensors(const Table& table, const HostTensors& tensors) {
+HostTensor PositionTable(const ModelConfig& config) {
+  const int half = config.width / 2;
+  HostTensor table{.shape = {config.max_positions, config.width}};
+  table.values.resize(ValueCount(table.shape));
+  for (int i = 0; i < half; ++i) {
+    const double frequency = std::pow(10000.0, -static_cast<double>(i) / half);
+    for (int position = 0; position < config.max_positions; ++position) {
+      float* row = &table.values[position * config.width];
+      row[i] = static_cast<float>(std::sin(position * frequency));
+      row[half + i] = static_cast<float>(std::cos(position * frequency));
+    }
+  }
+  return table;
+}
+
+absl::Status CheckShapes(const Table& table, const Shapes& shapes) {
   for (const TensorSpec& spec : table) {
-    const auto found = tensors.find(spec.name);
-    if (found == tensors.end()) {
+    const auto found = shapes.find(spec.name);
+    if (found == shapes.end()) {
       return Invalid("tensor ", spec.name, " is missing");
     }
-    const HostTensor& tensor = found->second;
-    if (tensor.shape != spec.shape) {
+    if (found->second != spec.shape) {
       return Invalid("tensor ", spec.name, " has shape [",
-                     absl::StrJoin(tensor.shape, ", "),
+                     absl::StrJoin(found->second, ", "),
                      "] but the architecture needs [",
                      absl::StrJoin(spec.shape, ", "), "]");
     }
-    if (!std::ranges::all_of(tensor.values,
-                             [](float x) { return std::isfinite(x); })) {
-      return Invalid("tensor ", spec.name, " holds a NaN or infinite value");
-    }
   }
-  for (const auto& [name, tensor] : tensors) {
+  for (const auto& [name, shape] : shapes) {
     if (std::ranges::find(table, name, &TensorSpec::name) == table.end()) {
       return Invalid("tensor ", name, " is not part of the architecture");
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckFinite(const std::string& name,
+                         absl::Span<const float> values) {
+  if (std::ranges::all_of(values, [](float x) { return std::isfinite(x); })) {
+    return absl::OkStatus();
+  }
+  return Invalid("tensor ", name, " holds a NaN or infinite value");
+}
+
+absl::Status CheckTensors(const Table& table, const HostTensors& tensors) {
+  Shapes shapes;
+  for (const auto& [name, tensor] : tensors) {
+    shapes[name] = tensor.shape;
+    TD_RETURN_IF_ERROR(CheckFinite(name, tensor.values));
+  }
+  return CheckShapes(table, shapes);
 }
 
 }  // namespace tokendrop

@@ -2,6 +2,7 @@
 #define TOKENDROP_MODEL_TENSOR_TABLE_H_
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,12 +12,20 @@
 
 namespace tokendrop {
 
+inline constexpr const char* kOutputBias = "final_logits_bias";
+
 enum class Initializer : uint8_t { kZeros, kOnes, kXavier, kEmbedding };
 
 struct TensorSpec {
   std::string name;
   std::vector<int64_t> shape;
   Initializer initializer = Initializer::kZeros;
+};
+
+// The tensors of a linear layer or of a layer normalisation.
+struct AffineNames {
+  std::string weight;
+  std::string bias;  // Empty if there is none.
 };
 
 // Every tensor of a model, under the names of Hugging Face's Marian models.
@@ -29,7 +38,20 @@ std::string LayerName(const std::string& stack, int layer);
 // The same for a seed on every platform and device.
 HostTensors InitialTensors(const std::vector<TensorSpec>& table, uint64_t seed);
 
-// Checks that `tensors` are just those of `table`, with finite values.
+// [max_positions, width]: sines in the first half of the width and cosines in
+// the second, as in Marian. It is computed, and so not among the tensors.
+HostTensor PositionTable(const ModelConfig& config);
+
+using Shapes = std::map<std::string, std::vector<int64_t>>;
+
+// Checks that `shapes` are just those of `table`.
+absl::Status CheckShapes(const std::vector<TensorSpec>& table,
+                         const Shapes& shapes);
+
+absl::Status CheckFinite(const std::string& name,
+                         absl::Span<const float> values);
+
+// Both checks.
 absl::Status CheckTensors(const std::vector<TensorSpec>& table,
                           const HostTensors& tensors);
 

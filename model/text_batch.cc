@@ -42,6 +42,28 @@ std::string_view Joint(std::string_view before, std::string_view gap,
              : " ";
 }
 
+// One translation of each segment so far.
+struct Combination {
+  float score_sum = 0;
+  size_t before = 0;  // Its place among the previous segment's combinations.
+  size_t choice = 0;  // Its place among this segment's translations.
+};
+
+// The best `count` ways to follow one of `before` with one of `translations`.
+std::vector<Combination> Combine(const std::vector<Combination>& before,
+                                 const std::vector<Alternative>& translations,
+                                 size_t count) {
+  std::vector<Combination> all;
+  for (size_t b = 0; b < before.size(); ++b) {
+    for (size_t t = 0; t < translations.size(); ++t) {
+      all.push_back({before[b].score_sum + translations[t].score, b, t});
+    }
+  }
+  std::ranges::stable_sort(all, std::greater(), &Combination::score_sum);
+  return {all.begin(),
+          all.begin() + std::min<ptrdiff_t>(count, std::ssize(all))};
+}
+
 }  // namespace
 
 TextBatch::TextBatch(const Model& model, absl::Span<const std::string> sources,
@@ -57,6 +79,13 @@ TextBatch::TextBatch(const Model& model, absl::Span<const std::string> sources,
 
 void TextBatch::AddText(std::string_view source) {
   Text& text = texts_.emplace_back();
+  const Tokenizer& tokenizer = *model_->vocabularies.source;
+  if (const std::string_view tag = tokenizer.LanguageTag(source);
+      !tag.empty()) {
+    text.tag = tokenizer.Encode(tag);
+    source.remove_prefix(tag.data() + tag.size() - source.data());
+    if (source.starts_with(' ')) source.remove_prefix(1);
+  }
   if (IsBlank(source)) return;
   if (!options_.split_sentences) {
     std::string_view rest = TrimBlank(source);
@@ -84,6 +113,7 @@ void TextBatch::AddPart(std::string_view part, std::string_view& rest,
     std::vector<TokenId> ids;
     const bool may_fit = part.size() <= most * kMostBytesAPiece;
     if (may_fit) ids = tokenizer.Encode(part);
+    ids.insert(ids.begin(), text.tag.begin(), text.tag.end());
     if (!may_fit || ids.size() >= most) {
       const size_t cut = CutPoint(part);
       pending.insert(pending.end(), {part.substr(cut), part.substr(0, cut)});
@@ -101,43 +131,73 @@ void TextBatch::AddPart(std::string_view part, std::string_view& rest,
 
 SearchTask TextBatch::Task(size_t i) const {
   const std::vector<TokenId>& source = segments_[by_length_[i]].source;
-  return {.source = source,
-          .beam = options_.beam,
-          .max_length = std::min(3 * static_cast<int>(source.size()) + 10,
-                                 model_->config.max_positions)};
+  const int max_length = options_.max_length > 0
+                             ? options_.max_length
+                             : 3 * static_cast<int>(source.size()) + 10;
+  return {
+      .source = source,
+      .beam = {.width = options_.beam,
+               .max_length = std::min(max_length, model_->config.max_positions),
+               .n_best = options_.n_best,
+               .length_penalty = static_cast<float>(options_.length_penalty),
+               .no_repeat_ngram = options_.no_repeat_ngram}};
 }
 
-void TextBatch::SetResult(size_t i, const Hypothesis& hypothesis) {
+int TextBatch::Cost(size_t i) const {
+  return SearchCost(segments_[by_length_[i]].source.size(), options_.beam);
+}
+
+void TextBatch::SetResult(size_t i, absl::Span<const Hypothesis> hypotheses) {
   Segment& segment = segments_[by_length_[i]];
-  segment.translation =
-      TrimBlank(model_->vocabularies.target->Decode(hypothesis.ids));
-  segment.log_probability = hypothesis.log_probability;
-  segment.length = hypothesis.length();
-  segment.ended = hypothesis.ended;
+  segment.ended = hypotheses[0].ended;
+  for (const Hypothesis& hypothesis : hypotheses) {
+    const std::string text =
+        model_->vocabularies.target->Decode(hypothesis.ids);
+    segment.translations.push_back(
+        {std::string(TrimBlank(text)), hypothesis.score});
+  }
+}
+
+Translation TextBatch::Assemble(const Text& text,
+                                absl::Span<const Segment> segments) const {
+  if (segments.empty()) return {.finish_reason = FinishReason::kEmptySource};
+  std::vector<std::vector<Combination>> best = {{Combination{}}};
+  for (const Segment& segment : segments) {
+    best.push_back(Combine(best.back(), segment.translations, options_.n_best));
+  }
+  std::vector<Alternative> ranked(best.back().size());
+  std::vector<size_t> choices(segments.size());
+  for (size_t rank = 0; rank < ranked.size(); ++rank) {
+    for (size_t s = segments.size(), at = rank; s > 0;
+         at = best[s--][at].before) {
+      choices[s - 1] = best[s][at].choice;
+    }
+    std::string& joined = ranked[rank].text;
+    for (size_t s = 0; s < segments.size(); ++s) {
+      const std::string& part = segments[s].translations[choices[s]].text;
+      joined += Joint(joined, segments[s].gap_before, part);
+      joined += part;
+    }
+    joined += text.gap_after;
+    ranked[rank].score =
+        best.back()[rank].score_sum / static_cast<float>(segments.size());
+  }
+  const bool ended = std::ranges::all_of(segments, &Segment::ended);
+  return {
+      .text = std::move(ranked[0].text),
+      .score = ranked[0].score,
+      .finish_reason = ended ? FinishReason::kEnd : FinishReason::kLengthLimit,
+      .source_was_cut = text.was_cut,
+      .alternatives = {ranked.begin() + 1, ranked.end()}};
 }
 
 std::vector<Translation> TextBatch::Assemble() const {
   std::vector<Translation> translations;
   translations.reserve(texts_.size());
-  auto segment = segments_.begin();
+  absl::Span<const Segment> rest = segments_;
   for (const Text& text : texts_) {
-    Translation& result = translations.emplace_back();
-    if (text.segments == 0) {
-      result.finish_reason = FinishReason::kEmptySource;
-      continue;
-    }
-    int length = 0;
-    for (size_t i = 0; i < text.segments; ++i, ++segment) {
-      result.text +=
-          Joint(result.text, segment->gap_before, segment->translation);
-      result.text += segment->translation;
-      result.score += segment->log_probability;
-      length += segment->length;
-      if (!segment->ended) result.finish_reason = FinishReason::kLengthLimit;
-    }
-    result.text += text.gap_after;
-    result.score /= static_cast<float>(length);
-    result.source_was_cut = text.was_cut;
+    translations.push_back(Assemble(text, rest.first(text.segments)));
+    rest.remove_prefix(text.segments);
   }
   return translations;
 }

@@ -28,8 +28,11 @@ class TextBatch {
   // first, so that neighbours are alike and the last to finish are short.
   SearchTask Task(size_t i) const;
 
+  // The cost of that search.
+  int Cost(size_t i) const;
+
   // Different segments may be set from different threads.
-  void SetResult(size_t i, const Hypothesis& hypothesis);
+  void SetResult(size_t i, absl::Span<const Hypothesis> hypotheses);
 
   // Needs every result.
   std::vector<Translation> Assemble() const;
@@ -38,12 +41,11 @@ class TextBatch {
   struct Segment {
     std::vector<TokenId> source;
     std::string gap_before;
-    std::string translation;
-    float log_probability = 0;
-    int length = 0;
-    bool ended = false;
+    std::vector<Alternative> translations;  // The best is first.
+    bool ended = false;                     // Of the best.
   };
   struct Text {
+    std::vector<TokenId> tag;  // A language tag, which each segment gets.
     size_t segments = 0;
     std::string gap_after;
     bool was_cut = false;
@@ -54,6 +56,9 @@ class TextBatch {
   // Adds `part` as one segment or, cut at word boundaries, as several. `rest`
   // is what no segment covers yet of the text that `part` points into.
   void AddPart(std::string_view part, std::string_view& rest, Text& text);
+
+  Translation Assemble(const Text& text,
+                       absl::Span<const Segment> segments) const;
 
   const Model* model_;
   SearchOptions options_;

@@ -16,7 +16,8 @@ Translation AnswerAll(const std::string& text, const std::string& piece,
   TextBatch batch(*kModel, {text}, {});
   for (size_t i = 0; i < batch.size(); ++i) {
     EXPECT_LE(batch.Task(i).source.size(), kModel->config.max_source_length);
-    batch.SetResult(i, {kModel->vocabularies.target->Encode(piece), -1, ended});
+    batch.SetResult(i,
+                    {{kModel->vocabularies.target->Encode(piece), -1, ended}});
   }
   return batch.Assemble().at(0);
 }
@@ -48,10 +49,35 @@ TEST(TextBatchTest, ALongTextIsCutBetweenWordsAndTranslatedWhole) {
 TEST(TextBatchTest, TheLengthLimitIsEachSentencesOwnAndIsMarked) {
   const auto model = CopyModel();
   const TextBatch batch(*model, {"A dog", "A dog on a red boat"}, {});
-  EXPECT_EQ(batch.Task(0).max_length, 3 * 7 + 10);
-  EXPECT_EQ(batch.Task(1).max_length, 3 * 3 + 10);
+  EXPECT_EQ(batch.Task(0).beam.max_length, 3 * 7 + 10);
+  EXPECT_EQ(batch.Task(1).beam.max_length, 3 * 3 + 10);
   EXPECT_EQ(AnswerAll("ha ha", "ha", /*ended=*/false).finish_reason,
             FinishReason::kLengthLimit);
+}
+
+TEST(TextBatchTest, TheNBestOfAParagraphAreTheBestCombinations) {
+  const auto model = CopyModel();
+  const auto ids = [&](const char* text) {
+    return model->vocabularies.target->Encode(text);
+  };
+  TextBatch batch(*model, {"A red dog runs.\nIt is."}, {.n_best = 3});
+  batch.SetResult(
+      0, {{ids("A"), -1, true}, {ids("B"), -4, true}, {ids("C"), -9, true}});
+  batch.SetResult(
+      1, {{ids("a"), -2, true}, {ids("b"), -3, false}, {ids("c"), -6, true}});
+  EXPECT_EQ(batch.Assemble().at(0),
+            (Translation{.text = "A\na",
+                         .score = -1.5,
+                         .alternatives = {{"A\nb", -2}, {"B\na", -3}}}));
+}
+
+TEST(TextBatchTest, EverySegmentGetsTheLanguageTag) {
+  Model model = *CopyModel();
+  model.vocabularies.source = TaggedTokenizer();
+  const TextBatch batch(model, {">>ron<< A dog. A dog.", ">>ron<< "}, {});
+  ASSERT_EQ(batch.size(), 2);
+  for (size_t i = 0; i < 2; ++i)
+    EXPECT_THAT(batch.Task(i).source, ::testing::ElementsAre(5, 3, 2, 1, 7));
 }
 
 TEST(TextBatchTest, AnyTextKeepsItsLineBreaks) {
@@ -68,7 +94,7 @@ TEST(TextBatchTest, AnyTextKeepsItsLineBreaks) {
 
 TEST(LocalTranslatorTest, KeepsTheContractWithARealModel) {
   LocalTranslator translator(
-      Must(PrepareModel(Must(LoadCheckpoint(kBundledModel)), {})), 2);
+      Must(PrepareModel(Must(OpenCheckpoint(kBundledModel)))), 2);
   CheckTranslatorContract(translator);
 }
 

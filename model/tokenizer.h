@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/segmentation.h"
+#include "model/piece_table.h"
 
 namespace sentencepiece {
 class SentencePieceProcessor;
@@ -17,8 +18,8 @@ class SentencePieceProcessor;
 
 namespace tokendrop {
 
-using TokenId = int32_t;
-
+inline constexpr std::string_view kEndPiece = "</s>";
+inline constexpr std::string_view kPaddingPiece = "<pad>";
 inline constexpr std::string_view kDroppedPiece = "<dropped>";
 
 // Ids with a role. One that the vocabulary lacks is negative.
@@ -35,32 +36,53 @@ struct SpecialIds {
 // Chinese punctuation.
 std::string NormalizeText(std::string_view text);
 
-// Converts between UTF-8 text and the ids of a SentencePiece model.
-// Thread-safe.
+// Converts between UTF-8 text and the ids of a SentencePiece model, or those of
+// a PieceTable. Thread-safe.
 class Tokenizer {
  public:
-  // `model` is the contents of a SentencePiece model file.
+  // `model` is the contents of a SentencePiece model file. With a `table`, text
+  // is taken as transformers' MarianTokenizer takes it: normalised by `model`
+  // alone, and with a leading language tag as one token.
   static absl::StatusOr<std::shared_ptr<const Tokenizer>> Create(
-      std::string model);
+      std::string model, std::shared_ptr<const PieceTable> table = nullptr);
   ~Tokenizer();
 
   // The pieces of `text`, with no end token. "<unk>" becomes the unknown id;
-  // every other tag is ordinary text.
+  // every other tag but a LanguageTag is ordinary text.
   std::vector<TokenId> Encode(std::string_view text) const;
 
   std::string Decode(absl::Span<const TokenId> ids) const;
 
-  // The normalised `text`, with its pieces as units.
+  // The normalised `text`, with its pieces as units, but for a language tag.
   TextUnits PieceUnits(std::string_view text) const;
 
+  // The tag such as ">>ron<<" that `text` starts with. Empty if there is none,
+  // or if the vocabulary has no tags.
+  std::string_view LanguageTag(std::string_view text) const;
+
+  // Refuses a text whose LanguageTag is not one of the vocabulary's.
+  absl::Status CheckLanguageTags(absl::Span<const std::string> texts) const;
+
+  const std::vector<TokenId>& language_tags() const {
+    return language_tags_;
+  }  // Sorted.
+
+  std::string Piece(TokenId id) const;
   int size() const;
   const SpecialIds& special() const { return special_; }
   const std::string& model() const { return model_; }
+  const PieceTable* table() const { return table_.get(); }  // May be null.
 
  private:
   using Processor = sentencepiece::SentencePieceProcessor;
 
   Tokenizer();
+
+  // Negative if there is no such piece.
+  TokenId Find(std::string_view piece) const;
+
+  void AppendIds(const Processor& processor, std::string_view fragment,
+                 std::vector<TokenId>& ids) const;
 
   // Calls `on_text(processor, fragment)` and `on_unknown(marker)` in order.
   template <typename OnText, typename OnUnknown>
@@ -68,12 +90,14 @@ class Tokenizer {
                       OnUnknown on_unknown) const;
 
   std::string model_;
+  std::shared_ptr<const PieceTable> table_;
   std::unique_ptr<Processor> word_start_;  // Puts a word boundary in front.
   std::unique_ptr<Processor> mid_word_;    // Does not.
   SpecialIds special_;
+  std::vector<TokenId> language_tags_;
 };
 
-// The two are one object when the vocabulary is joint.
+// The two may be one object.
 struct Vocabularies {
   std::shared_ptr<const Tokenizer> source;
   std::shared_ptr<const Tokenizer> target;

@@ -54,5 +54,18 @@ TEST(TokenizerTest, HittingAPieceChangesOnlyThatId) {
   }
 }
 
+TEST(TokenizerTest, ATableDecidesTheIds) {
+  const auto tokenizer = TaggedTokenizer();
+  EXPECT_EQ(tokenizer->Encode(">>ron<< A dog門 runs."),
+            (Ids{5, 3, 2, 6, 0, 1}));
+  EXPECT_EQ(tokenizer->Decode({3, 2, 6, 1}), "A dog門.");
+  EXPECT_EQ(tokenizer->PieceUnits(">>ron<< A dog").units.size(), 2);
+  EXPECT_ERROR(tokenizer->CheckLanguageTags({"A", " >>fra<< A"}),
+               "no language tag >>fra<<; it has >>mol<< >>ron<<");
+  EXPECT_ERROR(PieceTable::Parse(R"({"a": 0, "b": 0})"),
+               "two pieces have id 0");
+  EXPECT_ERROR(PieceTable::Parse(R"({"a": -1})"), "'a' has no valid id");
+}
+
 }  // namespace
 }  // namespace tokendrop

@@ -4,9 +4,11 @@
 
 #include <map>
 
-#include "model/cached_decoder.h"
+#include "model/aten_kernels.h"
+#include "model/decoders.h"
 #include "model/search_batch.h"
-#include "testing/expect.h"
+#include "model/weight_reader.h"
+#include "testing/test_device.h"
 #include "testing/tiny_model.h"
 
 namespace tokendrop {
@@ -14,12 +16,21 @@ namespace {
 
 using Ids = std::vector<TokenId>;
 
-class DecodingTest : public ::testing::TestWithParam<
-                         std::tuple<NormPlacement, bool, KernelChoice>> {
+struct Engine {
+  bool tuned;
+  Precision precision;
+  float tolerance;  // Of one token's log-probability.
+};
+
+class DecodingTest
+    : public ::testing::TestWithParam<std::tuple<NormPlacement, bool, Engine>> {
  protected:
   std::unique_ptr<StepDecoder> NewDecoder() const {
-    return Must(PrepareDecoders(config_, weights_, Device{},
-                                std::get<2>(GetParam())))();
+    const WeightReader read = ReaderOf(weights_);
+    return Must(engine_.tuned
+                    ? PrepareCpuDecoders(config_, read, engine_.precision)
+                    : PrepareAtenDecoders(config_, read, TestDevice(),
+                                          engine_.precision))();
   }
 
   // Row t holds the log-probabilities of what follows `prefix`'s first t ids.
@@ -29,13 +40,13 @@ class DecodingTest : public ::testing::TestWithParam<
     sources.Add(source);
     prefix.insert(prefix.begin(), kZeroVector);
     inputs.Add(prefix);
-    return ToHost(model_
-                      .Logits(model_.TeacherForce(
-                          sources, model_.Encode(sources), inputs))
-                      .log_softmax(1));
+    AtenKernels kernels(config_, at::device(at::kCPU).dtype(at::kFloat));
+    const at::Tensor decoded = model_.TeacherForce(
+        kernels, sources, model_.Encode(kernels, sources), inputs);
+    return ToHost(AtenKernels::Apply(model_.output(), decoded).log_softmax(1));
   }
 
-  float LogProbability(const Ids& source, const Hypothesis& hypothesis) const {
+  float Score(const Ids& source, const Hypothesis& hypothesis) const {
     const HostTensor table = TeacherForced(source, hypothesis.ids);
     float sum = 0;
     for (int t = 0; t < hypothesis.length(); ++t) {
@@ -44,20 +55,20 @@ class DecodingTest : public ::testing::TestWithParam<
               .values[t * 7 +
                       (t < std::ssize(hypothesis.ids) ? hypothesis.ids[t] : 0)];
     }
-    return sum;
+    return sum / static_cast<float>(hypothesis.length());
   }
 
   // Each source joins the batch one step after the one before.
   std::vector<Hypothesis> Search(const std::vector<Ids>& sources, int beam,
                                  int max_length) const {
-    SearchBatch batch(NewDecoder(), kTinySpecial, 1000);
+    SearchBatch batch(NewDecoder(), {kTinySpecial}, 1000);
     std::vector<Hypothesis> results(sources.size());
     for (size_t i = 0; i < sources.size(); ++i) {
-      batch.Add(
-          {.source = sources[i],
-           .beam = beam,
-           .max_length = max_length,
-           .done = [&, i](const auto& result) { results[i] = Must(result); }});
+      batch.Add({.source = sources[i],
+                 .beam = {.width = beam, .max_length = max_length},
+                 .done = [&, i](const auto& result) {
+                   results[i] = Must(result).at(0);
+                 }});
       batch.Step();
     }
     while (!batch.empty()) batch.Step();
@@ -67,7 +78,9 @@ class DecodingTest : public ::testing::TestWithParam<
   ModelConfig config_ =
       TinyConfig(std::get<0>(GetParam()), std::get<1>(GetParam()));
   HostTensors weights_ = RandomTensors(TensorTable(config_), 5);
-  Transformer model_{config_, ToDevice(weights_, at::kCPU), AtenKernels()};
+  Engine engine_ = std::get<2>(GetParam());
+  Transformer<AtenKernels> model_{config_,
+                                  AtenWeights(ToDevice(weights_, at::kCPU))};
   std::vector<Ids> sources_ = {
       {4, 5, 0}, {6, 0}, {5, 1, 4, 6, 6, 5, 0}, {6, 6, 4, 0}};
 };
@@ -92,15 +105,16 @@ TEST_P(DecodingTest, StepsEqualTheTeacherForcedPassAfterAnyReordering) {
       input.positions.push_back(static_cast<int32_t>(path.ids.size()));
       input.slots.push_back(next++);
       input.history.Add(1, path.slots);
+      input.banned.Add({});
     }
     std::vector<Candidate> candidates;
-    Must(decoder->Step(input, 7, {}, candidates));
+    Must(decoder->Step(input, 7, candidates));
     for (size_t i = 0; i < candidates.size(); ++i) {
       const Ids& ids = paths[i / 7].ids;
       ASSERT_NEAR(candidates[i].log_probability,
                   TeacherForced(sources_[0], ids)
                       .values[ids.size() * 7 + candidates[i].id],
-                  1e-4);
+                  engine_.tolerance);
     }
     const std::vector<Path> parents = paths;
     for (Path& path : paths) {
@@ -113,8 +127,8 @@ TEST_P(DecodingTest, StepsEqualTheTeacherForcedPassAfterAnyReordering) {
 TEST_P(DecodingTest, RescoringGivesTheScoreOfTheSearch) {
   const std::vector<Hypothesis> found = Search(sources_, 3, 9);
   for (size_t i = 0; i < sources_.size(); ++i) {
-    EXPECT_NEAR(found[i].log_probability, LogProbability(sources_[i], found[i]),
-                1e-4);
+    EXPECT_NEAR(found[i].score, Score(sources_[i], found[i]),
+                engine_.tolerance);
     EXPECT_THAT(found[i].ids, ::testing::Each(::testing::Ge(4)));
   }
 }
@@ -128,25 +142,27 @@ TEST_P(DecodingTest, AWideBeamEqualsExhaustiveSearch) {
       Hypothesis hypothesis{.ids = open.back(),
                             .ended = open.back().size() < kLimit};
       open.pop_back();
-      hypothesis.log_probability = LogProbability(sources_[s], hypothesis);
-      by_score[hypothesis.score()] = hypothesis.ids;
+      by_score[Score(sources_[s], hypothesis)] = hypothesis.ids;
       for (TokenId id = 4; id < 7 && hypothesis.ended; ++id) {
         open.emplace_back(hypothesis.ids).push_back(id);
       }
     }
-    EXPECT_EQ(found[s].ids, by_score.rbegin()->second);
-    EXPECT_NEAR(found[s].score(), by_score.rbegin()->first, 1e-4);
+    if (engine_.precision == Precision::kFp32) {
+      EXPECT_EQ(found[s].ids, by_score.rbegin()->second);
+    }
+    EXPECT_NEAR(found[s].score, by_score.rbegin()->first, engine_.tolerance);
   }
 }
 
 TEST_P(DecodingTest, CompanyDoesNotChangeTheResult) {
-  const bool exact = std::get<2>(GetParam()) == KernelChoice::kFastest;
   const std::vector<Hypothesis> together = Search(sources_, 4, 9);
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Hypothesis alone = Search({sources_[i]}, 4, 9)[0];
-    EXPECT_EQ(alone.ids, together[i].ids);
-    EXPECT_NEAR(alone.log_probability, together[i].log_probability,
-                exact ? 0 : 1e-4);
+    if (engine_.tuned) {
+      EXPECT_EQ(alone.ids, together[i].ids);
+    }
+    EXPECT_NEAR(alone.score, together[i].score,
+                engine_.tuned ? 0 : engine_.tolerance);
   }
 }
 
@@ -155,7 +171,11 @@ INSTANTIATE_TEST_SUITE_P(
     ::testing::Combine(
         ::testing::Values(NormPlacement::kPre, NormPlacement::kPost),
         ::testing::Bool(),
-        ::testing::Values(KernelChoice::kFastest, KernelChoice::kPlainAten)));
+        ::testing::Values(Engine{true, Precision::kFp32, 1e-4F},
+                          Engine{true, Precision::kInt8, 0.2F},
+                          Engine{false, Precision::kFp32, 1e-4F},
+                          Engine{false, Precision::kFp16, 0.02F},
+                          Engine{false, Precision::kBf16, 0.2F})));
 
 }  // namespace
 }  // namespace tokendrop

@@ -37,7 +37,7 @@ v1::CellResult ToProto(const CellScores& scores) {
 
 v1::FragileSentence ToProto(const FragileSentence& sentence,
                             const EvalOptions& options) {
-  const Cell cell = options.Cells()[sentence.column / options.variants];
+  const Cell cell = options.CellOf(sentence.column);
   v1::FragileSentence message;
   message.set_sentence(sentence.index);
   message.set_mean_chrf_loss(sentence.loss);
@@ -59,6 +59,12 @@ SearchOptions FromProto(const v1::TranslateOptions& message) {
   if (message.has_split_sentences()) {
     options.split_sentences = message.split_sentences();
   }
+  if (message.has_n_best()) options.n_best = message.n_best();
+  if (message.has_length_penalty()) {
+    options.length_penalty = message.length_penalty();
+  }
+  options.max_length = message.max_length();
+  options.no_repeat_ngram = message.no_repeat_ngram();
   return options;
 }
 
@@ -66,6 +72,10 @@ v1::TranslateOptions ToProto(const SearchOptions& options) {
   v1::TranslateOptions message;
   message.set_beam(options.beam);
   message.set_split_sentences(options.split_sentences);
+  message.set_n_best(options.n_best);
+  message.set_length_penalty(options.length_penalty);
+  message.set_max_length(options.max_length);
+  message.set_no_repeat_ngram(options.no_repeat_ngram);
   return message;
 }
 
@@ -73,6 +83,9 @@ Translation FromProto(const v1::Translation& message) {
   Translation translation{.text = message.text(),
                           .score = message.score(),
                           .source_was_cut = message.source_was_cut()};
+  for (const v1::Alternative& other : message.alternatives()) {
+    translation.alternatives.push_back({other.text(), other.score()});
+  }
   if (message.finish_reason() == v1::FINISH_REASON_LENGTH_LIMIT) {
     translation.finish_reason = FinishReason::kLengthLimit;
   } else if (message.finish_reason() == v1::FINISH_REASON_EMPTY_SOURCE) {
@@ -86,6 +99,11 @@ v1::Translation ToProto(const Translation& translation) {
   message.set_text(translation.text);
   message.set_score(translation.score);
   message.set_source_was_cut(translation.source_was_cut);
+  for (const Alternative& other : translation.alternatives) {
+    v1::Alternative& entry = *message.add_alternatives();
+    entry.set_text(other.text);
+    entry.set_score(other.score);
+  }
   switch (translation.finish_reason) {
     case FinishReason::kEnd:
       message.set_finish_reason(v1::FINISH_REASON_END);

@@ -51,17 +51,31 @@ lint() {
 # Fuzzed code must not use Abseil's hash tables: AddressSanitizer changes their
 # layout, which the packaged library does not know.
 fuzz() {
+  local seconds=${1:-600} name=${2:-*}
   use_toolchain
   configure build-fuzz -DTOKENDROP_FUZZERS=ON -DTOKENDROP_WERROR=OFF \
     -DCMAKE_CXX_COMPILER="$toolchain/bin/clang++-22" -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
     -DCMAKE_CXX_FLAGS="$(clang_flags) -g1 -fsanitize=address,fuzzer-no-link"
   build_targets build-fuzz fuzzers
   local fuzzer
-  for fuzzer in build-fuzz/fuzzers/*_fuzzer; do
+  for fuzzer in build-fuzz/fuzzers/${name}_fuzzer; do
     mkdir -p "$fuzzer.corpus"
-    "$fuzzer" -max_total_time="$1" -max_len=4096 -timeout=10 -verbosity=0 \
+    "$fuzzer" -max_total_time="$seconds" -max_len=4096 -timeout=10 -verbosity=0 \
+      -malloc_limit_mb=512 \
       -print_final_stats=1 -dict=testing/fuzz_seeds/tokens.dict \
       -artifact_prefix="$fuzzer-" "$fuzzer.corpus" testing/fuzz_seeds
+  done
+}
+
+sanitize() {
+  local kind
+  for kind in address,undefined thread; do
+    say "-fsanitize=$kind"
+    local folder=build-${kind%,*}
+    configure "$folder" -DTOKENDROP_WERROR=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0 \
+      -DCMAKE_CXX_FLAGS="-g1 -fsanitize=$kind -fno-sanitize-recover=all"
+    build_targets "$folder" scheduler_test
+    "$folder/server/scheduler_test" --gtest_brief=1
   done
 }
 

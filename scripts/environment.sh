@@ -46,23 +46,28 @@ environment_kind() {
   echo cpu
 }
 
-# ensure_environment NAME FILE: makes .env/NAME hold what FILE lists.
-ensure_environment() {
-  local prefix=$root/.env/$1 file=$root/$2 micromamba wanted
-  # An environment holds absolute paths, so a moved checkout needs a new one.
-  wanted="$prefix $(sha256sum <"$file")"
+# create_environment PREFIX IDENTITY ARGUMENTS...: has micromamba make PREFIX from
+# ARGUMENTS, unless it was made with this IDENTITY before.
+create_environment() {
+  # An environment holds absolute paths, so a moved one is made anew.
+  local prefix=$1 wanted="$1 $2" micromamba
   if [[ -f $prefix/.spec && $(<"$prefix/.spec") == "$wanted" ]]; then return; fi
   if [[ $(uname -sm) != "Linux x86_64" ]]; then
     say "the pinned environment is for Linux on x86-64; see docs/building.md"
     return 1
   fi
   micromamba=$(find_micromamba)
-  say "installing $2 into .env/$1"
+  say "installing packages into ${prefix#"$root"/}"
   rm -rf "$prefix"
   # The override lets the CUDA environment be built on a machine with no GPU.
   CONDA_OVERRIDE_CUDA=12.9 "$micromamba" create --yes --quiet --prefix "$prefix" \
-    --override-channels --channel conda-forge --file "$file" >&2
+    --override-channels --channel conda-forge "${@:3}" >&2
   echo "$wanted" >"$prefix/.spec"
+}
+
+# ensure_environment NAME FILE: makes .env/NAME hold what FILE lists.
+ensure_environment() {
+  create_environment "$root/.env/$1" "$(sha256sum <"$root/$2")" --file "$root/$2"
 }
 
 # Sets $toolchain to the environment's folder, and puts it on PATH.

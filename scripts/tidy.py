@@ -37,6 +37,7 @@ def check(source: Path, toolchain: Path) -> bool:
         f"--gcc-toolchain={toolchain}",
         f"--sysroot={toolchain}/x86_64-conda-linux-gnu/sysroot",
         f"-isystem{toolchain}/include",
+        "-isystem" + str(Path("build/include").resolve()),  # For the example.
     ]
     result = subprocess.run(
         ["clang-tidy", "--quiet", "-p", "build", str(source)]

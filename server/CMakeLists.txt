@@ -14,5 +14,5 @@ tokendrop_program(tokendrop-server
   LIBRARIES tokendrop_command_line tokendrop_health tokendrop_server)
 
 tokendrop_test(scheduler_test
-  SOURCES scheduler_test.cc
+  SOURCES scheduler_test.cc ../model/thread_team_test.cc
   LIBRARIES tokendrop_scheduler)

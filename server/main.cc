@@ -59,14 +59,18 @@ Action Define(CLI::App& app) {
   app.description("Serves translation models over gRPC.");
   app.footer(kExamples);
   auto options = std::make_shared<ServeOptions>();
-  app.add_option("--model", options->models,
-                 "A checkpoint; its name defaults to the folder's")
+  app.add_option(
+         "--model", options->models,
+         "A checkpoint or Marian folder; its name defaults to the folder's")
       ->type_name("[NAME=]DIR")
       ->default_str("")
       ->required();
   app.add_option("--listen", options->listen.address,
                  "HOST:PORT or unix:PATH; port 0 takes a free one");
   app.add_option("--device", options->device, "auto, cpu, cuda or cuda:N");
+  AddEnumFlag(
+      app, "--precision", options->precision, kPrecisionNames,
+      "auto is fp32 on a CPU, and bf16 or fp16 on a GPU; int8 is for a CPU");
   app.add_option("--threads", options->threads,
                  "Decoding threads; 0 is every usable core");
   app.add_option("--metrics-listen", options->metrics_address,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <optional>
 
 #include "absl/time/clock.h"
 #include "core/status.h"
@@ -75,6 +76,7 @@ class Scheduler::Worker {
     const bool busy = std::ranges::any_of(
         batches_, [](const Batch& batch) { return !batch.search->empty(); });
     Scheduler& shared = *scheduler_;
+    if (!busy) seat_.reset();
     const auto has_work = [&]() ABSL_SHARED_LOCKS_REQUIRED(shared.mutex_) {
       return busy ||
              shared.queues_[0].segments + shared.queues_[1].segments > 0;
@@ -91,6 +93,7 @@ class Scheduler::Worker {
         Admit(queue);
       }
     }
+    if (!seat_) seat_.emplace(shared.team_);
     for (const auto& [job, count] : dropped)
       job->Settle(count, absl::OkStatus());
     return true;
@@ -112,14 +115,14 @@ class Scheduler::Worker {
   void Admit(Queue& queue) {
     const int workers = scheduler_->options_.workers;
     int64_t share = (queue.segments + workers - 1) / workers;
-    std::vector<const SearchBatch*> full;
+    full_.clear();
     for (size_t i = 0; share > 0 && i < queue.jobs.size();) {
       const std::shared_ptr<Job> job = queue.jobs[i];
       SearchBatch& batch = BatchFor(job->lane);
-      if (std::ranges::count(full, &batch) == 0 && !TryStart(job, batch)) {
-        full.push_back(&batch);
+      if (std::ranges::count(full_, &batch) == 0 && !TryStart(job, batch)) {
+        full_.push_back(&batch);
       }
-      if (std::ranges::count(full, &batch) > 0) {
+      if (std::ranges::count(full_, &batch) > 0) {
         ++i;
         continue;
       }
@@ -132,19 +135,19 @@ class Scheduler::Worker {
 
   bool TryStart(const std::shared_ptr<Job>& job, SearchBatch& batch) {
     const SchedulerOptions& options = scheduler_->options_;
+    if (!batch.HasRoomFor(job->texts.Cost(job->next))) return false;
     SearchTask task = job->texts.Task(job->next);
-    if (!batch.HasRoomFor(task)) return false;
     if (job->next == 0 && options.on_call_started) {
       options.on_call_started(absl::Now() - job->queued_at);
     }
     task.check = [job] { return job->Check(); };
     task.done = [job, &options, segment = job->next++,
                  source_tokens = static_cast<int>(task.source.size())](
-                    const absl::StatusOr<Hypothesis>& result) {
+                    const absl::StatusOr<std::vector<Hypothesis>>& result) {
       if (result.ok()) {
         job->texts.SetResult(segment, *result);
         if (options.on_sentence) {
-          options.on_sentence(source_tokens, result->length());
+          options.on_sentence(source_tokens, result->front().length());
         }
       }
       job->Settle(1, result.status());
@@ -179,10 +182,13 @@ class Scheduler::Worker {
 
   Scheduler* scheduler_;
   std::vector<Batch> batches_;
+  std::vector<const SearchBatch*> full_;  // Admit's, kept for its memory.
+  std::optional<ThreadTeam::Seat> seat_;  // While it has work.
   int interactive_steps_ = 0;
 };
 
-Scheduler::Scheduler(SchedulerOptions options) : options_(std::move(options)) {
+Scheduler::Scheduler(SchedulerOptions options)
+    : options_(std::move(options)), team_(options_.workers) {
   for (int i = 0; i < options_.workers; ++i) {
     workers_.emplace_back([this] { Worker(*this).Run(); });
   }
@@ -208,6 +214,9 @@ void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
                        const SearchOptions& options, const CallContext& call,
                        std::function<void(Result)> done) {
   absl::Status status = CheckCall(sources, options, call);
+  if (status.ok()) {
+    status = lane.model->vocabularies.source->CheckLanguageTags(sources);
+  }
   if (status.ok()) {
     // Asked twice, so that an overloaded server refuses before it tokenizes.
     const absl::MutexLock lock(mutex_);

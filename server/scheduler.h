@@ -14,6 +14,7 @@
 #include "absl/synchronization/mutex.h"
 #include "core/translator.h"
 #include "model/model.h"
+#include "model/thread_team.h"
 
 namespace tokendrop {
 
@@ -21,7 +22,8 @@ namespace tokendrop {
 enum class Priority : uint8_t { kInteractive, kBulk };
 
 struct SchedulerOptions {
-  // Threads that decode, each with batches of its own.
+  // Threads that decode, each with batches of its own. While only one has work,
+  // it may use the cores of the others.
   int workers = 1;
 
   // An interactive call that would make more sentences wait than this fails
@@ -70,6 +72,7 @@ class Scheduler {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const SchedulerOptions options_;
+  ThreadTeam team_;
   absl::Mutex mutex_;
   std::array<Queue, 2> queues_ ABSL_GUARDED_BY(mutex_);  // By priority.
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;

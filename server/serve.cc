@@ -41,9 +41,10 @@ absl::Status Validate(const ServeOptions& options) {
 
 // The warm-up pays for lazy set-up, and shows that the weights can translate.
 absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
-    const std::string& folder, Device device, Scheduler& scheduler) {
-  TD_ASSIGN_OR_RETURN(Checkpoint checkpoint, LoadCheckpoint(folder));
-  TD_ASSIGN_OR_RETURN(auto model, PrepareModel(std::move(checkpoint), device));
+    const std::string& folder, Device device, Precision precision,
+    Scheduler& scheduler) {
+  TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint, OpenCheckpoint(folder));
+  TD_ASSIGN_OR_RETURN(auto model, PrepareModel(checkpoint, device, precision));
   ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
   TD_RETURN_IF_ERROR(
       About(folder, translator.Translate({"1. 2.", "3"}, {}, {}).status()));
@@ -87,9 +88,11 @@ void ReloadUntilStopped(const sigset_t& signals, ModelRegistry& registry,
 
 absl::Status Serve(const ServeOptions& options) {
   const sigset_t signals = BlockSignals();
-  ConfigureTorch(/*threads=*/1);  // Each worker has a core to itself.
   TD_RETURN_IF_ERROR(Validate(options));
   TD_ASSIGN_OR_RETURN(const Device device, ChooseDevice(options.device));
+  TD_ASSIGN_OR_RETURN(const Precision precision,
+                      ChoosePrecision(options.precision, device));
+  if (!device.is_cpu()) ConfigureTorch(/*threads=*/1);
   Backend backend{.limits = options.limits};
   if (!options.token_file.empty()) {
     TD_ASSIGN_OR_RETURN(backend.token, ReadToken(options.token_file));
@@ -105,7 +108,7 @@ absl::Status Serve(const ServeOptions& options) {
   TD_ASSIGN_OR_RETURN(
       const std::unique_ptr<ModelRegistry> registry,
       ModelRegistry::Create(options.models, [&](const std::string& folder) {
-        return LoadAndWarmUp(folder, device, scheduler);
+        return LoadAndWarmUp(folder, device, precision, scheduler);
       }));
   backend.models = registry.get();
   backend.scheduler = &scheduler;
@@ -118,7 +121,8 @@ absl::Status Serve(const ServeOptions& options) {
                         telemetry.Expose(options.metrics_address));
     Note("metrics on " + address);
   }
-  Note(absl::StrCat("device ", device.Name(), ", precision fp32, threads ",
+  Note(absl::StrCat("device ", device.Name(), ", precision ",
+                    kPrecisionNames.Name(precision), ", threads ",
                     scheduling.workers, ", address ", server->bound().address));
   AnnounceModels(*registry, telemetry);
   AnnouncePorts(server->bound(), backend);

@@ -14,6 +14,7 @@ namespace tokendrop {
 struct ServeOptions {
   std::vector<std::string> models;  // [NAME=]DIR
   std::string device = "auto";
+  Precision precision = Precision::kAuto;
   int threads = 0;  // 0 is every usable core, or two threads to feed a GPU.
   ListenOptions listen;
   std::string metrics_address;

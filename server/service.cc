@@ -64,6 +64,10 @@ void Describe(const NamedModel& entry, v1::ModelInfo& message) {
   message.set_parameters(model.parameters);
   message.set_device(model.device.Name());
   message.set_max_source_length(model.config.max_source_length);
+  message.set_precision(kPrecisionNames.Name(model.precision));
+  const Tokenizer& vocabulary = *model.vocabularies.source;
+  for (const TokenId id : vocabulary.language_tags())
+    message.add_language_tags(vocabulary.Piece(id));
 }
 
 class Service final : public v1::TranslationService::CallbackService {

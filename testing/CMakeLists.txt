@@ -6,3 +6,9 @@ target_compile_definitions(tokendrop_testing INTERFACE
 tokendrop_test(remote_translator_test
   SOURCES remote_translator_test.cc
   LIBRARIES tokendrop_client tokendrop_server)
+
+if(TOKENDROP_TESTS)
+  tokendrop_program(model-probe
+    SOURCES model_probe.cc
+    LIBRARIES GTest::gmock tokendrop_model tokendrop_testing)
+endif()

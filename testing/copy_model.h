@@ -22,6 +22,15 @@ inline std::shared_ptr<const Tokenizer> BundledTokenizer() {
       Tokenizer::Create(Must(ReadFile(JoinPath(kBundledModel, "joint.spm")))));
 }
 
+// The same pieces under the ids of a small table that has language tags.
+inline std::shared_ptr<const Tokenizer> TaggedTokenizer() {
+  const std::string table =
+      PieceTable::Format({"<unk>", ".", "▁dog", "▁A", ">>mol<<", ">>ron<<",
+                          "門", "</s>", "<pad>"});
+  return Must(Tokenizer::Create(BundledTokenizer()->model(),
+                                Must(PieceTable::Parse(table))));
+}
+
 // Called before each step with the sources being worked on. Its error is the
 // step's.
 using StepHook =
@@ -39,7 +48,6 @@ class CopyDecoder final : public StepDecoder {
   }
 
   absl::Status Step(const StepInput& input, int count,
-                    absl::Span<const TokenId> /*banned*/,
                     std::vector<Candidate>& candidates) override {
     const AttentionPlan& plan = input.source;
     candidates.assign(

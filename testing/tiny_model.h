@@ -21,6 +21,7 @@ inline ModelConfig TinyConfig(NormPlacement norm, bool joint) {
           .decoder_layers = 2,
           .norm = norm,
           .activation = joint ? Activation::kRelu : Activation::kSwish,
+          .scale_embeddings = joint,
           .joint_vocabulary = joint,
           .source_vocabulary_size = joint ? 7 : 9,
           .target_vocabulary_size = 7,

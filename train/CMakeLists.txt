@@ -6,7 +6,7 @@ tokendrop_library(tokendrop_train
   PRIVATE sentencepiece_train tokendrop_eval ${TORCH_LIBRARIES})
 
 tokendrop_program(tokendrop-train
-  SOURCES main.cc recipe_flags.cc
+  SOURCES export_command.cc main.cc recipe_flags.cc
   LIBRARIES tokendrop_command_line tokendrop_train)
 
 tokendrop_test(train_test

@@ -4,15 +4,6 @@
 #include <utility>
 
 namespace tokendrop {
-namespace {
-
-absl::Span<const TokenId> At(const Sequences& sequences, int i) {
-  return absl::MakeConstSpan(sequences.ids)
-      .subspan(sequences.offsets[i],
-               sequences.offsets[i + 1] - sequences.offsets[i]);
-}
-
-}  // namespace
 
 Corpus::Corpus(const ParallelText& text, const Vocabularies& vocabularies,
                int max_length) {
@@ -47,7 +38,7 @@ std::vector<std::vector<int>> Corpus::Deal(int batch_tokens,
   // gives each pair new neighbours every epoch.
   std::vector<std::pair<double, int>> order;
   for (int i = 0; i < size(); ++i) {
-    const size_t length = At(sources_, i).size() + At(targets_, i).size();
+    const size_t length = sources_[i].size() + targets_[i].size();
     order.emplace_back(static_cast<double>(length) * (1 + random.Uniform() / 3),
                        i);
   }
@@ -63,7 +54,7 @@ std::vector<std::vector<int>> Corpus::Deal(int batch_tokens,
     do {
       const int pair = order[next++].second;
       batches[b].push_back(pair);
-      tokens += std::ssize(At(targets_, pair));
+      tokens += std::ssize(targets_[pair]);
     } while (tokens < goal && next <= last);
   }
   random.Shuffle(batches);
@@ -72,8 +63,7 @@ std::vector<std::vector<int>> Corpus::Deal(int batch_tokens,
 
 TrainingBatch Corpus::Gather(absl::Span<const int> pairs) const {
   TrainingBatch batch;
-  for (const int pair : pairs)
-    batch.Add(At(sources_, pair), At(targets_, pair));
+  for (const int pair : pairs) batch.Add(sources_[pair], targets_[pair]);
   return batch;
 }
 

@@ -9,6 +9,7 @@
 #include "core/cpu_count.h"
 #include "core/progress.h"
 #include "core/read_flags.h"
+#include "train/export_command.h"
 #include "train/recipe_flags.h"
 #include "train/trainer.h"
 
@@ -19,6 +20,8 @@ constexpr const char* kExamples = R"(Examples:
   tokendrop-train --source train.en --target train.de --valid-source val.en \
       --valid-target val.de --source-lang en --target-lang de --output model
   tokendrop-train --config data.toml --drop-method none --output baseline
+  tokendrop-train --config data.toml --init opus-mt-en-ro --output hardened
+  tokendrop-train export hardened --output hardened-marian
 
 The same command, run again, resumes.)";
 
@@ -71,19 +74,28 @@ absl::StatusOr<ParallelSides> ReadPairs(std::string_view prefix,
   return text;
 }
 
-absl::StatusOr<TrainingData> ReadData(const Flags& flags) {
+absl::StatusOr<TrainingData> ReadData(Flags flags, const Recipe& recipe) {
+  const CheckpointInfo init =
+      recipe.init ? recipe.init->checkpoint.info : CheckpointInfo();
+  flags.read.columns.Hint(init.source_language, init.target_language);
   TD_ASSIGN_OR_RETURN(ParallelSides training,
                       ReadPairs("--", flags.training, flags.read));
   // The languages that the training file named hold for validation too.
   ReadOptions options = flags.read;
-  options.columns.source_language = training.source_language;
-  options.columns.target_language = training.target_language;
+  if (!training.source_language.empty() || !training.target_language.empty()) {
+    options.columns.source_language = training.source_language;
+    options.columns.target_language = training.target_language;
+  }
   TD_ASSIGN_OR_RETURN(ParallelSides validation,
                       ReadPairs("--valid-", flags.validation, options));
   const auto pairs = [](std::vector<Side>& sides) {
     return ParallelText{.sources = std::move(sides[0].lines),
                         .targets = std::move(sides[1].lines)};
   };
+  if (training.source_language.empty())
+    training.source_language = init.source_language;
+  if (training.target_language.empty())
+    training.target_language = init.target_language;
   return TrainingData{.training = pairs(training.sides),
                       .validation = pairs(validation.sides),
                       .source_language = training.source_language,
@@ -96,7 +108,7 @@ absl::Status Run(const Flags& flags, const Recipe& recipe) {
   TD_RETURN_IF_ERROR(CheckRange("--threads", run.threads, 1, 1024));
   ConfigureTorch(run.threads);
   TD_ASSIGN_OR_RETURN(run.device, ChooseDevice(flags.device));
-  TD_ASSIGN_OR_RETURN(const TrainingData data, ReadData(flags));
+  TD_ASSIGN_OR_RETURN(const TrainingData data, ReadData(flags, recipe));
 
   StopOnSignal();
   run.stop_requested = [] { return stop_signal != 0; };
@@ -116,8 +128,7 @@ Action Define(CLI::App& app) {
   AddPairFlags(app, "--valid-", "validate", flags->validation);
   app.add_option("--output", flags->run.output,
                  "Folder for the checkpoint, the training state and the log")
-      ->type_name("DIR")
-      ->required();
+      ->type_name("DIR");
   app.add_option("--save-every", flags->run.save_every,
                  "Steps between saves, each with a validation");
   app.add_option("--log-every", flags->run.log_every,
@@ -125,8 +136,17 @@ Action Define(CLI::App& app) {
   app.add_option("--device", flags->device, "auto, cpu, cuda or cuda:N");
   app.add_option("--threads", flags->run.threads, "CPU threads");
   AddReadFlags(app, flags->read);
+  auto make_recipe = AddRecipeFlags(app);
+  CLI::App* exporting = app.add_subcommand(
+      "export", "Write a checkpoint as a Hugging Face Marian folder");
   return
-      [flags, recipe = AddRecipeFlags(app)] { return Run(*flags, recipe()); };
+      [flags, make_recipe, exporting, run_export = DefineExport(*exporting)] {
+        if (exporting->parsed()) return run_export();
+        if (flags->run.output.empty())
+          return Invalid("--output is required (see --help)");
+        TD_ASSIGN_OR_RETURN(const Recipe recipe, make_recipe());
+        return Run(*flags, recipe);
+      };
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/linear.h>
 
-#include "model/tensor_table.h"
+#include "model/aten_kernels.h"
 #include "model/transformer.h"
 #include "train/learner.h"
 
@@ -23,14 +23,19 @@ at::Tensor CrossEntropy(const at::Tensor& logits,
 Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
                      const TrainingBatch& batch, const LossOptions& options,
                      double dropout) {
-  const Transformer model(config, weights, AtenKernels(), dropout);
+  const Transformer<AtenKernels> model(config, AtenWeights(weights));
+  AtenKernels kernels(config, weights.at(kOutputBias).options(), dropout);
   const auto tokens = static_cast<double>(batch.labels.size());
-  const at::Tensor encoded = model.Encode(batch.sources);  // [S, D]
-  const at::Tensor dropped = IndexTensor(batch.dropped_rows, model.device());
+  const at::Tensor encoded = model.Encode(kernels, batch.sources);  // [S, D]
+  const at::Tensor dropped = IndexTensor(batch.dropped_rows, encoded.device());
 
   // Equation 2.
-  const at::Tensor logits =
-      model.Logits(model.TeacherForce(batch.sources, encoded, batch.inputs));
+  Sequences inputs = batch.inputs;
+  for (int i = 0; i < inputs.size(); ++i)
+    inputs.ids[inputs.offsets[i]] = config.start_token;
+  const at::Tensor logits = AtenKernels::Apply(
+      model.output(),
+      model.TeacherForce(kernels, batch.sources, encoded, inputs));
   Losses losses{
       .translation = CrossEntropy(logits, batch.labels, options.label_smoothing)
                          .div(tokens),

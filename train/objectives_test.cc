@@ -2,8 +2,9 @@
 
 #include <cmath>
 
+#include "model/aten_kernels.h"
 #include "model/transformer.h"
-#include "testing/expect.h"
+#include "testing/test_device.h"
 #include "testing/tiny_model.h"
 #include "train/learner.h"
 
@@ -42,15 +43,17 @@ class ObjectivesTest : public ::testing::Test {
     batch_.Add({1, 6, 0}, {4, 0});
     batch_.dropped_rows = {1, 4};
     batch_.dropped_ids = {7, 5};
-    const Transformer model(config_, ToDevice(host_, at::kCPU), AtenKernels());
-    const at::Tensor encoded = model.Encode(batch_.sources);
+    const Transformer<AtenKernels> model(
+        config_, AtenWeights(ToDevice(host_, at::kCPU)));
+    AtenKernels kernels(config_, at::device(at::kCPU).dtype(at::kFloat));
+    const at::Tensor encoded = model.Encode(kernels, batch_.sources);
     encoded_ = ToHost(encoded);
-    decoded_ =
-        ToHost(model.TeacherForce(batch_.sources, encoded, batch_.inputs));
+    decoded_ = ToHost(
+        model.TeacherForce(kernels, batch_.sources, encoded, batch_.inputs));
   }
 
   Losses Compute(const LossOptions& options = {}) {
-    weights_ = ToDevice(host_, at::kCPU);
+    weights_ = ToDevice(host_, TorchDevice(TestDevice()));
     for (const auto& [name, weight] : weights_) weight.set_requires_grad(true);
     return ComputeLosses(config_, weights_, batch_, options, 0);
   }

@@ -50,7 +50,31 @@ Recipe RecipeFor(Preset preset) {
   return {};
 }
 
+absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder) {
+  auto init = std::make_shared<InitialModel>();
+  TD_ASSIGN_OR_RETURN(init->checkpoint, LoadCheckpoint(folder));
+  init->hash = HashOf(init->checkpoint);
+  const ModelConfig& config = init->checkpoint.info.config;
+  // Wider models want smaller steps: this is 1e-4 for a base-size one.
+  const double learning_rate = 1e-4 * 512 / config.width;
+  return Recipe{
+      .model = config,
+      .schedule = {.epochs = 3,
+                   .learning_rate = learning_rate,
+                   .warmup_steps = 50},
+      .max_length = std::min(Recipe().max_length, config.max_positions),
+      .init = std::move(init)};
+}
+
 absl::Status Validate(const Recipe& recipe) {
+  if (recipe.init && recipe.drop.method == DropMethod::kDropTag) {
+    const auto& [source, target] = recipe.init->checkpoint.info.vocabularies;
+    if (std::min(source->special().dropped, target->special().dropped) < 0) {
+      return Invalid(
+          "--drop-method drop-tag needs ", kDroppedPiece,
+          ", which the vocabulary of --init lacks; use unk-tag or zero-out");
+    }
+  }
   const LossOptions& loss = recipe.learner.loss;
   const Schedule& schedule = recipe.schedule;
   constexpr int kMany = 1'000'000'000;
@@ -90,26 +114,33 @@ Recipe Effective(Recipe recipe) {
 Json FixedSettings(const Recipe& recipe) {
   const ModelConfig& model = recipe.model;
   const LossOptions& loss = recipe.learner.loss;
-  return {{"width", model.width},
-          {"feed-forward-width", model.feed_forward_width},
-          {"heads", model.heads},
-          {"encoder-layers", model.encoder_layers},
-          {"decoder-layers", model.decoder_layers},
-          {"norm", kNormPlacementNames.Name(model.norm)},
-          {"vocab-size", recipe.vocabulary.size},
-          {"separate-vocabs", recipe.vocabulary.separate},
-          {"target-vocab-size", recipe.vocabulary.target_size},
-          {"drop-method", kDropMethodNames.Name(recipe.drop.method)},
-          {"source-drop", recipe.drop.source_rate},
-          {"target-drop", recipe.drop.target_rate},
-          {"rtd-weight", loss.rtd_weight},
-          {"dtp-weight", loss.dtp_weight},
-          {"label-smoothing", loss.label_smoothing},
-          {"dropout", recipe.learner.dropout},
-          {"clip-norm", recipe.learner.clip_norm},
-          {"batch-tokens", recipe.batch_tokens},
-          {"max-length", recipe.max_length},
-          {"seed", recipe.seed}};
+  Json json = {{"init", recipe.init ? recipe.init->hash : ""},
+               {"width", model.width},
+               {"feed-forward-width", model.feed_forward_width},
+               {"heads", model.heads},
+               {"encoder-layers", model.encoder_layers},
+               {"decoder-layers", model.decoder_layers},
+               {"norm", kNormPlacementNames.Name(model.norm)},
+               {"vocab-size", recipe.vocabulary.size},
+               {"separate-vocabs", recipe.vocabulary.separate},
+               {"target-vocab-size", recipe.vocabulary.target_size},
+               {"drop-method", kDropMethodNames.Name(recipe.drop.method)},
+               {"source-drop", recipe.drop.source_rate},
+               {"target-drop", recipe.drop.target_rate},
+               {"rtd-weight", loss.rtd_weight},
+               {"dtp-weight", loss.dtp_weight},
+               {"label-smoothing", loss.label_smoothing},
+               {"dropout", recipe.learner.dropout},
+               {"clip-norm", recipe.learner.clip_norm},
+               {"batch-tokens", recipe.batch_tokens},
+               {"max-length", recipe.max_length},
+               {"seed", recipe.seed}};
+  if (recipe.init) {
+    for (const char* unused :
+         {"vocab-size", "separate-vocabs", "target-vocab-size"})
+      json.erase(unused);
+  }
+  return json;
 }
 
 Json Settings(const Schedule& schedule) {

@@ -2,10 +2,13 @@
 #define TOKENDROP_TRAIN_RECIPE_H_
 
 #include <cstdint>
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <string>
 
 #include "absl/status/status.h"
 #include "core/names.h"
+#include "model/checkpoint.h"
 #include "model/config.h"
 #include "train/learner.h"
 #include "train/token_drop.h"
@@ -30,6 +33,12 @@ struct Schedule {
   double RateAt(int64_t step, int64_t total_steps) const;
 };
 
+// A model to go on from.
+struct InitialModel {
+  Checkpoint checkpoint;
+  std::string hash;
+};
+
 // All that decides what a run learns from its data. The defaults are the tiny
 // preset's.
 struct Recipe {
@@ -41,6 +50,9 @@ struct Recipe {
   int batch_tokens = 1500;  // Target tokens in an update.
   int max_length = 256;     // Pairs with more pieces on a side are skipped.
   uint64_t seed = 1;
+
+  // Replaces `model` and `vocabulary`. Null trains from scratch.
+  std::shared_ptr<const InitialModel> init;
 };
 
 enum class Preset : uint8_t { kTiny, kSmall, kBase };
@@ -48,6 +60,9 @@ inline constexpr EnumNames<Preset, 3> kPresetNames{"preset",
                                                    {"tiny", "small", "base"}};
 
 Recipe RecipeFor(Preset preset);
+
+// Small steps that go on from the checkpoint or Marian folder `folder`.
+absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder);
 
 // Errors name the flag.
 absl::Status Validate(const Recipe& recipe);

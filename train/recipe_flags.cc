@@ -78,7 +78,7 @@ Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
 
 }  // namespace
 
-std::function<Recipe()> AddRecipeFlags(CLI::App& app) {
+std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   auto preset = std::make_shared<Preset>(Preset::kTiny);
   auto recipe = std::make_shared<Recipe>();
   Flags flags;
@@ -87,15 +87,28 @@ std::function<Recipe()> AddRecipeFlags(CLI::App& app) {
       flags.push_back(flag->group(group));
     }
   };
+  auto init = std::make_shared<std::string>();
+  CLI::Option* init_flag =
+      app.add_option("--init", *init,
+                     "Fine-tune this checkpoint or Marian folder, keeping its "
+                     "architecture and vocabulary; the defaults become 3 "
+                     "epochs, 50 warm-up steps and a small rate")
+          ->type_name("DIR")
+          ->group("Model");
   AddEnumFlag(
       app, "--preset", *preset, kPresetNames,
       "Sets the defaults of model and optimiser; those shown are tiny's")
-      ->group("Model");
+      ->group("Model")
+      ->excludes(init_flag);
   add("Model", AddModelFlags);
+  for (CLI::Option* flag : flags) flag->excludes(init_flag);
   add("Token Drop", AddDropFlags);
   add("Optimiser", AddOptimiserFlags);
-  return [preset, recipe, flags] {
+  return [preset, init, init_flag, recipe, flags]() -> absl::StatusOr<Recipe> {
     *recipe = RecipeFor(*preset);
+    if (init_flag->count() > 0) {
+      TD_ASSIGN_OR_RETURN(*recipe, FineTuningRecipe(*init));
+    }
     for (CLI::Option* flag : flags) {
       if (flag->count() > 0) flag->run_callback();
     }

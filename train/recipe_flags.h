@@ -8,9 +8,10 @@
 
 namespace tokendrop {
 
-// Adds --preset and a flag for each setting of a recipe. After parsing, the
-// result gives the preset with the flags that were set laid over it.
-std::function<Recipe()> AddRecipeFlags(CLI::App& app);
+// Adds --preset, --init and a flag for each setting of a recipe. After parsing,
+// the result gives the defaults of the preset or of fine-tuning with the flags
+// that were set laid over it.
+std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app);
 
 }  // namespace tokendrop
 

@@ -52,29 +52,43 @@ void NoteIfSmaller(const Tokenizer& vocabulary, int asked) {
                     " asked for"));
 }
 
-absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text) {
+absl::StatusOr<CheckpointInfo> NewModel(const Recipe& recipe,
+                                        const ParallelText& text) {
   const VocabularyOptions& asked = recipe.vocabulary;
-  TD_ASSIGN_OR_RETURN(Vocabularies vocabularies,
-                      LearnVocabularies(text, asked));
-  NoteIfSmaller(*vocabularies.source, asked.size);
-  if (asked.separate) {
-    NoteIfSmaller(*vocabularies.target,
+  CheckpointInfo info{.config = recipe.model};
+  TD_ASSIGN_OR_RETURN(info.vocabularies, LearnVocabularies(text, asked));
+  const auto& [source, target] = info.vocabularies;
+  NoteIfSmaller(*source, asked.size);
+  if (asked.separate)
+    NoteIfSmaller(*target,
                   asked.target_size > 0 ? asked.target_size : asked.size);
-  }
+  info.config.joint_vocabulary = !asked.separate;
+  info.config.source_vocabulary_size = source->size();
+  info.config.target_vocabulary_size = target->size();
+  info.config.max_source_length = 32;
+  return info;
+}
+
+absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text) {
+  TD_ASSIGN_OR_RETURN(CheckpointInfo info, recipe.init
+                                               ? recipe.init->checkpoint.info
+                                               : NewModel(recipe, text));
   TD_ASSIGN_OR_RETURN(
       Corpus corpus,
-      EncodeCorpus(text, vocabularies, recipe.max_length, "training"));
-  ModelConfig config = recipe.model;
-  config.joint_vocabulary = !asked.separate;
-  config.source_vocabulary_size = vocabularies.source->size();
-  config.target_vocabulary_size = vocabularies.target->size();
+      EncodeCorpus(text, info.vocabularies, recipe.max_length, "training"));
   // A model loses words at positions that it has never seen.
-  config.max_source_length = std::max(corpus.longest_source(), 32);
-  return RunStart{.state = {.config = config,
-                            .vocabularies = std::move(vocabularies),
+  int& longest = info.config.max_source_length;
+  longest = std::max(longest, corpus.longest_source());
+  LearnerState learner = InitialState(info.config, recipe.seed);
+  if (recipe.init) {
+    for (const auto& [name, tensor] : recipe.init->checkpoint.weights)
+      learner.weights[name] = tensor;
+  }
+  return RunStart{.state = {.config = info.config,
+                            .vocabularies = std::move(info.vocabularies),
                             .data_hash = HashOf(text),
                             .settings = DumpJson(FixedSettings(recipe)),
-                            .learner = InitialState(config, recipe.seed)},
+                            .learner = std::move(learner)},
                   .corpus = std::move(corpus)};
 }
 
@@ -83,6 +97,9 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text) {
 absl::StatusOr<Corpus> EncodeCorpus(const ParallelText& text,
                                     const Vocabularies& vocabularies,
                                     int max_length, std::string_view purpose) {
+  TD_RETURN_IF_ERROR(
+      About(absl::StrCat("the ", purpose, " text"),
+            vocabularies.source->CheckLanguageTags(text.sources)));
   Corpus corpus(text, vocabularies, max_length);
   const std::string skipped = absl::StrCat(
       corpus.skipped_blank(), " with an empty side and ", corpus.skipped_long(),

@@ -1,5 +1,7 @@
 #include "train/token_drop.h"
 
+#include <algorithm>
+
 namespace tokendrop {
 namespace {
 
@@ -19,12 +21,14 @@ void TrainingBatch::Add(absl::Span<const TokenId> source,
 }
 
 void DropTokens(const DropOptions& options, const SpecialIds& source,
-                const SpecialIds& target, Random& random,
-                TrainingBatch& batch) {
+                const SpecialIds& target, Random& random, TrainingBatch& batch,
+                absl::Span<const TokenId> language_tags) {
   if (options.method == DropMethod::kNone) return;
   for (int32_t row = 0; row < std::ssize(batch.sources.ids); ++row) {
     TokenId& id = batch.sources.ids[row];
-    if (id == source.end || random.Uniform() >= options.source_rate) continue;
+    if (id == source.end || std::ranges::binary_search(language_tags, id) ||
+        random.Uniform() >= options.source_rate)
+      continue;
     batch.dropped_rows.push_back(row);
     batch.dropped_ids.push_back(id);
     id = Replacement(options.method, source);

@@ -8,6 +8,7 @@
 #include "core/names.h"
 #include "core/random.h"
 #include "model/rows.h"
+#include "model/tokenizer.h"
 
 namespace tokendrop {
 
@@ -37,9 +38,11 @@ struct TrainingBatch {
 };
 
 // Drops tokens of the sources and of the decoder's inputs (Equation 1). Labels,
-// and the start and end tokens, are never touched.
+// the start and end tokens, and the source's sorted `language_tags` are never
+// touched.
 void DropTokens(const DropOptions& options, const SpecialIds& source,
-                const SpecialIds& target, Random& random, TrainingBatch& batch);
+                const SpecialIds& target, Random& random, TrainingBatch& batch,
+                absl::Span<const TokenId> language_tags = {});
 
 }  // namespace tokendrop
 

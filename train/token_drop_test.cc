@@ -24,6 +24,15 @@ TEST(TokenDropTest, EachMethodHasItsReplacementAndSparesStartEndAndLabels) {
   }
 }
 
+TEST(TokenDropTest, ALanguageTagIsNeverDropped) {
+  TrainingBatch batch;
+  batch.Add({6, 4, 0}, {5, 0});
+  Random random(1);
+  DropTokens({.source_rate = 1}, kTinySpecial, kTinySpecial, random, batch,
+             {5, 6});
+  EXPECT_EQ(batch.sources.ids, (Ids{6, 1, 0}));
+}
+
 TEST(TokenDropTest, EachSideHasItsOwnRate) {
   TrainingBatch batch;
   for (int i = 0; i < 20000; ++i) batch.Add({4, 0}, {5, 0});

@@ -80,7 +80,8 @@ class Run : private Parts {
     TrainingBatch batch = corpus.Gather(batches_[state.step % epoch_steps_]);
     Random random = StreamFor(kTokenDrop, state.step);
     DropTokens(recipe.drop, state.vocabularies.source->special(),
-               state.vocabularies.target->special(), random, batch);
+               state.vocabularies.target->special(), random, batch,
+               state.vocabularies.source->language_tags());
     return batch;
   }
 
@@ -136,15 +137,15 @@ class Run : private Parts {
     Json settings = FixedSettings(recipe);
     settings.update(Settings(recipe.schedule));
     Checkpoint checkpoint{
-        .config = state.config,
-        .source_language = data->source_language,
-        .target_language = data->target_language,
-        .training = DumpJson({{"steps", state.step},
-                              {"updates", state.learner.updates},
-                              {"pairs", corpus.size()},
-                              {"data_sha256", state.data_hash},
-                              {"settings", settings}}),
-        .vocabularies = state.vocabularies,
+        .info = {.config = state.config,
+                 .source_language = data->source_language,
+                 .target_language = data->target_language,
+                 .training = DumpJson({{"steps", state.step},
+                                       {"updates", state.learner.updates},
+                                       {"pairs", corpus.size()},
+                                       {"data_sha256", state.data_hash},
+                                       {"settings", settings}}),
+                 .vocabularies = state.vocabularies},
         .weights = state.learner.weights};
     checkpoint.weights.erase(kRtdWeight);
     checkpoint.weights.erase(kRtdBias);

@@ -6,6 +6,7 @@
 #include "core/files.h"
 #include "core/json_fields.h"
 #include "model/safetensors.h"
+#include "model/vocabulary_files.h"
 
 namespace tokendrop {
 namespace {
@@ -17,42 +18,39 @@ constexpr std::pair<std::string_view, HostTensors LearnerState::*> kGroups[] = {
     {"first_moments/", &LearnerState::first_moments},
     {"second_moments/", &LearnerState::second_moments}};
 
-absl::StatusOr<std::shared_ptr<const Tokenizer>> ParseVocabulary(
-    const std::string& base64, int size) {
-  std::string model;
-  if (!absl::Base64Unescape(base64, &model)) {
-    return Invalid("a vocabulary is damaged");
-  }
-  TD_ASSIGN_OR_RETURN(auto tokenizer, Tokenizer::Create(std::move(model)));
-  if (tokenizer->size() != size) return Invalid("a vocabulary is damaged");
-  return tokenizer;
+absl::StatusOr<std::string> DecodeFile(const Json& files,
+                                       const std::string& name) {
+  std::string base64;
+  std::string bytes;
+  JsonFields(files).Read(name, base64);
+  if (base64.empty() || !absl::Base64Unescape(base64, &bytes))
+    return Invalid("its ", name, " is damaged");
+  return bytes;
 }
 
-absl::StatusOr<TrainingState> Parse(std::string_view bytes) {
-  TD_ASSIGN_OR_RETURN(Safetensors file, ParseSafetensors(bytes));
+absl::StatusOr<TrainingState> Parse(Safetensors file) {
   TD_ASSIGN_OR_RETURN(const Json json, ParseJson(file.metadata[kStateKey]));
   TD_RETURN_IF_ERROR(CheckFormatVersion(json, kTrainingStateFormatVersion));
 
   TrainingState state;
-  std::vector<std::string> vocabularies;
+  VocabularyLayout layout{};
   JsonFields fields(json);
   fields.Read("step", state.step);
   fields.Read("updates", state.learner.updates);
   fields.Read("data_sha256", state.data_hash);
-  fields.Read("vocabularies", vocabularies);
+  fields.Read("vocabulary_layout", kVocabularyLayoutNames, layout);
+  const Json& vocabularies = fields.Get("vocabularies");
   state.settings = DumpJson(fields.Get("settings"));
   const Json& architecture = fields.Get("architecture");
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(
       CheckRange<int64_t>("updates", state.learner.updates, 0, state.step));
   TD_ASSIGN_OR_RETURN(state.config, ModelConfigFromJson(architecture));
-  if (vocabularies.empty()) return Invalid("it has no vocabulary");
-  TD_ASSIGN_OR_RETURN(state.vocabularies.source,
-                      ParseVocabulary(vocabularies.front(),
-                                      state.config.source_vocabulary_size));
-  TD_ASSIGN_OR_RETURN(state.vocabularies.target,
-                      ParseVocabulary(vocabularies.back(),
-                                      state.config.target_vocabulary_size));
+  TD_ASSIGN_OR_RETURN(
+      state.vocabularies,
+      LoadVocabularies(layout, state.config, "", [&](const std::string& name) {
+        return DecodeFile(vocabularies, name);
+      }));
 
   for (const auto& [prefix, member] : kGroups) {
     HostTensors& group = state.learner.*member;
@@ -78,12 +76,9 @@ absl::Status SaveTrainingState(const TrainingState& state,
       file.tensors[absl::StrCat(prefix, name)] = tensor;
     }
   }
-  std::vector<std::string> vocabularies = {
-      absl::Base64Escape(state.vocabularies.source->model())};
-  if (!state.config.joint_vocabulary) {
-    vocabularies.push_back(
-        absl::Base64Escape(state.vocabularies.target->model()));
-  }
+  Json vocabularies;
+  for (const auto& [name, bytes] : FilesOf(state.vocabularies))
+    vocabularies[name] = absl::Base64Escape(bytes);
   TD_ASSIGN_OR_RETURN(const Json settings, ParseJson(state.settings));
   file.metadata[kStateKey] =
       DumpJson({{"format_version", kTrainingStateFormatVersion},
@@ -92,13 +87,15 @@ absl::Status SaveTrainingState(const TrainingState& state,
                 {"data_sha256", state.data_hash},
                 {"settings", settings},
                 {"architecture", ToJson(state.config)},
+                {"vocabulary_layout",
+                 kVocabularyLayoutNames.Name(LayoutOf(state.vocabularies))},
                 {"vocabularies", vocabularies}});
   return WriteFile(path, Serialize(file));
 }
 
 absl::StatusOr<TrainingState> LoadTrainingState(const std::string& path) {
-  TD_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
-  return About(path, Parse(bytes));
+  TD_ASSIGN_OR_RETURN(Safetensors file, LoadSafetensors(path));
+  return About(path, Parse(std::move(file)));
 }
 
 }  // namespace tokendrop

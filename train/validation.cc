@@ -5,6 +5,7 @@
 
 #include "eval/bleu.h"
 #include "model/local_translator.h"
+#include "model/weight_reader.h"
 
 namespace tokendrop {
 
@@ -19,12 +20,14 @@ absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
   return std::exp(sum / static_cast<double>(corpus.target_tokens()));
 }
 
-absl::StatusOr<double> GreedyBleu(Checkpoint checkpoint,
+absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,
                                   const ParallelText& text, Device device,
                                   int threads) {
-  const BleuOptions options{
-      .tokenizer = ChooseTokenizer(checkpoint.target_language, text.targets)};
-  TD_ASSIGN_OR_RETURN(auto model, PrepareModel(std::move(checkpoint), device));
+  const BleuOptions options{.tokenizer = ChooseTokenizer(
+                                checkpoint.info.target_language, text.targets)};
+  TD_ASSIGN_OR_RETURN(
+      auto model,
+      PrepareModel({checkpoint.info, ReaderOf(checkpoint.weights)}, device));
   LocalTranslator translator(std::move(model), device.is_cpu() ? threads : 1);
   TD_ASSIGN_OR_RETURN(
       const std::vector<Translation> translations,

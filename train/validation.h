@@ -13,7 +13,7 @@ absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
                                   int batch_tokens);
 
 // Of greedy search, against the raw references.
-absl::StatusOr<double> GreedyBleu(Checkpoint checkpoint,
+absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,
                                   const ParallelText& text, Device device,
                                   int threads);
 

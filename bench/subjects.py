@@ -1,0 +1,146 @@
+"""The models and texts on which we are measured against CTranslate2."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy
+import sentencepiece
+from ctranslate2 import converters, specs
+from safetensors.numpy import load_file
+
+from bench import marian_model
+from bench.programs import BUNDLED, read_lines
+
+MADE = Path("build/bench-models")
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    folder: Path
+    converted: Path  # The same weights for CTranslate2, with source.spm and target.spm.
+    sources: list[str]
+    references: list[str]
+    singles: list[str]  # The sources that are also sent one at a time.
+    max_length: int
+
+
+def fill_layer(spec: Any, weights: dict[str, Any], prefix: str) -> None:
+    def linear(layer: Any, *names: str) -> None:
+        layer.weight, layer.bias = (
+            numpy.concatenate([weights[f"{prefix}.{name}.{part}"] for name in names])
+            for part in ("weight", "bias")
+        )
+
+    def norm(layer: Any, name: str) -> None:
+        layer.gamma, layer.beta = (
+            weights[f"{prefix}.{name}.{part}"] for part in ("weight", "bias")
+        )
+
+    own = spec.self_attention
+    linear(own.linear[0], *(f"self_attn.{x}_proj" for x in "qkv"))
+    linear(own.linear[1], "self_attn.out_proj")
+    norm(own.layer_norm, "self_attn_layer_norm")
+    if "decoder" in prefix:
+        cross = spec.attention
+        linear(cross.linear[0], "encoder_attn.q_proj")
+        linear(cross.linear[1], "encoder_attn.k_proj", "encoder_attn.v_proj")
+        linear(cross.linear[2], "encoder_attn.out_proj")
+        norm(cross.layer_norm, "encoder_attn_layer_norm")
+    linear(spec.ffn.linear_0, "fc1")
+    linear(spec.ffn.linear_1, "fc2")
+    norm(spec.ffn.layer_norm, "final_layer_norm")
+
+
+def convert_pre_norm(folder: Path, output: Path) -> None:
+    """Through CTranslate2's model specification, as its converter is post-norm only."""
+    shape = json.loads((folder / "config.json").read_text())["architecture"]
+    weights = load_file(folder / "model.safetensors")
+    spec = specs.TransformerSpec.from_config(
+        (shape["encoder_layers"], shape["decoder_layers"]),
+        shape["heads"],
+        pre_norm=True,
+    )
+    angles = numpy.outer(
+        range(shape["max_positions"]),
+        1e4 ** -numpy.linspace(0, 1, shape["width"] // 2, endpoint=False),
+    )
+    for name, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
+        stack.position_encodings.encodings = numpy.hstack(
+            [numpy.sin(angles), numpy.cos(angles)]
+        ).astype("float32")
+        stack.layer_norm.gamma = weights[f"model.{name}.layer_norm.weight"]
+        stack.layer_norm.beta = weights[f"model.{name}.layer_norm.bias"]
+        for i, layer in enumerate(stack.layer):
+            fill_layer(layer, weights, f"model.{name}.layers.{i}")
+    for layer in (
+        spec.encoder.embeddings[0],
+        spec.decoder.embeddings,
+        spec.decoder.projection,
+    ):
+        layer.weight = weights["model.shared.weight"]
+    spec.decoder.projection.bias = weights["final_logits_bias"][0]
+    spec.decoder.start_from_zero_embedding = True
+    spec.config.decoder_start_token = "</s>"
+    processor = sentencepiece.SentencePieceProcessor(str(folder / "joint.spm"))
+    pieces = processor.id_to_piece(list(range(processor.get_piece_size())))
+    spec.register_source_vocabulary(pieces)
+    spec.register_target_vocabulary(pieces)
+    spec.validate()
+    spec.optimize()
+    output.mkdir(parents=True, exist_ok=True)
+    spec.save(str(output))
+    for side in ("source", "target"):
+        shutil.copy(folder / "joint.spm", output / f"{side}.spm")
+
+
+def bundled(data: Path | None) -> Subject:
+    convert_pre_norm(BUNDLED, MADE / "bundled-ct2")
+    sources, references = (
+        read_lines(data, "multi30k/test2016", side) for side in ("en", "de")
+    )
+    return Subject(
+        "bundled",
+        BUNDLED,
+        MADE / "bundled-ct2",
+        sources,
+        references,
+        sources[:200],
+        100,
+    )
+
+
+def base(data: Path | None, folder: Path | None) -> Subject:
+    """Without `folder`, random weights that never end, stopped at 30 pieces."""
+    sides = ("en", "ro") if data else ("en", "de")
+    sources, references = (
+        read_lines(data, "wmt16-enro/newstest2016", side)[:200] for side in sides
+    )
+    max_length = 256 if folder else 30
+    if not folder:
+        folder = MADE / "base"
+        first, second = (
+            read_lines(data, "wmt16-enro/newsdev2016", side) for side in sides
+        )
+        tokenizer = marian_model.make_tokenizer(
+            folder, first, second, 12000, marian_model.BASE_VOCABULARY
+        )
+        marian_model.make_model(
+            tokenizer, marian_model.BASE, end_bias=-30
+        ).save_pretrained(folder)
+    converter = converters.TransformersConverter(
+        str(folder), copy_files=["source.spm", "target.spm"]
+    )
+    converter.convert(str(MADE / "base-ct2"), force=True)
+    return Subject(
+        "base-size",
+        folder,
+        MADE / "base-ct2",
+        sources,
+        references,
+        sources[:8],
+        max_length,
+    )

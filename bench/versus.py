@@ -1,0 +1,217 @@
+"""Us through gRPC against CTranslate2 in its own process, on the same weights."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import sacrebleu
+import torch
+
+from bench import peer
+from bench.programs import CLIENT, Server, megabytes, serving
+from bench.subjects import Subject
+from examples.client import messages
+
+CLIENTS = 16
+EVAL_SENTENCES = 100
+
+# Gives the seconds that some work took, and its result.
+Way = Callable[[], tuple[float, Any]]
+
+
+@dataclass(frozen=True)
+class Setup:
+    subject: Subject
+    device: str
+    precision: str
+    rounds: int
+
+
+def timed(work: Callable[[], Any]) -> Way:
+    def way() -> tuple[float, Any]:
+        start = time.perf_counter()
+        result = work()
+        return time.perf_counter() - start, result
+
+    return way
+
+
+def take_turns(rounds: int, *ways: Way) -> list[tuple[float, Any]]:
+    """The median seconds of each way, with its last result."""
+    runs = [[way() for way in ways] for _ in range(rounds)]
+    for run in runs:
+        print("    seconds:", *(f"{took:.2f}" for took, _ in run), file=sys.stderr)
+    return [
+        (statistics.median(took for took, _ in own), own[-1][1])
+        for own in zip(*runs, strict=True)
+    ]
+
+
+def translate(stub: Any, subject: Subject, texts: list[str]) -> list[tuple[str, float]]:
+    options = messages.TranslateOptions(
+        split_sentences=False, max_length=subject.max_length
+    )
+    reply = stub.Translate(messages.TranslateRequest(texts=texts, options=options))
+    return [(entry.text, entry.score) for entry in reply.translations]
+
+
+def translate_as_clients(stubs: list[Any], subject: Subject) -> list[tuple[str, float]]:
+    """Each client sends its next sentence when it has the answer to the last."""
+    waiting = iter(list(enumerate(subject.sources)))
+
+    def client(stub: Any) -> list[tuple[int, tuple[str, float]]]:
+        return [(i, translate(stub, subject, [text])[0]) for i, text in waiting]
+
+    with ThreadPoolExecutor(len(stubs)) as pool:
+        return [answer for _, answer in sorted(sum(pool.map(client, stubs), []))]
+
+
+def describe(
+    subject: Subject, seconds: float, outputs: list[str], memory: float
+) -> str:
+    bleu = sacrebleu.corpus_bleu(outputs, [subject.references]).score
+    words = statistics.mean(len(text.split()) for text in outputs)
+    return f"{len(outputs) / seconds:8.1f} sentences/s, BLEU {bleu:.2f}, {words:.1f} words each, peak {memory:.0f} MB"
+
+
+def multiplications(subject: Subject, source_tokens: float, rows: float) -> float:
+    """Those of the linear layers, for so many encoded tokens and decoded rows."""
+    config = json.loads((subject.folder / "config.json").read_text())
+    shape = config.get("architecture", config)
+    width = shape.get("width") or shape["d_model"]
+    inner = shape.get("feed_forward_width") or shape["decoder_ffn_dim"]
+    vocabulary = shape.get("target_vocabulary_size") or shape["vocab_size"]
+    layer, cross = 4 * width + 2 * inner, 2 * width
+    encoding = shape["encoder_layers"] * layer + shape["decoder_layers"] * cross
+    decoding = shape["decoder_layers"] * (layer + cross) + vocabulary
+    return float(width * (source_tokens * encoding + rows * decoding))
+
+
+def peak_multiplications() -> float:
+    """A second, in MKL's best of several large fp32 products on all cores."""
+    matrix = torch.rand(2048, 2048)
+    return 2048**3 / min(timed(lambda: matrix @ matrix)()[0] for _ in range(10))
+
+
+def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -> None:
+    subject = setup.subject
+    stubs = [server.stub() for _ in range(CLIENTS)]
+    counters = ['tokens_total{side="source"}', "batch_rows_sum"]
+    before = [server.metric(name) for name in counters]
+    (ours, answers), (other, outputs), (clients, alone) = take_turns(
+        setup.rounds,
+        timed(partial(translate, stubs[0], subject, subject.sources)),
+        partial(theirs.call, "translate", texts=subject.sources, batch=batch),
+        timed(partial(translate_as_clients, stubs, subject)),
+    )
+    texts = [text for text, _ in answers]
+    memory, their_memory = megabytes(server.pid), megabytes(theirs.process.pid)
+    same = sum(a == b for a, b in zip(texts, outputs, strict=True))
+    print(f"  tokendrop   {describe(subject, ours, texts, memory)}")
+    print(f"  CTranslate2 {describe(subject, other, outputs, their_memory)}")
+    print(
+        f"  throughput {other / ours:.2f} times, memory {memory / their_memory:.2f} times; {same} outputs are equal"
+    )
+    print(
+        f"  {CLIENTS} clients reach {ours / clients:.0%} of the file's throughput; texts and scores {'are equal' if alone == answers else 'differ'}"
+    )
+    if (setup.device, setup.precision) == ("cpu", "fp32"):
+        tokens, rows = (
+            (server.metric(n) - b) / setup.rounds / 2
+            for n, b in zip(counters, before, strict=True)
+        )
+        peak = peak_multiplications()
+        floor = multiplications(subject, tokens, rows) / peak
+        print(
+            f"  floor       {len(texts) / floor:8.1f} sentences/s, at {2 * peak / 1e9:.0f} GFLOP/s"
+        )
+
+
+def compare_singles(setup: Setup, server: Server) -> None:
+    subject, stub = setup.subject, server.stub()
+    settings = peer.tune_for_one(subject, setup.device, setup.precision)
+    with peer.running(subject, setup.device, setup.precision, settings) as theirs:
+        (ours, _), (other, _) = take_turns(
+            setup.rounds,
+            timed(
+                lambda: [translate(stub, subject, [text]) for text in subject.singles]
+            ),
+            partial(theirs.call, "translate_each", texts=subject.singles),
+        )
+    each = 1000 / len(subject.singles)
+    print(
+        f"  one sentence: {ours * each:.1f} ms against {other * each:.1f} ms, {ours / other:.2f} of the time ({settings})"
+    )
+
+
+def compare_evaluations(
+    setup: Setup, server: Server, theirs: peer.Peer, batch: int
+) -> None:
+    sources = setup.subject.sources[:EVAL_SENTENCES]
+    references = setup.subject.references[:EVAL_SENTENCES]
+
+    def noisy(rate: float, variant: int) -> list[str]:
+        command = [
+            CLIENT,
+            "noise",
+            "--source=-",
+            f"--rate={rate}",
+            f"--variant={variant}",
+        ]
+        return subprocess.check_output(
+            command, input="\n".join(sources), text=True
+        ).split("\n")[:-1]
+
+    def noisy_eval() -> list[float]:
+        examples = [
+            messages.Example(source=s, references=[r])
+            for s, r in zip(sources, references, strict=True)
+        ]
+        *_, last = server.stub().NoisyEval(messages.NoisyEvalRequest(examples=examples))
+        return [cell.bleu for cell in last.report.systems[0].results]
+
+    variants = [[sources]] + [
+        [noisy(rate, k) for k in range(100)] for rate in (0.05, 0.1, 0.15)
+    ]
+    script = partial(
+        theirs.call, "evaluate", variants=variants, references=references, batch=batch
+    )
+    (ours, table), (other, their_table) = take_turns(
+        setup.rounds, timed(noisy_eval), partial(script, distinct=True)
+    )
+    plain, _ = script(distinct=False)
+    print(
+        f"  NoisyEval of {len(sources)} sentences: {ours:.1f} s, BLEU",
+        *(f"{x:.2f}" for x in table),
+    )
+    print(
+        f"  the script: {other:.1f} s, {other / ours:.2f} times as long, BLEU",
+        *(f"{x:.2f}" for x in their_table),
+    )
+    print(
+        f"  without removing duplicates: {plain:.1f} s, {plain / ours:.2f} times as long"
+    )
+
+
+def run(setup: Setup, with_evaluation: bool) -> None:
+    subject, device, precision = setup.subject, setup.device, setup.precision
+    print(
+        f"{subject.name} model, {device}, {precision}, {len(subject.sources)} sentences, beam 4, medians of {setup.rounds}"
+    )
+    settings, batch = peer.tune_for_files(subject, device, precision)
+    print(f"  CTranslate2 is best at batch {batch}, {settings}")
+    with serving(
+        subject.folder, f"--device={device}", f"--precision={precision}"
+    ) as server:
+        with peer.running(subject, device, precision, settings) as theirs:
+            compare_files(setup, server, theirs, batch)
+            if with_evaluation:
+                compare_evaluations(setup, server, theirs, batch)
+        compare_singles(setup, server)

@@ -1,0 +1,22 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../base
+images:
+  - {name: tokendrop, newTag: cuda}
+patches:
+  - patch: |-
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata:
+        name: tokendrop
+      spec:
+        template:
+          spec:
+            tolerations:
+              - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+            containers:
+              - name: server
+                args: [--model=/model, --shutdown-delay=5, --device=cuda]
+                resources:
+                  limits: {cpu: "4", memory: 8Gi, nvidia.com/gpu: 1}

@@ -1,0 +1,101 @@
+#ifndef TOKENDROP_MODEL_ATEN_KERNELS_H_
+#define TOKENDROP_MODEL_ATEN_KERNELS_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <functional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "model/config.h"
+#include "model/rows.h"
+#include "model/tensor_table.h"
+#include "model/tensors.h"
+
+// Shapes: R rows, D model width.
+namespace tokendrop {
+
+// The operations that Transformer and CachedDecoder are written in, in plain
+// ATen. They run on any device, have gradients, and are the oracle of
+// CpuKernels. They throw what LibTorch throws.
+class AtenKernels {
+ public:
+  struct Affine {
+    at::Tensor weight;
+    at::Tensor bias;  // May be undefined.
+  };
+  using Matrix = at::Tensor;
+  using Cache = at::Tensor;
+  using Linear = Affine;  // The weight is [out, in].
+  using Norm = Affine;
+
+  // Takes queries [R, D] and keys beside their values [any, 2D]; gives [R, D].
+  using Attention =
+      std::function<Matrix(const Matrix& queries, const Matrix& keys)>;
+
+  struct Destination {
+    at::Tensor slots;
+    int64_t capacity_needed;
+  };
+
+  // `options` are the device and the type of the weights.
+  AtenKernels(const ModelConfig& config, const at::TensorOptions& options,
+              double dropout = 0);
+
+  // Dropout(the scaled rows `ids` of `table`'s weight + the positions').
+  Matrix Embed(const Linear& table, absl::Span<const TokenId> ids,
+               absl::Span<const int32_t> positions) const;
+
+  // activation(x W' + b).
+  static Matrix Apply(const Linear& layer, const Matrix& x,
+                      Activation activation = Activation::kNone);
+
+  // Dropout(x W' + b) + residual.
+  Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
+                     const Matrix& residual) const;
+
+  static Matrix Normalize(const Norm& norm, const Matrix& x);
+
+  // Scaled dot-product attention by `plan`, for use in every layer. `plan` must
+  // outlive the result.
+  Attention Plan(const AttentionPlan& plan) const;
+
+  // Store puts row i of `keys` into row slots[i] of `cache`, which grows to
+  // fit.
+  Destination Locate(absl::Span<const int32_t> slots) const;
+  static void Store(const Matrix& keys, const Destination& where, Cache& cache);
+
+  // The log-softmax of `output` applied to `x`, as StepDecoder::Step gives it.
+  static void TopCandidates(const Linear& output, const Matrix& x, int count,
+                            const Sequences& banned,
+                            std::vector<Candidate>& candidates);
+
+  // Runs `work` without gradients, and turns what it throws into an error.
+  static absl::Status Infer(absl::FunctionRef<void()> work);
+
+ private:
+  int heads_;
+  double embedding_scale_;
+  double dropout_;
+  at::Tensor positions_;  // [max_positions, D]
+};
+
+// Gives a Transformer its tensors without copying them, so that gradients flow
+// back; make a new Transformer after each update.
+class AtenWeights {
+ public:
+  explicit AtenWeights(const Tensors& tensors) : tensors_(&tensors) {}
+
+  // One layer that has the outputs of all `parts`, side by side.
+  AtenKernels::Linear LoadLinear(const std::vector<AffineNames>& parts) const;
+  AtenKernels::Norm LoadNorm(const AffineNames& names) const;
+
+ private:
+  const Tensors* tensors_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_ATEN_KERNELS_H_

@@ -1,0 +1,119 @@
+#ifndef TOKENDROP_MODEL_CPU_KERNELS_H_
+#define TOKENDROP_MODEL_CPU_KERNELS_H_
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "model/config.h"
+#include "model/host_tensor.h"
+#include "model/pages.h"
+#include "model/rows.h"
+#include "model/simd.h"
+#include "model/thread_team.h"
+
+namespace tokendrop {
+
+// The operations of AtenKernels as vector code, for inference in fp32 or int8.
+// A row's result is the same, bit for bit, whatever other rows it is computed
+// with and however many threads of a ThreadTeam help. Memory is kept for reuse,
+// so only a step larger than all before it allocates. For one thread at a time.
+class CpuKernels {
+ private:
+  struct Buffer {
+    Pages pages;
+    bool in_use = false;
+  };
+  struct Release {
+    void operator()(Buffer* buffer) const { buffer->in_use = false; }
+  };
+
+ public:
+  // Must not outlive the kernels that made it.
+  struct Matrix {
+    simd::Rows rows;
+    std::unique_ptr<Buffer, Release> buffer;
+  };
+  struct Cache {
+    simd::Rows rows;
+    Pages pages;
+  };
+  struct Linear {
+    simd::PackedLayer packed;
+    std::shared_ptr<const Pages> memory;
+  };
+  struct Norm {
+    std::vector<float> weight;
+    std::vector<float> bias;
+  };
+
+  // `positions` is PositionTable(config).
+  CpuKernels(const ModelConfig& config,
+             std::shared_ptr<const HostTensor> positions)
+      : heads_(config.heads),
+        embedding_scale_(static_cast<float>(config.EmbeddingScale())),
+        positions_(std::move(positions)) {}
+
+  Matrix NewMatrix(size_t rows, size_t width);
+
+  Matrix Embed(const Linear& table, absl::Span<const TokenId> ids,
+               absl::Span<const int32_t> positions);
+  Matrix Apply(const Linear& layer, const Matrix& x,
+               Activation activation = Activation::kNone) {
+    return Multiply(layer.packed, x.rows, activation, nullptr);
+  }
+  Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
+                     const Matrix& residual) {
+    return Multiply(layer.packed, x.rows, Activation::kNone,
+                    residual.rows.data);
+  }
+  Matrix Normalize(const Norm& norm, const Matrix& x);
+
+  auto Plan(const AttentionPlan& plan) {
+    return [this, &plan](const Matrix& queries, const auto& keys) {
+      return Attend(plan, queries.rows, keys.rows);
+    };
+  }
+
+  static absl::Span<const int32_t> Locate(absl::Span<const int32_t> slots) {
+    return slots;
+  }
+  static void Store(const Matrix& keys, absl::Span<const int32_t> slots,
+                    Cache& cache);
+
+  // The logits are never all in memory: each run of them is summed and searched
+  // while it is in the cache.
+  void TopCandidates(const Linear& output, const Matrix& x, int count,
+                     const Sequences& banned,
+                     std::vector<Candidate>& candidates);
+
+  // Runs `work`, and turns a lack of memory into an error.
+  static absl::Status Infer(absl::FunctionRef<void()> work);
+
+ private:
+  // A call for all of `layer`, without its destination.
+  simd::LinearCall Prepare(const simd::PackedLayer& layer, const simd::Rows& x);
+  Matrix Multiply(const simd::PackedLayer& layer, const simd::Rows& x,
+                  Activation activation, const float* residual);
+  Matrix Attend(const AttentionPlan& plan, const simd::Rows& queries,
+                const simd::Rows& keys);
+
+  size_t heads_;
+  float embedding_scale_;
+  std::shared_ptr<const HostTensor> positions_;
+  std::deque<Buffer> buffers_;
+  Pages levels_;
+  Pages grids_;
+  Pages exp_sums_;
+  Pages best_;
+  std::array<Pages, ThreadTeam::kMostParts> scratch_;  // For each part.
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_CPU_KERNELS_H_

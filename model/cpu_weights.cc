@@ -1,0 +1,78 @@
+#include "model/cpu_weights.h"
+
+#include <algorithm>
+
+#include "absl/log/absl_check.h"
+
+namespace tokendrop {
+
+using simd::kBlock;
+using simd::RoundUp;
+
+CpuWeights::CpuWeights(const std::vector<TensorSpec>& table,
+                       const WeightReader& read, bool in_int8)
+    : read_(&read), in_int8_(in_int8) {
+  // More than is needed, which costs nothing until it is touched. Fetching
+  // ahead points up to a block past the end.
+  size_t values = 0;
+  for (const TensorSpec& spec : table) {
+    shapes_[spec.name] = spec.shape;
+    if (spec.shape.size() == 2)
+      values += (spec.shape[0] + 2 * kBlock) * (spec.shape[1] + kBlock);
+  }
+  memory_->Reserve(values * sizeof(float));
+}
+
+template <typename T>
+T* CpuWeights::Take(size_t count) {
+  char* start = memory_->data<char>() + taken_;
+  taken_ += count * sizeof(T);
+  ABSL_CHECK_LE(taken_, memory_->size());
+  return reinterpret_cast<T*>(start);
+}
+
+void CpuWeights::Read(const std::string& name, size_t first,
+                      absl::Span<float> values) {
+  if (status_.ok())
+    status_ = (*read_)(name, static_cast<int64_t>(first), values);
+}
+
+CpuKernels::Linear CpuWeights::LoadLinear(
+    const std::vector<AffineNames>& parts) {
+  const std::vector<int64_t>& shape = shapes_.at(parts[0].weight);
+  const size_t outputs = shape[0];
+  simd::PackedLayer layer{.in = static_cast<size_t>(shape[1]),
+                          .out = outputs * parts.size()};
+  const size_t padded = RoundUp(layer.out, kBlock);
+  layer.bias = Take<float>(padded);
+  if (in_int8_) {
+    layer.scales = Take<float>(padded);
+    layer.level_sums = Take<int32_t>(padded);
+    layer.levels = Take<int8_t>(padded * layer.depth());
+  } else {
+    layer.weights = Take<float>(padded * layer.in);
+  }
+  std::vector<float> rows(kBlock * layer.in);
+  for (size_t p = 0; p < parts.size(); ++p) {
+    if (!parts[p].bias.empty())
+      Read(parts[p].bias, 0, {layer.bias + p * outputs, outputs});
+    for (size_t first = 0; first < outputs; first += kBlock) {
+      const size_t count = std::min(kBlock, outputs - first);
+      Read(parts[p].weight, first * layer.in, {rows.data(), count * layer.in});
+      for (size_t r = 0; r < count && status_.ok(); ++r) {
+        simd::PackOutput(&rows[r * layer.in], p * outputs + first + r, layer);
+      }
+    }
+  }
+  return {.packed = layer, .memory = memory_};
+}
+
+CpuKernels::Norm CpuWeights::LoadNorm(const AffineNames& names) {
+  const std::vector<float> zeros(shapes_.at(names.weight)[0]);
+  CpuKernels::Norm norm{.weight = zeros, .bias = zeros};
+  Read(names.weight, 0, absl::MakeSpan(norm.weight));
+  Read(names.bias, 0, absl::MakeSpan(norm.bias));
+  return norm;
+}
+
+}  // namespace tokendrop

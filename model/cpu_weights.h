@@ -1,0 +1,44 @@
+#ifndef TOKENDROP_MODEL_CPU_WEIGHTS_H_
+#define TOKENDROP_MODEL_CPU_WEIGHTS_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "model/cpu_kernels.h"
+#include "model/tensor_table.h"
+
+namespace tokendrop {
+
+// Gives a Transformer its tensors packed for CpuKernels, as AtenWeights does
+// for ATen. Reads a few rows at a time, so an int8 model is never in memory as
+// fp32. Keeps the first error, and the layers are of no use after one.
+class CpuWeights {
+ public:
+  // `read` must outlive this. Each tensor of `table` may be loaded once.
+  CpuWeights(const std::vector<TensorSpec>& table, const WeightReader& read,
+             bool in_int8);
+
+  CpuKernels::Linear LoadLinear(const std::vector<AffineNames>& parts);
+  CpuKernels::Norm LoadNorm(const AffineNames& names);
+
+  const absl::Status& status() const { return status_; }
+
+ private:
+  template <typename T>
+  T* Take(size_t count);
+  void Read(const std::string& name, size_t first, absl::Span<float> values);
+
+  Shapes shapes_;
+  const WeightReader* read_;
+  bool in_int8_;
+  // Layers lie in the order of their use, so that fetching runs on into the
+  // next.
+  std::shared_ptr<Pages> memory_ = std::make_shared<Pages>();
+  size_t taken_ = 0;
+  absl::Status status_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_CPU_WEIGHTS_H_

@@ -1,0 +1,26 @@
+#ifndef TOKENDROP_MODEL_DECODERS_H_
+#define TOKENDROP_MODEL_DECODERS_H_
+
+#include "absl/status/statusor.h"
+#include "model/config.h"
+#include "model/device.h"
+#include "model/host_tensor.h"
+#include "model/step_decoder.h"
+
+// Each reads the weights of TensorTable(config) once, and needs `read` no more.
+namespace tokendrop {
+
+// With CpuKernels, in fp32 or int8.
+absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
+                                                  const WeightReader& read,
+                                                  Precision precision);
+
+// With AtenKernels, in fp32, fp16 or bf16.
+absl::StatusOr<DecoderFactory> PrepareAtenDecoders(const ModelConfig& config,
+                                                   const WeightReader& read,
+                                                   Device device,
+                                                   Precision precision);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_DECODERS_H_

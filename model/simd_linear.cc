@@ -1,0 +1,407 @@
+// The matrix products, in fp32 and int8.
+//
+// A layer is packed as panels of a few vectors of outputs, each input by input.
+// A tile is some rows of one panel, and its sums stay in registers.
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "model/simd.h"
+#include "model/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/simd_linear.cc"
+#include <hwy/foreach_target.h>
+
+#include "model/simd_math.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tokendrop::simd::HWY_NAMESPACE {
+namespace {
+
+using IntVector = hn::Vec<decltype(kIntTag)>;
+
+constexpr bool kManyRegisters = HWY_REGISTERS >= 32;
+
+constexpr size_t kFloatRows = 6;
+constexpr size_t kFloatVectors = kManyRegisters ? 4 : 2;
+constexpr size_t kFloatPanel = kFloatVectors * kLanes;
+
+constexpr size_t kIntRows = 8;
+constexpr size_t kIntVectors = kManyRegisters ? 2 : 1;
+constexpr size_t kIntPanel = kIntVectors * kLanes;
+
+// A lane takes 4 levels at a time, and 4 such quads make a run.
+constexpr size_t kQuad = 4;
+constexpr size_t kRun = 16;
+constexpr int kTopLevel = 127;
+
+// So much of the rows and of two panels stays in the second-level cache.
+constexpr size_t kMostRows = 192;
+constexpr size_t kMostFloatDepth = 512;
+
+constexpr size_t kLine = 64;
+
+size_t FloatIndex(const PackedLayer& layer, size_t output, size_t k) {
+  return (output / kFloatPanel * layer.in + k) * kFloatPanel +
+         output % kFloatPanel;
+}
+
+size_t LevelIndex(const PackedLayer& layer, size_t output, size_t k) {
+  return (output / kIntPanel * layer.depth() + k / kQuad * kQuad) * kIntPanel +
+         output % kIntPanel * kQuad + k % kQuad;
+}
+
+// Without VNNI, the 8 products of a run that fall into one half of a lane are
+// summed in 16 bits. The scale is the finest at which no input can overflow
+// them, and is the same with VNNI, so that the results are too.
+float WeightScale(const float* weights, size_t in) {
+  // Rounding adds at most a half to each of the 8.
+  constexpr int kMostLevelSum = INT16_MAX / kTopLevel - 4;
+  float scale = 1e-30F;
+  for (size_t run = 0; run < in; run += kRun) {
+    float sums[2][2] = {};  // By half of the lane, and by sign.
+    for (size_t k = run; k < std::min(run + kRun, in); ++k) {
+      float& sum = sums[k % kQuad / 2][weights[k] < 0 ? 1 : 0];
+      sum += std::abs(weights[k]);
+      scale = std::max(
+          {scale, sum / kMostLevelSum, std::abs(weights[k]) / kTopLevel});
+    }
+  }
+  return scale;
+}
+
+void PackOutputImpl(const float* weights, size_t output,
+                    const PackedLayer& layer) {
+  if (layer.weights != nullptr) {
+    for (size_t k = 0; k < layer.in; ++k)
+      layer.weights[FloatIndex(layer, output, k)] = weights[k];
+    return;
+  }
+  const float scale = layer.scales[output] = WeightScale(weights, layer.in);
+  for (size_t k = 0; k < layer.in; ++k) {
+    const auto level = static_cast<int8_t>(std::nearbyint(weights[k] / scale));
+    layer.levels[LevelIndex(layer, output, k)] = level;
+    layer.level_sums[output] += level;
+  }
+}
+
+void UnpackOutputImpl(const PackedLayer& layer, size_t output, float* weights) {
+  if (layer.weights != nullptr) {
+    const float* from = layer.weights + FloatIndex(layer, output, 0);
+    for (size_t k = 0; k < layer.in; ++k) weights[k] = from[k * kFloatPanel];
+    return;
+  }
+  const int8_t* from = layer.levels + LevelIndex(layer, output, 0);
+  const float scale = layer.scales[output];
+  for (size_t k = 0; k < layer.in; ++k) {
+    weights[k] = scale * static_cast<float>(
+                             from[k / kQuad * kQuad * kIntPanel + k % kQuad]);
+  }
+}
+
+// Each row's levels span its own range, and one of them is exactly 0.
+void QuantizeImpl(const Rows& x, const QuantizedRows& quantized) {
+  constexpr hn::Rebind<uint8_t, Tag> kLevelTag;
+  const size_t width = x.width;
+  for (size_t row = 0; row < x.count; ++row) {
+    const float* values = x[row];
+    Vector low = Set(0);
+    Vector high = Set(1e-20F);
+    for (size_t i = 0; i < width; i += kLanes) {
+      low = hn::Min(low, Load(values + i, width - i));
+      high = hn::Max(high, Load(values + i, width - i));
+    }
+    low = hn::MinOfLanes(kTag, low);
+    const Vector scale =
+        hn::Div(hn::Sub(hn::MaxOfLanes(kTag, high), low), Set(kTopLevel));
+    const Vector inverse = hn::Div(Set(1), scale);
+    const Vector zero = hn::Round(hn::Mul(hn::Neg(low), inverse));
+    quantized.grids[row] = {hn::GetLane(scale),
+                            hn::GetLane(hn::NearestInt(zero))};
+    uint8_t* levels = quantized.levels + row * QuantizedRows::Stride(width);
+    for (size_t i = 0; i < width; i += kLanes) {
+      const Vector level =
+          hn::Min(hn::MulAdd(Load(values + i, width - i), inverse, zero),
+                  Set(kTopLevel));
+      hn::StoreU(hn::DemoteTo(kLevelTag, hn::NearestInt(level)), kLevelTag,
+                 levels + i);
+    }
+  }
+}
+
+struct Tile {
+  size_t row;
+  size_t column;
+  size_t first_k;
+  size_t end_k;
+  // The weights to fetch meanwhile, and how far to go on for each line read.
+  const char* ahead;
+  size_t ahead_step;
+};
+
+// With few rows, memory is the limit, and a tile fetches as much as it reads.
+// With many, the tiles of a panel share the work of fetching the next.
+template <bool kFewRows, size_t kBytesRead>
+HWY_INLINE void Prefetch(const char*& ahead, size_t step) {
+  constexpr size_t kLines = (kBytesRead + kLine - 1) / kLine;
+  for (size_t line = 0; line < (kFewRows ? kLines : (kLines + 3) / 4); ++line) {
+    __builtin_prefetch(ahead + line * kLine, /*rw=*/0, /*locality=*/2);
+  }
+  ahead += step * kBytesRead / kLine;
+}
+
+size_t OffsetInY(const LinearCall& call, const Tile& tile) {
+  return tile.row * call.y_stride + tile.column - call.first_block * kBlock;
+}
+
+template <size_t kRows, size_t kVectors, typename Value>
+HWY_INLINE void StoreTile(float* y, size_t stride, Value value) {
+  HWY_UNROLL(8)
+  for (size_t r = 0; r < kRows; ++r) {
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < kVectors; ++v) {
+      Store(value(r, v), y + r * stride + v * kLanes);
+    }
+  }
+}
+
+HWY_NOINLINE void ActivateSmoothly(const LinearCall& call, float* y,
+                                   size_t rows, size_t columns) {
+  for (size_t r = 0; r < rows; ++r, y += call.y_stride) {
+    for (size_t c = 0; c < columns; c += kLanes) {
+      const Vector x = Load(y + c);
+      Store(call.activation == Activation::kSwish ? Swish(x) : Gelu(x), y + c);
+    }
+  }
+}
+
+// `sum(r, v)` gives vector v of row r, with its bias.
+template <size_t kRows, size_t kVectors, typename Sum>
+HWY_INLINE void FinishTile(const LinearCall& call, const Tile& tile, Sum sum) {
+  const size_t stride = call.y_stride;
+  float* y = call.y + OffsetInY(call, tile);
+  if (call.residual != nullptr) {
+    const float* residual = call.residual + OffsetInY(call, tile);
+    StoreTile<kRows, kVectors>(y, stride, [&](size_t r, size_t v) HWY_ATTR {
+      return hn::Add(sum(r, v), Load(residual + r * stride + v * kLanes));
+    });
+  } else if (call.activation == Activation::kRelu) {
+    StoreTile<kRows, kVectors>(y, stride, [&](size_t r, size_t v) HWY_ATTR {
+      return hn::Max(Set(0), sum(r, v));
+    });
+  } else {
+    StoreTile<kRows, kVectors>(y, stride, sum);
+    if (call.activation != Activation::kNone)
+      ActivateSmoothly(call, y, kRows, kVectors * kLanes);
+  }
+}
+
+template <size_t kRows, bool kFewRows>
+HWY_FLATTEN void FloatTile(const LinearCall& call, const Tile& tile) {
+  const PackedLayer& layer = *call.layer;
+  // A long product is cut up, and its sums wait in `y` between the parts.
+  float* y = call.y + OffsetInY(call, tile);
+  const float* start = tile.first_k == 0 ? layer.bias + tile.column : y;
+  const size_t start_stride = tile.first_k == 0 ? 0 : call.y_stride;
+  Vector sums[kRows][kFloatVectors];
+  HWY_UNROLL(6)
+  for (size_t r = 0; r < kRows; ++r) {
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < kFloatVectors; ++v)
+      sums[r][v] = Load(start + r * start_stride + v * kLanes);
+  }
+  const float* panel =
+      layer.weights + FloatIndex(layer, tile.column, tile.first_k);
+  const char* ahead = tile.ahead;
+  const size_t stride = call.x.stride();
+  const float* end = call.x[tile.row] + tile.end_k;
+  for (const float* x = call.x[tile.row] + tile.first_k; x != end;
+       ++x, panel += kFloatPanel) {
+    Prefetch<kFewRows, kFloatPanel * sizeof(float)>(ahead, tile.ahead_step);
+    Vector weights[kFloatVectors];
+    for (size_t v = 0; v < kFloatVectors; ++v)
+      weights[v] = Load(panel + v * kLanes);
+    for (size_t r = 0; r < kRows; ++r) {
+      const Vector value = Set(x[r * stride]);
+      for (size_t v = 0; v < kFloatVectors; ++v)
+        sums[r][v] = hn::MulAdd(value, weights[v], sums[r][v]);
+    }
+  }
+  const auto sum = [&](size_t r, size_t v) HWY_ATTR { return sums[r][v]; };
+  if (tile.end_k == layer.in) {
+    FinishTile<kRows, kFloatVectors>(call, tile, sum);
+  } else {
+    StoreTile<kRows, kFloatVectors>(y, call.y_stride, sum);
+  }
+}
+
+constexpr hn::Repartition<uint8_t, Tag> kInputTag;
+constexpr hn::Repartition<int8_t, Tag> kWeightTag;
+constexpr hn::Repartition<int16_t, Tag> kHalfTag;
+using Inputs = hn::Vec<decltype(kInputTag)>;
+using Weights = hn::Vec<decltype(kWeightTag)>;
+
+// Adds the products of one run to `sum`.
+HWY_INLINE IntVector AddRun(const Inputs (&inputs)[4],
+                            const Weights (&weights)[4], IntVector sum) {
+  if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) {
+    auto halves = hn::SatWidenMulPairwiseAdd(kHalfTag, inputs[0], weights[0]);
+    for (size_t q = 1; q < 4; ++q) {
+      halves = hn::Add(
+          halves, hn::SatWidenMulPairwiseAdd(kHalfTag, inputs[q], weights[q]));
+    }
+    return hn::Add(
+        sum, hn::WidenMulPairwiseAdd(kIntTag, halves, hn::Set(kHalfTag, 1)));
+  } else {
+    for (size_t q = 0; q < 4; ++q)
+      sum = hn::SumOfMulQuadAccumulate(kIntTag, inputs[q], weights[q], sum);
+    return sum;
+  }
+}
+
+template <size_t kRows, bool kFewRows>
+HWY_FLATTEN void IntTile(const LinearCall& call, const Tile& tile) {
+  const PackedLayer& layer = *call.layer;
+  const QuantizedRows::Grid* grids = call.quantized.grids + tile.row;
+  IntVector sums[kRows][kIntVectors];
+  HWY_UNROLL(8)
+  for (size_t r = 0; r < kRows; ++r) {
+    for (size_t v = 0; v < kIntVectors; ++v) {
+      sums[r][v] = hn::Mul(
+          hn::Set(kIntTag, -grids[r].zero),
+          hn::LoadU(kIntTag, layer.level_sums + tile.column + v * kLanes));
+    }
+  }
+  const int8_t* panel = layer.levels + LevelIndex(layer, tile.column, 0);
+  const char* ahead = tile.ahead;
+  const size_t stride = QuantizedRows::Stride(layer.in);
+  const uint8_t* x = call.quantized.levels + tile.row * stride;
+  for (const uint8_t* end = x + tile.end_k; x != end;
+       x += kRun, panel += kRun * kIntPanel) {
+    Prefetch<kFewRows, kRun * kIntPanel>(ahead, tile.ahead_step);
+    Weights weights[kIntVectors][4];
+    for (size_t v = 0; v < kIntVectors; ++v) {
+      for (size_t q = 0; q < 4; ++q)
+        weights[v][q] =
+            hn::LoadU(kWeightTag, panel + (q * kIntPanel + v * kLanes) * kQuad);
+    }
+    HWY_UNROLL(8)
+    for (size_t r = 0; r < kRows; ++r) {
+      Inputs inputs[4];
+      for (size_t q = 0; q < 4; ++q) {
+        int32_t quad = 0;
+        std::memcpy(&quad, x + r * stride + q * kQuad, kQuad);
+        inputs[q] = hn::BitCast(kInputTag, hn::Set(kIntTag, quad));
+      }
+      for (size_t v = 0; v < kIntVectors; ++v)
+        sums[r][v] = AddRun(inputs, weights[v], sums[r][v]);
+    }
+  }
+  const float* scales = layer.scales + tile.column;
+  const float* bias = layer.bias + tile.column;
+  FinishTile<kRows, kIntVectors>(call, tile, [&](size_t r, size_t v) HWY_ATTR {
+    return hn::MulAdd(
+        hn::Mul(hn::ConvertTo(kTag, sums[r][v]), Set(grids[r].scale)),
+        Load(scales + v * kLanes), Load(bias + v * kLanes));
+  });
+}
+
+using TileFunction = void (*)(const LinearCall&, const Tile&);
+
+template <bool kFewRows, size_t... kLess>
+TileFunction ChooseTile(bool in_int8, size_t rows,
+                        std::index_sequence<kLess...>) {
+  static constexpr TileFunction kInt[] = {IntTile<kLess + 1, kFewRows>...};
+  static constexpr TileFunction kFloat[] = {
+      FloatTile<std::min(kLess + 1, kFloatRows), kFewRows>...};
+  return in_int8 ? kInt[rows - 1] : kFloat[rows - 1];
+}
+
+// The tiles of one panel, for `rows` rows from `tile.row` on. `next` is where
+// the weights that are needed afterwards start.
+void RunPanel(const LinearCall& call, Tile tile, size_t rows,
+              const char* next) {
+  const bool in_int8 = call.layer->weights == nullptr;
+  const size_t height = in_int8 ? kIntRows : kFloatRows;
+  const size_t bytes = (tile.end_k - tile.first_k) *
+                       (in_int8 ? kIntPanel : kFloatPanel * sizeof(float));
+  size_t tiles = (rows + height - 1) / height;
+  const bool few_rows = tiles < 4;
+  tile.ahead = next;
+  tile.ahead_step = (kLine + tiles - 1) / tiles;
+  constexpr auto kHeights = std::make_index_sequence<kIntRows>();
+  for (const size_t share = bytes / tiles; tiles > 0; --tiles) {
+    const size_t taken =
+        (rows + tiles - 1) / tiles;  // Evenly, as low tiles are slow.
+    (few_rows ? ChooseTile<true>(in_int8, taken, kHeights)
+              : ChooseTile<false>(in_int8, taken, kHeights))(call, tile);
+    tile.row += taken;
+    tile.ahead += share;
+    rows -= taken;
+  }
+}
+
+void LinearImpl(const LinearCall& call) {
+  const PackedLayer& layer = *call.layer;
+  const bool in_int8 = layer.weights == nullptr;
+  const size_t panel = in_int8 ? kIntPanel : kFloatPanel;
+  const size_t first = call.first_block * kBlock;
+  const size_t end = call.end_block * kBlock;
+  const auto weights_at = [&](size_t column, size_t k) {
+    return in_int8 ? reinterpret_cast<const char*>(layer.levels +
+                                                   LevelIndex(layer, column, k))
+                   : reinterpret_cast<const char*>(
+                         layer.weights + FloatIndex(layer, column, k));
+  };
+  const size_t groups = (call.x.count + kMostRows - 1) / kMostRows;
+  for (size_t group = 0; group < groups; ++group) {
+    const size_t row = call.x.count * group / groups;
+    const size_t rows = call.x.count * (group + 1) / groups - row;
+    const bool one_tile = rows <= (in_int8 ? kIntRows : kFloatRows);
+    const size_t depth = in_int8 || one_tile ? layer.depth() : kMostFloatDepth;
+    for (size_t k = 0; k < layer.depth(); k += depth) {
+      const size_t end_k = std::min(k + depth, layer.depth());
+      for (size_t column = first; column < end; column += panel) {
+        const bool wraps = column + panel == end && end_k < layer.depth();
+        const char* next =
+            wraps ? weights_at(first, end_k)
+                  : weights_at(column + panel, column + panel == end ? 0 : k);
+        RunPanel(call,
+                 {.row = row, .column = column, .first_k = k, .end_k = end_k},
+                 rows, one_tile ? weights_at(column, 0) + 4096 : next);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tokendrop::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tokendrop::simd {
+
+HWY_EXPORT(PackOutputImpl);
+HWY_EXPORT(UnpackOutputImpl);
+HWY_EXPORT(QuantizeImpl);
+HWY_EXPORT(LinearImpl);
+
+void PackOutput(const float* weights, size_t output, const PackedLayer& layer) {
+  HWY_DYNAMIC_DISPATCH(PackOutputImpl)(weights, output, layer);
+}
+
+void UnpackOutput(const PackedLayer& layer, size_t output, float* weights) {
+  HWY_DYNAMIC_DISPATCH(UnpackOutputImpl)(layer, output, weights);
+}
+
+void Quantize(const Rows& x, const QuantizedRows& quantized) {
+  HWY_DYNAMIC_DISPATCH(QuantizeImpl)(x, quantized);
+}
+
+void Linear(const LinearCall& call) { HWY_DYNAMIC_DISPATCH(LinearImpl)(call); }
+
+}  // namespace tokendrop::simd
+#endif  // HWY_ONCE

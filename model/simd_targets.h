@@ -1,0 +1,11 @@
+#ifndef TOKENDROP_MODEL_SIMD_TARGETS_H_
+#define TOKENDROP_MODEL_SIMD_TARGETS_H_
+
+// Highway compiles a file once for each instruction set but these; include this
+// first. Sets with vectors of unknown size cannot hold them in arrays, and the
+// others add nothing to SSE2, AVX2, AVX-512 and AVX-512 with VNNI.
+#define HWY_DISABLED_TARGETS                                      \
+  (HWY_ALL_SVE | HWY_RVV | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_ZEN4 | \
+   HWY_AVX3_SPR | HWY_AVX10_2)
+
+#endif  // TOKENDROP_MODEL_SIMD_TARGETS_H_

@@ -1,0 +1,71 @@
+# rattler-build build --recipe packaging/recipe.yaml --output-dir OUTSIDE_THE_CHECKOUT
+context:
+  version: 0.1.0
+
+recipe:
+  name: tokendrop
+  version: ${{ version }}
+
+source:
+  path: ..
+
+outputs:
+  - package:
+      name: tokendrop
+    build:
+      script:
+        - cmake -G Ninja -S . -B build-package $CMAKE_ARGS -DCMAKE_PREFIX_PATH=$PREFIX
+          -DCMAKE_INSTALL_PREFIX=$PREFIX -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DTOKENDROP_TESTS=OFF
+        - cmake --build build-package --parallel $CPU_COUNT
+        - cmake --install build-package --strip
+    requirements:
+      build:
+        - ${{ compiler('c') }}
+        - ${{ compiler('cxx') }}
+        - ${{ stdlib('c') }}
+        - cmake 4.4.*
+        - ninja 1.13.*
+      # The libraries of environment.yml.
+      host:
+        - libtorch 2.10.0.* cpu_mkl*
+        - libgrpc 1.80.0.*
+        - libprotobuf 6.33.5.*
+        - libsentencepiece 0.2.1.*
+        - libabseil 20260107.1.*
+        - icu 78.3.*
+        - cli11 2.7.2.*
+        - nlohmann_json 3.12.0.*
+        - zlib 1.3.2.*
+        - indicators 2.3.*
+        - libhwy 1.4.0.*
+        - openssl 3.6.*
+        - pugixml 1.15.*
+        - prometheus-cpp 1.3.0.*
+    tests:
+      - script:
+          - tokendrop --version
+          - tokendrop-server --version
+          - tokendrop-train --version
+      - package_contents:
+          files:
+            - include/tokendrop/client/connection.h
+            - lib/cmake/tokendrop/tokendrop-config.cmake
+            - share/tokendrop/proto/tokendrop/v1/translation.proto
+    about:
+      summary: Trains, serves and stress-tests Transformer translation models
+
+  - package:
+      name: tokendrop-examples
+    build:
+      noarch: generic
+      script:
+        - mkdir -p $PREFIX/share/tokendrop
+        - cp -r examples $PREFIX/share/tokendrop/
+    requirements:
+      run:
+        - tokendrop ==${{ version }}
+    tests:
+      - script:
+          - $PREFIX/share/tokendrop/examples/demo.sh $PREFIX/bin
+    about:
+      summary: Example clients and two models for tokendrop, for non-commercial use

@@ -1,0 +1,92 @@
+"""Downloads a Marian model from Hugging Face's hub: only the files that we read."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import huggingface_hub
+from huggingface_hub import errors
+
+# The second is for transformers, and the last has the licence.
+TEXT_FILES = [
+    "config.json",
+    "generation_config.json",
+    "tokenizer_config.json",
+    "source.spm",
+    "target.spm",
+    "vocab.json",
+    "target_vocab.json",
+    "README.md",
+]
+OPTIONAL = {
+    "generation_config.json",
+    "tokenizer_config.json",
+    "target_vocab.json",
+    "README.md",
+}
+WEIGHTS = ["model.safetensors", "pytorch_model.bin"]
+
+
+class RefusedError(Exception):
+    """The repository is not a model that tokendrop reads."""
+
+
+def pull(repository: str, revision: str | None, folder: Path) -> None:
+    def fetch(name: str, into: Path | None = folder) -> Path | None:
+        try:
+            return Path(
+                huggingface_hub.hf_hub_download(
+                    repository, name, revision=revision, local_dir=into
+                )
+            )
+        except errors.RemoteEntryNotFoundError:
+            return None
+
+    # Into the client's cache, so that a refusal leaves no folder.
+    config = fetch("config.json", into=None)
+    kind = json.loads(config.read_text()).get("model_type") if config else None
+    if kind != "marian":
+        raise RefusedError(f"its model_type is {kind}, and only marian is supported")
+    # The client keeps notes there, which tell a download from someone's own model.
+    if (folder / "config.json").exists() and not (
+        folder / ".cache/huggingface"
+    ).exists():
+        raise RefusedError(f"{folder} holds another model; name another folder")
+    for name in TEXT_FILES:
+        if not fetch(name) and name not in OPTIONAL:
+            raise RefusedError(f"it has no {name}")
+    if not any(fetch(name) for name in WEIGHTS):
+        raise RefusedError("it has neither " + " nor ".join(WEIGHTS))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run pull", description=__doc__)
+    parser.add_argument("repository", help="such as Helsinki-NLP/opus-mt-en-ro")
+    parser.add_argument("folder", type=Path, nargs="?", help="default: models/NAME")
+    parser.add_argument("--revision", help="a branch, tag or commit; default: main")
+    args = parser.parse_args()
+    folder = args.folder or Path("models", args.repository.split("/")[-1])
+    try:
+        pull(args.repository, args.revision, folder)
+    except (
+        RefusedError,
+        errors.HFValidationError,
+        errors.RepositoryNotFoundError,
+        errors.RevisionNotFoundError,
+    ) as error:
+        return fail(args.repository, error, 2)
+    except (OSError, ValueError) as error:
+        return fail(args.repository, error.__cause__ or error, 1)
+    print(folder)
+    return 0
+
+
+def fail(repository: str, error: BaseException, code: int) -> int:
+    cause = " ".join(str(error).split())[:300]
+    print(f"./run pull: cannot download {repository}: {cause}", file=sys.stderr)
+    return code
+
+
+if __name__ == "__main__":
+    sys.exit(main())
