@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from typing import Any
 
 import grpc
 
-from bench.programs import BUNDLED, Server, megabytes, read_lines, serving
+from bench.programs import BUNDLED, CLIENT, Server, megabytes, read_lines, serving
 from examples.client import messages
 
 CLIENTS = 64
@@ -97,6 +98,12 @@ class Load:
             time.sleep(0.01)
         return outcomes
 
+    def seconds_for_health(self) -> float:
+        """With the start of the program that asks. Raises unless it is SERVING."""
+        start = time.perf_counter()
+        subprocess.check_output([CLIENT, "health", "--server", self.server.address])
+        return time.perf_counter() - start
+
     def long_call(self, rpc: str, timeout: float = 3600) -> Any:
         """One that keeps the server busy for several seconds."""
         texts = list(itertools.islice(itertools.cycle(self.texts), 10_000))
@@ -149,23 +156,36 @@ def soak(load: Load, seconds: float) -> None:
             time.sleep(1)
     outcomes = running.result()
     print(
-        f"{CLIENTS} clients for {seconds:.0f} s: {len(outcomes.right)} right, {len(outcomes.wrong) + len(outcomes.refused)} wrong or lost, p99 {p99_ms(outcomes.right):.0f} ms"
+        f"{CLIENTS} clients for {seconds:.0f} s: {len(outcomes.right)} right, "
+        f"{len(outcomes.wrong) + len(outcomes.refused)} wrong or lost, p99 "
+        f"{p99_ms(outcomes.right):.0f} ms"
     )
     print(
-        f"  memory after the first tenth: {min(memory):.1f} to {max(memory):.1f} MB, {max(memory) / min(memory) - 1:.1%} apart"
+        f"  memory after the first tenth: {min(memory):.1f} to {max(memory):.1f} MB, "
+        f"{max(memory) / min(memory) - 1:.1%} apart"
     )
 
 
 def overload(load: Load) -> None:
     took = load.flood(20, 0).right
     pause = max(took) / len(took) / OVERLOAD
-    outcomes = load.flood(int(20 / pause), pause)
+    probes = []
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(load.flood, int(20 / pause), pause)
+        while not running.done():
+            probes.append(load.seconds_for_health())
+            time.sleep(0.5)
+    outcomes = running.result()
     print(
-        f"{OVERLOAD} times capacity for 20 s ({TEXTS_IN_A_LARGE_CALL / pause:.0f} sentences/s): {len(outcomes.right)} calls right, {len(outcomes.wrong)} wrong, {len(outcomes.refused)} refused"
+        f"{OVERLOAD} times capacity for 20 s ({TEXTS_IN_A_LARGE_CALL / pause:.0f} "
+        f"sentences/s): {len(outcomes.right)} calls right, {len(outcomes.wrong)} "
+        f"wrong, {len(outcomes.refused)} refused"
     )
     print(
-        f"  a refusal takes {1000 * statistics.median(outcomes.refused):.1f} ms, p99 {p99_ms(outcomes.refused):.1f} ms"
+        f"  a refusal takes {1000 * statistics.median(outcomes.refused):.1f} ms, p99 "
+        f"{p99_ms(outcomes.refused):.1f} ms"
     )
+    print(f"  health answers within {1000 * max(probes):.0f} ms")
 
 
 def interference(load: Load) -> None:
@@ -174,7 +194,8 @@ def interference(load: Load) -> None:
         busy = load.clients(1, lambda made: made < 1000)
         assert not call.done()
     print(
-        f"Translate's p99: {p99_ms(idle.right):.1f} ms idle, {p99_ms(busy.right):.1f} ms beside a NoisyEval; {len(idle.wrong + busy.wrong)} wrong"
+        f"Translate's p99: {p99_ms(idle.right):.1f} ms idle, {p99_ms(busy.right):.1f} "
+        f"ms beside a NoisyEval; {len(idle.wrong + busy.wrong)} wrong"
     )
 
 
@@ -190,7 +211,8 @@ def stopping(load: Load) -> None:
             assert call.code() == grpc.StatusCode.DEADLINE_EXCEEDED
             expired.append(milliseconds_until_idle(load.server))
         print(
-            f"{rpc} leaves the CPU within {max(cancelled):.0f} ms of a cancellation and {max(expired):.0f} ms of its deadline"
+            f"{rpc} leaves the CPU within {max(cancelled):.0f} ms of a cancellation "
+            f"and {max(expired):.0f} ms of its deadline"
         )
 
 

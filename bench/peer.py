@@ -1,12 +1,14 @@
 """Starts CTranslate2, and finds its best settings."""
 
+import functools
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from bench.subjects import Subject
@@ -23,7 +25,11 @@ COMPUTE_TYPES = {
 class Settings:
     inter_threads: int
     intra_threads: int
-    packed: bool = True
+    variables: tuple[str, ...] = ()  # For its environment.
+
+    def __str__(self) -> str:
+        threads = f"{self.inter_threads} x {self.intra_threads} threads"
+        return " ".join([threads, *self.variables])
 
 
 class Peer:
@@ -60,39 +66,52 @@ def running(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env=os.environ | {"CT2_PACKED_GEMM": str(int(settings.packed))},
+        env=os.environ | dict(pair.split("=") for pair in settings.variables),
     ) as process:
         peer = Peer(process)
-        peer.call("translate", texts=subject.sources[:4], batch=2)
+        peer.call("translate", texts=subject.sources[:2], batch=1)
         yield peer
+
+
+def tune(
+    splits: list[Settings], device: str, seconds: Callable[[Settings], float]
+) -> Settings:
+    """Takes the best split of the cores, then each switch that helps."""
+    switches = ["CT2_PACKED_GEMM=0", "CT2_CPU_ALLOCATOR_CACHE_MB=1024"]
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        switches.append("CT2_FORCE_CPU_ISA=AVX512")
+    seconds = functools.cache(seconds)
+    best = min(splits, key=seconds)
+    for switch in switches if device == "cpu" else []:
+        best = min(
+            best, replace(best, variables=(*best.variables, switch)), key=seconds
+        )
+    return best
 
 
 def tune_for_files(
     subject: Subject, device: str, precision: str
 ) -> tuple[Settings, int]:
-    """Climbs to the best batch size, then tries the other splits and packing at it."""
-    cores = len(os.sched_getaffinity(0)) if device == "cpu" else 2
-    seconds: dict[tuple[Settings, int], float] = {}
+    """Tunes on a third of the text, then climbs to the best batch size on all."""
 
-    def attempt(peer: Peer, settings: Settings, batch: int) -> float:
-        if (settings, batch) not in seconds:
-            took, _ = peer.call("translate", texts=subject.sources, batch=batch)
-            print(f"    {settings}, batch {batch}: {took:.2f} s", file=sys.stderr)
-            seconds[settings, batch] = took
-        return seconds[settings, batch]
-
-    splits = [Settings(cores // n, n) for n in range(1, cores + 1) if cores % n == 0]
-    batch = 32
-    with running(subject, device, precision, splits[0]) as peer:
-        for factor in (2, 0.5):
-            while 1 <= (other := int(batch * factor)) <= len(subject.sources) and (
-                attempt(peer, splits[0], other) < attempt(peer, splits[0], batch)
-            ):
-                batch = other
-    for settings in [*splits[1:], Settings(cores, 1, packed=False)]:
+    def seconds(settings: Settings, texts: list[str], batch: int) -> float:
         with running(subject, device, precision, settings) as peer:
-            attempt(peer, settings, batch * settings.intra_threads)
-    return min(seconds, key=seconds.__getitem__)
+            took, _ = peer.call("translate", texts=texts, batch=batch)
+        print(f"    {settings}, {len(texts)} by {batch}: {took:.2f} s", file=sys.stderr)
+        return took
+
+    cores = len(os.sched_getaffinity(0)) if device == "cpu" else 2
+    splits = [Settings(cores // n, n) for n in range(1, cores + 1) if cores % n == 0]
+    sample = subject.sources[: max(32 * cores, len(subject.sources) // 3 // 32 * 32)]
+    best = tune(splits, device, lambda s: seconds(s, sample, 16 * s.intra_threads))
+    whole = functools.cache(lambda batch: seconds(best, subject.sources, batch))
+    batch = 32
+    for factor in (2, 0.5):
+        while 1 <= (other := int(batch * factor)) <= len(subject.sources) and whole(
+            other
+        ) < whole(batch):
+            batch = other
+    return best, batch
 
 
 def tune_for_one(subject: Subject, device: str, precision: str) -> Settings:
@@ -105,7 +124,4 @@ def tune_for_one(subject: Subject, device: str, precision: str) -> Settings:
         return took
 
     threads = {1, len(os.sched_getaffinity(0))}
-    return min(
-        (Settings(1, n, packed) for n in threads for packed in (True, False)),
-        key=seconds,
-    )
+    return tune([Settings(1, n) for n in threads], device, seconds)

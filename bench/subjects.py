@@ -141,6 +141,6 @@ def base(data: Path | None, folder: Path | None) -> Subject:
         MADE / "base-ct2",
         sources,
         references,
-        sources[:8],
+        sources[:6],
         max_length,
     )

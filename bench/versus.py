@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,7 +14,7 @@ import sacrebleu
 import torch
 
 from bench import peer
-from bench.programs import CLIENT, Server, megabytes, serving
+from bench.programs import BIN, CLIENT, Server, megabytes, serving
 from bench.subjects import Subject
 from examples.client import messages
 
@@ -62,15 +61,17 @@ def translate(stub: Any, subject: Subject, texts: list[str]) -> list[tuple[str, 
     return [(entry.text, entry.score) for entry in reply.translations]
 
 
-def translate_as_clients(stubs: list[Any], subject: Subject) -> list[tuple[str, float]]:
-    """Each client sends its next sentence when it has the answer to the last."""
-    waiting = iter(list(enumerate(subject.sources)))
-
-    def client(stub: Any) -> list[tuple[int, tuple[str, float]]]:
-        return [(i, translate(stub, subject, [text])[0]) for i, text in waiting]
-
-    with ThreadPoolExecutor(len(stubs)) as pool:
-        return [answer for _, answer in sorted(sum(pool.map(client, stubs), []))]
+def translate_as_clients(server: Server, subject: Subject) -> tuple[float, Any]:
+    command = [
+        str(BIN / "many-clients"),
+        server.address,
+        str(CLIENTS),
+        str(subject.max_length),
+    ]
+    seconds, answers = json.loads(
+        subprocess.check_output(command, input="\n".join(subject.sources), text=True)
+    )
+    return seconds, [tuple(answer) for answer in answers]
 
 
 def describe(
@@ -78,7 +79,10 @@ def describe(
 ) -> str:
     bleu = sacrebleu.corpus_bleu(outputs, [subject.references]).score
     words = statistics.mean(len(text.split()) for text in outputs)
-    return f"{len(outputs) / seconds:8.1f} sentences/s, BLEU {bleu:.2f}, {words:.1f} words each, peak {memory:.0f} MB"
+    return (
+        f"{len(outputs) / seconds:8.1f} sentences/s, BLEU {bleu:.2f}, {words:.1f} "
+        f"words each, peak {memory:.0f} MB"
+    )
 
 
 def multiplications(subject: Subject, source_tokens: float, rows: float) -> float:
@@ -102,14 +106,13 @@ def peak_multiplications() -> float:
 
 def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -> None:
     subject = setup.subject
-    stubs = [server.stub() for _ in range(CLIENTS)]
     counters = ['tokens_total{side="source"}', "batch_rows_sum"]
     before = [server.metric(name) for name in counters]
     (ours, answers), (other, outputs), (clients, alone) = take_turns(
         setup.rounds,
-        timed(partial(translate, stubs[0], subject, subject.sources)),
+        timed(partial(translate, server.stub(), subject, subject.sources)),
         partial(theirs.call, "translate", texts=subject.sources, batch=batch),
-        timed(partial(translate_as_clients, stubs, subject)),
+        partial(translate_as_clients, server, subject),
     )
     texts = [text for text, _ in answers]
     memory, their_memory = megabytes(server.pid), megabytes(theirs.process.pid)
@@ -117,10 +120,12 @@ def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -
     print(f"  tokendrop   {describe(subject, ours, texts, memory)}")
     print(f"  CTranslate2 {describe(subject, other, outputs, their_memory)}")
     print(
-        f"  throughput {other / ours:.2f} times, memory {memory / their_memory:.2f} times; {same} outputs are equal"
+        f"  throughput {other / ours:.2f} times, memory {memory / their_memory:.2f} "
+        f"times; {same} outputs are equal"
     )
     print(
-        f"  {CLIENTS} clients reach {ours / clients:.0%} of the file's throughput; texts and scores {'are equal' if alone == answers else 'differ'}"
+        f"  {CLIENTS} clients reach {ours / clients:.0%} of the file's throughput; "
+        f"texts and scores {'are equal' if alone == answers else 'differ'}"
     )
     if (setup.device, setup.precision) == ("cpu", "fp32"):
         tokens, rows = (
@@ -130,7 +135,8 @@ def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -
         peak = peak_multiplications()
         floor = multiplications(subject, tokens, rows) / peak
         print(
-            f"  floor       {len(texts) / floor:8.1f} sentences/s, at {2 * peak / 1e9:.0f} GFLOP/s"
+            f"  floor       {len(texts) / floor:8.1f} sentences/s, at "
+            f"{2 * peak / 1e9:.0f} GFLOP/s"
         )
 
 
@@ -147,7 +153,8 @@ def compare_singles(setup: Setup, server: Server) -> None:
         )
     each = 1000 / len(subject.singles)
     print(
-        f"  one sentence: {ours * each:.1f} ms against {other * each:.1f} ms, {ours / other:.2f} of the time ({settings})"
+        f"  one sentence: {ours * each:.1f} ms against {other * each:.1f} ms, "
+        f"{ours / other:.2f} of the time ({settings})"
     )
 
 
@@ -196,14 +203,16 @@ def compare_evaluations(
         *(f"{x:.2f}" for x in their_table),
     )
     print(
-        f"  without removing duplicates: {plain:.1f} s, {plain / ours:.2f} times as long"
+        f"  without removing duplicates: {plain:.1f} s, {plain / ours:.2f} times as "
+        "long"
     )
 
 
 def run(setup: Setup, with_evaluation: bool) -> None:
     subject, device, precision = setup.subject, setup.device, setup.precision
     print(
-        f"{subject.name} model, {device}, {precision}, {len(subject.sources)} sentences, beam 4, medians of {setup.rounds}"
+        f"{subject.name} model, {device}, {precision}, {len(subject.sources)} "
+        f"sentences, beam 4, medians of {setup.rounds}"
     )
     settings, batch = peer.tune_for_files(subject, device, precision)
     print(f"  CTranslate2 is best at batch {batch}, {settings}")

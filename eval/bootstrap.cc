@@ -48,7 +48,7 @@ Bootstrap::Bootstrap(size_t sentences, uint64_t seed)
 
 std::vector<double> Bootstrap::MeanBleu(
     absl::Span<const SentenceCounts> sentences, const EvalOptions& options,
-    size_t cell) const {
+    size_t cell, const CallContext& call) const {
   // At rate 0 the variants are all the same.
   const size_t variants =
       options.Cells()[cell].rate == 0 ? 1 : options.variants;
@@ -56,7 +56,8 @@ std::vector<double> Bootstrap::MeanBleu(
   constexpr size_t kBlock = 64;  // Sentences whose counts stay in the cache.
   std::vector<float> sums(kResamples * width);
   std::vector<float> rows;
-  for (size_t first = 0; first < sentences.size(); first += kBlock) {
+  for (size_t first = 0; first < sentences.size() && call.Check().ok();
+       first += kBlock) {
     const auto block = sentences.subspan(first, kBlock);
     rows.clear();
     for (const SentenceCounts& sentence : block) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "core/translator.h"
 #include "eval/counts.h"
 #include "eval/eval_options.h"
 
@@ -28,9 +29,10 @@ class Bootstrap {
   Bootstrap(size_t sentences, uint64_t seed);
 
   // For each of the kResamples test sets, the mean BLEU of the variants of
-  // `cell`.
+  // `cell`. Of no use if `call` fails.
   std::vector<double> MeanBleu(absl::Span<const SentenceCounts> sentences,
-                               const EvalOptions& options, size_t cell) const;
+                               const EvalOptions& options, size_t cell,
+                               const CallContext& call = {}) const;
 
  private:
   std::vector<std::vector<uint8_t>> times_drawn_;  // [resample][sentence]

@@ -91,17 +91,17 @@ CellScores ScoreCell(const Sentences& sentences, const Setup& setup,
   return scores;
 }
 
-void AddIntervals(Report& report) {
+void AddIntervals(Report& report, const CallContext& call) {
   const EvalOptions& options = report.setup.options;
   const Bootstrap bootstrap(report.sentences, options.seed);
   const size_t cells = options.Cells().size();
   const auto comparisons =
       static_cast<double>(cells * (report.systems.size() - 1));
-  for (size_t cell = 0; cell < cells; ++cell) {
+  for (size_t cell = 0; cell < cells && call.Check().ok(); ++cell) {
     std::vector<double> first;
     for (SystemReport& system : report.systems) {
       std::vector<double> means =
-          bootstrap.MeanBleu(system.counts.sentences, options, cell);
+          bootstrap.MeanBleu(system.counts.sentences, options, cell, call);
       CellScores& scores = system.results[cell];
       scores.bleu_interval = CentralInterval(means, kAlpha);
       if (first.empty()) {
@@ -120,7 +120,8 @@ void AddIntervals(Report& report) {
 
 }  // namespace
 
-Report MakeReport(Evaluation evaluation, bool intervals) {
+Report MakeReport(Evaluation evaluation, bool intervals,
+                  const CallContext& call) {
   Report report{.setup = std::move(evaluation.setup)};
   for (SystemCounts& counted : evaluation.systems) {
     SystemReport& system =
@@ -129,6 +130,7 @@ Report MakeReport(Evaluation evaluation, bool intervals) {
     std::ranges::sort(sentences, {}, &SentenceCounts::index);
     report.sentences = std::ssize(sentences);
     for (size_t cell = 0; cell < report.setup.options.Cells().size(); ++cell) {
+      if (!call.Check().ok()) return report;
       system.results.push_back(ScoreCell(sentences, report.setup, cell));
     }
     for (const auto& warning : {NoFourGramWarning(CleanCounts(sentences)),
@@ -139,7 +141,7 @@ Report MakeReport(Evaluation evaluation, bool intervals) {
       }
     }
   }
-  if (intervals && report.setup.references > 0) AddIntervals(report);
+  if (intervals && report.setup.references > 0) AddIntervals(report, call);
   return report;
 }
 

@@ -46,8 +46,10 @@ struct Report {
   std::vector<std::string> warnings;
 };
 
-// Scores the counts. Without `intervals` there are no differences either.
-Report MakeReport(Evaluation evaluation, bool intervals = true);
+// Scores the counts. Without `intervals` there are no differences either. Gives
+// up halfway if `call` fails, so check that afterwards.
+Report MakeReport(Evaluation evaluation, bool intervals = true,
+                  const CallContext& call = {});
 
 }  // namespace tokendrop
 

@@ -35,7 +35,8 @@ absl::StatusOr<std::vector<Translation>> LocalTranslator::Translate(
     const CallContext& call) {
   TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
   TD_RETURN_IF_ERROR(model_->vocabularies.source->CheckLanguageTags(sources));
-  TextBatch texts(*model_, sources, options);
+  TextBatch texts(*model_, sources, options, call);
+  TD_RETURN_IF_ERROR(call.Check());
   std::vector<std::future<absl::Status>> others;
   for (int i = 1; i < threads_; ++i) {
     others.push_back(std::async(std::launch::async, [&, i] {

@@ -67,9 +67,12 @@ std::vector<Combination> Combine(const std::vector<Combination>& before,
 }  // namespace
 
 TextBatch::TextBatch(const Model& model, absl::Span<const std::string> sources,
-                     const SearchOptions& options)
+                     const SearchOptions& options, const CallContext& call)
     : model_(&model), options_(options) {
-  for (const std::string& source : sources) AddText(source);
+  for (const std::string& source : sources) {
+    if (!call.Check().ok()) return;
+    AddText(source, call);
+  }
   by_length_.resize(segments_.size());
   std::iota(by_length_.begin(), by_length_.end(), 0);
   std::ranges::stable_sort(by_length_, std::greater(), [this](size_t i) {
@@ -77,7 +80,7 @@ TextBatch::TextBatch(const Model& model, absl::Span<const std::string> sources,
   });
 }
 
-void TextBatch::AddText(std::string_view source) {
+void TextBatch::AddText(std::string_view source, const CallContext& call) {
   Text& text = texts_.emplace_back();
   const Tokenizer& tokenizer = *model_->vocabularies.source;
   if (const std::string_view tag = tokenizer.LanguageTag(source);
@@ -89,24 +92,25 @@ void TextBatch::AddText(std::string_view source) {
   if (IsBlank(source)) return;
   if (!options_.split_sentences) {
     std::string_view rest = TrimBlank(source);
-    AddPart(rest, rest, text);
+    AddPart(rest, rest, text, call);
     return;
   }
   std::string_view rest = source;
   for (const std::string_view sentence :
        SplitSentences(source, model_->source_language)) {
-    AddPart(sentence, rest, text);
+    AddPart(sentence, rest, text, call);
   }
   text.gap_after = rest;
 }
 
 void TextBatch::AddPart(std::string_view part, std::string_view& rest,
-                        Text& text) {
+                        Text& text, const CallContext& call) {
   const Tokenizer& tokenizer = *model_->vocabularies.source;
   const size_t most = model_->config.max_source_length;
   // No piece is this long, so a longer part is cut without being encoded.
   constexpr size_t kMostBytesAPiece = 64;
-  for (std::vector<std::string_view> pending = {part}; !pending.empty();) {
+  for (std::vector<std::string_view> pending = {part};
+       !pending.empty() && call.Check().ok();) {
     part = TrimBlank(pending.back());
     pending.pop_back();
     if (part.empty()) continue;

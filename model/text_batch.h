@@ -17,9 +17,10 @@ namespace tokendrop {
 // put together again from their translations.
 class TextBatch {
  public:
-  // `model` must outlive this, and `sources` must be valid UTF-8.
+  // `model` must outlive this, and `sources` must be valid UTF-8. Gives up
+  // halfway if `call` fails, so check that afterwards.
   TextBatch(const Model& model, absl::Span<const std::string> sources,
-            const SearchOptions& options);
+            const SearchOptions& options, const CallContext& call = {});
 
   // The number of segments. Blank texts have none.
   size_t size() const { return segments_.size(); }
@@ -51,11 +52,12 @@ class TextBatch {
     bool was_cut = false;
   };
 
-  void AddText(std::string_view source);
+  void AddText(std::string_view source, const CallContext& call);
 
   // Adds `part` as one segment or, cut at word boundaries, as several. `rest`
   // is what no segment covers yet of the text that `part` points into.
-  void AddPart(std::string_view part, std::string_view& rest, Text& text);
+  void AddPart(std::string_view part, std::string_view& rest, Text& text,
+               const CallContext& call);
 
   Translation Assemble(const Text& text,
                        absl::Span<const Segment> segments) const;

@@ -80,6 +80,16 @@ TEST(TextBatchTest, EverySegmentGetsTheLanguageTag) {
     EXPECT_THAT(batch.Task(i).source, ::testing::ElementsAre(5, 3, 2, 1, 7));
 }
 
+TEST(TextBatchTest, ACancelledCallIsNotTakenApartToItsEnd) {
+  const std::string text =
+      absl::StrJoin(std::vector<std::string>(1000, "A dog runs."), " ");
+  int polls = 0;
+  EXPECT_LT(TextBatch(*CopyModel(), {text, text}, {},
+                      {.cancelled = [&] { return ++polls > 10; }})
+                .size(),
+            10);
+}
+
 TEST(TextBatchTest, AnyTextKeepsItsLineBreaks) {
   Random random(4);
   for (int i = 0; i < 500; ++i) {

@@ -24,10 +24,12 @@ configure() {
     -DCMAKE_CXX_COMPILER="$toolchain/bin/g++"
     -DCMAKE_CXX_COMPILER_LAUNCHER="$toolchain/bin/ccache"
     -DCMAKE_CXX_FLAGS_RELEASE=-O2
-    -DTOKENDROP_WERROR=ON
   )
   if [[ $toolchain == */cuda ]]; then
     options+=(-DCUDA_TOOLKIT_ROOT_DIR="$toolchain/targets/x86_64-linux")
+  else
+    # Only this compiler's warnings are seen before a change lands.
+    options+=(-DTOKENDROP_WERROR=ON)
   fi
   options+=("$@")
   local wanted

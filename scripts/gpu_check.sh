@@ -28,7 +28,8 @@ gpu_check() {
   else
     configure $folder
   fi
-  build_targets $folder tokendrop tokendrop-server tokendrop-train model_test train_test
+  build_targets $folder tokendrop tokendrop-server tokendrop-train many-clients \
+    model_test train_test
   use_python
   export TOKENDROP_BIN=$root/$folder/bin TOKENDROP_TEST_DEVICE=$device
 

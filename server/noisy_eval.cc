@@ -133,8 +133,11 @@ absl::Status RunNoisyEval(const Backend& backend,
       SendCounts(i, evaluation.systems[i].counts, send);
     }
   }
-  *response.mutable_report() = ToProto(MakeReport(
-      std::move(evaluation), !wishes.has_intervals() || wishes.intervals()));
+  const Report report =
+      MakeReport(std::move(evaluation),
+                 !wishes.has_intervals() || wishes.intervals(), call);
+  TD_RETURN_IF_ERROR(call.Check());
+  *response.mutable_report() = ToProto(report);
   send(response);
   return call.Check();
 }

@@ -227,9 +227,11 @@ void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
     return;
   }
   const auto job = std::make_shared<Job>(
-      lane, TextBatch(*lane.model, sources, options), call, std::move(done));
+      lane, TextBatch(*lane.model, sources, options, call), call,
+      std::move(done));
   const size_t segments = job->texts.size();
-  if (segments > 0) {
+  status = call.Check();
+  if (status.ok() && segments > 0) {
     const absl::MutexLock lock(mutex_);
     status = CheckRoom(lane.priority, segments);
     if (status.ok()) {

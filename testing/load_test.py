@@ -22,6 +22,7 @@ def loaded():
 def test_many_clients_each_get_their_own_answers_beside_a_noisy_eval(loaded):
     with loaded.decoding("NoisyEval"):
         outcomes = loaded.clients(load.CLIENTS, lambda made: made < 5)
+        loaded.seconds_for_health()
     assert len(outcomes.right) == 5 * load.CLIENTS
 
 

@@ -1,0 +1,44 @@
+// many-clients TARGET COUNT MAX_LENGTH < LINES: each of COUNT clients sends a
+// line, and the next when it has the answer. Prints the seconds that all took,
+// and each text with its score. Clients in Python would take a fifth of two
+// cores from the server.
+
+#include <atomic>
+#include <iostream>
+#include <thread>
+
+#include "absl/time/clock.h"
+#include "client/connection.h"
+#include "core/json_fields.h"
+#include "testing/expect.h"
+
+int main(int argc, char** argv) {
+  using tokendrop::Must;
+  if (argc != 4) return 2;
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(std::cin, line);) lines.push_back(line);
+  std::vector<std::shared_ptr<tokendrop::Connection>> connections(
+      std::stoi(argv[2]));
+  for (auto& connection : connections)
+    connection = Must(tokendrop::Connection::Open(argv[1]));
+  const tokendrop::SearchOptions options{.split_sentences = false,
+                                         .max_length = std::stoi(argv[3])};
+
+  std::vector<std::pair<std::string, float>> answers(lines.size());
+  std::atomic<size_t> next = 0;
+  const auto client = [&](tokendrop::Connection* connection) {
+    for (size_t i = next++; i < lines.size(); i = next++) {
+      const tokendrop::Translation answer =
+          Must(connection->Translate("", {lines[i]}, options, {})).at(0);
+      answers[i] = {answer.text, answer.score};
+    }
+  };
+  const absl::Time start = absl::Now();
+  std::vector<std::jthread> clients;
+  clients.reserve(connections.size());
+  for (const auto& connection : connections)
+    clients.emplace_back(client, connection.get());
+  clients.clear();
+  std::cout << tokendrop::DumpJson(
+      {absl::ToDoubleSeconds(absl::Now() - start), answers});
+}
