@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "core/progress.h"
 #include "core/read_flags.h"
 
 namespace tokendrop {
@@ -125,6 +126,12 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
   }
   if (specs.empty()) {
     return Invalid("name a system with --model, --server or --command");
+  }
+  if (!options_.server_flags.empty() &&
+      std::ranges::count(specs, Kind::kModel, &SystemSpec::kind) == 0) {
+    Warn(
+        "--device, --precision and --threads apply only to a --model, and are "
+        "ignored");
   }
   return specs;
 }

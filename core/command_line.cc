@@ -8,6 +8,7 @@
 
 #include "absl/strings/cord.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "core/progress.h"
 
 namespace tokendrop {
@@ -81,7 +82,8 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
                                             "no flag or section is named"},
                                            {".++", ""}}));
   } catch (const CLI::ParseError& error) {
-    return Invalid(error.what(), " (see --help)");
+    return Invalid(absl::StripPrefix(error.what(), absl::StrCat(name, ": ")),
+                   " (see --help)");
   }
   return action();
 }

@@ -1,7 +1,7 @@
 # MODEL=/path/to/checkpoint docker compose -f docker/compose.yaml up server
 x-server: &server
   volumes:
-    - ${MODEL:-../examples/models/token-drop}:/model:ro
+    - ${MODEL:?set MODEL to the absolute path of a model}:/model:ro
   ports:
     - 127.0.0.1:50051:50051
     - 127.0.0.1:9090:9090

@@ -71,6 +71,17 @@ absl::StatusOr<LazyCheckpoint> OpenOwn(const std::string& folder,
   return LazyCheckpoint{.info = std::move(info), .read = std::move(read)};
 }
 
+const char* WhyNoConfig(const std::string& folder) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(folder, error)) {
+    return "no such folder (a model on Hugging Face's hub must be downloaded "
+           "first)";
+  }
+  return PathExists(JoinPath(folder, "snapshots"))
+             ? "name one of the folders in its snapshots/"
+             : "it has no config.json";
+}
+
 }  // namespace
 
 absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
@@ -105,11 +116,8 @@ absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
 absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder) {
   const std::string path = JoinPath(folder, kConfigFile);
   if (!PathExists(path)) {
-    std::error_code error;
-    return absl::NotFoundError(absl::StrCat(
-        folder, " is not a checkpoint: ",
-        std::filesystem::is_directory(folder, error) ? "it has no config.json"
-                                                     : "no such folder"));
+    return absl::NotFoundError(
+        absl::StrCat(folder, " is not a checkpoint: ", WhyNoConfig(folder)));
   }
   TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
   TD_ASSIGN_OR_RETURN(const Json json, About(path, ParseJson(text)));
@@ -131,6 +139,7 @@ absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint) {
   Sha256 hash;
   hash.AddField(DumpJson(ToJson(checkpoint.info.config)));
   hash.AddField(HashOf(checkpoint.info.vocabularies));
+  hash.AddField(checkpoint.info.source_language);  // It decides the sentences.
   std::vector<float> buffer(1 << 16);
   for (const TensorSpec& spec : TensorTable(checkpoint.info.config)) {
     const int64_t count = ValueCount(spec.shape);

@@ -47,6 +47,9 @@ TEST(CheckpointTest, LoadsWhatWasSaved) {
               loaded.weights == saved.weights);
   EXPECT_EQ(loaded.info.target_language, "de");
   EXPECT_EQ(HashOf(loaded), HashOf(saved));
+  saved.info.source_language = "ro";
+  EXPECT_NE(HashOf(loaded), HashOf(saved));
+  saved.info.source_language = "en";
   saved.weights.begin()->second.values[0] += 1;
   EXPECT_NE(HashOf(loaded), HashOf(saved));
 }

@@ -113,6 +113,24 @@ Json TokenizerConfig(const CheckpointInfo& info) {
   return json;
 }
 
+// The config goes last, so that a folder which has one is whole.
+absl::Status WriteNewFiles(const std::string& folder,
+                           const std::map<std::string, std::string>& files,
+                           const std::string& config) {
+  std::vector<std::pair<std::string, std::string_view>> ordered(files.begin(),
+                                                                files.end());
+  ordered.emplace_back(kConfigFile, config);
+  for (const auto& [name, bytes] : ordered) {
+    if (!PathExists(JoinPath(folder, name))) continue;
+    return Invalid(folder, " already holds ", name,
+                   "; use another --output, so that nothing is lost");
+  }
+  TD_RETURN_IF_ERROR(MakeFolder(folder));
+  for (const auto& [name, bytes] : ordered)
+    TD_RETURN_IF_ERROR(WriteFile(JoinPath(folder, name), bytes));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status ExportMarianFolder(const Checkpoint& checkpoint,
@@ -122,11 +140,6 @@ absl::Status ExportMarianFolder(const Checkpoint& checkpoint,
     return Invalid(
         "the model is pre-norm, and Marian's layout is post-norm only; train "
         "with --norm post");
-  }
-  for (const char* name : {kConfigFile, kWeightsFile}) {
-    if (!PathExists(JoinPath(folder, name))) continue;
-    return Invalid(folder, " already holds ", name,
-                   "; use another --output, so that nothing is lost");
   }
   const Renumbering ids = Renumber(info.vocabularies);
   TD_ASSIGN_OR_RETURN(const auto table,
@@ -154,10 +167,7 @@ absl::Status ExportMarianFolder(const Checkpoint& checkpoint,
   files[kWeightsFile] =
       Serialize({.tensors = RenumberWeights(config, checkpoint.weights, ids),
                  .metadata = {{"format", "pt"}}});
-  TD_RETURN_IF_ERROR(MakeFolder(folder));
-  for (const auto& [name, bytes] : files)
-    TD_RETURN_IF_ERROR(WriteFile(JoinPath(folder, name), bytes));
-  return WriteFile(JoinPath(folder, kConfigFile), DumpJson(json, 2) + "\n");
+  return WriteNewFiles(folder, files, DumpJson(json, 2) + "\n");
 }
 
 }  // namespace tokendrop

@@ -22,6 +22,9 @@ configure() {
     -DCMAKE_PREFIX_PATH="${toolchain:?}"
     -DCMAKE_C_COMPILER="$toolchain/bin/gcc"
     -DCMAKE_CXX_COMPILER="$toolchain/bin/g++"
+    -DCMAKE_AR="$toolchain/bin/x86_64-conda-linux-gnu-ar"
+    -DCMAKE_RANLIB="$toolchain/bin/x86_64-conda-linux-gnu-ranlib"
+    -DCMAKE_STRIP="$toolchain/bin/x86_64-conda-linux-gnu-strip"
     -DCMAKE_CXX_COMPILER_LAUNCHER="$toolchain/bin/ccache"
     -DCMAKE_CXX_FLAGS_RELEASE=-O2
   )

@@ -58,10 +58,17 @@ create_environment() {
   fi
   micromamba=$(find_micromamba)
   say "installing packages into ${prefix#"$root"/}"
+  # The old one is kept until the new one is whole.
+  if [[ -f $prefix/.spec ]]; then rm -rf "$prefix.old" && mv "$prefix" "$prefix.old"; fi
   rm -rf "$prefix"
   # The override lets the CUDA environment be built on a machine with no GPU.
-  CONDA_OVERRIDE_CUDA=12.9 "$micromamba" create --yes --quiet --prefix "$prefix" \
-    --override-channels --channel conda-forge "${@:3}" >&2
+  if ! CONDA_OVERRIDE_CUDA=12.9 "$micromamba" create --yes --quiet --prefix "$prefix" \
+    --override-channels --channel conda-forge "${@:3}" >&2; then
+    rm -rf "$prefix"
+    if [[ -d $prefix.old ]]; then mv "$prefix.old" "$prefix"; fi
+    return 1
+  fi
+  rm -rf "$prefix.old"
   echo "$wanted" >"$prefix/.spec"
 }
 

@@ -1,5 +1,6 @@
 """Installing, and the files that deploy the server."""
 
+import os
 import re
 import subprocess
 
@@ -82,6 +83,7 @@ def test_compose_accepts_its_file():
         "--profile",
         "gpu",
         "config",
+        env=os.environ | {"MODEL": str(TOKEN_DROP)},
     )
     for service in yaml.safe_load(text)["services"].values():
         assert service["volumes"][0]["source"] == str(TOKEN_DROP)

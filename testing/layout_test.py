@@ -115,3 +115,15 @@ def test_run_fetches_micromamba_and_checks_it(tmp_path, intact):
     result = subprocess.run(["bash", "-c", script], cwd=ROOT, capture_output=True)
     assert (result.returncode == 0) == intact
     assert os.access(tmp_path / ".env/bin/micromamba", os.X_OK) == intact
+
+
+def test_a_failed_download_leaves_the_old_environment(tmp_path):
+    (tmp_path / "env").mkdir()
+    (tmp_path / "env/.spec").write_text("old")
+    script = f"""
+        root=.; source scripts/environment.sh
+        find_micromamba() {{ echo false; }}
+        create_environment {tmp_path}/env new
+    """
+    assert subprocess.run(["bash", "-c", script], cwd=ROOT).returncode == 1
+    assert (tmp_path / "env/.spec").read_text() == "old"

@@ -300,12 +300,13 @@ def test_fine_tuning_keeps_vocabulary_and_languages(tmp_path, marian):
         "--limit",
         3,
     )
-    assert "--init was" in refusal(
+    assert "the same --init model" in refusal(
         "tokendrop-train", *DATA, "--init", TOKEN_DROP, "--output", tuned
     )
 
 
 def test_refusals_of_the_trainer(tmp_path, marian):
+    (tmp_path / "vocab.json").write_text("mine")
     init = [*DATA, "--init", marian]
     output = ["--output", tmp_path / "out"]
     for flags, words in [
@@ -314,6 +315,8 @@ def test_refusals_of_the_trainer(tmp_path, marian):
         ([*init, *output, "--preset", "base"], "--preset"),
         ([*init, "--output", marian], "so that nothing is lost"),
         (init, "--output is required"),
+        (["export", marian, *output, "--max-steps", 3], "export takes no --max-steps"),
+        (["export", marian, "--output", tmp_path], "already holds vocab.json"),
         (["export", TOKEN_DROP, *output], "--norm post"),
         (["export", marian, "--output", marian], "so that nothing is lost"),
     ]:

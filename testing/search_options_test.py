@@ -13,6 +13,7 @@ from testing.programs import (
     lines,
     refusal,
     report,
+    run,
     tokendrop,
 )
 
@@ -69,6 +70,13 @@ def test_the_maximum_length_stops_and_marks(system):
 def test_a_bad_option_is_refused(flags, words):
     assert words in refusal(
         "tokendrop", "translate", "--model", TOKEN_DROP, *flags, stdin=TEXT
+    )
+
+
+def test_a_flag_for_a_private_server_is_not_ignored_silently(system):
+    assert (
+        "apply only to a --model"
+        in run("tokendrop", "translate", *system, "--precision", "int8").stderr
     )
 
 

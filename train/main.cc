@@ -139,14 +139,20 @@ Action Define(CLI::App& app) {
   auto make_recipe = AddRecipeFlags(app);
   CLI::App* exporting = app.add_subcommand(
       "export", "Write a checkpoint as a Hugging Face Marian folder");
-  return
-      [flags, make_recipe, exporting, run_export = DefineExport(*exporting)] {
-        if (exporting->parsed()) return run_export();
-        if (flags->run.output.empty())
-          return Invalid("--output is required (see --help)");
-        TD_ASSIGN_OR_RETURN(const Recipe recipe, make_recipe());
-        return Run(*flags, recipe);
-      };
+  return [&app, flags, make_recipe, exporting,
+          run_export = DefineExport(*exporting)] {
+    if (exporting->parsed()) {
+      for (const CLI::Option* flag : app.parse_order()) {
+        if (flag != app.get_config_ptr())
+          return Invalid("export takes no ", flag->get_name());
+      }
+      return run_export();
+    }
+    if (flags->run.output.empty())
+      return Invalid("--output is required (see --help)");
+    TD_ASSIGN_OR_RETURN(const Recipe recipe, make_recipe());
+    return Run(*flags, recipe);
+  };
 }
 
 }  // namespace

@@ -32,7 +32,10 @@ absl::Status CheckSameRun(const TrainingState& saved, const Recipe& recipe,
   TD_ASSIGN_OR_RETURN(const Json before, ParseJson(saved.settings));
   const Json now = FixedSettings(recipe);
   for (const auto& [flag, value] : now.items()) {
-    if (before.contains(flag) && before[flag] != value) {
+    if (!before.contains(flag) || before[flag] == value) continue;
+    if (flag == "init") {
+      differences.emplace_back("it did not start from the same --init model");
+    } else {
       differences.push_back(absl::StrCat("--", flag, " was ",
                                          DumpJson(before[flag]), " and is now ",
                                          DumpJson(value)));

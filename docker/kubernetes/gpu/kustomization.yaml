@@ -11,6 +11,9 @@ patches:
       metadata:
         name: tokendrop
       spec:
+        # A new pod cannot start before an old one has given up its GPU.
+        strategy:
+          rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
         template:
           spec:
             tolerations:
