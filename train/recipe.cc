@@ -56,9 +56,12 @@ absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder) {
   init->hash = HashOf(init->checkpoint);
   const ModelConfig& config = init->checkpoint.info.config;
   // Wider models want smaller steps: this is 1e-4 for a base-size one.
-  const double learning_rate = 1e-4 * 512 / config.width;
+  const double learning_rate =
+      std::min(2e-3, 1e-4 * std::pow(512.0 / config.width, 2));
   return Recipe{
       .model = config,
+      // A short run only loses by dropping the decoder's inputs.
+      .drop = {.target_rate = 0},
       .schedule = {.epochs = 3,
                    .learning_rate = learning_rate,
                    .warmup_steps = 50},

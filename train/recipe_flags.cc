@@ -89,10 +89,11 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   };
   auto init = std::make_shared<std::string>();
   CLI::Option* init_flag =
-      app.add_option("--init", *init,
-                     "Fine-tune this checkpoint or Marian folder, keeping its "
-                     "architecture and vocabulary; the defaults become 3 "
-                     "epochs, 50 warm-up steps and a small rate")
+      app.add_option(
+             "--init", *init,
+             "Fine-tune this checkpoint or Marian folder, keeping its "
+             "architecture and vocabulary; the defaults become 3 "
+             "epochs, 50 warm-up steps, a smaller rate and --target-drop 0")
           ->type_name("DIR")
           ->group("Model");
   AddEnumFlag(
