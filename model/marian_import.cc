@@ -34,7 +34,7 @@ absl::StatusOr<VocabularyLayout> ReadTokenizerConfig(const std::string& folder,
 
 absl::StatusOr<std::string> FindWeights(const std::string& folder) {
   for (const std::string name : {kWeightsFile, "pytorch_model.bin"}) {
-    const std::string path = JoinPath(folder, name);
+    std::string path = JoinPath(folder, name);
     if (PathExists(path)) return path;
     if (PathExists(path + ".index.json")) {
       return Invalid(path,

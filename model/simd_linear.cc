@@ -97,8 +97,8 @@ void UnpackOutputImpl(const PackedLayer& layer, size_t output, float* weights) {
   const int8_t* from = layer.levels + LevelIndex(layer, output, 0);
   const float scale = layer.scales[output];
   for (size_t k = 0; k < layer.in; ++k) {
-    weights[k] = scale * static_cast<float>(
-                             from[k / kQuad * kQuad * kIntPanel + k % kQuad]);
+    const int8_t level = from[k / kQuad * kQuad * kIntPanel + k % kQuad];
+    weights[k] = scale * static_cast<float>(level);
   }
 }
 
