@@ -75,7 +75,8 @@ sanitize() {
     configure "$folder" -DTOKENDROP_WERROR=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0 \
       -DCMAKE_CXX_FLAGS="-g1 -fsanitize=$kind -fno-sanitize-recover=all"
     build_targets "$folder" scheduler_test
-    "$folder/server/scheduler_test" --gtest_brief=1
+    TSAN_OPTIONS=suppressions=$root/testing/tsan.supp \
+      "$folder/server/scheduler_test" --gtest_brief=1
   done
 }
 

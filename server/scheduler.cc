@@ -24,12 +24,12 @@ struct Scheduler::Job {
   absl::Time queued_at = absl::Now();
   size_t next = 0;  // Under the scheduler's mutex.
 
-  absl::Mutex mutex;
-  size_t settled ABSL_GUARDED_BY(mutex) = 0;
-  absl::Status status ABSL_GUARDED_BY(mutex);
+  std::mutex mutex;  // Guards the rest.
+  size_t settled = 0;
+  absl::Status status;
 
   absl::Status Check() {
-    const absl::MutexLock lock(mutex);
+    const std::scoped_lock lock(mutex);
     if (status.ok()) status = call.Check();
     return status;
   }
@@ -37,7 +37,7 @@ struct Scheduler::Job {
   // Accounts for `count` segments, and answers the caller after the last.
   void Settle(size_t count, absl::Status outcome) {
     {
-      const absl::MutexLock lock(mutex);
+      const std::scoped_lock lock(mutex);
       status.Update(outcome);
       settled += count;
       if (settled < texts.size()) return;
@@ -77,16 +77,15 @@ class Scheduler::Worker {
         batches_, [](const Batch& batch) { return !batch.search->empty(); });
     Scheduler& shared = *scheduler_;
     if (!busy) seat_.reset();
-    const auto has_work = [&]() ABSL_SHARED_LOCKS_REQUIRED(shared.mutex_) {
+    const auto has_work = [&]() {
       return busy ||
              shared.queues_[0].segments + shared.queues_[1].segments > 0;
     };
-    const auto may_wake = [&]() ABSL_SHARED_LOCKS_REQUIRED(shared.mutex_) {
-      return shared.stopping_ || has_work();
-    };
     Dropped dropped;
     {
-      const absl::MutexLock lock(shared.mutex_, absl::Condition(&may_wake));
+      std::unique_lock lock(shared.mutex_);
+      shared.changed_.wait(lock,
+                           [&] { return shared.stopping_ || has_work(); });
       if (!has_work()) return false;
       for (Queue& queue : shared.queues_) {
         DropFailed(queue, dropped);
@@ -195,8 +194,9 @@ Scheduler::Scheduler(SchedulerOptions options)
 }
 
 Scheduler::~Scheduler() {
-  const absl::MutexLock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   stopping_ = true;
+  changed_.notify_all();
 }
 
 absl::Status Scheduler::CheckRoom(Priority priority, size_t segments) const {
@@ -219,7 +219,7 @@ void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
   }
   if (status.ok()) {
     // Asked twice, so that an overloaded server refuses before it tokenizes.
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     status = CheckRoom(lane.priority, sources.size());
   }
   if (!status.ok()) {
@@ -232,12 +232,13 @@ void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
   const size_t segments = job->texts.size();
   status = call.Check();
   if (status.ok() && segments > 0) {
-    const absl::MutexLock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     status = CheckRoom(lane.priority, segments);
     if (status.ok()) {
       Queue& queue = queues_[static_cast<size_t>(lane.priority)];
       queue.jobs.push_back(job);
       queue.segments += static_cast<int64_t>(segments);
+      changed_.notify_all();
       return;
     }
   }

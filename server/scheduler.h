@@ -2,16 +2,16 @@
 #define TOKENDROP_SERVER_SCHEDULER_H_
 
 #include <array>
+#include <condition_variable>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include "absl/base/thread_annotations.h"
-#include "absl/synchronization/mutex.h"
 #include "core/translator.h"
 #include "model/model.h"
 #include "model/thread_team.h"
@@ -68,14 +68,19 @@ class Scheduler {
   };
   class Worker;
 
-  absl::Status CheckRoom(Priority priority, size_t segments) const
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Under `mutex_`.
+  absl::Status CheckRoom(Priority priority, size_t segments) const;
 
   const SchedulerOptions options_;
   ThreadTeam team_;
-  absl::Mutex mutex_;
-  std::array<Queue, 2> queues_ ABSL_GUARDED_BY(mutex_);  // By priority.
-  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+
+  // Guards the next two. Not Abseil's, whose packaged build ThreadSanitizer
+  // cannot link or see into.
+  std::mutex mutex_;
+  std::array<Queue, 2> queues_;  // By priority.
+  bool stopping_ = false;
+
+  std::condition_variable changed_;
   std::vector<std::jthread> workers_;
 };
 
