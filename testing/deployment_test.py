@@ -112,7 +112,7 @@ def test_the_jobs_shards_run_and_merge(tmp_path, system):
     for index in range(job["completions"]):
         words = " ".join(container(job)["command"] + container(job)["args"])
         for old, new in [
-            ("/work", tmp_path),
+            ("/data", tmp_path),
             ("$(SHARD)", index),
             ("dns:///tokendrop:50051", system[1]),
         ]:

@@ -1,4 +1,4 @@
-# Evaluates /work/test.tsv in four shards against the Service. A pod that is
+# Evaluates /data/test.tsv in four shards against the Service. A pod that is
 # retried goes on from its saved chunks. Afterwards: tokendrop merge shard-*.json
 apiVersion: batch/v1
 kind: Job
@@ -29,10 +29,10 @@ spec:
           command: [tokendrop, eval]
           args:
             - --server=dns:///tokendrop:50051
-            - --data=/work/test.tsv
+            - --data=/data/test.tsv
             - --shard=$(SHARD)/4
-            - --state=/work/state
-            - --output=/work/shard-$(SHARD).json
+            - --state=/data/state
+            - --output=/data/shard-$(SHARD).json
           env:
             - name: SHARD
               valueFrom:
@@ -46,7 +46,7 @@ spec:
             capabilities:
               drop: [ALL]
           volumeMounts:
-            - {name: work, mountPath: /work}
+            - {name: data, mountPath: /data}
       volumes:
-        - name: work
+        - name: data
           persistentVolumeClaim: {claimName: tokendrop-eval}
