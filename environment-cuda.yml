@@ -24,6 +24,7 @@ dependencies:
   - openssl=3.6
   - pugixml=1.15
   - prometheus-cpp=1.3.0
+  - mpich=5.0
   # Build
   - cxx-compiler=1.11.0  # GCC 14, the newest that CUDA 12.9 accepts
   - cmake=4.4

@@ -21,6 +21,8 @@ dependencies:
   - pytorch=2.10.0=cpu_mkl*
   - transformers=5.17
   - sentencepiece=0.2.1
+  - matplotlib-base=3.10
+  - tensorboard=2.20
   - kustomize=5.8
   - docker-compose=5.5
   - pip

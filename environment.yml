@@ -19,6 +19,7 @@ dependencies:
   - openssl=3.6
   - pugixml=1.15
   - prometheus-cpp=1.3.0
+  - mpich=5.0
   # Build
   - cxx-compiler=2.0.0
   - cmake=4.4

@@ -2,8 +2,8 @@ tokendrop_library(tokendrop_core
   SOURCES
     aligned_text.cc byte_source.cc columns.cc cpu_count.cc delimited_table.cc
     files.cc json_fields.cc json_table.cc labelled_path.cc language.cc
-    line_reader.cc parallel_text.cc progress.cc segmentation.cc sgml.cc sha256.cc
-    translator.cc unicode.cc xml_table.cc
+    line_reader.cc mapped_file.cc parallel_text.cc progress.cc segmentation.cc
+    sgml.cc sha256.cc translator.cc unicode.cc xml_table.cc
   PUBLIC
     absl::absl_check absl::cord absl::flat_hash_map absl::span absl::statusor
     absl::str_format absl::strings absl::synchronization absl::time

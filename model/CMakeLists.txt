@@ -18,8 +18,8 @@ tokendrop_library(tokendrop_search
 # Our folders and Hugging Face's.
 tokendrop_library(tokendrop_checkpoint
   SOURCES
-    checkpoint.cc config.cc marian_config.cc marian_export.cc marian_import.cc
-    tensor_table.cc vocabulary_files.cc weight_reader.cc
+    average.cc checkpoint.cc config.cc marian_config.cc marian_export.cc
+    marian_import.cc tensor_table.cc vocabulary_files.cc weight_reader.cc
   PUBLIC tokendrop_search tokendrop_tensor_files)
 
 tokendrop_library(tokendrop_cpu

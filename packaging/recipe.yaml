@@ -41,6 +41,7 @@ outputs:
         - openssl 3.6.*
         - pugixml 1.15.*
         - prometheus-cpp 1.3.0.*
+        - mpich 5.0.*
     tests:
       - script:
           - tokendrop --version

@@ -33,9 +33,9 @@ gpu_check() {
   use_python
   export TOKENDROP_BIN=$root/$folder/bin TOKENDROP_TEST_DEVICE=$device
 
-  say "parity of decoding and of the losses on $device"
+  say "parity of decoding, of the losses and of mixed precision on $device"
   $folder/model/model_test --gtest_brief=1 --gtest_filter='*DecodingTest*'
-  $folder/train/train_test --gtest_brief=1 --gtest_filter='ObjectivesTest*'
+  $folder/train/train_test --gtest_brief=1 --gtest_filter='ObjectivesTest*:LearnerTest*'
   say "training, Translate and NoisyEval on $device"
   pytest testing/device_test.py
   say "the benchmark on $device"

@@ -1,6 +1,5 @@
 """The programs on the device that `./run gpu-check` names, against fp32 on the CPU."""
 
-import json
 import os
 
 import pytest
@@ -14,6 +13,7 @@ from testing.programs import (
     report,
     run,
     tokendrop,
+    training_log,
 )
 
 DEVICE = os.environ.get("TOKENDROP_TEST_DEVICE", "cpu")
@@ -74,7 +74,7 @@ def test_a_short_training_learns_and_its_checkpoint_serves_on_the_cpu(tmp_path):
         "--output",
         tmp_path / "model",
     )
-    [entry] = map(json.loads, lines((tmp_path / "model/log.jsonl").read_text()))
+    [entry] = training_log(tmp_path / "model")
     assert entry["valid_bleu"] > 70  # It has learnt the sample by heart.
     found = report(
         "--model",

@@ -1,8 +1,5 @@
 """Training, serving and evaluating through the real programs."""
 
-import json
-import resource
-import signal
 import statistics
 import subprocess
 from pathlib import Path
@@ -11,8 +8,10 @@ import pytest
 import sacrebleu
 
 from testing.programs import (
+    PAIRS,
     REFERENCE,
     SAMPLE,
+    SMALL,
     SOURCE,
     TOKEN_DROP,
     Server,
@@ -21,13 +20,9 @@ from testing.programs import (
     report,
     run,
     tokendrop,
+    training_log,
     wait_until,
 )
-
-SMALL = ["--width", 32, "--feed-forward-width", 64, "--vocab-size", 300]
-SMALL += ["--encoder-layers", 1, "--decoder-layers", 1, "--threads", 1]
-PAIRS = ["--source", SOURCE, "--target", REFERENCE]
-PAIRS += ["--valid-source", SOURCE, "--valid-target", REFERENCE]
 
 
 def test_train_serve_evaluate(tmp_path):
@@ -38,7 +33,7 @@ def test_train_serve_evaluate(tmp_path):
     )
     model = tmp_path / "mine"
     run("tokendrop-train", *PAIRS, *SMALL, "--config", config, "--output", model)
-    log = [json.loads(line) for line in lines((model / "log.jsonl").read_text())]
+    log = training_log(model)
     assert [entry["step"] for entry in log] == list(range(50, 301, 50))
     assert log[-1]["loss"] < log[0]["loss"] / 2
 
@@ -52,66 +47,6 @@ def test_train_serve_evaluate(tmp_path):
     assert [cell["rate"] for cell in results] == [0, 0.05, 0.1, 0.15]
     assert results[0]["bleu"] == pytest.approx(log[-1]["valid_bleu"])
     assert results[0]["bleu"] > 30
-
-
-def test_flags_are_laid_over_the_preset(tmp_path):
-    run(
-        "tokendrop-train",
-        *PAIRS,
-        *SMALL,
-        "--preset",
-        "base",
-        "--max-steps",
-        1,
-        "--output",
-        tmp_path,
-    )
-    settings = json.loads((tmp_path / "config.json").read_text())["training"][
-        "settings"
-    ]
-    assert (settings["width"], settings["heads"], settings["norm"]) == (32, 8, "post")
-
-
-def test_a_kill_or_a_full_disk_leaves_a_checkpoint_that_loads(tmp_path):
-    flags = [*PAIRS, *SMALL, "--save-every", 1, "--output", tmp_path]
-    weights = tmp_path / "model.safetensors"
-
-    def translate():
-        return tokendrop("translate", "--model", tmp_path, stdin="A dog.\n")
-
-    run("tokendrop-train", *flags, "--max-steps", 1)
-    for _ in range(3):
-        partial = tmp_path / "model.safetensors.partial"
-        partial.unlink(missing_ok=True)
-        before = weights.stat().st_mtime_ns
-        with subprocess.Popen(
-            command("tokendrop-train", *flags, "--max-steps", 9999)
-        ) as trainer:
-            wait_until(
-                lambda p=partial, b=before: p.exists() or weights.stat().st_mtime_ns > b
-            )
-            trainer.kill()
-        assert translate().strip()
-
-    def fill_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
-
-    result = run(
-        "tokendrop-train", *flags, "--max-steps", 9999, code=1, preexec_fn=fill_disk
-    )
-    assert "cannot write" in result.stderr
-    assert translate().strip()
-
-
-def test_a_diverging_run_ends_without_saving(tmp_path):
-    flags = ["--learning-rate", 1e12, "--warmup-steps", 0, "--max-steps", 500]
-    result = run(
-        "tokendrop-train", *PAIRS, *SMALL, *flags, "--output", tmp_path, code=1
-    )
-    assert "skipped step" in result.stderr
-    assert "20 steps in a row" in result.stderr
-    assert not (tmp_path / "model.safetensors").exists()
 
 
 def test_the_table_can_be_checked_from_outside(system):

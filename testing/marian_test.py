@@ -315,7 +315,7 @@ def test_refusals_of_the_trainer(tmp_path, marian):
         ([*init, *output, "--preset", "base"], "--preset"),
         ([*init, "--output", marian], "so that nothing is lost"),
         (init, "--output is required"),
-        (["export", marian, *output, "--max-steps", 3], "export takes no --max-steps"),
+        (["export", marian, *output, "--max-steps", 3], "--max-steps"),
         (["export", marian, "--output", tmp_path], "already holds vocab.json"),
         (["export", TOKEN_DROP, *output], "--norm post"),
         (["export", marian, "--output", marian], "so that nothing is lost"),

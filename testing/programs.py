@@ -15,6 +15,10 @@ TOKEN_DROP = ROOT / "examples/models/token-drop"
 SOURCE = ROOT / "examples/sample/captions.en"
 REFERENCE = ROOT / "examples/sample/captions.de"
 SAMPLE = ["--source", SOURCE, "--reference", REFERENCE]
+SMALL = ["--width", 32, "--feed-forward-width", 64, "--vocab-size", 300]
+SMALL += ["--encoder-layers", 1, "--decoder-layers", 1, "--threads", 1]
+PAIRS = ["--source", SOURCE, "--target", REFERENCE]
+PAIRS += ["--valid-source", SOURCE, "--valid-target", REFERENCE]
 
 
 def command(program, *args):
@@ -53,6 +57,11 @@ def report(*args):
 
 def lines(text):
     return text.split("\n")[:-1]
+
+
+def training_log(folder):
+    path = folder / "log.jsonl"
+    return [json.loads(x) for x in lines(path.read_text())] if path.exists() else []
 
 
 def wait_until(condition):

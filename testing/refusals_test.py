@@ -75,6 +75,10 @@ CASES = [
         TRAIN + "--target {de} --output {tmp}/m --source-drop 2",
         "--source-drop must be between 0 and 1",
     ),
+    (TRAIN + "--target {de} --output {tmp}/m --accumulate 0", "--accumulate must"),
+    (TRAIN + "--target {de} --output {tmp}/m --keep-last -1", "--keep-last must"),
+    (TRAIN + "--target {de} --output {tmp}/m --precision int8", "CPU trains in fp32"),
+    (TRAIN + "--target {de} --output {tmp}/m --epochs 1 --max-steps 1", "excludes"),
     (TRAIN + "--target {de} --output {tmp}/m --device cuda", "--device cuda"),
 ]
 

@@ -3,13 +3,14 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/random.h"
-#include "model/rows.h"
+#include "core/mapped_file.h"
 #include "model/tokenizer.h"
-#include "train/token_drop.h"
 
 namespace tokendrop {
 
@@ -18,34 +19,69 @@ struct ParallelText {
   std::vector<std::string> targets;
 };
 
-// Sentence pairs as ids, each sentence with its end token.
+// Is the same for texts that differ only in what NormalizeText removes.
+std::string HashOf(const ParallelText& text);
+
+// All that decides a text's encoded form.
+struct Encoding {
+  Vocabularies vocabularies;
+  int max_length = 0;  // A pair with more pieces on a side is skipped.
+  std::string text_hash;
+};
+
+// Sentence pairs as ids, each sentence with its end token. It is a view of
+// bytes that Encode wrote, which may be a mapped file; docs/formats.md has
+// their layout.
 class Corpus {
  public:
-  // Skips a pair if a side is blank or has more than `max_length` pieces.
-  Corpus(const ParallelText& text, const Vocabularies& vocabularies,
-         int max_length);
+  // Gives `write` the bytes a run at a time. Skips a pair with a blank side.
+  static absl::Status Encode(
+      const ParallelText& text, const Encoding& encoding, int threads,
+      absl::FunctionRef<absl::Status(std::string_view)> write);
 
-  int size() const { return sources_.size(); }
-  int skipped_blank() const { return skipped_blank_; }
-  int skipped_long() const { return skipped_long_; }
-  int longest_source() const { return longest_source_; }
-  int64_t target_tokens() const { return std::ssize(targets_.ids); }
+  // Refuses bytes that are damaged, or that another `encoding` gave.
+  static absl::StatusOr<Corpus> Open(SharedBytes bytes,
+                                     const Encoding& encoding);
 
-  // The same for every epoch.
-  int BatchCount(int batch_tokens) const;
+  // Both, for a short text.
+  static absl::StatusOr<Corpus> InMemory(const ParallelText& text,
+                                         const Encoding& encoding);
 
-  // Deals every pair into batches of about `batch_tokens` target tokens, with
-  // similar lengths together, in random order.
-  std::vector<std::vector<int>> Deal(int batch_tokens, Random random) const;
+  int size() const { return static_cast<int>(counts_.pairs); }
+  int64_t skipped_blank() const { return counts_.skipped_blank; }
+  int64_t skipped_long() const { return counts_.skipped_long; }
+  int longest_source() const {
+    return static_cast<int>(counts_.longest_source);
+  }
+  int64_t target_tokens() const { return counts_.target_tokens; }
 
-  TrainingBatch Gather(absl::Span<const int> pairs) const;
+  absl::Span<const TokenId> source(size_t pair) const {
+    return Sentence(2 * pair);
+  }
+  absl::Span<const TokenId> target(size_t pair) const {
+    return Sentence(2 * pair + 1);
+  }
 
  private:
-  Sequences sources_;
-  Sequences targets_;
-  int skipped_blank_ = 0;
-  int skipped_long_ = 0;
-  int longest_source_ = 0;
+  struct Counts {
+    int64_t pairs = 0;
+    int64_t target_tokens = 0;
+    int64_t longest_source = 0;
+    int64_t skipped_blank = 0;
+    int64_t skipped_long = 0;
+  };
+
+  Corpus() = default;
+
+  absl::Span<const TokenId> Sentence(size_t i) const {
+    return {ids_ + offsets_[i],
+            static_cast<size_t>(offsets_[i + 1] - offsets_[i])};
+  }
+
+  SharedBytes bytes_;
+  Counts counts_;
+  const TokenId* ids_ = nullptr;
+  const int64_t* offsets_ = nullptr;
 };
 
 }  // namespace tokendrop

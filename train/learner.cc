@@ -1,15 +1,18 @@
 #include "train/learner.h"
 
 #include <ATen/Context.h>
-#include <ATen/ops/_foreach_mul.h>
-#include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/stack.h>
+#include <ATen/ops/zeros.h>
 #include <c10/core/GradMode.h>
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "core/status.h"
 #include "model/tensors.h"
+#include "train/arithmetic.h"
 #include "train/objectives.h"
 
 namespace tokendrop {
@@ -19,32 +22,60 @@ constexpr double kBeta1 = 0.9;
 constexpr double kBeta2 = 0.98;
 constexpr double kEpsilon = 1e-8;
 
-HostTensors AllToHost(const Tensors& tensors) {
-  HostTensors result;
-  for (const auto& [name, tensor] : tensors) result[name] = ToHost(tensor);
-  return result;
-}
+// The loss scale halves at each overflow, and doubles every so many updates.
+constexpr int kScaleWindow = 2000;
+constexpr double kMostLossScale = 0x1p24;
 
-// Tiny gradients and moments would otherwise slow a CPU severalfold.
-class FlushDenormals {
- public:
-  FlushDenormals() { at::Context::setFlushDenormal(true); }
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
-  ~FlushDenormals() { at::Context::setFlushDenormal(false); }
+// Tensors that lie in one buffer, so that one call can sum or update them all.
+struct FlatTensors {
+  // `spare` values follow the tensors. Padding and those start as zeros.
+  FlatTensors(const HostTensors& tensors, c10::Device device, int spare = 0) {
+    constexpr int64_t kAlignment = 64;
+    const auto room = [](const HostTensor& tensor) {
+      return (std::ssize(tensor.values) + kAlignment - 1) / kAlignment *
+             kAlignment;
+    };
+    int64_t size = 0;
+    for (const auto& [name, tensor] : tensors) size += room(tensor);
+    all = at::zeros({size + spare}, at::device(device).dtype(at::kFloat));
+    int64_t first = 0;
+    for (const auto& [name, tensor] : tensors) {
+      named[name] = all.narrow(0, first, std::ssize(tensor.values))
+                        .view(tensor.shape)
+                        .copy_(ToDevice(tensor, at::kCPU))
+                        .detach();
+      first += room(tensor);
+    }
+  }
+
+  HostTensors OnHost() const {
+    HostTensors result;
+    for (const auto& [name, tensor] : named) result[name] = ToHost(tensor);
+    return result;
+  }
+
+  at::Tensor all;
+  Tensors named;
 };
 
 class TorchLearner final : public Learner {
  public:
   TorchLearner(const ModelConfig& config, const LearnerState& state,
-               const LearnerOptions& options, c10::Device device)
+               const LearnerOptions& options, const Placement& placement)
       : config_(config),
         options_(options),
-        weights_(ToDevice(state.weights, device)),
-        first_moments_(ToDevice(state.first_moments, device)),
-        second_moments_(ToDevice(state.second_moments, device)),
-        updates_(state.updates) {
-    for (const auto& [name, weight] : weights_) weight.set_requires_grad(true);
+        placement_(placement),
+        ranks_(placement.ranks),
+        weights_(state.weights, TorchDevice(placement.device)),
+        sums_(state.weights, weights_.all.device(), kLosses),
+        first_moments_(state.first_moments, weights_.all.device()),
+        second_moments_(state.second_moments, weights_.all.device()),
+        gradients_(sums_.all.slice(0, 0, -kLosses)),
+        losses_(sums_.all.slice(0, -kLosses)),
+        updates_(state.updates),
+        loss_scale_(state.loss_scale) {
+    for (const auto& [name, weight] : weights_.named)
+      weight.set_requires_grad(true).mutable_grad() = sums_.named.at(name);
   }
 
   absl::StatusOr<StepResult> Step(const TrainingBatch& batch,
@@ -52,12 +83,18 @@ class TorchLearner final : public Learner {
                                   uint64_t seed) override {
     return CatchTorch([&]() -> absl::StatusOr<StepResult> {
       const FlushDenormals flush;
-      at::manual_seed(seed);
-      for (const auto& [name, weight] : weights_) weight.mutable_grad().reset();
-      const Losses losses = ComputeLosses(config_, weights_, batch,
-                                          options_.loss, options_.dropout);
-      losses.total.backward();
-      return Update(losses, learning_rate);
+      const double scale_before = loss_scale_;
+      TD_ASSIGN_OR_RETURN(StepResult result, Differentiate(batch, seed));
+      while (result.skipped && scales() && loss_scale_ > 1) {
+        loss_scale_ /= 2;
+        TD_ASSIGN_OR_RETURN(result, Differentiate(batch, seed));
+      }
+      if (result.skipped) {
+        loss_scale_ = scale_before;  // It was not the cause.
+      } else {
+        Update(result.gradient_norm, learning_rate);
+      }
+      return result;
     });
   }
 
@@ -66,65 +103,102 @@ class TorchLearner final : public Learner {
       const c10::NoGradGuard no_gradients;
       const LossOptions plain{
           .label_smoothing = 0, .rtd_weight = 0, .dtp_weight = 0};
-      return ComputeLosses(config_, weights_, batch, plain, /*dropout=*/0)
-          .translation.item<double>();
+      double sum = 0;
+      for (int i = 0; i < parts(); ++i) {
+        const TrainingBatch part = batch.Part(i, parts());
+        if (part.labels.empty()) continue;
+        sum += Forward(part, plain, {}).translation.item<double>();
+      }
+      return sum / static_cast<double>(batch.labels.size());
     });
   }
 
   absl::StatusOr<LearnerState> State() const override {
     return CatchTorch([&]() -> absl::StatusOr<LearnerState> {
-      return LearnerState{.weights = AllToHost(weights_),
-                          .first_moments = AllToHost(first_moments_),
-                          .second_moments = AllToHost(second_moments_),
-                          .updates = updates_};
+      return LearnerState{.weights = weights_.OnHost(),
+                          .first_moments = first_moments_.OnHost(),
+                          .second_moments = second_moments_.OnHost(),
+                          .updates = updates_,
+                          .loss_scale = loss_scale_};
     });
   }
 
  private:
-  StepResult Update(const Losses& losses, double learning_rate) {
-    const c10::NoGradGuard no_gradients;
-    std::vector<at::Tensor> weights;
-    std::vector<at::Tensor> gradients;
-    std::vector<at::Tensor> first;
-    std::vector<at::Tensor> second;
-    for (const auto& [name, weight] : weights_) {
-      if (!weight.grad().defined()) continue;
-      weights.push_back(weight);
-      gradients.push_back(weight.grad());
-      first.push_back(first_moments_.at(name));
-      second.push_back(second_moments_.at(name));
-    }
-    const at::Tensor norm = at::stack(at::_foreach_norm(gradients)).norm();
-    const std::vector<float> values =
-        ToHost(at::stack({losses.total, losses.translation, losses.rtd,
-                          losses.dtp, norm}))
-            .values;
-    const StepResult result{
-        .loss = values[0],
-        .translation_loss = values[1],
-        .rtd_loss = values[2],
-        .dtp_loss = values[3],
-        .gradient_norm = values[4],
-        .skipped = !std::isfinite(values[0]) || !std::isfinite(values[4])};
-    if (result.skipped) return result;
+  static constexpr int kLosses = 4;
 
-    if (options_.clip_norm > 0 && result.gradient_norm > options_.clip_norm) {
-      at::_foreach_mul_(gradients, options_.clip_norm / result.gradient_norm);
+  int parts() const { return ranks_->size() * placement_.accumulate; }
+  bool scales() const { return placement_.precision == Precision::kFp16; }
+  double scale() const { return scales() ? loss_scale_ : 1; }
+
+  Losses Forward(const TrainingBatch& batch, const LossOptions& loss,
+                 PassOptions pass) const {
+    const MixedPrecision mixed(placement_.device, placement_.precision);
+    pass.fused =
+        placement_.device.is_cpu() && placement_.precision == Precision::kFp32;
+    return ComputeLosses(config_, weights_.named, batch, loss, pass);
+  }
+
+  // Every part is divided by the tokens of the whole batch, so that plain sums
+  // over parts and ranks give the whole batch's losses and gradients.
+  absl::StatusOr<StepResult> Differentiate(const TrainingBatch& batch,
+                                           uint64_t seed) {
+    const auto tokens = static_cast<double>(batch.labels.size());
+    sums_.all.zero_();
+    for (int pass = 0; pass < placement_.accumulate; ++pass) {
+      const int index = ranks_->rank() * placement_.accumulate + pass;
+      const TrainingBatch part = batch.Part(index, parts());
+      if (part.labels.empty()) continue;
+      const Losses losses = Forward(
+          part, options_.loss,
+          {.dropout = options_.dropout,
+           .seed = Random::For({seed, static_cast<uint64_t>(index)}).Next()});
+      losses.total.mul(scale() / tokens).backward();
+      const c10::NoGradGuard no_gradients;
+      losses_.add_(
+          at::stack({losses.total, losses.translation, losses.rtd, losses.dtp}),
+          1 / tokens);
     }
-    const std::vector<at::Tensor> steps(weights.size(),
-                                        norm.new_full({}, ++updates_));
-    at::_fused_adam_(weights, gradients, first, second, {}, steps,
-                     learning_rate, kBeta1, kBeta2, /*weight_decay=*/0,
-                     kEpsilon, /*amsgrad=*/false, /*maximize=*/false);
-    return result;
+    TD_RETURN_IF_ERROR(ranks_->Sum(sums_.all.data_ptr<float>(),
+                                   sums_.all.numel(), placement_.device));
+    const std::vector<float> losses = ToHost(losses_).values;
+    const double norm =
+        std::sqrt(gradients_.dot(gradients_).item<double>()) / scale();
+    return StepResult{
+        .loss = losses[0],
+        .translation_loss = losses[1],
+        .rtd_loss = losses[2],
+        .dtp_loss = losses[3],
+        .gradient_norm = norm,
+        .skipped = !std::isfinite(losses[0]) || !std::isfinite(norm)};
+  }
+
+  void Update(double gradient_norm, double learning_rate) {
+    const double excess =
+        options_.clip_norm > 0
+            ? std::max(1.0, gradient_norm / options_.clip_norm)
+            : 1;
+    at::_fused_adam_({weights_.all}, {gradients_}, {first_moments_.all},
+                     {second_moments_.all}, {},
+                     {losses_.new_full({}, ++updates_)}, learning_rate, kBeta1,
+                     kBeta2, /*weight_decay=*/0, kEpsilon, /*amsgrad=*/false,
+                     /*maximize=*/false,
+                     /*grad_scale=*/losses_.new_full({}, excess * scale()));
+    if (scales() && updates_ % kScaleWindow == 0)
+      loss_scale_ = std::min(2 * loss_scale_, kMostLossScale);
   }
 
   ModelConfig config_;
   LearnerOptions options_;
-  Tensors weights_;
-  Tensors first_moments_;
-  Tensors second_moments_;
+  Placement placement_;
+  Ranks* ranks_;
+  FlatTensors weights_;
+  FlatTensors sums_;  // All that ranks add up: `gradients_`, then `losses_`.
+  FlatTensors first_moments_;
+  FlatTensors second_moments_;
+  at::Tensor gradients_;
+  at::Tensor losses_;
   int64_t updates_;
+  double loss_scale_;
 };
 
 }  // namespace
@@ -136,9 +210,15 @@ std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config) {
   return table;
 }
 
-LearnerState InitialState(const ModelConfig& config, uint64_t seed) {
+LearnerState InitialState(const ModelConfig& config, uint64_t seed,
+                          HostTensors given) {
   std::vector<TensorSpec> table = TrainedTensorTable(config);
-  LearnerState state{.weights = InitialTensors(table, seed)};
+  std::vector<TensorSpec> missing = table;
+  std::erase_if(missing, [&](const TensorSpec& spec) {
+    return given.contains(spec.name);
+  });
+  LearnerState state{.weights = std::move(given)};
+  state.weights.merge(InitialTensors(missing, seed));
   for (TensorSpec& spec : table) spec.initializer = Initializer::kZeros;
   state.first_moments = state.second_moments = InitialTensors(table, seed);
   return state;
@@ -146,10 +226,9 @@ LearnerState InitialState(const ModelConfig& config, uint64_t seed) {
 
 absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(
     const ModelConfig& config, const LearnerState& state,
-    const LearnerOptions& options, Device device) {
+    const LearnerOptions& options, const Placement& placement) {
   return CatchTorch([&]() -> absl::StatusOr<std::unique_ptr<Learner>> {
-    return std::make_unique<TorchLearner>(config, state, options,
-                                          TorchDevice(device));
+    return std::make_unique<TorchLearner>(config, state, options, placement);
   });
 }
 

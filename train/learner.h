@@ -11,6 +11,7 @@
 #include "model/host_tensor.h"
 #include "model/tensor_table.h"
 #include "train/loss_options.h"
+#include "train/ranks.h"
 #include "train/token_drop.h"
 
 namespace tokendrop {
@@ -29,10 +30,15 @@ struct LearnerState {
   HostTensors second_moments;
   int64_t updates = 0;
 
+  // In fp16 the loss is multiplied by this, lest small gradients vanish.
+  double loss_scale = 65536;
+
   bool operator==(const LearnerState&) const = default;
 };
 
-LearnerState InitialState(const ModelConfig& config, uint64_t seed);
+// Draws the weights that are not among `given`.
+LearnerState InitialState(const ModelConfig& config, uint64_t seed,
+                          HostTensors given = {});
 
 struct LearnerOptions {
   LossOptions loss;
@@ -42,6 +48,21 @@ struct LearnerOptions {
 
   // Gradients with a larger norm are scaled down to it. 0 never does.
   double clip_norm = 1;
+};
+
+// Where and how steps are computed. None of it changes what is learnt, but for
+// rounding and the values that dropout hits.
+struct Placement {
+  Device device;
+
+  // Of the matrix products: fp32, bf16 or fp16. Weights stay in fp32.
+  Precision precision = Precision::kFp32;
+
+  // Each rank takes its share of a batch in this many passes, to need less
+  // memory.
+  int accumulate = 1;
+
+  Ranks* ranks = Ranks::Alone();  // They share every batch.
 };
 
 // Losses are per target token.
@@ -61,15 +82,17 @@ class Learner {
  public:
   static absl::StatusOr<std::unique_ptr<Learner>> Create(
       const ModelConfig& config, const LearnerState& state,
-      const LearnerOptions& options, Device device);
+      const LearnerOptions& options, const Placement& placement);
   virtual ~Learner() = default;
 
-  // One update. `seed` decides the dropout.
+  // One update. `seed` decides the dropout. Every rank gives the same
+  // arguments and gets the same result.
   virtual absl::StatusOr<StepResult> Step(const TrainingBatch& batch,
                                           double learning_rate,
                                           uint64_t seed) = 0;
 
-  // The labels' mean negative log-probability, without dropout or smoothing.
+  // The labels' mean negative log-probability, without dropout or smoothing. It
+  // involves no other rank.
   virtual absl::StatusOr<double> CrossEntropy(const TrainingBatch& batch) = 0;
 
   virtual absl::StatusOr<LearnerState> State() const = 0;

@@ -1,157 +1,147 @@
 // tokendrop-train: makes a checkpoint from parallel text.
 
+#include <algorithm>
 #include <csignal>
+#include <functional>
 #include <iostream>
 #include <memory>
+#include <optional>
+#include <string_view>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/cpu_count.h"
-#include "core/progress.h"
-#include "core/read_flags.h"
-#include "train/export_command.h"
+#include "core/files.h"
+#include "train/checkpoint_commands.h"
+#include "train/data_flags.h"
+#include "train/kept_checkpoints.h"
 #include "train/recipe_flags.h"
 #include "train/trainer.h"
 
 namespace tokendrop {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kFooter = R"(Other commands, each with its own --help:
+  tokendrop-train average DIR... --output DIR    Average checkpoints
+  tokendrop-train export DIR --output DIR        Write a Hugging Face Marian folder
+
+Examples:
   tokendrop-train --source train.en --target train.de --valid-source val.en \
       --valid-target val.de --source-lang en --target-lang de --output model
   tokendrop-train --config data.toml --drop-method none --output baseline
   tokendrop-train --config data.toml --init opus-mt-en-ro --output hardened
-  tokendrop-train export hardened --output hardened-marian
+  mpirun -n 2 tokendrop-train --config data.toml --preset base --output large
 
 The same command, run again, resumes.)";
 
 volatile std::sig_atomic_t stop_signal = 0;
 
-// The first SIGINT or SIGTERM saves and stops; a second one kills.
-void StopOnSignal() {
+// The first SIGINT or SIGTERM saves and stops. A second one kills a process
+// alone, but not a rank: launchers pass on a signal that it has had already.
+void StopOnSignal(const Ranks& ranks) {
   struct sigaction action{};
   action.sa_handler = [](int) { stop_signal = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_flags =
+      static_cast<int>(SA_RESTART | (ranks.size() == 1 ? SA_RESETHAND : 0));
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
 }
 
 struct Flags {
-  ParallelFiles training;
-  ParallelFiles validation;
-  ReadOptions read;
+  DataFlags data;
   std::string device = "auto";
-  RunOptions run{.threads = UsableCpus()};
+  Precision precision = Precision::kAuto;
+  std::optional<int> threads;
+  RunOptions run;
+  std::function<absl::StatusOr<Recipe>()> make_recipe;
 };
 
-// `prefix` is "--" or "--valid-".
-void AddPairFlags(CLI::App& app, const std::string& prefix,
-                  const std::string& purpose, ParallelFiles& files) {
-  CLI::Option* source =
-      AddFileFlag(app, prefix + "source", files.source,
-                  "Sentences to " + purpose + " on, one a line");
-  CLI::Option* target =
-      AddFileFlag(app, prefix + "target", files.targets, "Their translations")
-          ->expected(1);
-  source->needs(target->needs(source));
-  AddFileFlag(app, prefix + "data", files.data, kDataFlagHelp)
-      ->excludes(source);
-}
-
-absl::StatusOr<ParallelSides> ReadPairs(std::string_view prefix,
-                                        const ParallelFiles& files,
-                                        const ReadOptions& options) {
-  if (files.source.empty() && files.data.empty()) {
-    return Invalid("give ", prefix, "source and ", prefix, "target, or ",
-                   prefix, "data");
-  }
-  TD_ASSIGN_OR_RETURN(ParallelSides text, ReadAndReport(files, options));
-  if (text.sides.size() == 1) {
-    return Invalid(files.data, " has no translations; see --target-column");
-  }
-  if (text.sides.size() > 2)
-    Note("note: using only the first of the references");
-  return text;
-}
-
-absl::StatusOr<TrainingData> ReadData(Flags flags, const Recipe& recipe) {
-  const CheckpointInfo init =
-      recipe.init ? recipe.init->checkpoint.info : CheckpointInfo();
-  flags.read.columns.Hint(init.source_language, init.target_language);
-  TD_ASSIGN_OR_RETURN(ParallelSides training,
-                      ReadPairs("--", flags.training, flags.read));
-  // The languages that the training file named hold for validation too.
-  ReadOptions options = flags.read;
-  if (!training.source_language.empty() || !training.target_language.empty()) {
-    options.columns.source_language = training.source_language;
-    options.columns.target_language = training.target_language;
-  }
-  TD_ASSIGN_OR_RETURN(ParallelSides validation,
-                      ReadPairs("--valid-", flags.validation, options));
-  const auto pairs = [](std::vector<Side>& sides) {
-    return ParallelText{.sources = std::move(sides[0].lines),
-                        .targets = std::move(sides[1].lines)};
-  };
-  if (training.source_language.empty())
-    training.source_language = init.source_language;
-  if (training.target_language.empty())
-    training.target_language = init.target_language;
-  return TrainingData{.training = pairs(training.sides),
-                      .validation = pairs(validation.sides),
-                      .source_language = training.source_language,
-                      .target_language = training.target_language};
-}
-
-absl::Status Run(const Flags& flags, const Recipe& recipe) {
-  TD_RETURN_IF_ERROR(Validate(recipe));
+// The ranks of one machine share its cores, and take a GPU each.
+absl::StatusOr<RunOptions> Place(const Flags& flags, Ranks& ranks) {
   RunOptions run = flags.run;
-  TD_RETURN_IF_ERROR(CheckRange("--threads", run.threads, 1, 1024));
+  if (run.output.empty()) return Invalid("--output is required (see --help)");
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  run.threads = flags.threads.value_or(
+      std::clamp(cores / ranks.local_size(), 1, UsableCpus()));
+  TD_RETURN_IF_ERROR(Validate(run));
   ConfigureTorch(run.threads);
-  TD_ASSIGN_OR_RETURN(run.device, ChooseDevice(flags.device));
-  TD_ASSIGN_OR_RETURN(const TrainingData data, ReadData(flags, recipe));
 
-  StopOnSignal();
-  run.stop_requested = [] { return stop_signal != 0; };
-  TD_ASSIGN_OR_RETURN(const TrainingResult result, Train(recipe, data, run));
-  std::cout << absl::StrFormat(
-      "%s: %d steps, validation perplexity %.2f, greedy BLEU %.2f\n",
-      run.output, result.steps, result.validation.perplexity,
-      result.validation.bleu);
+  Placement& placement = run.placement;
+  placement.ranks = &ranks;
+  TD_ASSIGN_OR_RETURN(placement.device, ChooseDevice(flags.device));
+  if (!placement.device.is_cpu() && !flags.device.starts_with("cuda:")) {
+    // A launcher may also show each rank only its own GPU.
+    placement.device = ChooseDevice(absl::StrCat("cuda:", ranks.local_rank()))
+                           .value_or(placement.device);
+  }
+  const bool half = flags.precision == Precision::kFp16 ||
+                    flags.precision == Precision::kBf16;
+  if (flags.precision == Precision::kInt8 ||
+      (half && placement.device.is_cpu())) {
+    return Invalid("--precision ", kPrecisionNames.Name(flags.precision),
+                   ": a CPU trains in fp32, and a GPU in fp32, bf16 or fp16");
+  }
+  TD_ASSIGN_OR_RETURN(placement.precision,
+                      ChoosePrecision(flags.precision, placement.device));
+  return run;
+}
+
+absl::Status Run(const Flags& flags, Ranks& ranks) {
+  absl::StatusOr<RunOptions> run = Place(flags, ranks);
+  TD_RETURN_IF_ERROR(ranks.Agree(run.status()));
+  const absl::StatusOr<Recipe> recipe = flags.make_recipe();
+  TD_RETURN_IF_ERROR(
+      ranks.Agree(recipe.ok() ? Validate(*recipe) : recipe.status()));
+  absl::StatusOr<TrainingData> data =
+      ranks.leads() ? ReadData(flags.data, *recipe) : TrainingData();
+  TD_RETURN_IF_ERROR(ranks.Agree(data.status()));
+
+  // Until a step is taken there is nothing to save, and a signal just kills.
+  run->on_start = [&ranks] { StopOnSignal(ranks); };
+  run->stop_requested = [] { return stop_signal != 0; };
+  TD_ASSIGN_OR_RETURN(const TrainingResult result,
+                      Train(*recipe, *std::move(data), *run));
+  if (!ranks.leads()) return absl::OkStatus();
+  const auto print = [](const std::string& folder, const Validation& found) {
+    std::cout << absl::StrFormat(
+        "%s: %d steps, validation perplexity %.2f, greedy BLEU %.2f\n", folder,
+        found.step, found.perplexity, found.bleu);
+  };
+  print(run->output, result.last);
+  if (result.best.step != result.last.step)
+    print(JoinPath(run->output, kBestFolder), result.best);
   return absl::OkStatus();
 }
 
 Action Define(CLI::App& app) {
   app.description("Trains a Transformer translation model with Token Drop.");
-  app.footer(kExamples);
+  app.footer(kFooter);
   auto flags = std::make_shared<Flags>();
-  AddPairFlags(app, "--", "train", flags->training);
-  AddPairFlags(app, "--valid-", "validate", flags->validation);
-  app.add_option("--output", flags->run.output,
-                 "Folder for the checkpoint, the training state and the log")
+  RunOptions& run = flags->run;
+  AddDataFlags(app, flags->data);
+  app.add_option("--output", run.output,
+                 "Folder for the checkpoints, the training state and the log")
       ->type_name("DIR");
-  app.add_option("--save-every", flags->run.save_every,
+  app.add_option("--save-every", run.save_every,
                  "Steps between saves, each with a validation");
-  app.add_option("--log-every", flags->run.log_every,
+  app.add_option("--keep-last", run.keep_last,
+                 "Keep this many of them in checkpoints/, as for average");
+  app.add_option("--log-every", run.log_every,
                  "Steps between lines of log.jsonl");
   app.add_option("--device", flags->device, "auto, cpu, cuda or cuda:N");
-  app.add_option("--threads", flags->run.threads, "CPU threads");
-  AddReadFlags(app, flags->read);
-  auto make_recipe = AddRecipeFlags(app);
-  CLI::App* exporting = app.add_subcommand(
-      "export", "Write a checkpoint as a Hugging Face Marian folder");
-  return [&app, flags, make_recipe, exporting,
-          run_export = DefineExport(*exporting)] {
-    if (exporting->parsed()) {
-      for (const CLI::Option* flag : app.parse_order()) {
-        if (flag != app.get_config_ptr())
-          return Invalid("export takes no ", flag->get_name());
-      }
-      return run_export();
-    }
-    if (flags->run.output.empty())
-      return Invalid("--output is required (see --help)");
-    TD_ASSIGN_OR_RETURN(const Recipe recipe, make_recipe());
-    return Run(*flags, recipe);
+  AddEnumFlag(app, "--precision", flags->precision, kPrecisionNames,
+              "auto is fp32 on a CPU, and on a GPU bf16, or else fp16")
+      ->type_name("auto|fp32|bf16|fp16");
+  app.add_option("--accumulate", run.placement.accumulate,
+                 "Take each batch in this many passes, to need less memory");
+  app.add_option(
+      "--threads", flags->threads,
+      "CPU threads of each rank; by default, its share of the cores");
+  flags->make_recipe = AddRecipeFlags(app);
+  return [flags] {
+    TD_ASSIGN_OR_RETURN(const std::unique_ptr<Ranks> ranks, JoinRanks());
+    return ranks->Leave(Run(*flags, *ranks));
   };
 }
 
@@ -159,6 +149,16 @@ Action Define(CLI::App& app) {
 }  // namespace tokendrop
 
 int main(int argc, char** argv) {
-  return tokendrop::RunProgram("tokendrop-train", argc, argv,
-                               tokendrop::Define);
+  using tokendrop::RunProgram;
+  // As programs of their own, these take none of the trainer's flags.
+  const std::string_view command = argc > 1 ? argv[1] : "";
+  if (command == "average") {
+    return RunProgram("tokendrop-train average", argc - 1, argv + 1,
+                      tokendrop::DefineAverage);
+  }
+  if (command == "export") {
+    return RunProgram("tokendrop-train export", argc - 1, argv + 1,
+                      tokendrop::DefineExport);
+  }
+  return RunProgram("tokendrop-train", argc, argv, tokendrop::Define);
 }

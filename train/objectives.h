@@ -3,6 +3,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <cstdint>
+
 #include "model/config.h"
 #include "model/tensors.h"
 #include "train/loss_options.h"
@@ -10,8 +12,7 @@
 
 namespace tokendrop {
 
-// Scalars. Each term is summed over its own tokens and divided by the number of
-// target tokens.
+// Scalars, each summed over its own tokens.
 struct Losses {
   at::Tensor translation;
   at::Tensor rtd;
@@ -19,10 +20,20 @@ struct Losses {
   at::Tensor total;  // Weighted.
 };
 
-// The paper's three objectives. `weights` are those of TrainedTensorTable.
+// How one pass through the model is computed.
+struct PassOptions {
+  double dropout = 0;
+  uint64_t seed = 0;  // Of the dropout.
+
+  // FusedKernels, for fp32 on a CPU, in place of AtenKernels.
+  bool fused = false;
+};
+
+// The paper's three objectives. `weights` are those of TrainedTensorTable, and
+// `batch` is not empty.
 Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
                      const TrainingBatch& batch, const LossOptions& options,
-                     double dropout);
+                     const PassOptions& pass);
 
 }  // namespace tokendrop
 

@@ -4,8 +4,10 @@
 
 #include "model/aten_kernels.h"
 #include "model/transformer.h"
+#include "testing/random_batch.h"
 #include "testing/test_device.h"
 #include "testing/tiny_model.h"
+#include "train/fused_kernels.h"
 #include "train/learner.h"
 
 namespace tokendrop {
@@ -55,7 +57,7 @@ class ObjectivesTest : public ::testing::Test {
   Losses Compute(const LossOptions& options = {}) {
     weights_ = ToDevice(host_, TorchDevice(TestDevice()));
     for (const auto& [name, weight] : weights_) weight.set_requires_grad(true);
-    return ComputeLosses(config_, weights_, batch_, options, 0);
+    return ComputeLosses(config_, weights_, batch_, options, {});
   }
 
   // Checks that `loss` moves just the weights with one of `prefixes`.
@@ -76,7 +78,6 @@ class ObjectivesTest : public ::testing::Test {
     return weights_[kSourceEmbedding].grad()[8].any().item<bool>();
   }
 
-  static constexpr double kTargetTokens = 5;
   ModelConfig config_ = TinyConfig(NormPlacement::kPre, /*joint=*/false);
   HostTensors host_ = RandomTensors(TrainedTensorTable(config_), 3);
   Tensors weights_;
@@ -97,7 +98,7 @@ TEST_F(ObjectivesTest, Translation) {
     sum += CrossEntropy(logits, batch_.labels[t], 0.1);
   }
   const at::Tensor loss = Compute().translation;
-  EXPECT_NEAR(loss.item<double>(), sum / kTargetTokens, 1e-5);
+  EXPECT_NEAR(loss.item<double>(), sum, 5e-5);
   ExpectGradientsIn(loss, {"model.", "final_logits_bias"});
 }
 
@@ -110,7 +111,7 @@ TEST_F(ObjectivesTest, ReplacedTokenDetection) {
     sum -= std::log(row == 1 || row == 4 ? dropped : 1 - dropped);
   }
   const at::Tensor loss = Compute().rtd;
-  EXPECT_NEAR(loss.item<double>(), sum / kTargetTokens, 1e-5);
+  EXPECT_NEAR(loss.item<double>(), sum, 5e-5);
   ExpectGradientsIn(loss, {"model.encoder.", "rtd."});
   EXPECT_FALSE(UnusedEmbeddingMoves());
 }
@@ -126,7 +127,7 @@ TEST_F(ObjectivesTest, DroppedTokenPrediction) {
     sum += CrossEntropy(logits, batch_.dropped_ids[i], 0);
   }
   const at::Tensor loss = Compute().dtp;
-  EXPECT_NEAR(loss.item<double>(), sum / kTargetTokens, 1e-5);
+  EXPECT_NEAR(loss.item<double>(), sum, 5e-5);
   ExpectGradientsIn(loss, {"model.encoder."});
   EXPECT_TRUE(UnusedEmbeddingMoves());  // Only the tied prediction layer can.
 }
@@ -136,7 +137,7 @@ TEST_F(ObjectivesTest, TheTotalIsWeighted) {
   EXPECT_NEAR(losses.total.item<double>(),
               losses.translation.item<double>() +
                   2 * losses.rtd.item<double>() + losses.dtp.item<double>() / 2,
-              1e-5);
+              5e-5);
 }
 
 TEST_F(ObjectivesTest, LossesAreFiniteWhenNothingOrEverythingIsDropped) {
@@ -150,12 +151,63 @@ TEST_F(ObjectivesTest, LossesAreFiniteWhenNothingOrEverythingIsDropped) {
   }
 }
 
-TEST_F(ObjectivesTest, AStepThatIsNotFiniteChangesNothing) {
-  LearnerState state = InitialState(config_, 1);
-  for (float& x : state.weights[kSourceEmbedding].values) x *= 1e30F;
-  const auto learner = Must(Learner::Create(config_, state, {}, {}));
-  EXPECT_TRUE(Must(learner->Step(batch_, 0.1, 1)).skipped);
-  EXPECT_TRUE(Must(learner->State()) == state);
+// The wide model takes several runs of rows, and long sentences several
+// vectors.
+TEST(FusedKernelsTest, LossesAndGradientsEqualThePlainOnes) {
+  ModelConfig wide = TinyConfig(NormPlacement::kPost, /*joint=*/true);
+  wide.width = 96;
+  wide.heads = 2;
+  wide.feed_forward_width = 1030;
+  wide.encoder_layers = wide.decoder_layers = 1;
+  wide.source_vocabulary_size = wide.target_vocabulary_size = 1100;
+  for (const auto& [config, threads] :
+       {std::pair(TinyConfig(NormPlacement::kPre, false), 1),
+        {TinyConfig(NormPlacement::kPre, true), 3},
+        {wide, 1}}) {
+    ConfigureTorch(threads);
+    const TrainingBatch batch = RandomBatch(config, 20, 40, threads);
+    const HostTensors host = RandomTensors(TrainedTensorTable(config), 5);
+    Tensors weights[2];
+    double totals[2];
+    for (const int fused : {0, 1}) {
+      weights[fused] = ToDevice(host, at::kCPU);
+      for (const auto& [name, w] : weights[fused]) w.set_requires_grad(true);
+      const at::Tensor loss =
+          ComputeLosses(config, weights[fused], batch, {.dtp_weight = 0.5},
+                        {.fused = fused == 1})
+              .total.div(std::ssize(batch.labels));
+      loss.backward();
+      totals[fused] = loss.item<double>();
+    }
+    EXPECT_NEAR(totals[1], totals[0], 1e-4);
+    for (const auto& [name, plain] : weights[0]) {
+      EXPECT_LT(weights[1][name].grad().sub(plain.grad()).norm().item<double>(),
+                1e-5 + 1e-3 * plain.grad().norm().item<double>())
+          << name;
+    }
+  }
+  ConfigureTorch(1);
+}
+
+TEST(FusedKernelsTest, DropoutHitsItsShareAfreshAndTheGradientFollowsIt) {
+  const auto filled = [](std::vector<int64_t> shape, float value) {
+    const std::vector<float> values(ValueCount(shape), value);
+    return ToDevice({.shape = std::move(shape), .values = values}, at::kCPU);
+  };
+  const at::Tensor x = filled({3000, 1}, 1).set_requires_grad(true);
+  const FusedKernels::Linear ones{filled({70, 1}, 1), filled({70}, 0)};
+  FusedKernels kernels({}, /*dropout=*/0.25, /*seed=*/1);
+  const at::Tensor y = kernels.ApplyAndAdd(ones, x, filled({3000, 70}, 0));
+  const at::Tensor next = kernels.ApplyAndAdd(ones, x, filled({3000, 70}, 0));
+  const auto share = [](const at::Tensor& mask) {
+    return mask.to(at::kFloat).mean().item<double>();
+  };
+  EXPECT_NEAR(share(y.eq(0)), 0.25, 0.004);
+  EXPECT_NEAR(y.mean().item<double>(), 1, 0.005);
+  for (const at::Tensor& other : {next, y.roll(1, 0), y.roll(1, 1)})
+    EXPECT_NEAR(share(y.eq(0).logical_and(other.eq(0))), 0.0625, 0.003);
+  y.sum().backward();
+  EXPECT_TRUE(x.grad().view(-1).allclose(y.sum(1)));
 }
 
 }  // namespace

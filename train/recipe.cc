@@ -97,6 +97,7 @@ absl::Status Validate(const Recipe& recipe) {
            CheckRange<int64_t>("--max-steps", schedule.max_steps, 0, kMany),
            CheckRange("--learning-rate", schedule.learning_rate, 1e-15, 1e15),
            CheckRange("--warmup-steps", schedule.warmup_steps, 0, kMany),
+           CheckRange("--patience", schedule.patience, 0, kMany),
            CheckRange("--batch-tokens", recipe.batch_tokens, 1, kMany),
            CheckRange("--max-length", recipe.max_length, 2,
                       recipe.model.max_positions),
@@ -137,7 +138,8 @@ Json FixedSettings(const Recipe& recipe) {
                {"clip-norm", recipe.learner.clip_norm},
                {"batch-tokens", recipe.batch_tokens},
                {"max-length", recipe.max_length},
-               {"seed", recipe.seed}};
+               {"seed", recipe.seed},
+               {"best-by", kMeasureNames.Name(recipe.best_by)}};
   if (recipe.init) {
     for (const char* unused :
          {"vocab-size", "separate-vocabs", "target-vocab-size"})
@@ -152,7 +154,8 @@ Json Settings(const Schedule& schedule) {
            by_steps ? schedule.max_steps : schedule.epochs},
           {"learning-rate", schedule.learning_rate},
           {"warmup-steps", schedule.warmup_steps},
-          {"decay", kDecayNames.Name(schedule.decay)}};
+          {"decay", kDecayNames.Name(schedule.decay)},
+          {"patience", schedule.patience}};
 }
 
 }  // namespace tokendrop

@@ -12,6 +12,7 @@
 #include "model/config.h"
 #include "train/learner.h"
 #include "train/token_drop.h"
+#include "train/validation_history.h"
 #include "train/vocabulary.h"
 
 namespace tokendrop {
@@ -28,6 +29,10 @@ struct Schedule {
   double learning_rate = 4e-3;
   int warmup_steps = 300;
   Decay decay = Decay::kLinear;
+
+  // Training ends when so many validations in a row have not beaten the best.
+  // 0 never does.
+  int patience = 0;
 
   // For `step` from 1 to `total_steps`.
   double RateAt(int64_t step, int64_t total_steps) const;
@@ -47,9 +52,10 @@ struct Recipe {
   DropOptions drop;
   LearnerOptions learner;
   Schedule schedule;
-  int batch_tokens = 1500;  // Target tokens in an update.
+  int batch_tokens = 1500;  // Target tokens in an update, over all ranks.
   int max_length = 256;     // Pairs with more pieces on a side are skipped.
   uint64_t seed = 1;
+  Measure best_by = Measure::kBleu;  // Says which validation is the best.
 
   // Replaces `model` and `vocabulary`. Null trains from scratch.
   std::shared_ptr<const InitialModel> init;

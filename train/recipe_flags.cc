@@ -1,5 +1,6 @@
 #include "train/recipe_flags.h"
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -50,15 +51,17 @@ Flags AddDropFlags(CLI::App& app, Recipe& recipe) {
 
 Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
   Schedule& schedule = recipe.schedule;
-  CLI::Option* epochs =
-      app.add_option("--epochs", schedule.epochs, "Passes over the data");
   return {
-      epochs,
+      app.add_option("--epochs", schedule.epochs, "Passes over the data"),
       app.add_option("--max-steps", schedule.max_steps,
-                     "Steps to train for, in place of --epochs")
-          ->excludes(epochs),
+                     "Steps to train for, in place of --epochs"),
+      app.add_option(
+          "--patience", schedule.patience,
+          "Stop after this many validations with no new best; 0 never does"),
+      AddEnumFlag(app, "--best-by", recipe.best_by, kMeasureNames,
+                  "The measure of validation for best/ and --patience"),
       app.add_option("--batch-tokens", recipe.batch_tokens,
-                     "Target tokens in a step"),
+                     "Target tokens in a step, over all ranks"),
       app.add_option("--learning-rate", schedule.learning_rate,
                      "Adam's rate at the end of the warm-up"),
       app.add_option("--warmup-steps", schedule.warmup_steps,
@@ -74,6 +77,19 @@ Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
       app.add_option("--max-length", recipe.max_length,
                      "Skip pairs with more pieces on a side"),
       app.add_option("--seed", recipe.seed, "Decides all randomness")};
+}
+
+// A length on the command line replaces one in a --config file.
+absl::Status ChooseLength(const CLI::App& app, Schedule& schedule) {
+  if (app.count("--epochs") == 0 || app.count("--max-steps") == 0)
+    return absl::OkStatus();
+  const auto typed = [&](const char* name) {
+    return std::ranges::count(app.parse_order(), app.get_option(name)) > 0;
+  };
+  if (typed("--epochs") == typed("--max-steps"))
+    return Invalid("--epochs excludes --max-steps (see --help)");
+  if (typed("--epochs")) schedule.max_steps = 0;
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -105,7 +121,8 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   for (CLI::Option* flag : flags) flag->excludes(init_flag);
   add("Token Drop", AddDropFlags);
   add("Optimiser", AddOptimiserFlags);
-  return [preset, init, init_flag, recipe, flags]() -> absl::StatusOr<Recipe> {
+  return [&app, preset, init, init_flag, recipe,
+          flags]() -> absl::StatusOr<Recipe> {
     *recipe = RecipeFor(*preset);
     if (init_flag->count() > 0) {
       TD_ASSIGN_OR_RETURN(*recipe, FineTuningRecipe(*init));
@@ -113,6 +130,7 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
     for (CLI::Option* flag : flags) {
       if (flag->count() > 0) flag->run_callback();
     }
+    TD_RETURN_IF_ERROR(ChooseLength(app, recipe->schedule));
     return *recipe;
   };
 }

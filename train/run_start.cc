@@ -8,25 +8,17 @@
 #include "core/files.h"
 #include "core/json_fields.h"
 #include "core/progress.h"
-#include "core/sha256.h"
 #include "model/checkpoint.h"
+#include "train/kept_checkpoints.h"
 
 namespace tokendrop {
 namespace {
 
-std::string HashOf(const ParallelText& text) {
-  Sha256 hash;
-  for (size_t i = 0; i < text.sources.size(); ++i) {
-    hash.AddField(NormalizeText(text.sources[i]));
-    hash.AddField(NormalizeText(text.targets[i]));
-  }
-  return hash.Finish();
-}
-
 absl::Status CheckSameRun(const TrainingState& saved, const Recipe& recipe,
-                          const ParallelText& text, const std::string& folder) {
+                          const std::string& data_hash,
+                          const std::string& folder) {
   std::vector<std::string> differences;
-  if (saved.data_hash != HashOf(text)) {
+  if (saved.data_hash != data_hash) {
     differences.emplace_back("the training data differ");
   }
   TD_ASSIGN_OR_RETURN(const Json before, ParseJson(saved.settings));
@@ -72,70 +64,131 @@ absl::StatusOr<CheckpointInfo> NewModel(const Recipe& recipe,
   return info;
 }
 
-absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text) {
-  TD_ASSIGN_OR_RETURN(CheckpointInfo info, recipe.init
-                                               ? recipe.init->checkpoint.info
-                                               : NewModel(recipe, text));
-  TD_ASSIGN_OR_RETURN(
-      Corpus corpus,
-      EncodeCorpus(text, info.vocabularies, recipe.max_length, "training"));
-  // A model loses words at positions that it has never seen.
-  int& longest = info.config.max_source_length;
-  longest = std::max(longest, corpus.longest_source());
-  LearnerState learner = InitialState(info.config, recipe.seed);
-  if (recipe.init) {
-    for (const auto& [name, tensor] : recipe.init->checkpoint.weights)
-      learner.weights[name] = tensor;
-  }
-  return RunStart{.state = {.config = info.config,
-                            .vocabularies = std::move(info.vocabularies),
-                            .data_hash = HashOf(text),
-                            .settings = DumpJson(FixedSettings(recipe)),
-                            .learner = std::move(learner)},
-                  .corpus = std::move(corpus)};
-}
-
-}  // namespace
-
-absl::StatusOr<Corpus> EncodeCorpus(const ParallelText& text,
-                                    const Vocabularies& vocabularies,
-                                    int max_length, std::string_view purpose) {
-  TD_RETURN_IF_ERROR(
-      About(absl::StrCat("the ", purpose, " text"),
-            vocabularies.source->CheckLanguageTags(text.sources)));
-  Corpus corpus(text, vocabularies, max_length);
+// `purpose` is "training" or "validation".
+absl::Status CheckSkipped(const Corpus& corpus, int max_length,
+                          std::string_view purpose) {
   const std::string skipped = absl::StrCat(
       corpus.skipped_blank(), " with an empty side and ", corpus.skipped_long(),
       " with a side over --max-length ", max_length);
   if (corpus.size() == 0) {
     return Invalid("no ", purpose, " pair is left after skipping ", skipped);
   }
-  if (corpus.size() < std::ssize(text.sources)) {
+  if (corpus.skipped_blank() + corpus.skipped_long() > 0) {
     Warn(absl::StrCat("skipped ", purpose, " pairs: ", skipped));
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Corpus> MapCorpus(const std::string& path,
+                                 const Encoding& encoding) {
+  TD_ASSIGN_OR_RETURN(SharedBytes bytes, MapFile(path));
+  return About(path, Corpus::Open(std::move(bytes), encoding));
+}
+
+// The folder's encoded text, which is written first if it is missing or unfit.
+absl::StatusOr<Corpus> EnsureCorpus(const ParallelText& text,
+                                    const Encoding& encoding,
+                                    const std::string& folder, int threads) {
+  const std::string path = JoinPath(folder, kCorpusFile);
+  absl::StatusOr<Corpus> corpus = MapCorpus(path, encoding);
+  if (!corpus.ok()) {
+    TD_RETURN_IF_ERROR(
+        About("the training text",
+              encoding.vocabularies.source->CheckLanguageTags(text.sources)));
+    TD_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path));
+    TD_RETURN_IF_ERROR(Corpus::Encode(
+        text, encoding, threads,
+        [&](std::string_view bytes) { return file.Write(bytes); }));
+    TD_RETURN_IF_ERROR(file.Commit());
+    TD_ASSIGN_OR_RETURN(corpus, MapCorpus(path, encoding));
+  }
+  TD_RETURN_IF_ERROR(CheckSkipped(*corpus, encoding.max_length, "training"));
   return corpus;
 }
 
-absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
-                                  const ParallelText& text,
-                                  const std::string& folder) {
-  const std::string state_path = JoinPath(folder, kTrainingStateFile);
-  if (!PathExists(state_path)) {
-    for (const char* name : {kConfigFile, kWeightsFile}) {
-      if (!PathExists(JoinPath(folder, name))) continue;
-      return absl::FailedPreconditionError(absl::StrCat(
-          folder, " holds ", name, " but no ", kTrainingStateFile,
-          " to resume from; use another --output, so that nothing is lost"));
-    }
-    return Begin(recipe, text);
+Encoding EncodingOf(const Recipe& recipe, const TrainingState& state) {
+  return {.vocabularies = state.vocabularies,
+          .max_length = recipe.max_length,
+          .text_hash = state.data_hash};
+}
+
+absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
+                               const std::string& data_hash,
+                               const std::string& folder, int threads) {
+  for (const char* name :
+       {kConfigFile, kWeightsFile, kBestFolder, kRecentFolder}) {
+    if (!PathExists(JoinPath(folder, name))) continue;
+    return absl::FailedPreconditionError(absl::StrCat(
+        folder, " holds ", name, " but no ", kTrainingStateFile,
+        " to resume from; use another --output, so that nothing is lost"));
   }
-  TD_ASSIGN_OR_RETURN(TrainingState state, LoadTrainingState(state_path));
-  TD_RETURN_IF_ERROR(CheckSameRun(state, recipe, text, folder));
+  TD_ASSIGN_OR_RETURN(CheckpointInfo info, recipe.init
+                                               ? recipe.init->checkpoint.info
+                                               : NewModel(recipe, text));
+  TrainingState state{.config = info.config,
+                      .vocabularies = std::move(info.vocabularies),
+                      .data_hash = data_hash,
+                      .settings = DumpJson(FixedSettings(recipe))};
   TD_ASSIGN_OR_RETURN(
       Corpus corpus,
-      EncodeCorpus(text, state.vocabularies, recipe.max_length, "training"));
-  Note(absl::StrCat("resuming after step ", state.step));
+      EnsureCorpus(text, EncodingOf(recipe, state), folder, threads));
+  // A model loses words at positions that it has never seen.
+  int& longest = state.config.max_source_length;
+  longest = std::max(longest, corpus.longest_source());
+  state.learner = InitialState(
+      state.config, recipe.seed,
+      recipe.init ? recipe.init->checkpoint.weights : HostTensors());
+  TD_RETURN_IF_ERROR(
+      SaveTrainingState(state, JoinPath(folder, kTrainingStateFile)));
   return RunStart{.state = std::move(state), .corpus = std::move(corpus)};
+}
+
+}  // namespace
+
+absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
+                                  const ParallelText& text,
+                                  const std::string& folder, int threads) {
+  const std::string data_hash = HashOf(text);
+  const std::string path = JoinPath(folder, kTrainingStateFile);
+  if (!PathExists(path)) return Begin(recipe, text, data_hash, folder, threads);
+
+  TD_ASSIGN_OR_RETURN(TrainingState state, LoadTrainingState(path));
+  const absl::Status same = CheckSameRun(state, recipe, data_hash, folder);
+  // A run that has saved nothing learnt, as when its batches did not fit in
+  // memory, gives way to another.
+  if (!same.ok() && state.step == 0 &&
+      !PathExists(JoinPath(folder, kBestFolder))) {
+    state = {};
+    return Begin(recipe, text, data_hash, folder, threads);
+  }
+  TD_RETURN_IF_ERROR(same);
+  TD_ASSIGN_OR_RETURN(
+      Corpus corpus,
+      EnsureCorpus(text, EncodingOf(recipe, state), folder, threads));
+  if (state.step > 0) Note(absl::StrCat("resuming after step ", state.step));
+  return RunStart{.state = std::move(state), .corpus = std::move(corpus)};
+}
+
+absl::StatusOr<RunStart> OpenRun(const Recipe& recipe,
+                                 const std::string& folder) {
+  TD_ASSIGN_OR_RETURN(TrainingState state,
+                      LoadTrainingState(JoinPath(folder, kTrainingStateFile)));
+  TD_ASSIGN_OR_RETURN(Corpus corpus, MapCorpus(JoinPath(folder, kCorpusFile),
+                                               EncodingOf(recipe, state)));
+  return RunStart{.state = std::move(state), .corpus = std::move(corpus)};
+}
+
+absl::StatusOr<Corpus> EncodeValidation(const Recipe& recipe,
+                                        const ParallelText& text,
+                                        const Vocabularies& vocabularies) {
+  TD_RETURN_IF_ERROR(
+      About("the validation text",
+            vocabularies.source->CheckLanguageTags(text.sources)));
+  TD_ASSIGN_OR_RETURN(
+      Corpus corpus, Corpus::InMemory(text, {.vocabularies = vocabularies,
+                                             .max_length = recipe.max_length}));
+  TD_RETURN_IF_ERROR(CheckSkipped(corpus, recipe.max_length, "validation"));
+  return corpus;
 }
 
 }  // namespace tokendrop

@@ -10,23 +10,28 @@
 
 namespace tokendrop {
 
+inline constexpr const char* kCorpusFile = "corpus.bin";
+
 struct RunStart {
   TrainingState state;
   Corpus corpus;
 };
 
-// Resumes the run saved in `folder`, or begins one by learning its vocabulary.
-// Refuses a folder that holds another run or a checkpoint with no training
-// state, naming what differs. Writes nothing.
+// Resumes the run saved in `folder`, or begins one: learns its vocabulary, and
+// saves the encoded text and the state of step 0. Refuses a folder that holds
+// another run or a checkpoint with no training state, naming what differs.
 absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
                                   const ParallelText& text,
-                                  const std::string& folder);
+                                  const std::string& folder, int threads);
 
-// Encodes `text` and reports the pairs skipped; none left is an error.
-// `purpose` is "training" or "validation".
-absl::StatusOr<Corpus> EncodeCorpus(const ParallelText& text,
-                                    const Vocabularies& vocabularies,
-                                    int max_length, std::string_view purpose);
+// What StartRun has left in `folder`, for a process that has not read the text.
+absl::StatusOr<RunStart> OpenRun(const Recipe& recipe,
+                                 const std::string& folder);
+
+// Reports the pairs skipped; none left is an error.
+absl::StatusOr<Corpus> EncodeValidation(const Recipe& recipe,
+                                        const ParallelText& text,
+                                        const Vocabularies& vocabularies);
 
 }  // namespace tokendrop
 

@@ -26,7 +26,7 @@ struct DropOptions {
 // Sentence pairs as the model is trained on them.
 struct TrainingBatch {
   Sequences sources;            // Each with its end token.
-  Sequences inputs;             // The zero vector, then the target.
+  Sequences inputs;             // The start token, then the target.
   std::vector<TokenId> labels;  // The target, then its end token.
 
   // The rows of `sources` that were dropped, and what they held.
@@ -34,7 +34,15 @@ struct TrainingBatch {
   std::vector<TokenId> dropped_ids;
 
   // Both sentences include their end token.
-  void Add(absl::Span<const TokenId> source, absl::Span<const TokenId> target);
+  void Add(absl::Span<const TokenId> source, absl::Span<const TokenId> target,
+           TokenId start = kZeroVector);
+
+  // The most tokens in a sentence of either side.
+  int Longest() const;
+
+  // Part `index` of `count`, which have about as many target tokens each. Some
+  // are empty if the pairs are too few.
+  TrainingBatch Part(int index, int count) const;
 };
 
 // Drops tokens of the sources and of the decoder's inputs (Equation 1). Labels,

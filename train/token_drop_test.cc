@@ -33,6 +33,27 @@ TEST(TokenDropTest, ALanguageTagIsNeverDropped) {
   EXPECT_EQ(batch.sources.ids, (Ids{6, 1, 0}));
 }
 
+TEST(TokenDropTest, AStartTokenWithAnIdIsNeverDropped) {
+  TrainingBatch batch;
+  batch.Add({4, 0}, {5, 0}, /*start=*/2);
+  Random random(1);
+  DropTokens({.target_rate = 1}, kTinySpecial, kTinySpecial, random, batch);
+  EXPECT_EQ(batch.inputs.ids, (Ids{2, 1}));
+}
+
+TEST(TokenDropTest, PartsKeepWholePairsAndTheirDroppedRows) {
+  TrainingBatch batch;
+  batch.Add({4, 0}, {5, 0});
+  batch.Add({5, 6, 0}, {4, 4, 4, 4, 4, 0});
+  batch.dropped_rows = {0, 3};
+  batch.dropped_ids = {7, 8};
+  EXPECT_EQ(batch.Part(0, 2).labels, (Ids{5, 0}));
+  const TrainingBatch second = batch.Part(1, 2);
+  EXPECT_EQ(second.sources.ids, (Ids{5, 6, 0}));
+  EXPECT_EQ(second.dropped_rows, (Ids{1}));
+  EXPECT_EQ(second.dropped_ids, (Ids{8}));
+}
+
 TEST(TokenDropTest, EachSideHasItsOwnRate) {
   TrainingBatch batch;
   for (int i = 0; i < 20000; ++i) batch.Add({4, 0}, {5, 0});

@@ -1,215 +1,184 @@
 #include "train/trainer.h"
 
 #include <memory>
+#include <optional>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "core/files.h"
-#include "core/json_fields.h"
 #include "core/progress.h"
-#include "model/checkpoint.h"
-#include "train/run_start.h"
-#include "train/validation.h"
+#include "train/batches.h"
+#include "train/run_folder.h"
 
 namespace tokendrop {
 namespace {
 
 constexpr int kMostSkipsInARow = 20;
 
-// Keys of the random streams, beside the seed and the epoch or step.
-enum Stream : uint8_t { kBatches, kTokenDrop, kDropout };
-
-struct Parts {
-  Recipe recipe;
-  const TrainingData* data;
-  RunOptions options;
-  TrainingState state;
-  Corpus corpus;
-  Corpus validation;
-  std::unique_ptr<Learner> learner;
-  TrainingLog log;
-};
-
-class Run : private Parts {
+// The loop that every rank runs.
+class Run {
  public:
-  explicit Run(Parts parts)
-      : Parts(std::move(parts)),
-        epoch_steps_(corpus.BatchCount(recipe.batch_tokens)),
-        total_steps_(recipe.schedule.max_steps > 0
-                         ? recipe.schedule.max_steps
-                         : recipe.schedule.epochs * epoch_steps_) {}
+  Run(Recipe recipe, RunOptions options)
+      : recipe_(std::move(recipe)),
+        options_(std::move(options)),
+        ranks_(options_.placement.ranks) {}
+
+  absl::Status Start(TrainingData data) {
+    absl::StatusOr<RunStart> start;
+    if (ranks_->leads()) start = OpenFolder(std::move(data));
+    TD_RETURN_IF_ERROR(
+        ranks_->Agree(ranks_->leads() ? start.status() : absl::OkStatus()));
+    if (!ranks_->leads()) {
+      start = About("every rank must see the same --output",
+                    OpenRun(recipe_, options_.output));
+    }
+    if (options_.on_start) options_.on_start();
+    return ranks_->Agree(start.ok() ? Adopt(*start) : start.status());
+  }
 
   absl::StatusOr<TrainingResult> Finish() {
-    Note(absl::StrFormat(
-        "training on %s with %d threads: %d pairs, %d steps of %d an epoch",
-        options.device.Name(), options.threads, corpus.size(), total_steps_,
-        epoch_steps_));
-    TrainingResult result;
-    if (state.step >= total_steps_) {
-      // A kill may have come between the state's save and the checkpoint's.
-      TD_RETURN_IF_ERROR(Save());
-      TD_ASSIGN_OR_RETURN(result.validation, Validate());
+    TD_ASSIGN_OR_RETURN(bool done, Done());
+    if (done) TD_RETURN_IF_ERROR(Save(/*validate=*/true));
+    std::optional<Progress> progress;
+    if (folder_) progress.emplace("training", "steps", step_);
+    while (!done) {
+      TD_ASSIGN_OR_RETURN(const StepResult result, Step());
+      if (progress) {
+        progress->Update(step_, total_steps_,
+                         absl::StrFormat("loss %.2f", result.loss));
+      }
+      TD_RETURN_IF_ERROR(Record());
+      TD_ASSIGN_OR_RETURN(done, Done());
     }
-    Progress progress("training", "steps", state.step);
-    while (state.step < total_steps_) {
-      TD_ASSIGN_OR_RETURN(const StepResult step, Step());
-      progress.Update(state.step, total_steps_,
-                      absl::StrFormat("loss %.2f", step.loss));
-      TD_RETURN_IF_ERROR(Record(result.validation));
+    if (!folder_) return TrainingResult();
+    if (step_ < total_steps_) {
+      Note(absl::StrCat("stopping early: no new best within --patience ",
+                        recipe_.schedule.patience));
     }
-    result.steps = state.step;
-    return result;
+    return folder_->Result();
   }
 
  private:
-  double LearningRate() const {
-    return recipe.schedule.RateAt(state.step, total_steps_);
+  absl::StatusOr<RunStart> OpenFolder(TrainingData data) {
+    TD_ASSIGN_OR_RETURN(auto opened,
+                        RunFolder::Open(recipe_, std::move(data), options_));
+    folder_ = std::make_unique<RunFolder>(std::move(opened.first));
+    return std::move(opened.second);
   }
 
-  Random StreamFor(Stream stream, int64_t index) const {
-    return Random::For({recipe.seed, stream, static_cast<uint64_t>(index)});
+  absl::Status Adopt(const RunStart& start) {
+    const Placement& placement = options_.placement;
+    TD_ASSIGN_OR_RETURN(learner_,
+                        Learner::Create(start.state.config, start.state.learner,
+                                        recipe_.learner, placement));
+    batches_ = std::make_unique<Batches>(start.corpus, recipe_, start.state);
+    step_ = start.state.step;
+    total_steps_ = recipe_.schedule.max_steps > 0
+                       ? recipe_.schedule.max_steps
+                       : recipe_.schedule.epochs * batches_->per_epoch();
+    if (!folder_) return absl::OkStatus();
+    Note(absl::StrFormat(
+        "training on %s in %s with %d threads%s: %d pairs, %d steps of %d an "
+        "epoch",
+        placement.device.Name(), kPrecisionNames.Name(placement.precision),
+        options_.threads,
+        ranks_->size() > 1
+            ? absl::StrCat(" on each of ", ranks_->size(), " ranks")
+            : "",
+        start.corpus.size(), total_steps_, batches_->per_epoch()));
+    return absl::OkStatus();
   }
 
-  TrainingBatch NextBatch() {
-    if (batches_.empty() || state.step % epoch_steps_ == 0) {
-      batches_ = corpus.Deal(recipe.batch_tokens,
-                             StreamFor(kBatches, state.step / epoch_steps_));
-    }
-    TrainingBatch batch = corpus.Gather(batches_[state.step % epoch_steps_]);
-    Random random = StreamFor(kTokenDrop, state.step);
-    DropTokens(recipe.drop, state.vocabularies.source->special(),
-               state.vocabularies.target->special(), random, batch,
-               state.vocabularies.source->language_tags());
-    return batch;
+  absl::StatusOr<bool> Done() const {
+    return ranks_->Any(step_ >= total_steps_ ||
+                       (folder_ && folder_->OutOfPatience()));
+  }
+
+  TrainingLog::Entry Now() const {
+    return {.step = step_,
+            .epoch = static_cast<double>(step_) /
+                     static_cast<double>(batches_->per_epoch()),
+            .learning_rate = recipe_.schedule.RateAt(step_, total_steps_)};
   }
 
   absl::StatusOr<StepResult> Step() {
     const absl::Time start = absl::Now();
-    const TrainingBatch batch = NextBatch();
-    ++state.step;
-    TD_ASSIGN_OR_RETURN(const StepResult result,
-                        learner->Step(batch, LearningRate(),
-                                      StreamFor(kDropout, state.step).Next()));
-    log.Add(result, std::ssize(batch.labels), absl::Now() - start);
-    skips_in_a_row_ = result.skipped ? skips_in_a_row_ + 1 : 0;
-    if (result.skipped) {
-      Warn(absl::StrCat("skipped step ", state.step, ": loss not finite"));
+    const TrainingBatch batch = batches_->At(++step_);
+    absl::StatusOr<StepResult> result = learner_->Step(
+        batch, Now().learning_rate, batches_->DropoutSeed(step_));
+    if (absl::IsResourceExhausted(result.status())) {
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "out of memory in step ", step_, "; raise --accumulate (",
+          result.status().message(), ")"));
     }
-    if (skips_in_a_row_ == kMostSkipsInARow) {
-      return absl::InternalError(
-          absl::StrCat("the loss was not finite for ", kMostSkipsInARow,
-                       " steps in a row; lower --learning-rate"));
+    TD_RETURN_IF_ERROR(result.status());
+    skips_in_a_row_ = result->skipped ? skips_in_a_row_ + 1 : 0;
+    if (folder_) {
+      folder_->log().Add(*result, std::ssize(batch.labels),
+                         absl::Now() - start);
+      if (result->skipped)
+        Warn(absl::StrCat("skipped step ", step_, ": loss not finite"));
     }
-    return result;
+    if (skips_in_a_row_ < kMostSkipsInARow) return result;
+    return ranks_->Agree(absl::InternalError(
+        absl::StrCat("the loss was not finite for ", kMostSkipsInARow,
+                     " steps in a row; lower --learning-rate")));
   }
 
   // Saves, validates and logs, as far as each is due.
-  absl::Status Record(Validation& latest) {
-    const bool last = state.step == total_steps_;
-    const bool stop =
-        !last && options.stop_requested && options.stop_requested();
+  absl::Status Record() {
+    const bool last = step_ == total_steps_;
+    TD_ASSIGN_OR_RETURN(const bool stop,
+                        ranks_->Any(!last && options_.stop_requested &&
+                                    options_.stop_requested()));
+    const bool regular = last || step_ % options_.save_every == 0;
     // Weights that give no finite loss must not replace the last save.
-    const bool save = last || (skips_in_a_row_ == 0 &&
-                               (stop || state.step % options.save_every == 0));
-    TrainingLog::Entry entry{.step = state.step,
-                             .epoch = static_cast<double>(state.step) /
-                                      static_cast<double>(epoch_steps_),
-                             .learning_rate = LearningRate()};
-    if (save) TD_RETURN_IF_ERROR(Save());
-    if (save && !stop) {
-      TD_ASSIGN_OR_RETURN(latest, Validate());
-      entry.validation = latest;
-      Note(absl::StrFormat(
-          "step %d, epoch %.1f: validation perplexity %.2f, BLEU %.2f",
-          entry.step, entry.epoch, latest.perplexity, latest.bleu));
-    }
-    if (save || state.step % options.log_every == 0) {
-      TD_RETURN_IF_ERROR(log.Write(entry));
+    if (last || (skips_in_a_row_ == 0 && (stop || regular))) {
+      TD_RETURN_IF_ERROR(Save(/*validate=*/regular));
+    } else if (step_ % options_.log_every == 0) {
+      TD_RETURN_IF_ERROR(ranks_->Agree(folder_ ? folder_->log().Write(Now())
+                                               : absl::OkStatus()));
     }
     if (!stop) return absl::OkStatus();
-    return absl::AbortedError(absl::StrCat("stopped after step ", state.step,
-                                           "; the same command resumes"));
+    return ranks_->Agree(absl::AbortedError(absl::StrCat(
+        "stopped after step ", step_, "; the same command resumes")));
   }
 
-  Checkpoint ToCheckpoint() const {
-    Json settings = FixedSettings(recipe);
-    settings.update(Settings(recipe.schedule));
-    Checkpoint checkpoint{
-        .info = {.config = state.config,
-                 .source_language = data->source_language,
-                 .target_language = data->target_language,
-                 .training = DumpJson({{"steps", state.step},
-                                       {"updates", state.learner.updates},
-                                       {"pairs", corpus.size()},
-                                       {"data_sha256", state.data_hash},
-                                       {"settings", settings}}),
-                 .vocabularies = state.vocabularies},
-        .weights = state.learner.weights};
-    checkpoint.weights.erase(kRtdWeight);
-    checkpoint.weights.erase(kRtdBias);
-    return checkpoint;
+  absl::Status Save(bool validate) {
+    return ranks_->Agree(folder_ ? folder_->Save(*learner_, Now(), validate)
+                                 : absl::OkStatus());
   }
 
-  // The state goes first, so that no checkpoint is ever without one.
-  absl::Status Save() {
-    TD_ASSIGN_OR_RETURN(state.learner, learner->State());
-    TD_RETURN_IF_ERROR(
-        SaveTrainingState(state, JoinPath(options.output, kTrainingStateFile)));
-    return SaveCheckpoint(ToCheckpoint(), options.output);
-  }
-
-  // Of the weights last saved.
-  absl::StatusOr<Validation> Validate() {
-    Validation result;
-    TD_ASSIGN_OR_RETURN(result.perplexity,
-                        Perplexity(*learner, validation, recipe.batch_tokens));
-    TD_ASSIGN_OR_RETURN(result.bleu,
-                        GreedyBleu(ToCheckpoint(), data->validation,
-                                   options.device, options.threads));
-    return result;
-  }
-
-  int64_t epoch_steps_;
-  int64_t total_steps_;
-  std::vector<std::vector<int>> batches_;  // Of the current epoch.
+  Recipe recipe_;
+  RunOptions options_;
+  Ranks* ranks_;
+  std::unique_ptr<RunFolder> folder_;  // Null but on the leading rank.
+  std::unique_ptr<Learner> learner_;
+  std::unique_ptr<Batches> batches_;
+  int64_t step_ = 0;
+  int64_t total_steps_ = 0;
   int skips_in_a_row_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<TrainingResult> Train(const Recipe& recipe,
-                                     const TrainingData& data,
-                                     const RunOptions& options) {
-  TD_RETURN_IF_ERROR(Validate(recipe));
+absl::Status Validate(const RunOptions& options) {
+  constexpr int kMany = 1 << 30;
+  TD_RETURN_IF_ERROR(CheckRange("--save-every", options.save_every, 1, kMany));
+  TD_RETURN_IF_ERROR(CheckRange("--keep-last", options.keep_last, 0, kMany));
+  TD_RETURN_IF_ERROR(CheckRange("--log-every", options.log_every, 1, kMany));
   TD_RETURN_IF_ERROR(
-      CheckRange("--save-every", options.save_every, 1, 1 << 30));
-  TD_RETURN_IF_ERROR(CheckRange("--log-every", options.log_every, 1, 1 << 30));
-  TD_RETURN_IF_ERROR(MakeFolder(options.output));
-  TD_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(options.output));
+      CheckRange("--accumulate", options.placement.accumulate, 1, 4096));
+  return CheckRange("--threads", options.threads, 1, 1024);
+}
 
-  const Recipe effective = Effective(recipe);
-  TD_ASSIGN_OR_RETURN(RunStart start,
-                      StartRun(effective, data.training, options.output));
-  const TrainingState& state = start.state;
-  TD_ASSIGN_OR_RETURN(Corpus validation,
-                      EncodeCorpus(data.validation, state.vocabularies,
-                                   recipe.max_length, "validation"));
-  TD_ASSIGN_OR_RETURN(std::unique_ptr<Learner> learner,
-                      Learner::Create(state.config, state.learner,
-                                      effective.learner, options.device));
-  TD_ASSIGN_OR_RETURN(TrainingLog log,
-                      TrainingLog::Open(options.output, state.step));
-  return Run({.recipe = effective,
-              .data = &data,
-              .options = options,
-              .state = std::move(start.state),
-              .corpus = std::move(start.corpus),
-              .validation = std::move(validation),
-              .learner = std::move(learner),
-              .log = std::move(log)})
-      .Finish();
+absl::StatusOr<TrainingResult> Train(const Recipe& recipe, TrainingData data,
+                                     RunOptions options) {
+  TD_RETURN_IF_ERROR(Validate(recipe));
+  TD_RETURN_IF_ERROR(Validate(options));
+  Run run(Effective(recipe), std::move(options));
+  TD_RETURN_IF_ERROR(run.Start(std::move(data)));
+  return run.Finish();
 }
 
 }  // namespace tokendrop

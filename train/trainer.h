@@ -6,10 +6,10 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "model/device.h"
 #include "train/corpus.h"
+#include "train/learner.h"
 #include "train/recipe.h"
-#include "train/training_log.h"
+#include "train/validation_history.h"
 
 namespace tokendrop {
 
@@ -20,8 +20,7 @@ struct TrainingData {
   std::string target_language;
 };
 
-// Where and how a run happens. None of it changes what is learnt, but for
-// rounding.
+// Where and how a run happens. All of it may change when the run resumes.
 struct RunOptions {
   std::string output;
 
@@ -29,26 +28,36 @@ struct RunOptions {
   // many.
   int save_every = 1000;
 
+  // How many of those saves stay in checkpoints/. 0 leaves that folder alone.
+  int keep_last = 0;
+
   // Steps between lines of log.jsonl.
   int log_every = 50;
 
-  Device device;
+  Placement placement;
   int threads = 1;
 
-  // Asked after each step. True saves and ends the run with Aborted.
+  // Called before the first step, if it is set.
+  std::function<void()> on_start;
+
+  // Asked after each step. True, on any rank, saves and ends the run with
+  // Aborted.
   std::function<bool()> stop_requested;
 };
 
+// Errors name the flag.
+absl::Status Validate(const RunOptions& options);
+
+// Only the leading rank's has values.
 struct TrainingResult {
-  int64_t steps = 0;
-  Validation validation;
+  Validation last;
+  Validation best;
 };
 
 // Trains, or resumes training, until the schedule ends. `options.output` is a
-// checkpoint from the first save on.
-absl::StatusOr<TrainingResult> Train(const Recipe& recipe,
-                                     const TrainingData& data,
-                                     const RunOptions& options);
+// checkpoint from the first save on. Only the leading rank needs `data`.
+absl::StatusOr<TrainingResult> Train(const Recipe& recipe, TrainingData data,
+                                     RunOptions options);
 
 }  // namespace tokendrop
 

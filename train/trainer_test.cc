@@ -1,5 +1,9 @@
 #include "train/trainer.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <set>
 
 #include "model/checkpoint.h"
@@ -69,7 +73,7 @@ TEST_F(TrainerTest, EachSystemOfTable1LearnsAToyTask) {
         absl::StrCat(kDropMethodNames.Name(method), rtd, dtp);
     recipe_.drop.method = method;
     recipe_.learner.loss = {.rtd_weight = rtd, .dtp_weight = dtp};
-    EXPECT_GT(Must(Run(name)).validation.bleu, 90) << name;
+    EXPECT_GT(Must(Run(name)).last.bleu, 90) << name;
     hashes.insert(HashOf(Must(LoadCheckpoint(folder_ / name))));
   }
   EXPECT_EQ(hashes.size(), 7);
@@ -80,7 +84,7 @@ TEST_F(TrainerTest, PostNormWithSeparateVocabulariesLearnsItToo) {
   recipe_.vocabulary = {.size = 60, .separate = true, .target_size = 70};
   recipe_.schedule.max_steps = 500;
   recipe_.learner.dropout = 0;
-  EXPECT_GT(Must(Run("a")).validation.bleu, 90);
+  EXPECT_GT(Must(Run("a")).last.bleu, 90);
 }
 
 TEST_F(TrainerTest, AResumedRunEqualsAnUnbrokenOneBitForBit) {
@@ -95,6 +99,54 @@ TEST_F(TrainerTest, AResumedRunEqualsAnUnbrokenOneBitForBit) {
   EXPECT_TRUE(Bytes("whole", kWeightsFile) == Bytes("broken", kWeightsFile));
 }
 
+TEST_F(TrainerTest, FiftyKillsLeaveEveryCheckpointReadableAndChangeNothing) {
+  data_ = {.training = Digits(200, 1), .validation = Digits(1, 2)};
+  recipe_.schedule.max_steps = 1'000'000;
+  recipe_.schedule.decay = Decay::kInverseSqrt;  // It ignores the run's length.
+  options_.save_every = options_.log_every = 1;
+  options_.keep_last = 2;
+  const std::string run = folder_ / "killed";
+  Random random(1);
+  for (int kills = 0; kills < 50; ++kills) {
+    int stepped[2];
+    ASSERT_EQ(pipe(stepped), 0);
+    const pid_t child = fork();
+    ASSERT_GE(child, 0);
+    if (child == 0) {
+      // The first child gets as far as its second step, so there is a save.
+      options_.stop_requested = [&, steps = kills]() mutable {
+        return steps++ > 0 && write(stepped[1], "", 1) != 1;
+      };
+      _exit(Run("killed").ok() ? 0 : 1);
+    }
+    close(stepped[1]);
+    char byte = 0;
+    const bool running = read(stepped[0], &byte, 1) == 1;
+    usleep(random.Below(40'000));
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+    close(stepped[0]);
+    ASSERT_TRUE(running);
+
+    Must(LoadCheckpoint(run));
+    Must(LoadCheckpoint(run + "/best"));
+    for (const auto& kept :
+         std::filesystem::directory_iterator(run + "/checkpoints")) {
+      if (kept.path().filename() != ".partial")
+        Must(LoadCheckpoint(kept.path()));
+    }
+  }
+  recipe_.schedule.max_steps =
+      Must(LoadTrainingState(JoinPath(run, kTrainingStateFile))).step + 13;
+  Must(Run("killed"));
+  Must(Run("whole"));
+  EXPECT_TRUE(Bytes("whole") == Bytes("killed"));
+  EXPECT_TRUE(Bytes("whole/best", kWeightsFile) ==
+              Bytes("killed/best", kWeightsFile));
+  EXPECT_EQ(std::ranges::count(Bytes("killed", "log.jsonl"), '\n'),
+            recipe_.schedule.max_steps);
+}
+
 TEST_F(TrainerTest, AnotherRunIsRefusedAndNothingIsOverwritten) {
   Must(Run("a"));
   const std::string before = Bytes("a", kWeightsFile);
@@ -105,6 +157,39 @@ TEST_F(TrainerTest, AnotherRunIsRefusedAndNothingIsOverwritten) {
   std::filesystem::remove(JoinPath(folder_ / "a", kTrainingStateFile));
   EXPECT_ERROR(Run("a"), "but no training-state.safetensors");
   EXPECT_TRUE(Bytes("a", kWeightsFile) == before);
+}
+
+TEST_F(TrainerTest, ARunThatSavedNothingLearntGivesWayToAnother) {
+  recipe_.schedule = {
+      .max_steps = 99, .learning_rate = 1e12, .warmup_steps = 0};
+  EXPECT_ERROR(Run("a"), "20 steps in a row");
+  recipe_.schedule = {.max_steps = 2};
+  recipe_.batch_tokens = 100;
+  EXPECT_EQ(Must(Run("a")).last.step, 2);
+}
+
+TEST_F(TrainerTest, PatienceEndsARunAndOutlastsAStop) {
+  // Weights that hardly move give equal BLEU, so the first is the best.
+  recipe_.schedule = {.max_steps = 99, .learning_rate = 1e-12, .patience = 3};
+  options_.save_every = 2;
+  int steps = 0;
+  options_.stop_requested = [&] { return ++steps == 4 || steps == 5; };
+  EXPECT_ERROR(Run("a"), "stopped after step 4");
+  EXPECT_ERROR(Run("a"), "stopped after step 5");
+  for (int again = 0; again < 2; ++again) {
+    const TrainingResult result = Must(Run("a"));
+    EXPECT_EQ(result.best.step, 2);
+    EXPECT_EQ(result.last.step, 8);
+  }
+  recipe_.schedule.patience = 4;
+  EXPECT_EQ(Must(Run("a")).last.step, 10);
+}
+
+TEST(ValidationHistoryTest, EachMeasureHasItsOwnBest) {
+  const std::vector<Validation> history = {
+      {1, 9.0, 10.0}, {2, 7.0, 30.0}, {3, 6.0, 30.0}, {4, 8.0, 20.0}};
+  EXPECT_EQ(SinceBest(history, Measure::kBleu), 2);
+  EXPECT_EQ(SinceBest(history, Measure::kPerplexity), 1);
 }
 
 TEST(ScheduleTest, WarmsUpAndDecays) {

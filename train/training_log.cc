@@ -21,7 +21,7 @@ absl::StatusOr<TrainingLog> TrainingLog::Open(const std::string& folder,
     }
   }
   TD_RETURN_IF_ERROR(WriteFile(path, kept));
-  return TrainingLog(path);
+  return TrainingLog(path, EventFile(folder, step + 1));
 }
 
 void TrainingLog::Add(const StepResult& result, int64_t target_tokens,
@@ -59,6 +59,11 @@ absl::Status TrainingLog::Write(const Entry& entry) {
     json["valid_perplexity"] = entry.validation->perplexity;
     json["valid_bleu"] = entry.validation->bleu;
   }
+  EventFile::Scalars scalars;
+  for (const auto& [key, value] : json.items()) {
+    if (key != "step") scalars.emplace_back(key, value.get<float>());
+  }
+  TD_RETURN_IF_ERROR(events_.Write(entry.step, scalars));
   return AppendToFile(path_, DumpJson(json) + "\n");
 }
 

@@ -8,17 +8,14 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "train/event_file.h"
 #include "train/learner.h"
+#include "train/validation_history.h"
 
 namespace tokendrop {
 
-struct Validation {
-  double perplexity = 0;
-  double bleu = 0;
-};
-
 // log.jsonl: one JSON object for each logged step, with the means of the steps
-// since the one before.
+// since the one before. TensorBoard's files get the same numbers.
 class TrainingLog {
  public:
   // Drops the entries after `step`, which a resumed run is about to repeat.
@@ -37,7 +34,8 @@ class TrainingLog {
   absl::Status Write(const Entry& entry);
 
  private:
-  explicit TrainingLog(std::string path) : path_(std::move(path)) {}
+  TrainingLog(std::string path, EventFile events)
+      : path_(std::move(path)), events_(std::move(events)) {}
 
   struct Window {
     StepResult sums;
@@ -48,6 +46,7 @@ class TrainingLog {
   };
 
   std::string path_;
+  EventFile events_;
   Window window_;
 };
 

@@ -28,6 +28,19 @@ absl::StatusOr<std::string> DecodeFile(const Json& files,
   return bytes;
 }
 
+absl::StatusOr<std::vector<Validation>> ParseValidations(const Json& list) {
+  std::vector<Validation> result;
+  for (const Json& json : list) {
+    JsonFields fields(json);
+    Validation& validation = result.emplace_back();
+    fields.Read("step", validation.step);
+    fields.Read("perplexity", validation.perplexity);
+    fields.Read("bleu", validation.bleu);
+    TD_RETURN_IF_ERROR(fields.status());
+  }
+  return result;
+}
+
 absl::StatusOr<TrainingState> Parse(Safetensors file) {
   TD_ASSIGN_OR_RETURN(const Json json, ParseJson(file.metadata[kStateKey]));
   TD_RETURN_IF_ERROR(CheckFormatVersion(json, kTrainingStateFormatVersion));
@@ -37,6 +50,8 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
   JsonFields fields(json);
   fields.Read("step", state.step);
   fields.Read("updates", state.learner.updates);
+  fields.Read("loss_scale", state.learner.loss_scale);
+  const Json& validations = fields.Get("validations");
   fields.Read("data_sha256", state.data_hash);
   fields.Read("vocabulary_layout", kVocabularyLayoutNames, layout);
   const Json& vocabularies = fields.Get("vocabularies");
@@ -45,6 +60,7 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(
       CheckRange<int64_t>("updates", state.learner.updates, 0, state.step));
+  TD_ASSIGN_OR_RETURN(state.validations, ParseValidations(validations));
   TD_ASSIGN_OR_RETURN(state.config, ModelConfigFromJson(architecture));
   TD_ASSIGN_OR_RETURN(
       state.vocabularies,
@@ -76,6 +92,11 @@ absl::Status SaveTrainingState(const TrainingState& state,
       file.tensors[absl::StrCat(prefix, name)] = tensor;
     }
   }
+  Json validations = Json::array();
+  for (const auto& [step, perplexity, bleu] : state.validations) {
+    validations.push_back(
+        {{"step", step}, {"perplexity", perplexity}, {"bleu", bleu}});
+  }
   Json vocabularies;
   for (const auto& [name, bytes] : FilesOf(state.vocabularies))
     vocabularies[name] = absl::Base64Escape(bytes);
@@ -84,6 +105,8 @@ absl::Status SaveTrainingState(const TrainingState& state,
       DumpJson({{"format_version", kTrainingStateFormatVersion},
                 {"step", state.step},
                 {"updates", state.learner.updates},
+                {"loss_scale", state.learner.loss_scale},
+                {"validations", validations},
                 {"data_sha256", state.data_hash},
                 {"settings", settings},
                 {"architecture", ToJson(state.config)},

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "model/config.h"
 #include "model/tokenizer.h"
 #include "train/learner.h"
+#include "train/validation_history.h"
 
 namespace tokendrop {
 
@@ -24,6 +26,7 @@ struct TrainingState {
   std::string settings = "{}";  // FixedSettings, as JSON.
   int64_t step = 0;             // Skipped steps count too.
   LearnerState learner;
+  std::vector<Validation> validations;
 };
 
 absl::Status SaveTrainingState(const TrainingState& state,

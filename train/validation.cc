@@ -1,23 +1,27 @@
 #include "train/validation.h"
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "eval/bleu.h"
 #include "model/local_translator.h"
 #include "model/weight_reader.h"
+#include "train/batches.h"
 
 namespace tokendrop {
 
 absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
-                                  int batch_tokens) {
+                                  int batch_tokens, TokenId start_token) {
   double sum = 0;
-  for (const std::vector<int>& pairs : corpus.Deal(batch_tokens, Random(0))) {
-    const TrainingBatch batch = corpus.Gather(pairs);
+  for (const std::vector<int>& pairs : Deal(corpus, batch_tokens, Random(0))) {
+    const TrainingBatch batch = Gather(corpus, pairs, start_token);
     TD_ASSIGN_OR_RETURN(const double mean, learner.CrossEntropy(batch));
     sum += mean * static_cast<double>(batch.labels.size());
   }
-  return std::exp(sum / static_cast<double>(corpus.target_tokens()));
+  // JSON has no infinity and no NaN.
+  return std::fmin(std::exp(sum / static_cast<double>(corpus.target_tokens())),
+                   std::numeric_limits<float>::max());
 }
 
 absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,

@@ -8,9 +8,9 @@
 
 namespace tokendrop {
 
-// Per target piece, end tokens included.
+// Per target piece, end tokens included. Always finite.
 absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
-                                  int batch_tokens);
+                                  int batch_tokens, TokenId start_token);
 
 // Of greedy search, against the raw references.
 absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,

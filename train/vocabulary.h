@@ -17,6 +17,9 @@ struct VocabularyOptions {
 
   // Pieces in a separate target vocabulary. 0 means `size`.
   int target_size = 0;
+
+  // A text with more is sampled, as SentencePiece holds all that it is given.
+  size_t most_bytes = 100'000'000;
 };
 
 // Learns SentencePiece BPE models. SentencePiece breaks ties among very rare

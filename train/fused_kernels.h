@@ -1,0 +1,53 @@
+#ifndef TOKENDROP_TRAIN_FUSED_KERNELS_H_
+#define TOKENDROP_TRAIN_FUSED_KERNELS_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+
+#include "core/random.h"
+#include "model/aten_kernels.h"
+
+namespace tokendrop {
+
+// The operations of AtenKernels that training uses, for fp32 on a CPU. The
+// matrix products are still LibTorch's. What lies between them is done in one
+// pass while the rows are in the cache, and attention has no padding.
+class FusedKernels {
+ public:
+  using Matrix = AtenKernels::Matrix;
+  using Linear = AtenKernels::Linear;
+  using Norm = AtenKernels::Norm;
+
+  // `seed` decides the dropout, but for Embed's, which is LibTorch's.
+  FusedKernels(const ModelConfig& config, double dropout, uint64_t seed);
+
+  Matrix Embed(const Linear& table, absl::Span<const TokenId> ids,
+               absl::Span<const int32_t> positions) const {
+    return plain_.Embed(table, ids, positions);
+  }
+  static Matrix Apply(const Linear& layer, const Matrix& x,
+                      Activation activation = Activation::kNone);
+  Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
+                     const Matrix& residual);
+  static Matrix Normalize(const Norm& norm, const Matrix& x);
+
+  // `plan` must come from AttentionPlan::Between.
+  AtenKernels::Attention Plan(const AttentionPlan& plan) const;
+
+  // The summed cross-entropy of `output` applied to `x`. It never holds the
+  // logits of all rows at once.
+  static at::Tensor CrossEntropy(const Linear& output, const Matrix& x,
+                                 absl::Span<const TokenId> labels,
+                                 double smoothing);
+
+ private:
+  AtenKernels plain_;
+  int heads_;
+  float dropout_;
+  Random random_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_FUSED_KERNELS_H_

@@ -1,0 +1,108 @@
+#include "train/run_folder.h"
+
+#include "absl/strings/str_format.h"
+#include "core/json_fields.h"
+#include "core/progress.h"
+#include "train/kept_checkpoints.h"
+#include "train/validation.h"
+
+namespace tokendrop {
+
+absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
+    const Recipe& recipe, TrainingData data, const RunOptions& options) {
+  TD_RETURN_IF_ERROR(MakeFolder(options.output));
+  TD_ASSIGN_OR_RETURN(Descriptor lock, LockFolder(options.output));
+  TD_ASSIGN_OR_RETURN(RunStart start,
+                      StartRun(recipe, std::exchange(data.training, {}),
+                               options.output, options.threads));
+  TD_ASSIGN_OR_RETURN(
+      Corpus validation,
+      EncodeValidation(recipe, data.validation, start.state.vocabularies));
+  TD_ASSIGN_OR_RETURN(TrainingLog log,
+                      TrainingLog::Open(options.output, start.state.step));
+  RunFolder folder(std::move(lock), std::move(log), std::move(validation));
+  folder.recipe_ = &recipe;
+  folder.options_ = &options;
+  folder.data_ = std::move(data);
+  folder.pairs_ = start.corpus.size();
+  LearnerState learner = std::exchange(start.state.learner, {});
+  folder.state_ = start.state;
+  start.state.learner = std::move(learner);
+  return std::pair(std::move(folder), std::move(start));
+}
+
+// The state comes after all that a resumed run would write again, and before
+// the folder's own checkpoint, which is thus never ahead of it.
+absl::Status RunFolder::Save(Learner& learner, TrainingLog::Entry entry,
+                             bool validate) {
+  const bool logged = state_.step == entry.step;
+  const bool validated = !state_.validations.empty() &&
+                         state_.validations.back().step == entry.step;
+  state_.step = entry.step;
+  TD_ASSIGN_OR_RETURN(state_.learner, learner.State());
+  const Checkpoint checkpoint = ToCheckpoint();
+  if (validate && !validated) {
+    TD_ASSIGN_OR_RETURN(entry.validation, ValidateAndKeep(learner, checkpoint));
+    Note(absl::StrFormat(
+        "step %d, epoch %.1f: validation perplexity %.2f, BLEU %.2f",
+        entry.step, entry.epoch, entry.validation->perplexity,
+        entry.validation->bleu));
+  }
+  if (!logged) TD_RETURN_IF_ERROR(log_.Write(entry));
+  TD_RETURN_IF_ERROR(SaveTrainingState(
+      state_, JoinPath(options_->output, kTrainingStateFile)));
+  state_.learner = {};
+  return SaveCheckpoint(checkpoint, options_->output);
+}
+
+bool RunFolder::OutOfPatience() const {
+  const int patience = recipe_->schedule.patience;
+  return patience > 0 &&
+         SinceBest(state_.validations, recipe_->best_by) >= patience;
+}
+
+TrainingResult RunFolder::Result() const {
+  const auto last = state_.validations.rbegin();
+  return {.last = *last,
+          .best = last[SinceBest(state_.validations, recipe_->best_by)]};
+}
+
+Checkpoint RunFolder::ToCheckpoint() const {
+  Json settings = FixedSettings(*recipe_);
+  settings.update(Settings(recipe_->schedule));
+  Checkpoint checkpoint{
+      .info = {.config = state_.config,
+               .source_language = data_.source_language,
+               .target_language = data_.target_language,
+               .training = DumpJson({{"steps", state_.step},
+                                     {"updates", state_.learner.updates},
+                                     {"pairs", pairs_},
+                                     {"data_sha256", state_.data_hash},
+                                     {"settings", settings}}),
+               .vocabularies = state_.vocabularies},
+      .weights = state_.learner.weights};
+  checkpoint.weights.erase(kRtdWeight);
+  checkpoint.weights.erase(kRtdBias);
+  return checkpoint;
+}
+
+absl::StatusOr<Validation> RunFolder::ValidateAndKeep(
+    Learner& learner, const Checkpoint& checkpoint) {
+  Validation result{.step = state_.step};
+  TD_ASSIGN_OR_RETURN(result.perplexity,
+                      Perplexity(learner, validation_, recipe_->batch_tokens,
+                                 state_.config.start_token));
+  TD_ASSIGN_OR_RETURN(
+      result.bleu, GreedyBleu(checkpoint, data_.validation,
+                              options_->placement.device, options_->threads));
+  state_.validations.push_back(result);
+  if (SinceBest(state_.validations, recipe_->best_by) == 0)
+    TD_RETURN_IF_ERROR(KeepAsBest(checkpoint, options_->output));
+  if (options_->keep_last > 0) {
+    TD_RETURN_IF_ERROR(KeepAsRecent(checkpoint, options_->output, state_.step,
+                                    options_->keep_last));
+  }
+  return result;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,87 @@
+#ifndef TOKENDROP_TRAIN_SIMD_TRAINING_H_
+#define TOKENDROP_TRAIN_SIMD_TRAINING_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "model/piece_table.h"
+
+// The arithmetic of FusedKernels between the matrix products, with its
+// gradients, on plain arrays. Every array of a call but the bias and the norm's
+// weight is laid out as its Block.
+namespace tokendrop::simd {
+
+// Rows `first` to `end` of a dense matrix.
+struct Block {
+  size_t first = 0;
+  size_t end = 0;
+  size_t width = 0;
+};
+
+// Which values are kept is a hash of `key` and their place, so the backward
+// pass needs no stored mask.
+struct Dropout {
+  float rate = 0;
+  uint64_t key = 0;
+};
+
+// y = Dropout(y + bias) + residual, or relu(y + bias).
+struct Epilogue {
+  bool relu = false;
+  Dropout dropout;
+  const float* bias = nullptr;
+  const float* residual = nullptr;  // May be null.
+};
+void FinishLinear(const Block& block, const Epilogue& epilogue, float* y);
+
+struct EpilogueGradient {
+  bool relu = false;
+  Dropout dropout;
+  const float* y = nullptr;
+  const float* dy = nullptr;
+  float* product = nullptr;  // Gets the block's rows alone. May be null.
+  float* bias = nullptr;     // Is added to.
+};
+void FinishLinearBackward(const Block& block, const EpilogueGradient& gradient);
+
+void LayerNorm(const Block& block, const float* x, const float* weight,
+               const float* bias, float* y);
+
+struct LayerNormGradient {
+  const float* dy = nullptr;
+  float* x = nullptr;
+  float* weight = nullptr;  // This and the next are added to.
+  float* bias = nullptr;
+};
+void LayerNormBackward(const Block& block, const float* x, const float* weight,
+                       const LayerNormGradient& gradient);
+
+// Returns the summed, label-smoothed cross-entropy of `logits` + `bias`, and
+// turns the logits into its gradient, whose rows it adds to `bias_gradient`.
+struct SoftmaxLossCall {
+  float* logits = nullptr;
+  const float* bias = nullptr;
+  const TokenId* labels = nullptr;
+  float smoothing = 0;
+  float* bias_gradient = nullptr;
+};
+double SoftmaxLoss(const Block& block, const SoftmaxLossCall& call);
+
+// One sentence's attention. The arrays start at its first row, and a row of
+// keys is 2 * `width` long: the key, then the value.
+struct SentenceAttention {
+  size_t query_count = 0;
+  size_t key_count = 0;
+  size_t width = 0;
+  size_t heads = 0;
+  bool causal = false;
+  const float* queries = nullptr;
+  const float* keys = nullptr;
+};
+void AttendSentence(const SentenceAttention& sentence, float* y);
+void AttendSentenceBackward(const SentenceAttention& sentence, const float* dy,
+                            float* query_gradient, float* key_gradient);
+
+}  // namespace tokendrop::simd
+
+#endif  // TOKENDROP_TRAIN_SIMD_TRAINING_H_
