@@ -5,15 +5,23 @@ import os
 import sys
 from pathlib import Path
 
-from bench import load, scale, subjects, versus
+from bench import load, scale, subjects, training, versus
 
-NAMES = ["bundled", "base", "load", "eval-scale", "translate-memory"]
+NAMES = [
+    "bundled",
+    "base",
+    "load",
+    "train",
+    "train-start",
+    "eval-scale",
+    "translate-memory",
+]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", choices=NAMES, help="default: the first three")
+    add("names", nargs="*", choices=NAMES, help="default: the first four")
     add(
         "--data",
         type=Path,
@@ -28,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
         choices=["fp32", "int8", "fp16", "bf16"],
         help="default: fp32 and int8, or on a GPU fp16",
     )
-    add("--rounds", type=int, default=5, help="against CTranslate2; default: 5")
+    add("--rounds", type=int, default=5, help="against a peer; default: 5")
     add("--load-seconds", type=float, default=300, help="default: 300")
     args = parser.parse_args()
     if args.rounds < 1 or args.load_seconds < 5:
@@ -46,9 +54,13 @@ def main() -> None:
     precisions = args.precision or (
         ["fp32", "int8"] if args.device == "cpu" else ["fp16"]
     )
-    for name in args.names or NAMES[:3]:
+    for name in args.names or NAMES[:4]:
         if name == "load":
             load.run(args.data, args.load_seconds)
+        elif name == "train":
+            training.run_speed(args.data, args.rounds)
+        elif name == "train-start":
+            training.run_start()
         elif name == "eval-scale":
             scale.run_eval(args.data)
         elif name == "translate-memory":

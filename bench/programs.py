@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,6 +32,17 @@ def megabytes(pid: int, key: str = "VmHWM") -> float:
     """The peak resident size, or with VmRSS the present one."""
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.split(key + ":")[1].split()[0]) / 1024
+
+
+def measured(command: list[str]) -> tuple[float, float]:
+    """Runs `command`, and gives its seconds and its peak resident megabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,10 @@
 """How time and memory grow with the input, against a server that only copies."""
 
 import itertools
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from bench.programs import BIN, CLIENT, megabytes, read_lines, started
+from bench.programs import BIN, CLIENT, measured, megabytes, read_lines, started
 
 
 def write_lines(path: Path, lines: list[str], count: int) -> str:
@@ -20,16 +17,9 @@ def write_lines(path: Path, lines: list[str], count: int) -> str:
 
 def measure(label: str, *arguments: str) -> float:
     with started(BIN / "copy-server") as server:
-        start = time.perf_counter()
-        command = [CLIENT, *arguments, "--server", server.address]
-        client = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(client.pid, 0)
-        client.returncode = os.waitstatus_to_exitcode(status)
-        if client.returncode != 0:
-            raise subprocess.CalledProcessError(client.returncode, command)
-        seconds = time.perf_counter() - start
+        seconds, client = measured([CLIENT, *arguments, "--server", server.address])
         print(
-            f"{label}: {seconds:.1f} s, client {usage.ru_maxrss / 1024:.0f} MB, "
+            f"{label}: {seconds:.1f} s, client {client:.0f} MB, "
             f"server {megabytes(server.pid):.0f} MB"
         )
     return seconds

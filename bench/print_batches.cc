@@ -1,0 +1,45 @@
+// Prints the first batches of a run of the tiny preset, one JSON object a line,
+// so that a peer can train on the very same.
+
+#include <iostream>
+
+#include "absl/strings/numbers.h"
+#include "core/json_fields.h"
+#include "train/batches.h"
+#include "train/run_start.h"
+
+namespace tokendrop {
+namespace {
+
+Json ToJson(const Sequences& sequences) {
+  return {{"ids", sequences.ids}, {"offsets", sequences.offsets}};
+}
+
+absl::Status Print(const std::string& folder, int steps) {
+  const Recipe recipe = RecipeFor(Preset::kTiny);
+  TD_ASSIGN_OR_RETURN(const RunStart start, OpenRun(recipe, folder));
+  Batches batches(start.corpus, recipe, start.state);
+  for (int step = 1; step <= steps; ++step) {
+    const TrainingBatch batch = batches.At(step);
+    std::cout << DumpJson({{"sources", ToJson(batch.sources)},
+                           {"inputs", ToJson(batch.inputs)},
+                           {"labels", batch.labels},
+                           {"dropped_rows", batch.dropped_rows},
+                           {"dropped_ids", batch.dropped_ids}})
+              << "\n";
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace tokendrop
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a benchmark may just abort.
+int main(int argc, char** argv) {
+  int steps = 0;
+  const absl::Status status = argc == 3 && absl::SimpleAtoi(argv[2], &steps)
+                                  ? tokendrop::Print(argv[1], steps)
+                                  : tokendrop::Invalid("give RUN and STEPS");
+  if (!status.ok()) std::cerr << status << "\n";
+  return status.ok() ? 0 : 1;
+}
