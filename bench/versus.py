@@ -14,6 +14,7 @@ import sacrebleu
 import torch
 
 from bench import peer
+from bench.load import answers
 from bench.programs import BIN, CLIENT, Server, megabytes, serving
 from bench.subjects import Subject
 from examples.client import messages
@@ -57,8 +58,9 @@ def translate(stub: Any, subject: Subject, texts: list[str]) -> list[tuple[str, 
     options = messages.TranslateOptions(
         split_sentences=False, max_length=subject.max_length
     )
-    reply = stub.Translate(messages.TranslateRequest(texts=texts, options=options))
-    return [(entry.text, entry.score) for entry in reply.translations]
+    return answers(
+        stub.Translate(messages.TranslateRequest(texts=texts, options=options))
+    )
 
 
 def translate_as_clients(server: Server, subject: Subject) -> tuple[float, Any]:
@@ -68,10 +70,10 @@ def translate_as_clients(server: Server, subject: Subject) -> tuple[float, Any]:
         str(CLIENTS),
         str(subject.max_length),
     ]
-    seconds, answers = json.loads(
+    seconds, together = json.loads(
         subprocess.check_output(command, input="\n".join(subject.sources), text=True)
     )
-    return seconds, [tuple(answer) for answer in answers]
+    return seconds, [tuple(answer) for answer in together]
 
 
 def describe(
@@ -108,13 +110,13 @@ def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -
     subject = setup.subject
     counters = ['tokens_total{side="source"}', "batch_rows_sum"]
     before = [server.metric(name) for name in counters]
-    (ours, answers), (other, outputs), (clients, alone) = take_turns(
+    (ours, together), (other, outputs), (clients, alone) = take_turns(
         setup.rounds,
         timed(partial(translate, server.stub(), subject, subject.sources)),
         partial(theirs.call, "translate", texts=subject.sources, batch=batch),
         partial(translate_as_clients, server, subject),
     )
-    texts = [text for text, _ in answers]
+    texts = [text for text, _ in together]
     memory, their_memory = megabytes(server.pid), megabytes(theirs.process.pid)
     same = sum(a == b for a, b in zip(texts, outputs, strict=True))
     print(f"  tokendrop   {describe(subject, ours, texts, memory)}")
@@ -125,7 +127,7 @@ def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -
     )
     print(
         f"  {CLIENTS} clients reach {ours / clients:.0%} of the file's throughput; "
-        f"texts and scores {'are equal' if alone == answers else 'differ'}"
+        f"texts and scores {'are equal' if alone == together else 'differ'}"
     )
     if (setup.device, setup.precision) == ("cpu", "fp32"):
         tokens, rows = (

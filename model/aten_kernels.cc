@@ -13,13 +13,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 // Shapes: G groups, Q most queries and K most keys in a group, H heads.
 namespace tokendrop {
 namespace {
-
-constexpr float kNever = -std::numeric_limits<float>::infinity();
 
 // Gathers the groups into padded blocks, attends, and drops the padding again.
 class PaddedAttention {

@@ -37,8 +37,7 @@ Beam::Beam(const BeamOptions& options, const SearchTokens& tokens)
 }
 
 void Beam::AppendBans(const Path& path, Sequences& banned) const {
-  for (const TokenId id : {tokens_.special.unknown, tokens_.special.padding,
-                           tokens_.special.dropped}) {
+  for (const TokenId id : tokens_.special.Banned()) {
     if (id >= 0) banned.ids.push_back(id);
   }
   // Whatever once followed the path's last n - 1 pieces may not do so again.

@@ -45,7 +45,7 @@ absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
 absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder);
 absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder);
 
-// Identifies the architecture, vocabularies and weights.
+// Identifies the architecture, vocabularies, source language and weights.
 absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint);
 std::string HashOf(const Checkpoint& checkpoint);
 

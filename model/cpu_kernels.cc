@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <new>
 
 namespace tokendrop {
 namespace {
-
-constexpr float kNever = -std::numeric_limits<float>::infinity();
 
 // Logits are scanned in runs of this many blocks, whatever the threads.
 constexpr size_t kRunBlocks = 4;

@@ -90,7 +90,7 @@ HostTensors RenumberWeights(const ModelConfig& config, HostTensors weights,
 // Makes `generate` search as we do by default.
 Json GenerationConfig(const Json& config, const SpecialIds& special) {
   Json banned = Json::array();
-  for (const TokenId id : {special.padding, special.unknown, special.dropped}) {
+  for (const TokenId id : special.Banned()) {
     if (id >= 0) banned.push_back(Json::array({id}));
   }
   Json json = {{"bad_words_ids", banned},

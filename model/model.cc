@@ -30,7 +30,8 @@ WeightReader WithoutPadding(const LazyCheckpoint& checkpoint) {
 // rows.
 int BatchCapacity(const Model& model) {
   if (!model.device.is_cpu()) return 32768;
-  return model.parameters < 10'000'000 ? 1536 : 3072;
+  return model.parameters < 10'000'000 ? Model::kSmallBatch
+                                       : 2 * Model::kSmallBatch;
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ struct Model {
   DecoderFactory new_decoder;
 
   // The most SearchCost in a batch.
-  int batch_capacity = 1536;
+  static constexpr int kSmallBatch = 1536;
+  int batch_capacity = kSmallBatch;
 
   std::unique_ptr<SearchBatch> NewBatch() const {
     return std::make_unique<SearchBatch>(

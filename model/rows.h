@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -99,6 +100,9 @@ struct AttentionPlan {
     return longest;
   }
 };
+
+// The logarithm of a probability of 0.
+inline constexpr float kNever = -std::numeric_limits<float>::infinity();
 
 struct Candidate {
   TokenId id = 0;

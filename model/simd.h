@@ -34,9 +34,6 @@ struct Rows {
 
   size_t stride() const { return Stride(width); }
   float* operator[](size_t row) const { return data + row * stride(); }
-  Rows Slice(size_t first, size_t rows) const {
-    return {(*this)[first], rows, width};
-  }
 };
 
 // A linear layer in the order that its product reads it. The arrays are padded

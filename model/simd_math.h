@@ -8,8 +8,9 @@
 
 #include <hwy/highway.h>
 
-#include <limits>
 #include <numbers>
+
+#include "model/rows.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
@@ -21,7 +22,6 @@ using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr hn::RebindToSigned<Tag> kIntTag;
 inline constexpr size_t kLanes = hn::MaxLanes(kTag);
-inline constexpr float kNever = -std::numeric_limits<float>::infinity();
 
 HWY_INLINE Vector Set(float value) { return hn::Set(kTag, value); }
 

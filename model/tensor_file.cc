@@ -11,8 +11,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little,
               "files of tensors are little-endian");
 
-constexpr size_t kMostDimensions = 8;
-
 float FromHalf(uint32_t bits) {
   const uint32_t magnitude = bits & 0x7fff;
   // In a float's places, the exponent lacks only the difference of the biases.

@@ -15,6 +15,8 @@
 
 namespace tokendrop {
 
+inline constexpr size_t kMostDimensions = 8;
+
 enum class ValueType : uint8_t { kF32, kF16, kBf16 };
 inline constexpr EnumNames<ValueType, 3> kValueTypeNames{
     "type", {"F32", "F16", "BF16"}};

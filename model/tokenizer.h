@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_MODEL_TOKENIZER_H_
 #define TOKENDROP_MODEL_TOKENIZER_H_
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -29,6 +30,9 @@ struct SpecialIds {
   TokenId padding = -1;
   TokenId dropped = -1;
   TokenId space = -1;  // The piece that is only a word boundary.
+
+  // Those that no translation may hold.
+  std::array<TokenId, 3> Banned() const { return {padding, unknown, dropped}; }
 };
 
 // Text as vocabularies see it: composed (NFC), trimmed, with each run of blank

@@ -43,7 +43,8 @@ bool IsName(const PickleValue& value) {
 
 // What is no number becomes -1, which no shape may hold.
 std::vector<int64_t> Numbers(const PickleValue& sequence) {
-  if (sequence.kind != Kind::kSequence || sequence.items.size() > 8)
+  if (sequence.kind != Kind::kSequence ||
+      sequence.items.size() > kMostDimensions)
     return {-1};
   std::vector<int64_t> numbers;
   numbers.reserve(sequence.items.size());
