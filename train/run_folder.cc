@@ -20,6 +20,15 @@ absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
       EncodeValidation(recipe, data.validation, start.state.vocabularies));
   TD_ASSIGN_OR_RETURN(TrainingLog log,
                       TrainingLog::Open(options.output, start.state.step));
+  if (std::string hash = HashOf(data.validation);
+      hash != start.state.validation_hash) {
+    if (!start.state.validations.empty())
+      Warn(
+          "the validation text has changed, so best/ and --patience start "
+          "anew");
+    start.state.validations.clear();
+    start.state.validation_hash = std::move(hash);
+  }
   RunFolder folder(std::move(lock), std::move(log), std::move(validation));
   folder.recipe_ = &recipe;
   folder.options_ = &options;

@@ -183,6 +183,8 @@ TEST_F(TrainerTest, PatienceEndsARunAndOutlastsAStop) {
   }
   recipe_.schedule.patience = 4;
   EXPECT_EQ(Must(Run("a")).last.step, 10);
+  data_.validation = Digits(30, 3);
+  EXPECT_EQ(Must(Run("a")).best.step, 12);
 }
 
 TEST(ValidationHistoryTest, EachMeasureHasItsOwnBest) {

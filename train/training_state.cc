@@ -51,6 +51,7 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
   fields.Read("step", state.step);
   fields.Read("updates", state.learner.updates);
   fields.Read("loss_scale", state.learner.loss_scale);
+  fields.Read("validation_sha256", state.validation_hash);
   const Json& validations = fields.Get("validations");
   fields.Read("data_sha256", state.data_hash);
   fields.Read("vocabulary_layout", kVocabularyLayoutNames, layout);
@@ -106,6 +107,7 @@ absl::Status SaveTrainingState(const TrainingState& state,
                 {"step", state.step},
                 {"updates", state.learner.updates},
                 {"loss_scale", state.learner.loss_scale},
+                {"validation_sha256", state.validation_hash},
                 {"validations", validations},
                 {"data_sha256", state.data_hash},
                 {"settings", settings},

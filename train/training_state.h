@@ -26,6 +26,7 @@ struct TrainingState {
   std::string settings = "{}";  // FixedSettings, as JSON.
   int64_t step = 0;             // Skipped steps count too.
   LearnerState learner;
+  std::string validation_hash;  // Of the text that `validations` are on.
   std::vector<Validation> validations;
 };
 
