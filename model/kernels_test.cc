@@ -1,31 +1,18 @@
 // CpuKernels against AtenKernels.
 
-#include <hwy/targets.h>
-
 #include "core/random.h"
 #include "model/aten_kernels.h"
 #include "model/cpu_kernels.h"
 #include "model/cpu_weights.h"
 #include "model/weight_reader.h"
 #include "testing/expect.h"
+#include "testing/instruction_sets.h"
 
 namespace tokendrop {
 namespace {
 
-void UseInstructions(int64_t targets) {
-  hwy::SetSupportedTargetsForTest(targets);
-  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
-}
-
-// Runs for each instruction set that this CPU has.
-class KernelsTest : public ::testing::TestWithParam<int64_t> {
+class KernelsTest : public InstructionSetTest {
  protected:
-  // A set that simd_targets.h leaves out falls back to a worse one.
-  KernelsTest() {
-    UseInstructions(hwy::SupportedTargets() & ~(GetParam() - 1));
-  }
-  ~KernelsTest() override { UseInstructions(0); }
-
   at::Tensor Draw(int64_t rows, int64_t columns) {
     HostTensor tensor{{rows, columns}, std::vector<float>(rows * columns)};
     for (float& x : tensor.values)

@@ -1,5 +1,6 @@
 tokendrop_library(tokendrop_train_simd
-  SOURCES simd_training_attention.cc simd_training_rows.cc
+  SOURCES
+    simd_training_attention.cc simd_training_rows.cc simd_training_sparse.cc
   PUBLIC tokendrop_core
   PRIVATE hwy::hwy)
 target_compile_options(tokendrop_train_simd PRIVATE -O3)
@@ -7,8 +8,8 @@ target_compile_options(tokendrop_train_simd PRIVATE -O3)
 # From a batch to an update. The only part of training that sees LibTorch.
 tokendrop_library(tokendrop_learner
   SOURCES
-    arithmetic.cc custom_operation.cc fused_kernels.cc learner.cc objectives.cc
-    token_drop.cc
+    arithmetic.cc cpu_product.cc custom_operation.cc fused_kernels.cc learner.cc
+    objectives.cc token_drop.cc
   PUBLIC tokendrop_model
   PRIVATE OpenMP::OpenMP_CXX tokendrop_train_simd ${TORCH_LIBRARIES})
 
@@ -39,6 +40,6 @@ tokendrop_program(tokendrop-train
 
 tokendrop_test(train_test
   SOURCES
-    corpus_test.cc learner_test.cc objectives_test.cc token_drop_test.cc
-    trainer_test.cc
-  LIBRARIES tokendrop_train ${TORCH_LIBRARIES})
+    corpus_test.cc fused_kernels_test.cc learner_test.cc objectives_test.cc
+    token_drop_test.cc trainer_test.cc
+  LIBRARIES hwy::hwy tokendrop_train ${TORCH_LIBRARIES})

@@ -1,70 +1,51 @@
 #include "train/fused_kernels.h"
 
-#include <ATen/ops/addmm.h>
-#include <ATen/ops/mm.h>
 #include <c10/core/GradMode.h>
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <numeric>
 #include <vector>
 
+#include "train/cpu_product.h"
 #include "train/custom_operation.h"
-#include "train/simd_training.h"
 
 namespace tokendrop {
 namespace {
 
 using Gradients = std::vector<at::Tensor>;
 
-float* Data(const at::Tensor& tensor, int64_t row = 0) {
-  if (!tensor.defined()) return nullptr;
-  return tensor.data_ptr<float>() + row * tensor.stride(0);
-}
+// Below this share of values above zero, skipping the zeros beats BLAS.
+constexpr double kMostSparseShare = 0.2;
 
 // A row of sums for each thread.
 at::Tensor ThreadSums(const at::Tensor& like, int64_t width) {
   return like.new_zeros({ThreadCount(), width});
 }
 
-// Rows to take at a time, so that a product's result is still in the
-// second-level cache for what follows. Fewer than 128 would slow the product.
-int64_t RowsAtOnce(int64_t rows, int64_t width) {
-  constexpr int64_t kCachedValues = 1 << 17;
-  const int64_t most =
-      std::max<int64_t>(128, kCachedValues / width) * ThreadCount();
-  const int64_t runs = (rows + most - 1) / most;
-  return (rows + runs - 1) / runs;
+// Returns how many values a ReLU left above zero.
+size_t LinearForward(const CpuProduct& product, const simd::Epilogue& epilogue,
+                     const at::Tensor& y) {
+  const int64_t rows = y.size(0);
+  const size_t width = y.size(1);
+  const int64_t step = product.rows_at_once();
+  std::atomic<size_t> active = 0;
+  for (int64_t first = 0; first < rows; first += step) {
+    const int64_t count = std::min(step, rows - first);
+    product.Forward(first, y.narrow(0, first, count));
+    ShareOut(first, first + count, [&](int, size_t from, size_t to) {
+      active += simd::FinishLinear({from, to, width}, epilogue, RowData(y));
+    });
+  }
+  return active;
 }
 
-// The gradients of x W', taken in runs of rows.
-struct ProductGradients {
-  ProductGradients(const at::Tensor& x, const at::Tensor& weight)
-      : x(x),
-        weight(weight),
-        of_x(x.new_empty(x.sizes())),
-        of_weight(x.new_empty(weight.sizes())) {}
-
-  // `gradient` is that of the product's rows from `first` on.
-  void Add(int64_t first, const at::Tensor& gradient) {
-    const int64_t rows = gradient.size(0);
-    at::Tensor part = of_x.narrow(0, first, rows);
-    at::mm_out(part, gradient, weight);
-    of_weight.addmm_(gradient.t(), x.narrow(0, first, rows),
-                     /*beta=*/first == 0 ? 0 : 1);
-  }
-
-  at::Tensor x;
-  at::Tensor weight;
-  at::Tensor of_x;
-  at::Tensor of_weight;
-};
-
-Gradients LinearBackward(ProductGradients product, const at::Tensor& dy,
+Gradients LinearBackward(CpuProduct product, const at::Tensor& dy,
                          const simd::EpilogueGradient& epilogue) {
   const int64_t rows = dy.size(0);
   const int64_t width = dy.size(1);
-  const int64_t step = RowsAtOnce(rows, width);
+  const int64_t step = product.rows_at_once();
   const at::Tensor sums = ThreadSums(dy, width);
   const bool masks = epilogue.relu || epilogue.dropout.rate > 0;
   const at::Tensor masked = masks ? dy.new_empty({step, width}) : at::Tensor();
@@ -72,49 +53,14 @@ Gradients LinearBackward(ProductGradients product, const at::Tensor& dy,
     const int64_t count = std::min(step, rows - first);
     ShareOut(first, first + count, [&](int thread, size_t from, size_t to) {
       simd::EpilogueGradient mine = epilogue;
-      mine.product = Data(masked, static_cast<int64_t>(from) - first);
-      mine.bias = Data(sums, thread);
+      mine.product = RowData(masked, static_cast<int64_t>(from) - first);
+      mine.bias = RowData(sums, thread);
       simd::FinishLinearBackward({from, to, static_cast<size_t>(width)}, mine);
     });
-    product.Add(
+    product.Backward(
         first, masks ? masked.narrow(0, 0, count) : dy.narrow(0, first, count));
   }
-  return {product.of_x, product.of_weight, sums.sum(0)};
-}
-
-// `residual` may be undefined.
-at::Tensor FusedLinear(const FusedKernels::Linear& layer, const at::Tensor& x,
-                       const at::Tensor& residual, simd::Epilogue epilogue) {
-  std::vector<at::Tensor> inputs = {x, layer.weight, layer.bias};
-  if (residual.defined()) inputs.push_back(residual);
-  epilogue.bias = Data(layer.bias);
-  epilogue.residual = Data(residual);
-  return Differentiable(inputs, [&]() -> Differentiated {
-    const int64_t rows = x.size(0);
-    const int64_t width = layer.weight.size(0);
-    const int64_t step = RowsAtOnce(rows, width);
-    const at::Tensor y = x.new_empty({rows, width});
-    for (int64_t first = 0; first < rows; first += step) {
-      const int64_t count = std::min(step, rows - first);
-      at::Tensor part = y.narrow(0, first, count);
-      at::mm_out(part, x.narrow(0, first, count), layer.weight.t());
-      ShareOut(first, first + count, [&](int, size_t from, size_t to) {
-        simd::FinishLinear({from, to, static_cast<size_t>(width)}, epilogue,
-                           Data(y));
-      });
-    }
-    // Keeping no more than is needed lets the next layer reuse warm memory.
-    return {y, [x, weight = layer.weight, epilogue,
-                kept = epilogue.relu ? y : at::Tensor()](const at::Tensor& dy) {
-              Gradients result = LinearBackward({x, weight}, dy,
-                                                {.relu = epilogue.relu,
-                                                 .dropout = epilogue.dropout,
-                                                 .y = Data(kept),
-                                                 .dy = Data(dy)});
-              if (epilogue.residual != nullptr) result.push_back(dy);
-              return result;
-            }};
-  });
+  return {product.input_gradient(), product.weight_gradient(), sums.sum(0)};
 }
 
 class SentenceWiseAttention {
@@ -127,7 +73,7 @@ class SentenceWiseAttention {
     return Differentiable({queries, keys}, [&]() -> Differentiated {
       const at::Tensor y = queries.new_empty(queries.sizes());
       ForEach(queries, keys, [&](const auto& sentence, int query, int) {
-        simd::AttendSentence(sentence, Data(y, query));
+        simd::AttendSentence(sentence, RowData(y, query));
       });
       return {y, [self = *this, queries, keys](const at::Tensor& dy) {
                 return self.Backward(queries, keys, dy);
@@ -141,8 +87,9 @@ class SentenceWiseAttention {
     const at::Tensor of_queries = dy.new_empty(queries.sizes());
     const at::Tensor of_keys = dy.new_empty(keys.sizes());
     ForEach(queries, keys, [&](const auto& sentence, int query, int key) {
-      simd::AttendSentenceBackward(sentence, Data(dy, query),
-                                   Data(of_queries, query), Data(of_keys, key));
+      simd::AttendSentenceBackward(sentence, RowData(dy, query),
+                                   RowData(of_queries, query),
+                                   RowData(of_keys, key));
     });
     return {of_queries, of_keys};
   }
@@ -161,8 +108,8 @@ class SentenceWiseAttention {
               .width = static_cast<size_t>(queries.size(1)),
               .heads = heads_,
               .causal = plan_->causal,
-              .queries = Data(queries, query),
-              .keys = Data(keys, key)},
+              .queries = RowData(queries, query),
+              .keys = RowData(keys, key)},
              query, key);
       }
     });
@@ -177,22 +124,74 @@ class SentenceWiseAttention {
 
 FusedKernels::FusedKernels(const ModelConfig& config, double dropout,
                            uint64_t seed)
-    : plain_(config, at::device(at::kCPU).dtype(at::kFloat), dropout),
+    : plain_(config, at::device(at::kCPU).dtype(at::kFloat)),
       heads_(config.heads),
       dropout_(static_cast<float>(dropout)),
       random_(seed) {}
+
+at::Tensor FusedKernels::Embed(const Linear& table,
+                               absl::Span<const TokenId> ids,
+                               absl::Span<const int32_t> positions) {
+  // Dropout is its own gradient.
+  const auto drop = [dropout = NextDropout()](const at::Tensor& x) {
+    at::Tensor y = x.clone();
+    const at::Tensor bias = x.new_zeros({x.size(1)});
+    ShareOut(0, x.size(0), [&](int, size_t from, size_t to) {
+      simd::FinishLinear({from, to, static_cast<size_t>(x.size(1))},
+                         {.dropout = dropout, .bias = RowData(bias)},
+                         RowData(y));
+    });
+    return y;
+  };
+  const at::Tensor x = plain_.Embed(table, ids, positions);
+  return Differentiable({x}, [&]() -> Differentiated {
+    return {drop(x),
+            [drop](const at::Tensor& dy) { return Gradients{drop(dy)}; }};
+  });
+}
 
 at::Tensor FusedKernels::Apply(const Linear& layer, const Matrix& x,
                                Activation activation) {
   if (activation != Activation::kNone && activation != Activation::kRelu)
     return AtenKernels::Apply(layer, x, activation);
-  return FusedLinear(layer, x, {}, {.relu = activation == Activation::kRelu});
+  return Fused(layer, x, {}, {.relu = activation == Activation::kRelu});
 }
 
 at::Tensor FusedKernels::ApplyAndAdd(const Linear& layer, const Matrix& x,
                                      const Matrix& residual) {
-  return FusedLinear(layer, x, residual,
-                     {.dropout = {.rate = dropout_, .key = random_.Next()}});
+  return Fused(layer, x, residual, {.dropout = NextDropout()});
+}
+
+at::Tensor FusedKernels::Fused(const Linear& layer, const Matrix& x,
+                               const Matrix& residual,
+                               simd::Epilogue epilogue) {
+  std::vector<at::Tensor> inputs = {x, layer.weight, layer.bias};
+  if (residual.defined()) inputs.push_back(residual);
+  epilogue.bias = RowData(layer.bias);
+  epilogue.residual = RowData(residual);
+  bool sparse = false;
+  at::Tensor result = Differentiable(inputs, [&]() -> Differentiated {
+    CpuProduct product(x, layer.weight, x.is_same(sparse_output_));
+    const at::Tensor y = x.new_empty({x.size(0), layer.weight.size(0)});
+    const auto active =
+        static_cast<double>(LinearForward(product, epilogue, y));
+    sparse = epilogue.relu &&
+             active < kMostSparseShare * static_cast<double>(y.numel());
+    if (sparse) product.ExpectSparseGradient();
+    // Keeping no more than is needed lets the next layer reuse warm memory.
+    return {y, [product, epilogue,
+                kept = epilogue.relu ? y : at::Tensor()](const at::Tensor& dy) {
+              Gradients gradients = LinearBackward(product, dy,
+                                                   {.relu = epilogue.relu,
+                                                    .dropout = epilogue.dropout,
+                                                    .y = RowData(kept),
+                                                    .dy = RowData(dy)});
+              if (epilogue.residual != nullptr) gradients.push_back(dy);
+              return gradients;
+            }};
+  });
+  sparse_output_ = sparse ? result : at::Tensor();
+  return result;
 }
 
 at::Tensor FusedKernels::Normalize(const Norm& norm, const Matrix& x) {
@@ -202,19 +201,19 @@ at::Tensor FusedKernels::Normalize(const Norm& norm, const Matrix& x) {
     const at::Tensor of_weight = ThreadSums(x, x.size(1));
     const at::Tensor of_bias = ThreadSums(x, x.size(1));
     ShareOut(0, x.size(0), [&](int thread, size_t from, size_t to) {
-      simd::LayerNormBackward({from, to, width}, Data(x), Data(weight),
-                              {.dy = Data(dy),
-                               .x = Data(of_x),
-                               .weight = Data(of_weight, thread),
-                               .bias = Data(of_bias, thread)});
+      simd::LayerNormBackward({from, to, width}, RowData(x), RowData(weight),
+                              {.dy = RowData(dy),
+                               .x = RowData(of_x),
+                               .weight = RowData(of_weight, thread),
+                               .bias = RowData(of_bias, thread)});
     });
     return Gradients{of_x, of_weight.sum(0), of_bias.sum(0)};
   };
   return Differentiable({x, norm.weight, norm.bias}, [&]() -> Differentiated {
     const at::Tensor y = x.new_empty(x.sizes());
     ShareOut(0, x.size(0), [&](int, size_t from, size_t to) {
-      simd::LayerNorm({from, to, width}, Data(x), Data(norm.weight),
-                      Data(norm.bias), Data(y));
+      simd::LayerNorm({from, to, width}, RowData(x), RowData(norm.weight),
+                      RowData(norm.bias), RowData(y));
     });
     return {y, backward};
   });
@@ -235,32 +234,33 @@ at::Tensor FusedKernels::CrossEntropy(const Linear& output, const Matrix& x,
       output.bias.defined() ? output.bias : x.new_zeros({width});
   const bool wants_gradients = c10::GradMode::is_enabled();
   return Differentiable({x, output.weight, bias}, [&]() -> Differentiated {
-    const int64_t step = RowsAtOnce(rows, width);
+    CpuProduct product(x, output.weight);
+    const int64_t step = product.rows_at_once();
     const at::Tensor scratch = x.new_empty({step, width});
     const at::Tensor sums = ThreadSums(x, width);
     std::vector<double> losses(ThreadCount());
-    ProductGradients product(x, output.weight);
     for (int64_t first = 0; first < rows; first += step) {
       const int64_t count = std::min(step, rows - first);
-      at::Tensor logits = scratch.narrow(0, 0, count);
-      at::mm_out(logits, x.narrow(0, first, count), output.weight.t());
+      const at::Tensor logits = scratch.narrow(0, 0, count);
+      product.Forward(first, logits);
       ShareOut(0, count, [&](int thread, size_t from, size_t to) {
         losses[thread] +=
             simd::SoftmaxLoss({from, to, static_cast<size_t>(width)},
-                              {.logits = Data(logits),
-                               .bias = Data(bias),
+                              {.logits = RowData(logits),
+                               .bias = RowData(bias),
                                .labels = &labels[first],
                                .smoothing = static_cast<float>(smoothing),
-                               .bias_gradient = Data(sums, thread)});
+                               .bias_gradient = RowData(sums, thread)});
       });
-      if (wants_gradients) product.Add(first, logits);
+      if (wants_gradients) product.Backward(first, logits);
     }
-    return {x.new_full({}, std::reduce(losses.begin(), losses.end())),
-            [product, sums](const at::Tensor& scale) {
-              return Gradients{product.of_x.mul_(scale),
-                               product.of_weight.mul_(scale),
-                               sums.sum(0).mul_(scale)};
-            }};
+    return {
+        x.new_full({}, std::reduce(losses.begin(), losses.end())),
+        [of_x = product.input_gradient(), of_weight = product.weight_gradient(),
+         sums](const at::Tensor& scale) {
+          return Gradients{of_x.mul_(scale), of_weight.mul_(scale),
+                           sums.sum(0).mul_(scale)};
+        }};
   });
 }
 

@@ -7,27 +7,27 @@
 
 #include "core/random.h"
 #include "model/aten_kernels.h"
+#include "train/simd_training.h"
 
 namespace tokendrop {
 
-// The operations of AtenKernels that training uses, for fp32 on a CPU. The
-// matrix products are still LibTorch's. What lies between them is done in one
-// pass while the rows are in the cache, and attention has no padding.
+// The operations of AtenKernels that training uses, for fp32 on a CPU. What
+// lies between the matrix products is done in one pass while the rows are in
+// the cache, attention has no padding, and the zeros that a ReLU leaves are
+// skipped.
 class FusedKernels {
  public:
   using Matrix = AtenKernels::Matrix;
   using Linear = AtenKernels::Linear;
   using Norm = AtenKernels::Norm;
 
-  // `seed` decides the dropout, but for Embed's, which is LibTorch's.
+  // `seed` decides the dropout.
   FusedKernels(const ModelConfig& config, double dropout, uint64_t seed);
 
   Matrix Embed(const Linear& table, absl::Span<const TokenId> ids,
-               absl::Span<const int32_t> positions) const {
-    return plain_.Embed(table, ids, positions);
-  }
-  static Matrix Apply(const Linear& layer, const Matrix& x,
-                      Activation activation = Activation::kNone);
+               absl::Span<const int32_t> positions);
+  Matrix Apply(const Linear& layer, const Matrix& x,
+               Activation activation = Activation::kNone);
   Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
                      const Matrix& residual);
   static Matrix Normalize(const Norm& norm, const Matrix& x);
@@ -42,10 +42,17 @@ class FusedKernels {
                                  double smoothing);
 
  private:
-  AtenKernels plain_;
+  simd::Dropout NextDropout() { return {dropout_, random_.Next()}; }
+
+  // `residual` may be undefined.
+  Matrix Fused(const Linear& layer, const Matrix& x, const Matrix& residual,
+               simd::Epilogue epilogue);
+
+  AtenKernels plain_;  // Without dropout.
   int heads_;
   float dropout_;
   Random random_;
+  Matrix sparse_output_;  // The last layer's, if its ReLU left mostly zeros.
 };
 
 }  // namespace tokendrop

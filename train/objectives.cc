@@ -71,13 +71,13 @@ Losses Compute(Kernels kernels, const ModelConfig& config,
 Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
                      const TrainingBatch& batch, const LossOptions& options,
                      const PassOptions& pass) {
-  at::manual_seed(pass.seed);
   ModelConfig shortened = config;  // Spares computing positions never used.
   shortened.max_positions = batch.Longest();
   if (pass.fused) {
     return Compute(FusedKernels(shortened, pass.dropout, pass.seed), config,
                    weights, batch, options);
   }
+  at::manual_seed(pass.seed);
   return Compute(
       PlainKernels(shortened, weights.at(kOutputBias).options(), pass.dropout),
       config, weights, batch, options);

@@ -4,10 +4,8 @@
 
 #include "model/aten_kernels.h"
 #include "model/transformer.h"
-#include "testing/random_batch.h"
 #include "testing/test_device.h"
 #include "testing/tiny_model.h"
-#include "train/fused_kernels.h"
 #include "train/learner.h"
 
 namespace tokendrop {
@@ -149,65 +147,6 @@ TEST_F(ObjectivesTest, LossesAreFiniteWhenNothingOrEverythingIsDropped) {
                random, batch_);
     EXPECT_TRUE(std::isfinite(Compute().total.item<double>()));
   }
-}
-
-// The wide model takes several runs of rows, and long sentences several
-// vectors.
-TEST(FusedKernelsTest, LossesAndGradientsEqualThePlainOnes) {
-  ModelConfig wide = TinyConfig(NormPlacement::kPost, /*joint=*/true);
-  wide.width = 96;
-  wide.heads = 2;
-  wide.feed_forward_width = 1030;
-  wide.encoder_layers = wide.decoder_layers = 1;
-  wide.source_vocabulary_size = wide.target_vocabulary_size = 1100;
-  for (const auto& [config, threads] :
-       {std::pair(TinyConfig(NormPlacement::kPre, false), 1),
-        {TinyConfig(NormPlacement::kPre, true), 3},
-        {wide, 1}}) {
-    ConfigureTorch(threads);
-    const TrainingBatch batch = RandomBatch(config, 20, 40, threads);
-    const HostTensors host = RandomTensors(TrainedTensorTable(config), 5);
-    Tensors weights[2];
-    double totals[2];
-    for (const int fused : {0, 1}) {
-      weights[fused] = ToDevice(host, at::kCPU);
-      for (const auto& [name, w] : weights[fused]) w.set_requires_grad(true);
-      const at::Tensor loss =
-          ComputeLosses(config, weights[fused], batch, {.dtp_weight = 0.5},
-                        {.fused = fused == 1})
-              .total.div(std::ssize(batch.labels));
-      loss.backward();
-      totals[fused] = loss.item<double>();
-    }
-    EXPECT_NEAR(totals[1], totals[0], 1e-4);
-    for (const auto& [name, plain] : weights[0]) {
-      EXPECT_LT(weights[1][name].grad().sub(plain.grad()).norm().item<double>(),
-                1e-5 + 1e-3 * plain.grad().norm().item<double>())
-          << name;
-    }
-  }
-  ConfigureTorch(1);
-}
-
-TEST(FusedKernelsTest, DropoutHitsItsShareAfreshAndTheGradientFollowsIt) {
-  const auto filled = [](std::vector<int64_t> shape, float value) {
-    const std::vector<float> values(ValueCount(shape), value);
-    return ToDevice({.shape = std::move(shape), .values = values}, at::kCPU);
-  };
-  const at::Tensor x = filled({3000, 1}, 1).set_requires_grad(true);
-  const FusedKernels::Linear ones{filled({70, 1}, 1), filled({70}, 0)};
-  FusedKernels kernels({}, /*dropout=*/0.25, /*seed=*/1);
-  const at::Tensor y = kernels.ApplyAndAdd(ones, x, filled({3000, 70}, 0));
-  const at::Tensor next = kernels.ApplyAndAdd(ones, x, filled({3000, 70}, 0));
-  const auto share = [](const at::Tensor& mask) {
-    return mask.to(at::kFloat).mean().item<double>();
-  };
-  EXPECT_NEAR(share(y.eq(0)), 0.25, 0.004);
-  EXPECT_NEAR(y.mean().item<double>(), 1, 0.005);
-  for (const at::Tensor& other : {next, y.roll(1, 0), y.roll(1, 1)})
-    EXPECT_NEAR(share(y.eq(0).logical_and(other.eq(0))), 0.0625, 0.003);
-  y.sum().backward();
-  EXPECT_TRUE(x.grad().view(-1).allclose(y.sum(1)));
 }
 
 }  // namespace

@@ -32,7 +32,9 @@ struct Epilogue {
   const float* bias = nullptr;
   const float* residual = nullptr;  // May be null.
 };
-void FinishLinear(const Block& block, const Epilogue& epilogue, float* y);
+
+// Returns how many values a ReLU left above zero.
+size_t FinishLinear(const Block& block, const Epilogue& epilogue, float* y);
 
 struct EpilogueGradient {
   bool relu = false;
@@ -66,6 +68,27 @@ struct SoftmaxLossCall {
   float* bias_gradient = nullptr;
 };
 double SoftmaxLoss(const Block& block, const SoftmaxLossCall& call);
+
+// Products with a dense array `sparse` [R, F] that is mostly zeros, which they
+// skip. Each takes the rows of its Block, and columns `first` to `end`.
+struct SparseProduct {
+  const float* sparse = nullptr;
+  size_t first = 0;
+  size_t end = 0;
+  size_t depth = 0;  // D
+};
+
+// y [R, D] = sparse weight [F, D], added to y unless `first` is 0.
+void SparseTimes(const Block& block, const SparseProduct& product,
+                 const float* weight, float* y);
+
+// sums [F, D] += sparse' x [R, D].
+void AddSparseOuter(const Block& block, const SparseProduct& product,
+                    const float* x, float* sums);
+
+// y [R, F] = x [R, D] weight' where `sparse` is not zero, and 0 elsewhere.
+void TimesWhereSparse(const Block& block, const SparseProduct& product,
+                      const float* x, const float* weight, float* y);
 
 // One sentence's attention. The arrays start at its first row, and a row of
 // keys is 2 * `width` long: the key, then the value.

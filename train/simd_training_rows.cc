@@ -59,22 +59,27 @@ class DropoutMask {
   float scale_;
 };
 
-HWY_FLATTEN void FinishLinearImpl(const Block& block, const Epilogue& epilogue,
-                                  float* y) {
+HWY_FLATTEN size_t FinishLinearImpl(const Block& block,
+                                    const Epilogue& epilogue, float* y) {
   const Epilogue e = epilogue;  // A copy, which no store can change.
   const DropoutMask mask(e.dropout);
+  size_t active = 0;
   const size_t width = block.width;
   for (size_t at = block.first * width; at < block.end * width; at += width) {
     Along(width, [&](size_t i, size_t left) HWY_ATTR {
       Vector x = hn::Add(Load(y + at + i, left), Load(e.bias + i, left));
-      // Unlike a maximum, this keeps a NaN.
-      if (e.relu) x = hn::IfThenZeroElse(hn::Lt(x, Set(0)), x);
+      if (e.relu) {
+        // Unlike a maximum, this keeps a NaN.
+        x = hn::IfThenZeroElse(hn::Lt(x, Set(0)), x);
+        active += hn::CountTrue(kTag, hn::Gt(x, Set(0)));
+      }
       x = mask.Apply(x, at + i);
       if (e.residual != nullptr)
         x = hn::Add(x, Load(e.residual + at + i, left));
       Store(x, y + at + i, left);
     });
   }
+  return active;
 }
 
 HWY_FLATTEN void FinishLinearBackwardImpl(const Block& block,
@@ -226,8 +231,8 @@ HWY_EXPORT(LayerNormImpl);
 HWY_EXPORT(LayerNormBackwardImpl);
 HWY_EXPORT(SoftmaxLossImpl);
 
-void FinishLinear(const Block& block, const Epilogue& epilogue, float* y) {
-  HWY_DYNAMIC_DISPATCH(FinishLinearImpl)(block, epilogue, y);
+size_t FinishLinear(const Block& block, const Epilogue& epilogue, float* y) {
+  return HWY_DYNAMIC_DISPATCH(FinishLinearImpl)(block, epilogue, y);
 }
 
 void FinishLinearBackward(const Block& block,
