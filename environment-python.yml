@@ -23,6 +23,7 @@ dependencies:
   - sentencepiece=0.2.1
   - matplotlib-base=3.10
   - tensorboard=2.20
+  - unzip=6.0
   - kustomize=5.8
   - docker-compose=5.5
   - pip
