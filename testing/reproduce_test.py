@@ -127,6 +127,7 @@ def test_an_experiment_is_stopped_resumed_and_reported(tmp_path):
         ("weights = 'first'" + TESTS, "last, best or average"),
         ("systems = ['zero-out']" + TESTS, "must hold baseline"),
         ("[tuning]\ndropout = 0.1" + TESTS, "'dropout' must be a list"),
+        ("[tuning]\nseed = [1, 2]" + TESTS, "'seed' must be left to the experiment"),
         ("=", "cannot read"),
     ],
 )
@@ -135,16 +136,29 @@ def test_a_wrong_recipe_is_refused_by_name(tmp_path, experiment, words):
         load(str(write_recipe(tmp_path / "toy", experiment)))
 
 
+def test_a_copied_recipe_is_read_and_not_its_namesake(tmp_path, monkeypatch):
+    folder = write_recipe(tmp_path / "multi30k", "weights = 'average'" + TESTS)
+    monkeypatch.chdir(tmp_path)
+    assert list(load("multi30k").tests) == ["captions"]
+    (folder / "train.toml").write_text(TRAIN.replace("keep-last = 2", ""))
+    with pytest.raises(Failure, match="'keep-last' must be"):
+        load("./multi30k")
+
+
 @pytest.mark.parametrize(
-    ("experiment", "words"),
+    ("experiment", "flags", "words"),
     [
-        (TESTS.replace("captions.de", "absent.de"), "lacks absent.de"),
-        (TESTS.replace("captions.de", "README.md"), "has 40 lines but"),
-        ("eval-flags = ['--bean=4']" + TESTS, "--bean"),
+        (TESTS.replace("captions.de", "absent.de"), [], "lacks absent.de"),
+        (TESTS.replace("captions.de", "README.md"), [], "has 40 lines but"),
+        ("eval-flags = ['--bean=4']" + TESTS, [], "--bean"),
+        (TESTS, ["--", "--source-drop=0.05"], "is set by the experiment"),
+        (TESTS, ["--launcher", "mpirn -n 2"], "no program mpirn"),
     ],
 )
-def test_what_would_fail_in_scoring_fails_before_training(tmp_path, experiment, words):
-    job = start(write_recipe(tmp_path / "toy", experiment), tmp_path / "out")
+def test_what_would_fail_later_fails_before_training(
+    tmp_path, experiment, flags, words
+):
+    job = start(write_recipe(tmp_path / "toy", experiment), tmp_path / "out", *flags)
     assert words in job.communicate(timeout=60)[1]
     assert job.returncode == 2
     assert not (tmp_path / "out").exists()

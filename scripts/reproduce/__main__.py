@@ -7,13 +7,14 @@ import argparse
 import json
 import os
 import shlex
+import shutil
 import signal
 import sys
 from pathlib import Path
 
 from scripts.reproduce import figures, tables
 from scripts.reproduce.experiment import Experiment
-from scripts.reproduce.recipe import Failure, load
+from scripts.reproduce.recipe import OWN_FLAGS, Failure, load
 from scripts.reproduce.runs import Workshop, say
 
 EXAMPLES = """Flags after -- go to every run of tokendrop-train, over the recipe's.
@@ -43,6 +44,12 @@ def set_up(arguments: list[str]) -> Workshop:
         parser.error("--jobs must be at least 1")
 
     recipe = load(args.recipe)
+    fixed = [*OWN_FLAGS, *recipe.tuning, "source-drop", "rtd-weight", "dtp-weight"]
+    for flag in arguments[split + 1 :]:
+        if flag.startswith("--") and flag[2:].split("=")[0] in fixed:
+            raise Failure(f"{flag} is set by the experiment, and cannot follow --")
+    if args.launcher and not shutil.which(args.launcher[0]):
+        raise Failure(f"--launcher: there is no program {args.launcher[0]}")
     data = args.data or Path(os.environ.get("TOKENDROP_DATA", "data"), recipe.data)
     missing = sorted(name for name in recipe.files() if not (data / name).is_file())
     if missing:
@@ -75,7 +82,9 @@ def reproduce(shop: Workshop) -> None:
 
 
 def main() -> int:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: sys.exit())
     try:
         shop = set_up(sys.argv[1:])
         try:

@@ -10,6 +10,9 @@ from scripts.reproduce import paper
 ROOT = Path(__file__).parent.parent.parent
 RECIPES = ROOT / "examples/recipes"
 
+# The experiment sets these flags of the trainer. Patience would end equal budgets.
+OWN_FLAGS = ["config", "drop-method", "output", "patience", "seed"]
+
 type Setting = str | int | float
 
 
@@ -103,7 +106,7 @@ class Table:
 
 
 def find(name: str) -> Path:
-    for folder in (RECIPES / name, Path(name)):
+    for folder in (Path(name), RECIPES / name):
         if (folder / "experiment.toml").is_file():
             return folder.resolve()
     known = sorted(path.parent.name for path in RECIPES.glob("*/experiment.toml"))
@@ -144,6 +147,12 @@ def load(name: str) -> Recipe:
     )
     table.finish()
     check(recipe, table)
+    for flag in OWN_FLAGS:
+        given = flag in train.values or flag in recipe.tuning
+        train.check(flag, not given, "be left to the experiment")
+    if recipe.weights == "average":
+        kept = train.take("keep-last", int, "a number, for weights = 'average'")
+        train.check("keep-last", kept > 0, "be positive, for weights = 'average'")
     return recipe
 
 

@@ -122,7 +122,7 @@ class Workshop:
         if self.recipe.weights == "average":
             kept = sorted(self.folder(run).glob("checkpoints/step-*"))
             if not kept:
-                raise Failure("weights = 'average' needs keep-last in train.toml")
+                raise Failure(f"{self.folder(run)} has no checkpoints/ to average")
             shutil.rmtree(self.model(run), ignore_errors=True)
             self.call("tokendrop-train", "average", *kept, "--output", self.model(run))
         self.trained.add(run)
