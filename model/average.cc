@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/json_fields.h"
+#include "core/progress.h"
 #include "model/vocabulary_files.h"
 
 namespace tokendrop {
@@ -21,6 +22,14 @@ absl::Status CheckAlike(const CheckpointInfo& a, const CheckpointInfo& b) {
   return Invalid("their vocabularies differ");
 }
 
+// What decided the weights that a run began with, as far as it says.
+Json OriginOf(const CheckpointInfo& info) {
+  const Json training = ParseJson(info.training).value_or(Json());
+  JsonFields settings(JsonFields(training).Get("settings"));
+  const Json& init = settings.Get("init");
+  return init == "" ? settings.Get("seed") : init;
+}
+
 }  // namespace
 
 absl::StatusOr<Checkpoint> AverageCheckpoints(
@@ -36,6 +45,11 @@ absl::StatusOr<Checkpoint> AverageCheckpoints(
       TD_RETURN_IF_ERROR(
           About(absl::StrCat("cannot average ", folders[0], " and ", folder),
                 CheckAlike(before, mean.info)));
+      if (OriginOf(before) != OriginOf(mean.info)) {
+        Warn(absl::StrCat(folder,
+                          " began from other weights than the one before "
+                          "it, so their mean is unlikely to translate"));
+      }
     }
     hashes.push_back(HashOf(mean));
     for (const auto& [name, tensor] : mean.weights) {

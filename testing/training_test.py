@@ -72,6 +72,10 @@ def test_the_best_and_the_last_checkpoints_are_kept_and_averaged(tmp_path):
     assert len(set(training(mean)["averaged"])) == 3
     assert tokendrop("translate", "--model", mean, stdin="A dog.\n").strip()
 
+    train(tmp_path / "far", "--seed", 2, "--max-steps", 1)
+    unrelated = ["average", mean, tmp_path / "far", "--output", tmp_path / "mixed"]
+    assert "began from other weights" in run("tokendrop-train", *unrelated).stderr
+
     output = ["--output", tmp_path / "other"]
     for arguments, words in [
         ([*kept, "--output", tmp_path], "so that nothing is lost"),
@@ -82,13 +86,27 @@ def test_the_best_and_the_last_checkpoints_are_kept_and_averaged(tmp_path):
         assert words in refusal("tokendrop-train", "average", *arguments)
 
 
-def test_sigterm_saves_and_the_run_goes_on_as_if_never_stopped(tmp_path):
+@pytest.mark.parametrize(
+    ("hang_up", "signals"),
+    [
+        (signal.SIG_DFL, [signal.SIGHUP]),
+        (signal.SIG_IGN, [signal.SIGHUP, signal.SIGTERM]),
+    ],
+)
+def test_a_signal_saves_and_the_run_goes_on_as_if_never_stopped(
+    tmp_path, hang_up, signals
+):
     flags = ["--log-every", 1, "--decay", "inverse-sqrt", "--max-steps"]
     stopped, whole = tmp_path / "stopped", tmp_path / "whole"
     arguments = [*PAIRS, *SMALL, "--output", stopped, *flags, 10**6]
-    with subprocess.Popen(command("tokendrop-train", *arguments)) as trainer:
-        wait_until(lambda: len(training_log(stopped)) >= 7)
-        trainer.terminate()
+    with subprocess.Popen(
+        command("tokendrop-train", *arguments),
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, hang_up),
+    ) as trainer:
+        for number in signals:
+            goal = len(training_log(stopped)) + 7
+            wait_until(lambda goal=goal: len(training_log(stopped)) >= goal)
+            trainer.send_signal(number)
     assert trainer.returncode == 1
     steps = training(stopped)["steps"]
     assert steps == training_log(stopped)[-1]["step"]

@@ -35,7 +35,8 @@ if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
 endif()
 
 tokendrop_program(tokendrop-train
-  SOURCES checkpoint_commands.cc data_flags.cc main.cc recipe_flags.cc
+  SOURCES
+    checkpoint_commands.cc data_flags.cc main.cc recipe_flags.cc stop_signals.cc
   LIBRARIES tokendrop_command_line tokendrop_ranks tokendrop_train)
 
 tokendrop_test(train_test

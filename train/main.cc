@@ -1,7 +1,6 @@
 // tokendrop-train: makes a checkpoint from parallel text.
 
 #include <algorithm>
-#include <csignal>
 #include <functional>
 #include <iostream>
 #include <memory>
@@ -17,6 +16,7 @@
 #include "train/data_flags.h"
 #include "train/kept_checkpoints.h"
 #include "train/recipe_flags.h"
+#include "train/stop_signals.h"
 #include "train/trainer.h"
 
 namespace tokendrop {
@@ -34,19 +34,6 @@ Examples:
   mpirun -n 2 tokendrop-train --config data.toml --preset base --output large
 
 The same command, run again, resumes.)";
-
-volatile std::sig_atomic_t stop_signal = 0;
-
-// The first SIGINT or SIGTERM saves and stops. A second one kills a process
-// alone, but not a rank: launchers pass on a signal that it has had already.
-void StopOnSignal(const Ranks& ranks) {
-  struct sigaction action{};
-  action.sa_handler = [](int) { stop_signal = 1; };
-  action.sa_flags =
-      static_cast<int>(SA_RESTART | (ranks.size() == 1 ? SA_RESETHAND : 0));
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-}
 
 struct Flags {
   DataFlags data;
@@ -98,8 +85,9 @@ absl::Status Run(const Flags& flags, Ranks& ranks) {
   TD_RETURN_IF_ERROR(ranks.Agree(data.status()));
 
   // Until a step is taken there is nothing to save, and a signal just kills.
-  run->on_start = [&ranks] { StopOnSignal(ranks); };
-  run->stop_requested = [] { return stop_signal != 0; };
+  // Launchers pass on a signal that a rank may have had already.
+  run->on_start = [&ranks] { CatchStopSignals(ranks.size() == 1); };
+  run->stop_requested = StopAsked;
   TD_ASSIGN_OR_RETURN(const TrainingResult result,
                       Train(*recipe, *std::move(data), *run));
   if (!ranks.leads()) return absl::OkStatus();
@@ -150,6 +138,7 @@ Action Define(CLI::App& app) {
 
 int main(int argc, char** argv) {
   using tokendrop::RunProgram;
+  tokendrop::RestoreHangUp();
   // As programs of their own, these take none of the trainer's flags.
   const std::string_view command = argc > 1 ? argv[1] : "";
   if (command == "average") {

@@ -7,6 +7,29 @@
 #include "train/validation.h"
 
 namespace tokendrop {
+namespace {
+
+// Brings `state` up to date with what of `data` may change within a run.
+absl::Status Describe(const TrainingData& data, const std::string& folder,
+                      TrainingState& state) {
+  if (!data.source_language.empty())
+    state.source_language = data.source_language;
+  if (!data.target_language.empty())
+    state.target_language = data.target_language;
+  const std::string hash = HashOf(data.validation);
+  if (hash == state.validation_hash) return absl::OkStatus();
+  const std::string best = JoinPath(folder, kBestFolder);
+  if (!state.validations.empty() && PathExists(best)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the validation text is not the one that chose ", best,
+        "; give that text, or move the folder away to choose anew"));
+  }
+  state.validation_hash = hash;
+  state.validations.clear();
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
     const Recipe& recipe, TrainingData data, const RunOptions& options) {
@@ -20,19 +43,11 @@ absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
       EncodeValidation(recipe, data.validation, start.state.vocabularies));
   TD_ASSIGN_OR_RETURN(TrainingLog log,
                       TrainingLog::Open(options.output, start.state.step));
-  if (std::string hash = HashOf(data.validation);
-      hash != start.state.validation_hash) {
-    if (!start.state.validations.empty())
-      Warn(
-          "the validation text has changed, so best/ and --patience start "
-          "anew");
-    start.state.validations.clear();
-    start.state.validation_hash = std::move(hash);
-  }
+  TD_RETURN_IF_ERROR(Describe(data, options.output, start.state));
   RunFolder folder(std::move(lock), std::move(log), std::move(validation));
   folder.recipe_ = &recipe;
   folder.options_ = &options;
-  folder.data_ = std::move(data);
+  folder.validation_text_ = std::move(data.validation);
   folder.pairs_ = start.corpus.size();
   LearnerState learner = std::exchange(start.state.learner, {});
   folder.state_ = start.state;
@@ -81,8 +96,8 @@ Checkpoint RunFolder::ToCheckpoint() const {
   settings.update(Settings(recipe_->schedule));
   Checkpoint checkpoint{
       .info = {.config = state_.config,
-               .source_language = data_.source_language,
-               .target_language = data_.target_language,
+               .source_language = state_.source_language,
+               .target_language = state_.target_language,
                .training = DumpJson({{"steps", state_.step},
                                      {"updates", state_.learner.updates},
                                      {"pairs", pairs_},
@@ -102,8 +117,10 @@ absl::StatusOr<Validation> RunFolder::ValidateAndKeep(
                       Perplexity(learner, validation_, recipe_->batch_tokens,
                                  state_.config.start_token));
   TD_ASSIGN_OR_RETURN(
-      result.bleu, GreedyBleu(checkpoint, data_.validation,
+      result.bleu, GreedyBleu(checkpoint, validation_text_,
                               options_->placement.device, options_->threads));
+  if (result.perplexity > 100.0 * state_.config.target_vocabulary_size)
+    Warn("the model is far worse than chance; lower --learning-rate");
   state_.validations.push_back(result);
   if (SinceBest(state_.validations, recipe_->best_by) == 0)
     TD_RETURN_IF_ERROR(KeepAsBest(checkpoint, options_->output));

@@ -46,7 +46,7 @@ class RunFolder {
   Corpus validation_;
   const Recipe* recipe_ = nullptr;
   const RunOptions* options_ = nullptr;
-  TrainingData data_;  // Without the training text.
+  ParallelText validation_text_;
   int pairs_ = 0;
   TrainingState state_;  // As last saved, without the learner's part.
 };

@@ -26,7 +26,8 @@ absl::Status CheckSameRun(const TrainingState& saved, const Recipe& recipe,
   for (const auto& [flag, value] : now.items()) {
     if (!before.contains(flag) || before[flag] == value) continue;
     if (flag == "init") {
-      differences.emplace_back("it did not start from the same --init model");
+      differences.emplace_back(
+          "the --init model is not the one that it started from");
     } else {
       differences.push_back(absl::StrCat("--", flag, " was ",
                                          DumpJson(before[flag]), " and is now ",

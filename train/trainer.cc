@@ -51,6 +51,8 @@ class Run {
       TD_ASSIGN_OR_RETURN(done, Done());
     }
     if (!folder_) return TrainingResult();
+    if (step_ > total_steps_)
+      Note(absl::StrCat("note: the run is already past step ", total_steps_));
     if (step_ < total_steps_) {
       Note(absl::StrCat("stopping early: no new best within --patience ",
                         recipe_.schedule.patience));

@@ -169,7 +169,7 @@ TEST_F(TrainerTest, ARunThatSavedNothingLearntGivesWayToAnother) {
 }
 
 TEST_F(TrainerTest, PatienceEndsARunAndOutlastsAStop) {
-  // Weights that hardly move give equal BLEU, so the first is the best.
+  // Weights that hardly move validate alike, so the first is the best.
   recipe_.schedule = {.max_steps = 99, .learning_rate = 1e-12, .patience = 3};
   options_.save_every = 2;
   int steps = 0;
@@ -184,14 +184,26 @@ TEST_F(TrainerTest, PatienceEndsARunAndOutlastsAStop) {
   recipe_.schedule.patience = 4;
   EXPECT_EQ(Must(Run("a")).last.step, 10);
   data_.validation = Digits(30, 3);
+  EXPECT_ERROR(Run("a"), "the validation text is not the one that chose");
+  std::filesystem::remove_all(folder_ / "a/best");
   EXPECT_EQ(Must(Run("a")).best.step, 12);
+}
+
+TEST_F(TrainerTest, ALanguageStaysUntilAnotherIsNamed) {
+  data_.source_language = data_.target_language = "en";
+  Must(Run("a"));
+  data_.source_language = "";
+  data_.target_language = "de";
+  Must(Run("a"));
+  const CheckpointInfo info = Must(OpenCheckpoint(folder_ / "a")).info;
+  EXPECT_EQ(info.source_language + info.target_language, "ende");
 }
 
 TEST(ValidationHistoryTest, EachMeasureHasItsOwnBest) {
   const std::vector<Validation> history = {
-      {1, 9.0, 10.0}, {2, 7.0, 30.0}, {3, 6.0, 30.0}, {4, 8.0, 20.0}};
-  EXPECT_EQ(SinceBest(history, Measure::kBleu), 2);
-  EXPECT_EQ(SinceBest(history, Measure::kPerplexity), 1);
+      {1, 9.0, 10.0}, {2, 7.0, 30.0}, {3, 6.0, 30.0}, {4, 5.0, 20.0}};
+  EXPECT_EQ(SinceBest(history, Measure::kBleu), 1);
+  EXPECT_EQ(SinceBest(history, Measure::kPerplexity), 0);
 }
 
 TEST(ScheduleTest, WarmsUpAndDecays) {

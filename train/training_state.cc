@@ -53,6 +53,8 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
   fields.Read("loss_scale", state.learner.loss_scale);
   fields.Read("validation_sha256", state.validation_hash);
   const Json& validations = fields.Get("validations");
+  fields.Read("source_language", state.source_language);
+  fields.Read("target_language", state.target_language);
   fields.Read("data_sha256", state.data_hash);
   fields.Read("vocabulary_layout", kVocabularyLayoutNames, layout);
   const Json& vocabularies = fields.Get("vocabularies");
@@ -109,6 +111,8 @@ absl::Status SaveTrainingState(const TrainingState& state,
                 {"loss_scale", state.learner.loss_scale},
                 {"validation_sha256", state.validation_hash},
                 {"validations", validations},
+                {"source_language", state.source_language},
+                {"target_language", state.target_language},
                 {"data_sha256", state.data_hash},
                 {"settings", settings},
                 {"architecture", ToJson(state.config)},

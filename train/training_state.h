@@ -22,6 +22,8 @@ inline constexpr const char* kTrainingStateFile = "training-state.safetensors";
 struct TrainingState {
   ModelConfig config;
   Vocabularies vocabularies;
+  std::string source_language;  // Empty if unknown.
+  std::string target_language;
   std::string data_hash;
   std::string settings = "{}";  // FixedSettings, as JSON.
   int64_t step = 0;             // Skipped steps count too.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/names.h"
@@ -19,11 +20,12 @@ enum class Measure : uint8_t { kBleu, kPerplexity };
 inline constexpr EnumNames<Measure, 2> kMeasureNames{"measure",
                                                      {"bleu", "perplexity"}};
 
-// How many validations have followed the best, which of equal ones is the
-// first. 0 if there is none.
+// How many validations have followed the best; 0 if there is none. Perplexity
+// decides between equal BLEU, which is 0 early on, and then the first wins.
 inline int SinceBest(const std::vector<Validation>& history, Measure measure) {
   const auto merit = [measure](const Validation& validation) {
-    return measure == Measure::kBleu ? validation.bleu : -validation.perplexity;
+    return std::pair(measure == Measure::kBleu ? validation.bleu : 0,
+                     -validation.perplexity);
   };
   if (history.empty()) return 0;
   return static_cast<int>(history.end() - 1 -
