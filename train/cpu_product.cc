@@ -83,9 +83,10 @@ int64_t CpuProduct::rows_at_once() const {
   const int64_t widest = sparse_ == Sparse::kInput
                              ? std::max(x_.size(1), weight_.size(0))
                              : weight_.size(0);
-  // Fewer than 128 would slow BLAS.
-  const int64_t most =
-      std::max<int64_t>(128, kCachedValues / widest) * ThreadCount();
+  // With fewer rows, BLAS would spend its time fetching the weight.
+  const int64_t fewest =
+      std::max<int64_t>(128, std::ranges::min(weight_.sizes()));
+  const int64_t most = std::max(fewest, kCachedValues / widest) * ThreadCount();
   const int64_t runs = (x_.size(0) + most - 1) / most;
   return (x_.size(0) + runs - 1) / runs;
 }
