@@ -26,8 +26,9 @@ absl::Status CheckAlike(const CheckpointInfo& a, const CheckpointInfo& b) {
 Json OriginOf(const CheckpointInfo& info) {
   const Json training = ParseJson(info.training).value_or(Json());
   JsonFields settings(JsonFields(training).Get("settings"));
-  const Json& init = settings.Get("init");
-  return init == "" ? settings.Get("seed") : init;
+  std::string init;
+  settings.Read("init", init);
+  return init.empty() ? settings.Get("seed") : Json(init);
 }
 
 }  // namespace

@@ -34,8 +34,11 @@ configure() {
     # Only this compiler's warnings are seen before a change lands.
     options+=(-DTOKENDROP_WERROR=ON)
   fi
-  options+=("$@")
-  local wanted
+  alone build configure_unless_done "$folder" "${options[@]}" "$@"
+}
+
+configure_unless_done() {
+  local folder=$1 options=("${@:2}") wanted
   wanted="${options[*]} $(<"$toolchain/.spec")"
   if [[ -f $folder/.spec && $(<"$folder/.spec") == "$wanted" ]]; then return; fi
   mkdir -p "$folder"
@@ -49,7 +52,7 @@ configure() {
 
 # build_targets FOLDER TARGET...
 build_targets() {
-  cmake --build "$1" --parallel "$(job_count)" --target "${@:2}" >&2
+  alone build cmake --build "$1" --parallel "$(job_count)" --target "${@:2}" >&2
 }
 
 build_programs() {

@@ -6,6 +6,15 @@ micromamba_release=2.3.3-0
 
 say() { echo "./run: $*" >&2; }
 
+# alone NAME COMMAND...: waits for any other ./run that is doing a NAME.
+alone() {
+  mkdir -p "$root/.env"
+  {
+    if command -v flock >/dev/null; then flock 9; fi
+    "${@:2}" 9>&-
+  } 9>"$root/.env/$1.lock"
+}
+
 find_micromamba() {
   if command -v micromamba; then return; fi
   local program=$root/.env/bin/micromamba
@@ -74,7 +83,8 @@ create_environment() {
 
 # ensure_environment NAME FILE: makes .env/NAME hold what FILE lists.
 ensure_environment() {
-  create_environment "$root/.env/$1" "$(sha256sum <"$root/$2")" --file "$root/$2"
+  alone "$1" create_environment "$root/.env/$1" "$(sha256sum <"$root/$2")" \
+    --file "$root/$2"
 }
 
 # Sets $toolchain to the environment's folder, and puts it on PATH.

@@ -173,7 +173,10 @@ TEST_F(TrainerTest, PatienceEndsARunAndOutlastsAStop) {
   recipe_.schedule = {.max_steps = 99, .learning_rate = 1e-12, .patience = 3};
   options_.save_every = 2;
   int steps = 0;
-  options_.stop_requested = [&] { return ++steps == 4 || steps == 5; };
+  options_.stop_requested = [&] {
+    ++steps;
+    return steps == 4 || steps == 5;
+  };
   EXPECT_ERROR(Run("a"), "stopped after step 4");
   EXPECT_ERROR(Run("a"), "stopped after step 5");
   for (int again = 0; again < 2; ++again) {
