@@ -74,9 +74,23 @@ absl::StatusOr<RunOptions> Place(const Flags& flags, Ranks& ranks) {
   return run;
 }
 
+// On unlike machines `auto` can differ, and the ranks' sums would not match.
+absl::Status CheckAlike(const Placement& placement, Ranks& ranks) {
+  for (const bool mine :
+       {placement.device.is_cpu(), placement.precision == Precision::kFp16}) {
+    TD_ASSIGN_OR_RETURN(const bool some, ranks.Any(mine));
+    TD_RETURN_IF_ERROR(ranks.Agree(
+        mine == some ? absl::OkStatus()
+                     : Invalid("the ranks differ in device or precision; "
+                               "give --device and --precision")));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Run(const Flags& flags, Ranks& ranks) {
   absl::StatusOr<RunOptions> run = Place(flags, ranks);
   TD_RETURN_IF_ERROR(ranks.Agree(run.status()));
+  TD_RETURN_IF_ERROR(CheckAlike(run->placement, ranks));
   const absl::StatusOr<Recipe> recipe = flags.make_recipe();
   TD_RETURN_IF_ERROR(
       ranks.Agree(recipe.ok() ? Validate(*recipe) : recipe.status()));
