@@ -300,7 +300,7 @@ def test_fine_tuning_keeps_vocabulary_and_languages(tmp_path, marian):
         "--limit",
         3,
     )
-    assert "the same --init model" in refusal(
+    assert "the --init model is not the one" in refusal(
         "tokendrop-train", *DATA, "--init", TOKEN_DROP, "--output", tuned
     )
 

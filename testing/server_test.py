@@ -47,10 +47,10 @@ def test_grpcurl_needs_no_proto_file(server):
     [answer] = grpcurl(
         server.address,
         SERVICE + "Translate",
-        {"model": "baseline", "texts": ["A dog.\nA cat.", ""]},
+        {"model": "baseline", "texts": ["A dog runs.\nA cat sleeps.", ""]},
     )
     first, blank = answer["translations"]
-    assert first["text"].startswith("Ein Hund.\n")
+    assert first["text"].startswith("Ein Hund rennt.\n")
     assert first["score"] < 0
     assert blank == {"finish_reason": "FINISH_REASON_EMPTY_SOURCE"}
 
