@@ -41,5 +41,6 @@ endif()
 
 add_library(tokendrop_cli11 STATIC cmake/cli11.cc)
 target_compile_definitions(tokendrop_cli11 PUBLIC CLI11_COMPILE)
-target_compile_options(tokendrop_cli11 PRIVATE -O0)
+# Not -O0: its copies of std::string's functions would serve the whole process.
+target_compile_options(tokendrop_cli11 PRIVATE -O1)
 target_link_libraries(tokendrop_cli11 PUBLIC CLI11::CLI11)

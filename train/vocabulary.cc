@@ -27,7 +27,7 @@ constexpr size_t kMostLineBytes = 16384;
 // SentencePiece's memory and time grow fast with the distinct words of a text,
 // which in unspaced Chinese are whole sentences. More no longer changes the
 // merges much.
-constexpr size_t kMostDistinctBytes = 6'000'000;
+constexpr size_t kMostDistinctBytes = 4'000'000;
 
 // What one vocabulary is learnt from.
 struct Text {
