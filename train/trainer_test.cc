@@ -113,6 +113,7 @@ TEST_F(TrainerTest, FiftyKillsLeaveEveryCheckpointReadableAndChangeNothing) {
     const pid_t child = fork();
     ASSERT_GE(child, 0);
     if (child == 0) {
+      ConfigureTorch(1);  // OpenMP forgets its thread count in a fork.
       // The first child gets as far as its second step, so there is a save.
       options_.stop_requested = [&, steps = kills]() mutable {
         return steps++ > 0 && write(stepped[1], "", 1) != 1;
