@@ -14,7 +14,7 @@ namespace {
 // So many values fill half of a usual second-level cache.
 constexpr int64_t kCachedValues = 1 << 17;
 
-// Tensor::contiguous takes several times as long.
+// Faster than Tensor::contiguous.
 at::Tensor Transposed(const at::Tensor& matrix) {
   constexpr size_t kTile = 16;
   const size_t rows = matrix.size(0);
