@@ -133,6 +133,36 @@ def test_tensorboard_reads_the_log_without_the_steps_that_were_undone(tmp_path):
     assert len(events.Scalars("loss")) == 5
 
 
+def test_resuming_writes_the_copies_that_a_kill_left_out(tmp_path):
+    folder, best = tmp_path / "run", tmp_path / "run/best"
+    flags = ["--keep-last", 2, "--save-every", 3, "--best-by", "perplexity"]
+    train(folder, *flags, "--max-steps", 3)
+    shutil.copytree(best, tmp_path / "earlier")
+    train(folder, *flags, "--max-steps", 6)
+    assert training(best)["steps"] == 6
+    assert training(folder / "checkpoints/step-000000003")["settings"]["max-steps"] == 3
+    weights = (best / "model.safetensors").read_bytes()
+
+    shutil.copytree(tmp_path / "earlier", best, dirs_exist_ok=True)
+    shutil.rmtree(folder / "checkpoints/step-000000006")
+    # A step so long that it cannot be the best.
+    train(folder, *flags, "--max-steps", 7, "--learning-rate", 1000)
+    for copy in (best, folder / "checkpoints/step-000000006"):
+        assert training(copy)["steps"] == 6
+        assert (copy / "model.safetensors").read_bytes() == weights
+
+
+def test_a_refused_command_leaves_the_log_whole(tmp_path):
+    train(tmp_path, "--max-steps", 1)
+    with (tmp_path / "log.jsonl").open("a") as log:
+        log.write('{"step": 2}\n')  # As after a kill.
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+    flags = [*PAIRS[:4], "--valid-source", SOURCE, "--valid-target", SOURCE, *SMALL]
+    said = refusal("tokendrop-train", *flags, "--output", tmp_path)
+    assert "the validation text is not the one" in said
+    assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
+
+
 def test_the_text_is_encoded_once_unless_its_file_is_damaged(tmp_path):
     corpus = tmp_path / "corpus.bin"
     train(tmp_path, "--max-steps", 1)
@@ -147,13 +177,16 @@ def test_the_text_is_encoded_once_unless_its_file_is_damaged(tmp_path):
 def test_a_full_disk_leaves_the_last_save(tmp_path):
     def fill_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    train(tmp_path, "--max-steps", 1)
-    result = train(tmp_path, "--max-steps", 5, code=1, preexec_fn=fill_disk)
+    flags = ["--best-by", "perplexity", "--max-steps"]
+    train(tmp_path, *flags, 1)
+    room = (tmp_path / STATE).stat().st_size // 2  # Enough for a checkpoint.
+    result = train(tmp_path, *flags, 5, code=1, preexec_fn=fill_disk)
     assert "cannot write" in result.stderr
+    assert training(tmp_path / "best")["steps"] == 1
     assert tokendrop("translate", "--model", tmp_path, stdin="A dog.\n").strip()
-    assert "resuming after step 1" in train(tmp_path, "--max-steps", 2).stderr
+    assert "resuming after step 1" in train(tmp_path, *flags, 2).stderr
 
 
 def test_a_diverging_run_ends_without_a_checkpoint(tmp_path):

@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "core/files.h"
+#include "core/json_fields.h"
 #include "core/status.h"
 
 namespace tokendrop {
@@ -41,11 +42,23 @@ absl::Status Rename(const std::string& from, const std::string& to) {
   return Failure("rename", from, error);
 }
 
-absl::Status SaveWhole(const Checkpoint& checkpoint, const std::string& parent,
-                       const std::string& name) {
+// The step shows that the config, which is written last, is the weights' own.
+bool Holds(const std::string& folder, const Checkpoint& checkpoint,
+           int64_t step) {
+  const absl::StatusOr<LazyCheckpoint> kept = OpenCheckpoint(folder);
+  if (!kept.ok()) return false;
+  const Json training = ParseJson(kept->info.training).value_or(Json());
+  int64_t kept_step = 0;
+  JsonFields(training).Read("steps", kept_step);
+  return kept_step == step && HashOf(*kept).value_or("") == HashOf(checkpoint);
+}
+
+absl::Status SaveWhole(const Checkpoint& checkpoint, int64_t step,
+                       const std::string& parent, const std::string& name) {
   const std::string scratch = JoinPath(parent, kScratchFolder);
   const std::string folder = JoinPath(parent, name);
   TD_RETURN_IF_ERROR(Erase(scratch));
+  if (Holds(folder, checkpoint, step)) return absl::OkStatus();
   if (PathExists(folder)) return SaveCheckpoint(checkpoint, folder);
   TD_RETURN_IF_ERROR(SaveCheckpoint(checkpoint, scratch));
   return Rename(scratch, folder);
@@ -53,14 +66,15 @@ absl::Status SaveWhole(const Checkpoint& checkpoint, const std::string& parent,
 
 }  // namespace
 
-absl::Status KeepAsBest(const Checkpoint& checkpoint, const std::string& run) {
-  return SaveWhole(checkpoint, run, kBestFolder);
+absl::Status KeepAsBest(const Checkpoint& checkpoint, const std::string& run,
+                        int64_t step) {
+  return SaveWhole(checkpoint, step, run, kBestFolder);
 }
 
 absl::Status KeepAsRecent(const Checkpoint& checkpoint, const std::string& run,
                           int64_t step, int count) {
   const std::string parent = JoinPath(run, kRecentFolder);
-  TD_RETURN_IF_ERROR(SaveWhole(checkpoint, parent, NameOf(step)));
+  TD_RETURN_IF_ERROR(SaveWhole(checkpoint, step, parent, NameOf(step)));
 
   std::map<int64_t, std::string, std::greater<>> saved;
   std::error_code error;
@@ -75,8 +89,8 @@ absl::Status KeepAsRecent(const Checkpoint& checkpoint, const std::string& run,
   TD_RETURN_IF_ERROR(Failure("list", parent, error));
   const std::string scratch = JoinPath(parent, kScratchFolder);
   for (const auto& [number, folder] : saved) {
-    // A later step is from work that a kill undid.
-    if (number <= step && count-- > 0) continue;
+    // A later step is not this state's, which someone has put back.
+    if (number > step || count-- > 0) continue;
     TD_RETURN_IF_ERROR(Rename(folder, scratch));
     TD_RETURN_IF_ERROR(Erase(scratch));
   }

@@ -8,16 +8,18 @@
 #include "model/checkpoint.h"
 
 // The checkpoints that a run keeps in its folder beside its latest. A kill
-// leaves each of them whole or absent.
+// leaves each of them whole or absent. One that is already there is left as it
+// is, with the settings that it was trained under.
 namespace tokendrop {
 
 inline constexpr const char* kBestFolder = "best";
 inline constexpr const char* kRecentFolder = "checkpoints";
 
-absl::Status KeepAsBest(const Checkpoint& checkpoint, const std::string& run);
+absl::Status KeepAsBest(const Checkpoint& checkpoint, const std::string& run,
+                        int64_t step);
 
-// Saves checkpoints/step-`step`, and deletes all others but the `count` - 1
-// before it.
+// Saves checkpoints/step-`step`, and deletes all earlier ones but the
+// last `count` - 1.
 absl::Status KeepAsRecent(const Checkpoint& checkpoint, const std::string& run,
                           int64_t step, int count);
 

@@ -41,9 +41,10 @@ absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
   TD_ASSIGN_OR_RETURN(
       Corpus validation,
       EncodeValidation(recipe, data.validation, start.state.vocabularies));
+  TD_RETURN_IF_ERROR(Describe(data, options.output, start.state));
+  // Only a command that is accepted may cut the log short.
   TD_ASSIGN_OR_RETURN(TrainingLog log,
                       TrainingLog::Open(options.output, start.state.step));
-  TD_RETURN_IF_ERROR(Describe(data, options.output, start.state));
   RunFolder folder(std::move(lock), std::move(log), std::move(validation));
   folder.recipe_ = &recipe;
   folder.options_ = &options;
@@ -52,21 +53,24 @@ absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
   LearnerState learner = std::exchange(start.state.learner, {});
   folder.state_ = start.state;
   start.state.learner = std::move(learner);
+  TD_RETURN_IF_ERROR(
+      folder.KeepCopies(folder.ToCheckpoint(start.state.learner)));
+  if (start.state.step > 0)
+    Note(absl::StrCat("resuming after step ", start.state.step));
   return std::pair(std::move(folder), std::move(start));
 }
 
-// The state comes after all that a resumed run would write again, and before
-// the folder's own checkpoint, which is thus never ahead of it.
+// The state comes after the log, which a resumed run cuts short, and before the
+// checkpoints, so that none holds a step which a kill undoes.
 absl::Status RunFolder::Save(Learner& learner, TrainingLog::Entry entry,
                              bool validate) {
   const bool logged = state_.step == entry.step;
-  const bool validated = !state_.validations.empty() &&
-                         state_.validations.back().step == entry.step;
   state_.step = entry.step;
   TD_ASSIGN_OR_RETURN(state_.learner, learner.State());
-  const Checkpoint checkpoint = ToCheckpoint();
-  if (validate && !validated) {
-    TD_ASSIGN_OR_RETURN(entry.validation, ValidateAndKeep(learner, checkpoint));
+  const Checkpoint checkpoint = ToCheckpoint(state_.learner);
+  if (validate && !Validated()) {
+    TD_ASSIGN_OR_RETURN(entry.validation, Score(learner, checkpoint));
+    state_.validations.push_back(*entry.validation);
     Note(absl::StrFormat(
         "step %d, epoch %.1f: validation perplexity %.2f, BLEU %.2f",
         entry.step, entry.epoch, entry.validation->perplexity,
@@ -76,6 +80,7 @@ absl::Status RunFolder::Save(Learner& learner, TrainingLog::Entry entry,
   TD_RETURN_IF_ERROR(SaveTrainingState(
       state_, JoinPath(options_->output, kTrainingStateFile)));
   state_.learner = {};
+  TD_RETURN_IF_ERROR(KeepCopies(checkpoint));
   return SaveCheckpoint(checkpoint, options_->output);
 }
 
@@ -91,7 +96,12 @@ TrainingResult RunFolder::Result() const {
           .best = last[SinceBest(state_.validations, recipe_->best_by)]};
 }
 
-Checkpoint RunFolder::ToCheckpoint() const {
+bool RunFolder::Validated() const {
+  return !state_.validations.empty() &&
+         state_.validations.back().step == state_.step;
+}
+
+Checkpoint RunFolder::ToCheckpoint(const LearnerState& learner) const {
   Json settings = FixedSettings(*recipe_);
   settings.update(Settings(recipe_->schedule));
   Checkpoint checkpoint{
@@ -99,19 +109,19 @@ Checkpoint RunFolder::ToCheckpoint() const {
                .source_language = state_.source_language,
                .target_language = state_.target_language,
                .training = DumpJson({{"steps", state_.step},
-                                     {"updates", state_.learner.updates},
+                                     {"updates", learner.updates},
                                      {"pairs", pairs_},
                                      {"data_sha256", state_.data_hash},
                                      {"settings", settings}}),
                .vocabularies = state_.vocabularies},
-      .weights = state_.learner.weights};
+      .weights = learner.weights};
   checkpoint.weights.erase(kRtdWeight);
   checkpoint.weights.erase(kRtdBias);
   return checkpoint;
 }
 
-absl::StatusOr<Validation> RunFolder::ValidateAndKeep(
-    Learner& learner, const Checkpoint& checkpoint) {
+absl::StatusOr<Validation> RunFolder::Score(
+    Learner& learner, const Checkpoint& checkpoint) const {
   Validation result{.step = state_.step};
   TD_ASSIGN_OR_RETURN(result.perplexity,
                       Perplexity(learner, validation_, recipe_->batch_tokens,
@@ -121,14 +131,16 @@ absl::StatusOr<Validation> RunFolder::ValidateAndKeep(
                               options_->placement.device, options_->threads));
   if (result.perplexity > 100.0 * state_.config.target_vocabulary_size)
     Warn("the model is far worse than chance; lower --learning-rate");
-  state_.validations.push_back(result);
-  if (SinceBest(state_.validations, recipe_->best_by) == 0)
-    TD_RETURN_IF_ERROR(KeepAsBest(checkpoint, options_->output));
-  if (options_->keep_last > 0) {
-    TD_RETURN_IF_ERROR(KeepAsRecent(checkpoint, options_->output, state_.step,
-                                    options_->keep_last));
-  }
   return result;
+}
+
+absl::Status RunFolder::KeepCopies(const Checkpoint& checkpoint) const {
+  if (!Validated()) return absl::OkStatus();
+  if (SinceBest(state_.validations, recipe_->best_by) == 0)
+    TD_RETURN_IF_ERROR(KeepAsBest(checkpoint, options_->output, state_.step));
+  if (options_->keep_last == 0) return absl::OkStatus();
+  return KeepAsRecent(checkpoint, options_->output, state_.step,
+                      options_->keep_last);
 }
 
 }  // namespace tokendrop

@@ -37,9 +37,13 @@ class RunFolder {
         log_(std::move(log)),
         validation_(std::move(validation)) {}
 
-  Checkpoint ToCheckpoint() const;
-  absl::StatusOr<Validation> ValidateAndKeep(Learner& learner,
-                                             const Checkpoint& checkpoint);
+  // Whether the state's step has its validation.
+  bool Validated() const;
+  Checkpoint ToCheckpoint(const LearnerState& learner) const;
+  absl::StatusOr<Validation> Score(Learner& learner,
+                                   const Checkpoint& checkpoint) const;
+  // Writes those of the step's copies that are due and not yet there.
+  absl::Status KeepCopies(const Checkpoint& checkpoint) const;
 
   Descriptor lock_;
   TrainingLog log_;

@@ -157,8 +157,7 @@ absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
   const absl::Status same = CheckSameRun(state, recipe, data_hash, folder);
   // A run that has saved nothing learnt, as when its batches did not fit in
   // memory, gives way to another.
-  if (!same.ok() && state.step == 0 &&
-      !PathExists(JoinPath(folder, kBestFolder))) {
+  if (!same.ok() && state.step == 0) {
     state = {};
     return Begin(recipe, text, data_hash, folder, threads);
   }
@@ -166,7 +165,6 @@ absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
   TD_ASSIGN_OR_RETURN(
       Corpus corpus,
       EnsureCorpus(text, EncodingOf(recipe, state), folder, threads));
-  if (state.step > 0) Note(absl::StrCat("resuming after step ", state.step));
   return RunStart{.state = std::move(state), .corpus = std::move(corpus)};
 }
 
