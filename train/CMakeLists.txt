@@ -1,6 +1,7 @@
 tokendrop_library(tokendrop_train_simd
   SOURCES
-    simd_training_attention.cc simd_training_rows.cc simd_training_sparse.cc
+    simd_training_attention.cc simd_training_dense.cc simd_training_rows.cc
+    simd_training_sparse.cc
   PUBLIC tokendrop_core
   PRIVATE hwy::hwy)
 target_compile_options(tokendrop_train_simd PRIVATE -O3)
@@ -42,5 +43,5 @@ tokendrop_program(tokendrop-train
 tokendrop_test(train_test
   SOURCES
     corpus_test.cc fused_kernels_test.cc learner_test.cc objectives_test.cc
-    token_drop_test.cc trainer_test.cc
+    simd_training_dense_test.cc token_drop_test.cc trainer_test.cc
   LIBRARIES hwy::hwy tokendrop_train ${TORCH_LIBRARIES})

@@ -1,7 +1,5 @@
 #include "train/cpu_product.h"
 
-#include <ATen/ops/mm.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -32,6 +30,26 @@ at::Tensor Transposed(const at::Tensor& matrix) {
     }
   });
   return result;
+}
+
+// y = a b, or y += a b. All are dense, and `a` may lie transposed.
+void Multiply(const at::Tensor& a, const at::Tensor& b, const at::Tensor& y,
+              bool adds = false) {
+  if (!simd::DenseTimesBeatsBlas()) {
+    y.addmm_(a, b, /*beta=*/adds ? 1 : 0);
+    return;
+  }
+  const simd::DenseProduct product{
+      .a = RowData(a),
+      .a_row_stride = static_cast<size_t>(a.stride(0)),
+      .a_column_stride = static_cast<size_t>(a.stride(1)),
+      .b = RowData(b),
+      .depth = static_cast<size_t>(b.size(0)),
+      .adds = adds};
+  const size_t width = y.size(1);
+  ShareOut(0, y.size(0), [&](int, size_t first, size_t end) {
+    simd::DenseTimes({first, end, width}, product, RowData(y));
+  });
 }
 
 // Covers `sparse` in pieces whose rows of the dense factor stay in the cache.
@@ -91,12 +109,12 @@ int64_t CpuProduct::rows_at_once() const {
   return (x_.size(0) + runs - 1) / runs;
 }
 
-void CpuProduct::Forward(int64_t first, at::Tensor y) const {
+void CpuProduct::Forward(int64_t first, const at::Tensor& y) const {
   const at::Tensor x = x_.narrow(0, first, y.size(0));
   if (sparse_ == Sparse::kInput) {
     SparseTimes(x, transposed_, y);
   } else {
-    at::mm_out(y, x, transposed_);
+    Multiply(x, transposed_, y);
   }
 }
 
@@ -107,11 +125,11 @@ void CpuProduct::Backward(int64_t first, const at::Tensor& dy) {
         (sparse_ == Sparse::kInput ? transposed_ : weight_).sizes());
   }
   const at::Tensor x = x_.narrow(0, first, dy.size(0));
-  at::Tensor dx = of_x_.narrow(0, first, dy.size(0));
+  const at::Tensor dx = of_x_.narrow(0, first, dy.size(0));
   switch (sparse_) {
     case Sparse::kNothing:
-      at::mm_out(dx, dy, weight_);
-      of_weight_.addmm_(dy.t(), x);
+      Multiply(dy, weight_, dx);
+      Multiply(dy.t(), x, of_weight_, /*adds=*/true);
       break;
     case Sparse::kInput:
       Cover(x, dy.size(1), /*by_columns=*/false,

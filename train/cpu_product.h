@@ -26,7 +26,7 @@ class CpuProduct {
   int64_t rows_at_once() const;
 
   // `y` gets the product's rows from `first` on.
-  void Forward(int64_t first, at::Tensor y) const;
+  void Forward(int64_t first, const at::Tensor& y) const;
 
   // Takes the gradient of the product's rows from `first` on, for each run in
   // order. After the last, the two gradients are whole.

@@ -6,9 +6,9 @@
 
 #include "model/piece_table.h"
 
-// The arithmetic of FusedKernels between the matrix products, with its
-// gradients, on plain arrays. Every array of a call but the bias and the norm's
-// weight is laid out as its Block.
+// The arithmetic of FusedKernels, with its gradients, on plain arrays. Every
+// array of a call but the bias, the norm's weight and a product's factors is
+// laid out as its Block.
 namespace tokendrop::simd {
 
 // Rows `first` to `end` of a dense matrix.
@@ -68,6 +68,20 @@ struct SoftmaxLossCall {
   float* bias_gradient = nullptr;
 };
 double SoftmaxLoss(const Block& block, const SoftmaxLossCall& call);
+
+// y [R, W] = a [R, D] b [D, W], where `a` may lie transposed.
+struct DenseProduct {
+  const float* a = nullptr;
+  size_t a_row_stride = 0;
+  size_t a_column_stride = 0;
+  const float* b = nullptr;
+  size_t depth = 0;   // D
+  bool adds = false;  // To y, instead of replacing it.
+};
+void DenseTimes(const Block& block, const DenseProduct& product, float* y);
+
+// True where we use AVX-512 and MKL does not: on processors other than Intel's.
+bool DenseTimesBeatsBlas();
 
 // Products with a dense array `sparse` [R, F] that is mostly zeros, which they
 // skip. Each takes the rows of its Block, and columns `first` to `end`.
