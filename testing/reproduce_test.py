@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from scripts.reproduce import paper
+from scripts.reproduce import paper, tables
 from scripts.reproduce.recipe import RECIPES, Failure, load
 from testing.programs import (
     REFERENCE,
@@ -115,6 +115,19 @@ def test_an_experiment_is_stopped_resumed_and_reported(tmp_path):
     assert usual == [row["bleu"] for row in rows[1:4]]
     for name, label in [("figure-1.svg", "drop-tag"), ("figure-2.svg", paper.FULL)]:
         assert label in ElementTree.parse(output / name).getroot().itertext()
+
+
+def test_seeds_are_shown_with_their_spread_and_signed_differences():
+    entries = [
+        {"seed": seed, "systems": [{"bleu": baseline}, {"bleu": full}]}
+        for seed, baseline, full in [(1, 20, 24), (2, 21, 22), (7, 22, 20)]
+    ]
+    lines = tables.seeds(entries).replace("\N{MINUS SIGN}", "-").splitlines()
+    assert lines[2:] == [
+        "| baseline | 20.00 | 21.00 | 22.00 | 21.00 | 1.00 |",
+        f"| {paper.FULL} | 24.00 | 22.00 | 20.00 | 22.00 | 2.00 |",
+        "| Difference | +4.00 | +1.00 | -2.00 | +1.00 | 3.00 |",
+    ]
 
 
 @pytest.mark.parametrize(

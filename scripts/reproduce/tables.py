@@ -1,7 +1,7 @@
 """Writes an experiment's results as Markdown."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from scripts.reproduce import paper
@@ -46,19 +46,18 @@ def table_1(rows: list[dict[str, Any]], direction: str | None) -> str:
 
 def seeds(entries: list[dict[str, Any]]) -> str:
     baseline, full = ([e["systems"][i]["bleu"] for e in entries] for i in (0, 1))
-    rows = {
-        paper.BASELINE: baseline,
-        paper.FULL: full,
-        "Difference": [b - a for a, b in zip(baseline, full, strict=True)],
-    }
+    gains = [b - a for a, b in zip(baseline, full, strict=True)]
+
+    def row(name: str, scores: list[float], show: Callable[[float], str]) -> list[str]:
+        cells = map(show, [*scores, statistics.mean(scores)])
+        return [name, *cells, f"{statistics.stdev(scores):.2f}"]
+
     return table(
         ["Seed", *(str(e["seed"]) for e in entries), "Mean", "Standard deviation"],
         [
-            [
-                name,
-                *(f"{x:.2f}" for x in (*xs, statistics.mean(xs), statistics.stdev(xs))),
-            ]
-            for name, xs in rows.items()
+            row(paper.BASELINE, baseline, "{:.2f}".format),
+            row(paper.FULL, full, "{:.2f}".format),
+            row("Difference", gains, signed),
         ],
     )
 
