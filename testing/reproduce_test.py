@@ -15,6 +15,7 @@ import pytest
 
 from scripts.reproduce import paper, tables
 from scripts.reproduce.recipe import RECIPES, Failure, load
+from scripts.reproduce.runs import Workshop
 from testing.programs import (
     REFERENCE,
     ROOT,
@@ -175,6 +176,14 @@ def test_what_would_fail_later_fails_before_training(
     assert words in job.communicate(timeout=60)[1]
     assert job.returncode == 2
     assert not (tmp_path / "out").exists()
+
+
+def test_checking_an_unspaced_source_warns_of_nothing(tmp_path, capfd):
+    (tmp_path / "test.zh").write_text("狗在海滩上跑。\n", "utf-8")
+    (tmp_path / "test.en").write_text("A dog runs on the beach.\n")
+    recipe = load("tatoeba-zhen")
+    Workshop(recipe, tmp_path, tmp_path, 1, [], [], []).check_scoring(recipe.noisy)
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(

@@ -127,11 +127,17 @@ class Workshop:
             self.call("tokendrop-train", "average", *kept, "--output", self.model(run))
         self.trained.add(run)
 
-    def call(self, program: str, *arguments: str | Path) -> bytes:
+    def call(self, program: str, *arguments: str | Path, quiet: bool = False) -> bytes:
+        """A quiet call shows its messages only if it fails."""
         done = subprocess.run(
-            [BIN / program, *arguments], cwd=self.data, stdout=subprocess.PIPE
+            [BIN / program, *arguments],
+            cwd=self.data,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if quiet else None,
         )
         if done.returncode != 0:
+            if quiet:
+                say(done.stderr.decode(errors="replace").rstrip())
             code = 2 if done.returncode == 2 else 1
             raise Failure(f"{program} {arguments[0]} failed", code)
         return done.stdout
@@ -146,7 +152,8 @@ class Workshop:
     def check_scoring(self, test: TestSet) -> None:
         """Has the files and flags tried on a system that only copies."""
         flags = ["--command=cat", "--rates=0", "--limit=1"]
-        self.call("tokendrop", "eval", *flags, *self.scoring(test, local=False))
+        flags += self.scoring(test, local=False)
+        self.call("tokendrop", "eval", *flags, quiet=True)
 
     def scoring(self, test: TestSet, local: bool = True) -> list[str]:
         return [
