@@ -123,11 +123,10 @@ def test_seeds_are_shown_with_their_spread_and_signed_differences():
         {"seed": seed, "systems": [{"bleu": baseline}, {"bleu": full}]}
         for seed, baseline, full in [(1, 20, 24), (2, 21, 22), (7, 22, 20)]
     ]
-    lines = tables.seeds(entries).replace("\N{MINUS SIGN}", "-").splitlines()
-    assert lines[2:] == [
+    assert tables.seeds(entries).splitlines()[2:] == [
         "| baseline | 20.00 | 21.00 | 22.00 | 21.00 | 1.00 |",
         f"| {paper.FULL} | 24.00 | 22.00 | 20.00 | 22.00 | 2.00 |",
-        "| Difference | +4.00 | +1.00 | -2.00 | +1.00 | 3.00 |",
+        "| Difference | +4.00 | +1.00 | \N{MINUS SIGN}2.00 | +1.00 | 3.00 |",
     ]
 
 
