@@ -22,23 +22,18 @@ tokendrop_library(tokendrop_checkpoint
     marian_import.cc tensor_table.cc vocabulary_files.cc weight_reader.cc
   PUBLIC tokendrop_search tokendrop_tensor_files)
 
-tokendrop_library(tokendrop_cpu
-  SOURCES
-    cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc simd_linear.cc
-    simd_rows.cc
-  PUBLIC tokendrop_checkpoint
-  PRIVATE hwy::hwy)
-# The compiler must not fuse a product into a sum in one copy of a loop and not
-# in another, or a row's result would depend on its place in the batch.
-target_compile_options(tokendrop_cpu PRIVATE -O3 -ffp-contract=off)
-
-# The only one of these that needs LibTorch.
-tokendrop_library(tokendrop_model
-  SOURCES
-    aten_decoders.cc aten_kernels.cc device.cc local_translator.cc model.cc
-    tensors.cc
-  PUBLIC tokendrop_cpu
+# With the ATen kernels, the only parts of model/ that need LibTorch.
+tokendrop_library(tokendrop_tensors
+  SOURCES device.cc tensors.cc
+  PUBLIC tokendrop_core
   PRIVATE ${CMAKE_DL_LIBS} ${TORCH_LIBRARIES})
+
+add_subdirectory(backends/aten)
+add_subdirectory(backends/cpu)
+
+tokendrop_library(tokendrop_model
+  SOURCES local_translator.cc model.cc
+  PUBLIC tokendrop_aten tokendrop_cpu)
 
 tokendrop_test(model_test
   SOURCES

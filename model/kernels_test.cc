@@ -1,9 +1,9 @@
 // CpuKernels against AtenKernels.
 
 #include "core/random.h"
-#include "model/aten_kernels.h"
-#include "model/cpu_kernels.h"
-#include "model/cpu_weights.h"
+#include "model/backends/aten/aten_kernels.h"
+#include "model/backends/cpu/cpu_kernels.h"
+#include "model/backends/cpu/cpu_weights.h"
 #include "model/weight_reader.h"
 #include "testing/expect.h"
 #include "testing/instruction_sets.h"

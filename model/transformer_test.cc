@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "model/aten_kernels.h"
+#include "model/backends/aten/aten_kernels.h"
 #include "model/decoders.h"
 #include "model/search_batch.h"
 #include "model/weight_reader.h"

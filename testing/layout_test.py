@@ -24,7 +24,7 @@ MAY_INCLUDE = {
 
 
 def product_sources(folder):
-    paths = [p for p in (ROOT / folder).glob("*") if p.suffix in (".cc", ".h")]
+    paths = [p for p in (ROOT / folder).rglob("*") if p.suffix in (".cc", ".h")]
     assert paths
     return {
         p.name: p.read_text()

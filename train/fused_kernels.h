@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "core/random.h"
-#include "model/aten_kernels.h"
+#include "model/backends/aten/aten_kernels.h"
 #include "train/simd_training.h"
 
 namespace tokendrop {

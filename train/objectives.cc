@@ -5,7 +5,7 @@
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/linear.h>
 
-#include "model/aten_kernels.h"
+#include "model/backends/aten/aten_kernels.h"
 #include "model/transformer.h"
 #include "train/fused_kernels.h"
 #include "train/learner.h"

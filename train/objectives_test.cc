@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "model/aten_kernels.h"
+#include "model/backends/aten/aten_kernels.h"
 #include "model/transformer.h"
 #include "testing/test_device.h"
 #include "testing/tiny_model.h"

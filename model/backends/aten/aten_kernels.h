@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_MODEL_ATEN_KERNELS_H_
-#define TOKENDROP_MODEL_ATEN_KERNELS_H_
+#ifndef TOKENDROP_MODEL_BACKENDS_ATEN_ATEN_KERNELS_H_
+#define TOKENDROP_MODEL_BACKENDS_ATEN_ATEN_KERNELS_H_
 
 #include <ATen/core/Tensor.h>
 
@@ -98,4 +98,4 @@ class AtenWeights {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_MODEL_ATEN_KERNELS_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_ATEN_ATEN_KERNELS_H_

@@ -1,4 +1,4 @@
-#include "model/cpu_kernels.h"
+#include "model/backends/cpu/cpu_kernels.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,11 +1,11 @@
-#ifndef TOKENDROP_MODEL_CPU_WEIGHTS_H_
-#define TOKENDROP_MODEL_CPU_WEIGHTS_H_
+#ifndef TOKENDROP_MODEL_BACKENDS_CPU_CPU_WEIGHTS_H_
+#define TOKENDROP_MODEL_BACKENDS_CPU_CPU_WEIGHTS_H_
 
 #include <memory>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "model/cpu_kernels.h"
+#include "model/backends/cpu/cpu_kernels.h"
 #include "model/tensor_table.h"
 
 namespace tokendrop {
@@ -41,4 +41,4 @@ class CpuWeights {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_MODEL_CPU_WEIGHTS_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_CPU_CPU_WEIGHTS_H_

@@ -1,4 +1,4 @@
-#include "model/pages.h"
+#include "model/backends/cpu/pages.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "model/aten_kernels.h"
+#include "model/backends/aten/aten_kernels.h"
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>

@@ -1,9 +1,10 @@
 // Vector helpers. Highway includes this file once for each instruction set.
-#if defined(TOKENDROP_MODEL_SIMD_MATH_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef TOKENDROP_MODEL_SIMD_MATH_H_
-#undef TOKENDROP_MODEL_SIMD_MATH_H_
+#if defined(TOKENDROP_MODEL_BACKENDS_CPU_SIMD_MATH_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef TOKENDROP_MODEL_BACKENDS_CPU_SIMD_MATH_H_
+#undef TOKENDROP_MODEL_BACKENDS_CPU_SIMD_MATH_H_
 #else
-#define TOKENDROP_MODEL_SIMD_MATH_H_
+#define TOKENDROP_MODEL_BACKENDS_CPU_SIMD_MATH_H_
 #endif
 
 #include <hwy/highway.h>
@@ -85,4 +86,4 @@ HWY_INLINE Vector Gelu(Vector x) {
 }  // namespace tokendrop::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#endif  // TOKENDROP_MODEL_SIMD_MATH_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_CPU_SIMD_MATH_H_

@@ -2,9 +2,9 @@
 #include <new>
 
 #include "core/status.h"
+#include "model/backends/cpu/cpu_kernels.h"
+#include "model/backends/cpu/cpu_weights.h"
 #include "model/cached_decoder.h"
-#include "model/cpu_kernels.h"
-#include "model/cpu_weights.h"
 #include "model/decoders.h"
 
 namespace tokendrop {

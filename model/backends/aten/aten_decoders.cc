@@ -1,7 +1,7 @@
 #include <memory>
 #include <utility>
 
-#include "model/aten_kernels.h"
+#include "model/backends/aten/aten_kernels.h"
 #include "model/cached_decoder.h"
 #include "model/decoders.h"
 #include "model/weight_reader.h"

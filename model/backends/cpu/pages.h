@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_MODEL_PAGES_H_
-#define TOKENDROP_MODEL_PAGES_H_
+#ifndef TOKENDROP_MODEL_BACKENDS_CPU_PAGES_H_
+#define TOKENDROP_MODEL_BACKENDS_CPU_PAGES_H_
 
 #include <cstddef>
 #include <utility>
@@ -34,4 +34,4 @@ class Pages {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_MODEL_PAGES_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_CPU_PAGES_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_MODEL_CPU_KERNELS_H_
-#define TOKENDROP_MODEL_CPU_KERNELS_H_
+#ifndef TOKENDROP_MODEL_BACKENDS_CPU_CPU_KERNELS_H_
+#define TOKENDROP_MODEL_BACKENDS_CPU_CPU_KERNELS_H_
 
 #include <array>
 #include <deque>
@@ -10,11 +10,11 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "model/backends/cpu/pages.h"
+#include "model/backends/cpu/simd.h"
 #include "model/config.h"
 #include "model/host_tensor.h"
-#include "model/pages.h"
 #include "model/rows.h"
-#include "model/simd.h"
 #include "model/thread_team.h"
 
 namespace tokendrop {
@@ -116,4 +116,4 @@ class CpuKernels {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_MODEL_CPU_KERNELS_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_CPU_CPU_KERNELS_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_MODEL_SIMD_TARGETS_H_
-#define TOKENDROP_MODEL_SIMD_TARGETS_H_
+#ifndef TOKENDROP_MODEL_BACKENDS_CPU_SIMD_TARGETS_H_
+#define TOKENDROP_MODEL_BACKENDS_CPU_SIMD_TARGETS_H_
 
 // Highway compiles a file once for each instruction set but these; include this
 // first. Sets with vectors of unknown size cannot hold them in arrays, and the
@@ -8,4 +8,4 @@
   (HWY_ALL_SVE | HWY_RVV | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_ZEN4 | \
    HWY_AVX3_SPR | HWY_AVX10_2)
 
-#endif  // TOKENDROP_MODEL_SIMD_TARGETS_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_CPU_SIMD_TARGETS_H_

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/simd.h"
-#include "model/simd_targets.h"
+#include "model/backends/cpu/simd.h"
+#include "model/backends/cpu/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "model/simd_rows.cc"
+#define HWY_TARGET_INCLUDE "model/backends/cpu/simd_rows.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/simd_math.h"
+#include "model/backends/cpu/simd_math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {

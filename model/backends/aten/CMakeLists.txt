@@ -1,0 +1,4 @@
+tokendrop_library(tokendrop_aten
+  SOURCES aten_decoders.cc aten_kernels.cc
+  PUBLIC tokendrop_checkpoint tokendrop_tensors
+  PRIVATE ${TORCH_LIBRARIES})

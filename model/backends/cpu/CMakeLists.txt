@@ -1,0 +1,9 @@
+tokendrop_library(tokendrop_cpu
+  SOURCES
+    cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc simd_linear.cc
+    simd_rows.cc
+  PUBLIC tokendrop_checkpoint
+  PRIVATE hwy::hwy)
+# The compiler must not fuse a product into a sum in one copy of a loop and not
+# in another, or a row's result would depend on its place in the batch.
+target_compile_options(tokendrop_cpu PRIVATE -O3 -ffp-contract=off)
