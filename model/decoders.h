@@ -21,6 +21,9 @@ absl::StatusOr<DecoderFactory> PrepareAtenDecoders(const ModelConfig& config,
                                                    Device device,
                                                    Precision precision);
 
+// Gives back the GPU memory that LibTorch keeps for tensors yet to come.
+absl::Status ReleaseAtenMemory();
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_MODEL_DECODERS_H_

@@ -132,7 +132,9 @@ TEST_P(KernelsTest, TopCandidatesEqualAtenWithAnyThreads) {
   std::vector<Candidate> plain;
   std::vector<Candidate> alone;
   std::vector<Candidate> helped;
-  AtenKernels::TopCandidates(output, x, 8, banned, plain);
+  AtenKernels::TopCandidates(
+      output, x, 8, IndexTensor(AtenKernels::BannedCells(banned), at::kCPU),
+      plain);
   tuned_.TopCandidates(Pack(output), In(x), 8, banned, alone);
   ThreadTeam team(3);
   const ThreadTeam::Seat seat(team);

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <new>
+#include <numeric>
 #include <string_view>
+
+#include "absl/strings/match.h"
 
 namespace tokendrop {
 
@@ -37,10 +40,21 @@ HostTensor ToHost(const at::Tensor& tensor) {
 }
 
 at::Tensor IndexTensor(absl::Span<const int32_t> values, c10::Device device) {
-  const at::Tensor staged =
-      at::empty({std::ssize(values)}, at::device(at::kCPU).dtype(at::kLong));
-  std::ranges::copy(values, staged.data_ptr<int64_t>());
-  return staged.to(device);
+  return IndexTensors({values}, device)[0];
+}
+
+std::vector<at::Tensor> IndexTensors(
+    absl::Span<const absl::Span<const int32_t>> lists, c10::Device device) {
+  std::vector<int64_t> sizes;
+  for (const auto list : lists) sizes.push_back(std::ssize(list));
+  // LibTorch lends pinned memory again only once the copy has left it.
+  const at::Tensor staged = at::empty(
+      {std::reduce(sizes.begin(), sizes.end())},
+      at::device(at::kCPU).dtype(at::kLong).pinned_memory(device.is_cuda()));
+  auto* next = staged.data_ptr<int64_t>();
+  for (const auto list : lists) next = std::ranges::copy(list, next).out;
+  return staged.to(device, at::kLong, /*non_blocking=*/true)
+      .split_with_sizes(sizes);
 }
 
 absl::Status StatusOf(const std::exception& error) {
@@ -50,6 +64,12 @@ absl::Status StatusOf(const std::exception& error) {
   if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
       dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
     return absl::ResourceExhaustedError(message);
+  }
+  if (dynamic_cast<const c10::AcceleratorError*>(&error) != nullptr) {
+    // CUDA's own lack of memory, such as for a stream, also comes this way.
+    return absl::StrContains(message, "out of memory")
+               ? absl::ResourceExhaustedError(message)
+               : absl::UnavailableError(message);
   }
   return absl::InternalError(message);
 }

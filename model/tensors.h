@@ -7,6 +7,7 @@
 #include <exception>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -27,6 +28,10 @@ HostTensor ToHost(const at::Tensor& tensor);
 
 // A vector of int64, the type that LibTorch indexes with.
 at::Tensor IndexTensor(absl::Span<const int32_t> values, c10::Device device);
+
+// One for each list, all in one copy that the caller does not wait for.
+std::vector<at::Tensor> IndexTensors(
+    absl::Span<const absl::Span<const int32_t>> lists, c10::Device device);
 
 absl::Status StatusOf(const std::exception& error);
 

@@ -15,7 +15,7 @@ namespace tokendrop {
 // The Transformer of Vaswani et al. (2017), for training and for decoding.
 // Immutable, so threads may share it, each with Kernels of its own.
 //
-// Kernels is AtenKernels or CpuKernels; the first documents the operations.
+// Kernels is AtenKernels, which documents the operations, or its like.
 // Shapes: S source tokens, T target tokens, D width.
 template <typename Kernels>
 class Transformer {
@@ -40,9 +40,14 @@ class Transformer {
   Matrix Encode(Kernels& kernels, const Sequences& sources) const {  // [S, D]
     const auto plan =
         AttentionPlan::Between(sources, sources, /*causal=*/false);
-    const auto attend = kernels.Plan(plan);
-    Matrix x =
-        kernels.Embed(encoder_.embedding, sources.ids, sources.Positions());
+    return Encode(kernels, Embedder(kernels, sources), kernels.Plan(plan));
+  }
+
+  // For rows that are on a GPU already: `embed(table)` gives their embeddings,
+  // and `attend(queries, keys and values)` their attention to each other.
+  template <typename Embed, typename Attend>
+  Matrix Encode(Kernels& kernels, Embed embed, const Attend& attend) const {
+    Matrix x = embed(encoder_.embedding);
     for (const Layer& layer : encoder_.layers) {
       const AttentionWeights& self = layer.self;
       x = Residual(kernels, x, self.sublayer, [&](const Matrix& h) {
@@ -61,12 +66,11 @@ class Transformer {
 
   // Training has keys and values at hand and search keeps them in a cache, so
   // the caller attends: `to_history(layer, queries, new keys and values)` and
-  // `to_source(layer, queries)`.
-  template <typename ToHistory, typename ToSource>
-  Matrix Decode(Kernels& kernels, absl::Span<const TokenId> ids,
-                absl::Span<const int32_t> positions, ToHistory to_history,
+  // `to_source(layer, queries)`. `embed` is as for Encode.
+  template <typename Embed, typename ToHistory, typename ToSource>
+  Matrix Decode(Kernels& kernels, Embed embed, ToHistory to_history,
                 ToSource to_source) const {  // [T, D]
-    Matrix x = kernels.Embed(decoder_.embedding, ids, positions);
+    Matrix x = embed(decoder_.embedding);
     for (int i = 0; i < config_.decoder_layers; ++i) {
       const Layer& layer = decoder_.layers[i];
       x = Residual(kernels, x, layer.self.sublayer, [&](const Matrix& h) {
@@ -92,7 +96,7 @@ class Transformer {
     const auto to_history = kernels.Plan(history);
     const auto to_source = kernels.Plan(source);
     return Decode(
-        kernels, inputs.ids, inputs.Positions(),
+        kernels, Embedder(kernels, inputs),
         [&](int, const Matrix& queries, const Matrix& keys) {
           return to_history(queries, keys);
         },
@@ -156,6 +160,12 @@ class Transformer {
     if (pre_norm())
       stack.norm = weights.LoadNorm(of("model." + name + ".layer_norm"));
     return stack;
+  }
+
+  static auto Embedder(Kernels& kernels, const Sequences& sequences) {
+    return [&](const Linear& table) {
+      return kernels.Embed(table, sequences.ids, sequences.Positions());
+    };
   }
 
   bool pre_norm() const { return config_.norm == NormPlacement::kPre; }

@@ -6,9 +6,8 @@
 #include <functional>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "model/backends/aten/padded_attention.h"
 #include "model/config.h"
 #include "model/rows.h"
 #include "model/tensor_table.h"
@@ -17,9 +16,9 @@
 // Shapes: R rows, D model width.
 namespace tokendrop {
 
-// The operations that Transformer and CachedDecoder are written in, in plain
-// ATen. They run on any device, have gradients, and are the oracle of
-// CpuKernels. They throw what LibTorch throws.
+// The operations that Transformer is written in, in plain ATen. They run on any
+// device, have gradients, and are the oracle of the other backends. They throw
+// what LibTorch throws.
 class AtenKernels {
  public:
   struct Affine {
@@ -27,18 +26,12 @@ class AtenKernels {
     at::Tensor bias;  // May be undefined.
   };
   using Matrix = at::Tensor;
-  using Cache = at::Tensor;
   using Linear = Affine;  // The weight is [out, in].
   using Norm = Affine;
 
   // Takes queries [R, D] and keys beside their values [any, 2D]; gives [R, D].
   using Attention =
       std::function<Matrix(const Matrix& queries, const Matrix& keys)>;
-
-  struct Destination {
-    at::Tensor slots;
-    int64_t capacity_needed;
-  };
 
   // `options` are the device and the type of the weights.
   AtenKernels(const ModelConfig& config, const at::TensorOptions& options,
@@ -58,22 +51,20 @@ class AtenKernels {
 
   static Matrix Normalize(const Norm& norm, const Matrix& x);
 
-  // Scaled dot-product attention by `plan`, for use in every layer. `plan` must
-  // outlive the result.
+  // Scaled dot-product attention by `plan`, for use in every layer.
   Attention Plan(const AttentionPlan& plan) const;
 
-  // Store puts row i of `keys` into row slots[i] of `cache`, which grows to
-  // fit.
-  Destination Locate(absl::Span<const int32_t> slots) const;
-  static void Store(const Matrix& keys, const Destination& where, Cache& cache);
+  // The same two, for indices that are on the device already.
+  Matrix Embed(const Linear& table, const at::Tensor& ids,
+               const at::Tensor& positions) const;
+  Attention Plan(const PaddedPlan& plan, const at::Tensor& indices) const;
 
   // The log-softmax of `output` applied to `x`, as StepDecoder::Step gives it.
+  // `banned` holds what BannedCells gives: all ids, and then the row of each.
+  static std::vector<int32_t> BannedCells(const Sequences& banned);
   static void TopCandidates(const Linear& output, const Matrix& x, int count,
-                            const Sequences& banned,
+                            const at::Tensor& banned,
                             std::vector<Candidate>& candidates);
-
-  // Runs `work` without gradients, and turns what it throws into an error.
-  static absl::Status Infer(absl::FunctionRef<void()> work);
 
  private:
   int heads_;

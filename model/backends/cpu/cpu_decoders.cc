@@ -1,13 +1,68 @@
 #include <memory>
-#include <new>
+#include <utility>
+#include <vector>
 
 #include "core/status.h"
 #include "model/backends/cpu/cpu_kernels.h"
 #include "model/backends/cpu/cpu_weights.h"
-#include "model/cached_decoder.h"
 #include "model/decoders.h"
+#include "model/transformer.h"
 
 namespace tokendrop {
+namespace {
+
+// Keeps each token's keys and values in the slot that search names, so that
+// they are computed once and never moved.
+class CpuDecoder final : public StepDecoder {
+ public:
+  CpuDecoder(std::shared_ptr<const Transformer<CpuKernels>> transformer,
+             std::unique_ptr<CpuKernels> kernels)
+      : transformer_(std::move(transformer)),
+        kernels_(std::move(kernels)),
+        cache_(transformer_->config().decoder_layers) {}
+
+  absl::Status Encode(const Sequences& sources,
+                      absl::Span<const Slot> slots) override {
+    return CpuKernels::Infer([&] {
+      const Matrix encoded = transformer_->Encode(*kernels_, sources);
+      for (int layer = 0; layer < std::ssize(cache_); ++layer) {
+        CpuKernels::Store(transformer_->SourceKeys(*kernels_, layer, encoded),
+                          slots, cache_[layer]);
+      }
+    });
+  }
+
+  absl::Status Step(const StepInput& input, int count,
+                    std::vector<Candidate>& candidates) override {
+    return CpuKernels::Infer([&] {
+      const auto to_history = kernels_->Plan(input.history);
+      const auto to_source = kernels_->Plan(input.source);
+      const Matrix decoded = transformer_->Decode(
+          *kernels_,
+          [&](const CpuKernels::Linear& table) {
+            return kernels_->Embed(table, input.ids, input.positions);
+          },
+          [&](int layer, const Matrix& queries, const Matrix& keys) {
+            CpuKernels::Store(keys, input.slots, cache_[layer]);
+            return to_history(queries, cache_[layer]);
+          },
+          [&](int layer, const Matrix& queries) {
+            return to_source(queries, cache_[layer]);
+          });
+      kernels_->TopCandidates(transformer_->output(), decoded, count,
+                              input.banned, candidates);
+    });
+  }
+
+ private:
+  using Matrix = CpuKernels::Matrix;
+
+  std::shared_ptr<const Transformer<CpuKernels>> transformer_;
+  std::unique_ptr<CpuKernels> kernels_;
+  std::vector<CpuKernels::Cache> cache_;  // For each layer.
+};
+
+}  // namespace
 
 absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
                                                   const WeightReader& read,
@@ -24,7 +79,7 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
   TD_RETURN_IF_ERROR(status);
   return [transformer, positions = std::make_shared<const HostTensor>(
                            PositionTable(config))] {
-    return std::make_unique<CachedDecoder<CpuKernels>>(
+    return std::make_unique<CpuDecoder>(
         transformer,
         std::make_unique<CpuKernels>(transformer->config(), positions));
   };

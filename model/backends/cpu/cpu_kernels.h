@@ -80,9 +80,7 @@ class CpuKernels {
     };
   }
 
-  static absl::Span<const int32_t> Locate(absl::Span<const int32_t> slots) {
-    return slots;
-  }
+  // Puts row i of `keys` into row slots[i] of `cache`, which grows to fit.
   static void Store(const Matrix& keys, absl::Span<const int32_t> slots,
                     Cache& cache);
 
