@@ -21,7 +21,7 @@ absl::Status TranslateShare(const Model& model, TextBatch& texts, size_t first,
       status.Update(result.status());
       if (result.ok()) texts.SetResult(i, *result);
     };
-    while (!batch->HasRoomFor(task.cost())) batch->Step();
+    while (!batch->HasRoomFor(task.load())) batch->Step();
     batch->Add(std::move(task));
   }
   while (!batch->empty()) batch->Step();

@@ -28,10 +28,10 @@ WeightReader WithoutPadding(const LazyCheckpoint& checkpoint) {
 // A CPU core is fastest while a step's data fit its cache, unless the weights
 // do not and more rows must share the wait for them. A GPU needs thousands of
 // rows.
-int BatchCapacity(const Model& model) {
+int64_t BatchCapacity(const Model& model) {
   if (!model.device.is_cpu()) return 32768;
-  return model.parameters < 10'000'000 ? Model::kSmallBatch
-                                       : 2 * Model::kSmallBatch;
+  return model.parameters < 10'000'000 ? BatchLimits().most.cost
+                                       : 2 * BatchLimits().most.cost;
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     model.hash += "-" + kPrecisionNames.Name(precision);
   for (const TensorSpec& spec : TensorTable(info.config))
     model.parameters += ValueCount(spec.shape);
-  model.batch_capacity = BatchCapacity(model);
+  model.batch_limits.most.cost = BatchCapacity(model);
   const WeightReader read = WithoutPadding(checkpoint);
   TD_ASSIGN_OR_RETURN(
       model.new_decoder,

@@ -23,16 +23,13 @@ struct Model {
   Device device;
   Precision precision = Precision::kFp32;
   DecoderFactory new_decoder;
-
-  // The most SearchCost in a batch.
-  static constexpr int kSmallBatch = 1536;
-  int batch_capacity = kSmallBatch;
+  BatchLimits batch_limits;
 
   std::unique_ptr<SearchBatch> NewBatch() const {
     return std::make_unique<SearchBatch>(
-        new_decoder(),
+        new_decoder,
         SearchTokens{vocabularies.target->special(), config.start_token},
-        batch_capacity);
+        batch_limits);
   }
 };
 

@@ -7,28 +7,57 @@
 
 namespace tokendrop {
 
-SearchBatch::SearchBatch(std::unique_ptr<StepDecoder> decoder,
-                         const SearchTokens& tokens, int capacity)
-    : decoder_(std::move(decoder)), tokens_(tokens), capacity_(capacity) {}
+SearchBatch::SearchBatch(DecoderFactory new_decoder, const SearchTokens& tokens,
+                         const BatchLimits& limits)
+    : new_decoder_(std::move(new_decoder)), tokens_(tokens), limits_(limits) {}
+
+bool SearchBatch::Fits(const SearchLoad& load) const {
+  if (sentences_.empty()) return true;
+  const bool starts_group =
+      limits_.admit_in_groups && !sentences_.back().source_slots.empty();
+  return (load_ + load).Within(most_) &&
+         (!starts_group || (load_ + most_ / 8).Within(most_));
+}
 
 void SearchBatch::Add(SearchTask task) {
-  cost_ += task.cost();
+  if (empty()) most_ = limits_.most;
+  Start(std::move(task));
+}
+
+void SearchBatch::Start(SearchTask task) {
+  load_ = load_ + task.load();
   Beam beam(task.beam, tokens_);
   sentences_.push_back({.task = std::move(task), .beam = std::move(beam)});
 }
 
 int SearchBatch::Step() {
+  for (; !waiting_.empty() && Fits(waiting_[0].load()); waiting_.pop_front())
+    Start(std::move(waiting_[0]));
   for (Sentence& sentence : sentences_) {
     if (sentence.task.check) sentence.status = sentence.task.check();
   }
   RemoveFinished();
-  if (empty()) return 0;
+  if (sentences_.empty()) return 0;
 
+  if (decoder_ == nullptr) decoder_ = new_decoder_();
   absl::Status status = EncodeNewcomers();
   if (status.ok()) status = Extend();
+  if (!status.ok()) decoder_ = nullptr;
+  if (absl::IsResourceExhausted(status) && !last_chance_) {
+    StartAgainWithHalf();
+    return 0;
+  }
   for (Sentence& sentence : sentences_) sentence.status = status;
   RemoveFinished();
   return static_cast<int>(input_.ids.size());
+}
+
+void SearchBatch::StartAgainWithHalf() {
+  last_chance_ = sentences_.size() == 1;
+  most_ = std::exchange(load_, {}) / 2;
+  for (; !sentences_.empty(); sentences_.pop_back())
+    waiting_.push_front(std::move(sentences_.back().task));
+  pool_ = {};
 }
 
 absl::Status SearchBatch::EncodeNewcomers() {
@@ -38,8 +67,15 @@ absl::Status SearchBatch::EncodeNewcomers() {
   for (Sentence& sentence : sentences_) {
     std::vector<Slot>& own = sentence.source_slots;
     if (!own.empty()) continue;
-    sources.Add(sentence.task.source);
-    own.resize(sentence.task.source.size());
+    const std::vector<TokenId>& source = sentence.task.source;
+    if (!slots.empty() &&
+        std::ssize(slots) + std::ssize(source) > limits_.encoded_at_once) {
+      TD_RETURN_IF_ERROR(decoder_->Encode(sources, slots));
+      sources.Clear();
+      slots.clear();
+    }
+    sources.Add(source);
+    own.resize(source.size());
     for (Slot& slot : own) slot = pool_.Take();
     slots.insert(slots.end(), own.begin(), own.end());
   }
@@ -71,7 +107,8 @@ void SearchBatch::RemoveFinished() {
   };
   for (Sentence& sentence : sentences_) {
     if (!is_finished(sentence)) continue;
-    cost_ -= sentence.task.cost();
+    last_chance_ = false;
+    load_ = load_ - sentence.task.load();
     for (const Slot slot : sentence.source_slots) pool_.Release(slot);
     std::vector<Hypothesis> best = sentence.beam.End(pool_);
     if (!sentence.status.ok()) {

@@ -31,8 +31,8 @@ TEST(StepAllocationTest, OnlyASentencesArrivalAllocates) {
   source.push_back(tokenizer.special().end);
   for (const Precision precision : {Precision::kFp32, Precision::kInt8}) {
     SearchBatch batch(Must(PrepareCpuDecoders(checkpoint.info.config,
-                                              checkpoint.read, precision))(),
-                      {tokenizer.special()}, 1000);
+                                              checkpoint.read, precision)),
+                      {tokenizer.special()});
     for (const bool warm : {false, true}) {
       batch.Add({.source = source,
                  .beam = {.width = 4,

@@ -133,22 +133,25 @@ void TextBatch::AddPart(std::string_view part, std::string_view& rest,
   }
 }
 
-SearchTask TextBatch::Task(size_t i) const {
-  const std::vector<TokenId>& source = segments_[by_length_[i]].source;
+BeamOptions TextBatch::BeamFor(size_t source_tokens) const {
   const int max_length = options_.max_length > 0
                              ? options_.max_length
-                             : 3 * static_cast<int>(source.size()) + 10;
-  return {
-      .source = source,
-      .beam = {.width = options_.beam,
-               .max_length = std::min(max_length, model_->config.max_positions),
-               .n_best = options_.n_best,
-               .length_penalty = static_cast<float>(options_.length_penalty),
-               .no_repeat_ngram = options_.no_repeat_ngram}};
+                             : 3 * static_cast<int>(source_tokens) + 10;
+  return {.width = options_.beam,
+          .max_length = std::min(max_length, model_->config.max_positions),
+          .n_best = options_.n_best,
+          .length_penalty = static_cast<float>(options_.length_penalty),
+          .no_repeat_ngram = options_.no_repeat_ngram};
 }
 
-int TextBatch::Cost(size_t i) const {
-  return SearchCost(segments_[by_length_[i]].source.size(), options_.beam);
+SearchTask TextBatch::Task(size_t i) const {
+  const std::vector<TokenId>& source = segments_[by_length_[i]].source;
+  return {.source = source, .beam = BeamFor(source.size())};
+}
+
+SearchLoad TextBatch::Load(size_t i) const {
+  const std::vector<TokenId>& source = segments_[by_length_[i]].source;
+  return SearchLoad::Of(std::ssize(source), BeamFor(source.size()));
 }
 
 void TextBatch::SetResult(size_t i, absl::Span<const Hypothesis> hypotheses) {

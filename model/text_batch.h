@@ -29,8 +29,8 @@ class TextBatch {
   // first, so that neighbours are alike and the last to finish are short.
   SearchTask Task(size_t i) const;
 
-  // The cost of that search.
-  int Cost(size_t i) const;
+  // What that search takes of a batch.
+  SearchLoad Load(size_t i) const;
 
   // Different segments may be set from different threads.
   void SetResult(size_t i, absl::Span<const Hypothesis> hypotheses);
@@ -52,6 +52,7 @@ class TextBatch {
     bool was_cut = false;
   };
 
+  BeamOptions BeamFor(size_t source_tokens) const;
   void AddText(std::string_view source, const CallContext& call);
 
   // Adds `part` as one segment or, cut at word boundaries, as several. `rest`

@@ -61,7 +61,7 @@ class DecodingTest
   // Each source joins the batch one step after the one before.
   std::vector<Hypothesis> Search(const std::vector<Ids>& sources, int beam,
                                  int max_length) const {
-    SearchBatch batch(NewDecoder(), {kTinySpecial}, 1000);
+    SearchBatch batch([this] { return NewDecoder(); }, {kTinySpecial});
     std::vector<Hypothesis> results(sources.size());
     for (size_t i = 0; i < sources.size(); ++i) {
       batch.Add({.source = sources[i],

@@ -134,7 +134,7 @@ class Scheduler::Worker {
 
   bool TryStart(const std::shared_ptr<Job>& job, SearchBatch& batch) {
     const SchedulerOptions& options = scheduler_->options_;
-    if (!batch.HasRoomFor(job->texts.Cost(job->next))) return false;
+    if (!batch.HasRoomFor(job->texts.Load(job->next))) return false;
     SearchTask task = job->texts.Task(job->next);
     if (job->next == 0 && options.on_call_started) {
       options.on_call_started(absl::Now() - job->queued_at);
