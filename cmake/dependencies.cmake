@@ -27,6 +27,11 @@ if(TARGET caffe2::mkl)
   set_property(TARGET caffe2::mkl PROPERTY INTERFACE_LINK_DIRECTORIES "")
 endif()
 
+if(TARGET torch_cuda)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+
 # Training on several processes needs MPI, and on several GPUs NCCL as well.
 find_package(MPI COMPONENTS C)
 if(MPI_C_FOUND AND TARGET CUDA::cudart)

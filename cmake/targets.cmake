@@ -6,9 +6,9 @@ add_compile_definitions(NDEBUG)
 function(tokendrop_configure target)
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
   # Options structs are built by naming only the fields that matter.
-  target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wno-missing-field-initializers
+  set(warnings -Wall -Wextra -Wno-missing-field-initializers
     $<$<BOOL:${TOKENDROP_WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 endfunction()
 
 # tokendrop_library(NAME SOURCES ... [PUBLIC libraries] [PRIVATE libraries])

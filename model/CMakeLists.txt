@@ -26,10 +26,11 @@ tokendrop_library(tokendrop_checkpoint
 tokendrop_library(tokendrop_tensors
   SOURCES device.cc tensors.cc
   PUBLIC tokendrop_core
-  PRIVATE ${CMAKE_DL_LIBS} ${TORCH_LIBRARIES})
+  PRIVATE tokendrop_card ${TORCH_LIBRARIES})
 
 add_subdirectory(backends/aten)
 add_subdirectory(backends/cpu)
+add_subdirectory(backends/cuda)
 
 tokendrop_library(tokendrop_model
   SOURCES local_translator.cc model.cc

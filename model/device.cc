@@ -2,32 +2,19 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
-#include <dlfcn.h>
 #include <malloc.h>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "core/status.h"
+#include "model/backends/cuda/card.h"
 
 namespace tokendrop {
 namespace {
 
-// Cards compute in bf16 from compute capability 8 on. Only the driver is asked,
-// as LibTorch tells that through headers that a CPU build lacks.
 bool HasBf16(Device device) {
-  constexpr int kComputeCapabilityMajor = 75;
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);  // LibTorch has it open.
-  if (driver == nullptr) return false;
-  const auto get_device =
-      reinterpret_cast<int (*)(int*, int)>(dlsym(driver, "cuDeviceGet"));
-  const auto get_attribute = reinterpret_cast<int (*)(int*, int, int)>(
-      dlsym(driver, "cuDeviceGetAttribute"));
-  int handle = 0;
-  int major = 0;
-  return get_device != nullptr && get_attribute != nullptr &&
-         get_device(&handle, device.gpu) == 0 &&
-         get_attribute(&major, kComputeCapabilityMajor, handle) == 0 &&
-         major >= 8;
+  const absl::StatusOr<gpu::CardFacts> card = gpu::DescribeCard(device.gpu);
+  return card.ok() && card->capability >= 80;
 }
 
 }  // namespace

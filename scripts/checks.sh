@@ -27,14 +27,14 @@ run_tests() {
 format() {
   use_toolchain
   use_python
-  sources '*.cc' '*.h' | xargs clang-format -i
+  sources '*.cc' '*.cu' '*.h' | xargs clang-format -i
   ruff format --quiet
 }
 
 lint() {
   configure build
   use_python
-  sources '*.cc' '*.h' | xargs clang-format --dry-run --Werror
+  sources '*.cc' '*.cu' '*.h' | xargs clang-format --dry-run --Werror
   sources run .ci/run '*.sh' | xargs shellcheck --external-sources
   buf lint proto
   ruff format --check --quiet
