@@ -16,3 +16,7 @@ if(TARGET torch_cuda)
 else()
   tokendrop_library(tokendrop_card SOURCES no_card.cc PUBLIC tokendrop_core)
 endif()
+
+tokendrop_library(tokendrop_cuda
+  SOURCES cuda_decoders.cc cuda_kernels.cc cuda_weights.cc packed_rows.cc
+  PUBLIC tokendrop_checkpoint)

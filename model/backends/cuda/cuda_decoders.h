@@ -1,0 +1,25 @@
+#ifndef TOKENDROP_MODEL_BACKENDS_CUDA_CUDA_DECODERS_H_
+#define TOKENDROP_MODEL_BACKENDS_CUDA_CUDA_DECODERS_H_
+
+#include "absl/status/statusor.h"
+#include "model/backends/cuda/stream.h"
+#include "model/config.h"
+#include "model/device.h"
+#include "model/host_tensor.h"
+#include "model/step_decoder.h"
+
+namespace tokendrop {
+
+// For fp32, fp16 or bf16.
+gpu::NumberType NumberTypeOf(Precision precision);
+
+// With CudaKernels, in the streams' type of number. Each decoder takes a stream
+// of its own. It reads the weights of TensorTable(config) once. It refuses a
+// shape that the kernels cannot take.
+absl::StatusOr<DecoderFactory> PrepareCudaDecoders(
+    const ModelConfig& config, const WeightReader& read,
+    const gpu::StreamFactory& new_stream);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_BACKENDS_CUDA_CUDA_DECODERS_H_
