@@ -33,8 +33,8 @@ add_subdirectory(backends/cpu)
 add_subdirectory(backends/cuda)
 
 tokendrop_library(tokendrop_model
-  SOURCES local_translator.cc model.cc
-  PUBLIC tokendrop_aten tokendrop_cpu)
+  SOURCES compare_decoders.cc gpu_model.cc local_translator.cc model.cc
+  PUBLIC tokendrop_aten tokendrop_card tokendrop_cpu tokendrop_cuda)
 
 tokendrop_test(model_test
   SOURCES

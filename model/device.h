@@ -31,6 +31,11 @@ inline constexpr EnumNames<Precision, 5> kPrecisionNames{
 // bf16 on a GPU, or fp16 on a card without it.
 absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device);
 
+// What decodes on a GPU: LibTorch's operations, or kernels of our own.
+enum class GpuBackend : uint8_t { kAuto, kAten, kCuda };
+inline constexpr EnumNames<GpuBackend, 3> kGpuBackendNames{
+    "backend", {"auto", "aten", "cuda"}};
+
 // Sets how many threads LibTorch may use inside one operation, and keeps freed
 // memory for reuse. Call it at the start of `main`.
 void ConfigureTorch(int threads);

@@ -5,6 +5,7 @@
 
 #include "core/status.h"
 #include "model/decoders.h"
+#include "model/gpu_model.h"
 #include "model/tensor_table.h"
 
 namespace tokendrop {
@@ -25,19 +26,21 @@ WeightReader WithoutPadding(const LazyCheckpoint& checkpoint) {
   };
 }
 
-// A CPU core is fastest while a step's data fit its cache, unless the weights
-// do not and more rows must share the wait for them. A GPU needs thousands of
-// rows.
-int64_t BatchCapacity(const Model& model) {
-  if (!model.device.is_cpu()) return 32768;
-  return model.parameters < 10'000'000 ? BatchLimits().most.cost
-                                       : 2 * BatchLimits().most.cost;
+absl::Status PrepareOnCpu(const WeightReader& read, Model& model) {
+  model.backend = "cpu";
+  // A core is fastest while a step's data fit its cache, unless the weights do
+  // not and more rows must share the wait for them.
+  if (model.parameters >= 10'000'000) model.batch_limits.most.cost *= 2;
+  TD_ASSIGN_OR_RETURN(model.new_decoder,
+                      PrepareCpuDecoders(model.config, read, model.precision));
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
-    const LazyCheckpoint& checkpoint, Device device, Precision precision) {
+    const LazyCheckpoint& checkpoint, Device device, Precision precision,
+    GpuBackend backend) {
   const CheckpointInfo& info = checkpoint.info;
   Model model{.config = info.config,
               .source_language = info.source_language,
@@ -51,13 +54,9 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     model.hash += "-" + kPrecisionNames.Name(precision);
   for (const TensorSpec& spec : TensorTable(info.config))
     model.parameters += ValueCount(spec.shape);
-  model.batch_limits.most.cost = BatchCapacity(model);
   const WeightReader read = WithoutPadding(checkpoint);
-  TD_ASSIGN_OR_RETURN(
-      model.new_decoder,
-      device.is_cpu()
-          ? PrepareCpuDecoders(info.config, read, precision)
-          : PrepareAtenDecoders(info.config, read, device, precision));
+  TD_RETURN_IF_ERROR(device.is_cpu() ? PrepareOnCpu(read, model)
+                                     : PrepareOnGpu(read, backend, model));
   return std::make_shared<const Model>(std::move(model));
 }
 

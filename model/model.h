@@ -22,6 +22,7 @@ struct Model {
   Vocabularies vocabularies;
   Device device;
   Precision precision = Precision::kFp32;
+  std::string backend;  // "cpu", "aten" or "cuda".
   DecoderFactory new_decoder;
   BatchLimits batch_limits;
 
@@ -36,7 +37,8 @@ struct Model {
 // `precision` must be one that ChoosePrecision gives for `device`.
 absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     const LazyCheckpoint& checkpoint, Device device = {},
-    Precision precision = Precision::kFp32);
+    Precision precision = Precision::kFp32,
+    GpuBackend backend = GpuBackend::kAten);
 
 }  // namespace tokendrop
 

@@ -1,0 +1,26 @@
+#ifndef TOKENDROP_MODEL_GPU_MODEL_H_
+#define TOKENDROP_MODEL_GPU_MODEL_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "model/model.h"
+
+namespace tokendrop {
+
+// Gives `model` its backend, decoders and batch limits, from its configuration,
+// device and precision.
+//
+// Our kernels are first compared with LibTorch's operations on this very card.
+// If they cannot run or disagree, kCuda gives an error, and kAuto warns and
+// takes LibTorch's.
+absl::Status PrepareOnGpu(const WeightReader& read, GpuBackend backend,
+                          Model& model);
+
+// Limits under which one batch takes about an eighth of `free_bytes` at most.
+BatchLimits GpuBatchLimits(const ModelConfig& config, Precision precision,
+                           int64_t free_bytes);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_GPU_MODEL_H_
