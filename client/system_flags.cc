@@ -86,7 +86,8 @@ void SystemFlags::AddTo(CLI::App& app, bool with_reports) {
   app.add_option("--command-timeout", command_timeout_,
                  "Seconds of silence after which a --command has hung")
       ->group("System");
-  for (const std::string flag : {"--device", "--precision", "--threads"}) {
+  for (const std::string flag :
+       {"--device", "--precision", "--backend", "--threads"}) {
     app.add_option_function<std::string>(
            flag,
            [this, flag](const std::string& value) {
@@ -130,8 +131,8 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
   if (!options_.server_flags.empty() &&
       std::ranges::count(specs, Kind::kModel, &SystemSpec::kind) == 0) {
     Warn(
-        "--device, --precision and --threads apply only to a --model, and are "
-        "ignored");
+        "--device, --precision, --backend and --threads apply only to a "
+        "--model, and are ignored");
   }
   return specs;
 }

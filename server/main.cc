@@ -71,6 +71,8 @@ Action Define(CLI::App& app) {
   AddEnumFlag(
       app, "--precision", options->precision, kPrecisionNames,
       "auto is fp32 on a CPU, and bf16 or fp16 on a GPU; int8 is for a CPU");
+  AddEnumFlag(app, "--backend", options->backend, kGpuBackendNames,
+              "On a GPU: LibTorch's operations, or our own CUDA kernels");
   app.add_option("--threads", options->threads,
                  "Decoding threads; 0 is every usable core");
   app.add_option("--metrics-listen", options->metrics_address,

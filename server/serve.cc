@@ -8,12 +8,13 @@
 #include "core/cpu_count.h"
 #include "core/files.h"
 #include "core/progress.h"
+#include "model/backends/cuda/card.h"
 #include "proto/address.h"
 
 namespace tokendrop {
 namespace {
 
-// Threads started later inherit the mask, so only sigwait sees these signals.
+// Threads started later inherit the mask, so only our loop sees these signals.
 // Shutting gRPC down from a handler would deadlock.
 sigset_t BlockSignals() {
   sigset_t signals;
@@ -42,9 +43,10 @@ absl::Status Validate(const ServeOptions& options) {
 // The warm-up pays for lazy set-up, and shows that the weights can translate.
 absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
     const std::string& folder, Device device, Precision precision,
-    Scheduler& scheduler) {
+    GpuBackend backend, Scheduler& scheduler) {
   TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint, OpenCheckpoint(folder));
-  TD_ASSIGN_OR_RETURN(auto model, PrepareModel(checkpoint, device, precision));
+  TD_ASSIGN_OR_RETURN(auto model,
+                      PrepareModel(checkpoint, device, precision, backend));
   ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
   TD_RETURN_IF_ERROR(
       About(folder, translator.Translate({"1. 2.", "3"}, {}, {}).status()));
@@ -56,7 +58,8 @@ void AnnounceModels(const ModelRegistry& registry, Telemetry& telemetry) {
   telemetry.SetModels(models);
   for (const NamedModel& entry : models) {
     Note(absl::StrCat("model ", entry.name, ": ", entry.model->parameters,
-                      " parameters, hash ", entry.model->hash.substr(0, 12)));
+                      " parameters, hash ", entry.model->hash.substr(0, 12),
+                      ", backend ", entry.model->backend));
   }
 }
 
@@ -72,10 +75,16 @@ void AnnouncePorts(const ListenOptions& bound, const Backend& backend) {
   std::cout << "listening on " << bound.address << '\n' << std::flush;
 }
 
-void ReloadUntilStopped(const sigset_t& signals, ModelRegistry& registry,
-                        Telemetry& telemetry) {
-  int number = 0;
-  while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
+// After some errors, CUDA does no more work for a process. Only ending it
+// helps, so that whatever started the server starts another.
+absl::Status ReloadUntilStopped(const sigset_t& signals, Device device,
+                                ModelRegistry& registry, Telemetry& telemetry) {
+  constexpr timespec kBetweenChecks = {.tv_sec = 1};
+  while (true) {
+    const int number = sigtimedwait(&signals, nullptr, &kBetweenChecks);
+    if (number == SIGINT || number == SIGTERM) return absl::OkStatus();
+    if (!device.is_cpu()) TD_RETURN_IF_ERROR(gpu::CheckCard(device.gpu));
+    if (number != SIGHUP) continue;
     for (const absl::Status& error : registry.Reload()) {
       Warn(absl::StrCat("keeping the old model ", error.message()));
     }
@@ -92,6 +101,10 @@ absl::Status Serve(const ServeOptions& options) {
   TD_ASSIGN_OR_RETURN(const Device device, ChooseDevice(options.device));
   TD_ASSIGN_OR_RETURN(const Precision precision,
                       ChoosePrecision(options.precision, device));
+  if (device.is_cpu() && options.backend != GpuBackend::kAuto) {
+    return Invalid("--backend ", kGpuBackendNames.Name(options.backend),
+                   " needs a GPU; a CPU has one backend");
+  }
   if (!device.is_cpu()) ConfigureTorch(/*threads=*/1);
   Backend backend{.limits = options.limits};
   if (!options.token_file.empty()) {
@@ -108,7 +121,8 @@ absl::Status Serve(const ServeOptions& options) {
   TD_ASSIGN_OR_RETURN(
       const std::unique_ptr<ModelRegistry> registry,
       ModelRegistry::Create(options.models, [&](const std::string& folder) {
-        return LoadAndWarmUp(folder, device, precision, scheduler);
+        return LoadAndWarmUp(folder, device, precision, options.backend,
+                             scheduler);
       }));
   backend.models = registry.get();
   backend.scheduler = &scheduler;
@@ -127,11 +141,12 @@ absl::Status Serve(const ServeOptions& options) {
   AnnounceModels(*registry, telemetry);
   AnnouncePorts(server->bound(), backend);
 
-  ReloadUntilStopped(signals, *registry, telemetry);
+  absl::Status outcome =
+      ReloadUntilStopped(signals, device, *registry, telemetry);
   Note("shutting down");
-  server->Shutdown(absl::Seconds(options.shutdown_delay),
+  server->Shutdown(absl::Seconds(outcome.ok() ? options.shutdown_delay : 0),
                    absl::Seconds(options.shutdown_grace));
-  return absl::OkStatus();
+  return outcome;
 }
 
 }  // namespace tokendrop

@@ -15,6 +15,7 @@ struct ServeOptions {
   std::vector<std::string> models;  // [NAME=]DIR
   std::string device = "auto";
   Precision precision = Precision::kAuto;
+  GpuBackend backend = GpuBackend::kAuto;
   int threads = 0;  // 0 is every usable core, or two threads to feed a GPU.
   ListenOptions listen;
   std::string metrics_address;
@@ -27,7 +28,8 @@ struct ServeOptions {
 };
 
 // The life of the server process: loads, listens, reloads the models on SIGHUP,
-// and returns after SIGTERM or SIGINT. Call it before any thread is started.
+// and returns after SIGTERM or SIGINT, or with an error when its GPU has
+// failed. Call it before any thread is started.
 absl::Status Serve(const ServeOptions& options);
 
 }  // namespace tokendrop

@@ -66,6 +66,7 @@ CASES = [
     ),
     ("tokendrop-server --model {tmp}/damaged", "truncated"),
     ("tokendrop-server --model {model} --device cuda", "--device cuda"),
+    ("tokendrop translate --model {model} --backend cuda", "cuda needs a GPU"),
     ("tokendrop-server --model {model} --model {model}", "two models are named"),
     ("tokendrop-server --model {model} --listen 50051", "--listen must be HOST:PORT"),
     (TRAIN + "--target {tmp}/short --output {tmp}/m", "short has 1"),
