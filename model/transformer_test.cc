@@ -1,10 +1,11 @@
-// Search and cached decoding against the teacher-forced pass, in both kernels.
+// Search and cached decoding against the teacher-forced pass, in every backend.
 
 #include "model/transformer.h"
 
 #include <map>
 
 #include "model/backends/aten/aten_kernels.h"
+#include "model/backends/cuda/cuda_decoders.h"
 #include "model/decoders.h"
 #include "model/search_batch.h"
 #include "model/weight_reader.h"
@@ -16,21 +17,33 @@ namespace {
 
 using Ids = std::vector<TokenId>;
 
+enum class Backend : uint8_t { kCpu, kAten, kCuda };
+
 struct Engine {
-  bool tuned;
+  Backend backend;
   Precision precision;
-  float tolerance;  // Of one token's log-probability.
+  float tolerance;     // Of one token's log-probability.
+  int head_width = 0;  // By default, that of TinyConfig.
 };
 
 class DecodingTest
     : public ::testing::TestWithParam<std::tuple<NormPlacement, bool, Engine>> {
  protected:
-  std::unique_ptr<StepDecoder> NewDecoder() const {
+  static ModelConfig Config() {
+    const auto& [norm, joint, engine] = GetParam();
+    const ModelConfig tiny = TinyConfig(norm, joint);
+    return engine.head_width > 0 ? WithHeads(tiny, 2, engine.head_width) : tiny;
+  }
+
+  DecoderFactory Decoders() {
     const WeightReader read = ReaderOf(weights_);
-    return Must(engine_.tuned
-                    ? PrepareCpuDecoders(config_, read, engine_.precision)
-                    : PrepareAtenDecoders(config_, read, TestDevice(),
-                                          engine_.precision))();
+    const Precision precision = engine_.precision;
+    if (engine_.backend == Backend::kCpu)
+      return Must(PrepareCpuDecoders(config_, read, precision));
+    if (engine_.backend == Backend::kAten)
+      return Must(PrepareAtenDecoders(config_, read, TestDevice(), precision));
+    return Must(PrepareCudaDecoders(
+        config_, read, TestStreams(card_, NumberTypeOf(precision))));
   }
 
   // Row t holds the log-probabilities of what follows `prefix`'s first t ids.
@@ -60,8 +73,8 @@ class DecodingTest
 
   // Each source joins the batch one step after the one before.
   std::vector<Hypothesis> Search(const std::vector<Ids>& sources, int beam,
-                                 int max_length) const {
-    SearchBatch batch([this] { return NewDecoder(); }, {kTinySpecial});
+                                 int max_length) {
+    SearchBatch batch(Decoders(), {kTinySpecial});
     std::vector<Hypothesis> results(sources.size());
     for (size_t i = 0; i < sources.size(); ++i) {
       batch.Add({.source = sources[i],
@@ -75,8 +88,8 @@ class DecodingTest
     return results;
   }
 
-  ModelConfig config_ =
-      TinyConfig(std::get<0>(GetParam()), std::get<1>(GetParam()));
+  gpu::EmulatedCard card_;
+  ModelConfig config_ = Config();
   HostTensors weights_ = RandomTensors(TensorTable(config_), 5);
   Engine engine_ = std::get<2>(GetParam());
   Transformer<AtenKernels> model_{config_,
@@ -86,7 +99,7 @@ class DecodingTest
 };
 
 TEST_P(DecodingTest, StepsEqualTheTeacherForcedPassAfterAnyReordering) {
-  const std::unique_ptr<StepDecoder> decoder = NewDecoder();
+  const std::unique_ptr<StepDecoder> decoder = Decoders()();
   Sequences source;
   source.Add(sources_[0]);
   Must(decoder->Encode(source, {9, 2, 5}));
@@ -158,11 +171,11 @@ TEST_P(DecodingTest, CompanyDoesNotChangeTheResult) {
   const std::vector<Hypothesis> together = Search(sources_, 4, 9);
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Hypothesis alone = Search({sources_[i]}, 4, 9)[0];
-    if (engine_.tuned) {
+    const bool exact = engine_.backend == Backend::kCpu;
+    if (exact) {
       EXPECT_EQ(alone.ids, together[i].ids);
     }
-    EXPECT_NEAR(alone.score, together[i].score,
-                engine_.tuned ? 0 : engine_.tolerance);
+    EXPECT_NEAR(alone.score, together[i].score, exact ? 0 : engine_.tolerance);
   }
 }
 
@@ -171,11 +184,17 @@ INSTANTIATE_TEST_SUITE_P(
     ::testing::Combine(
         ::testing::Values(NormPlacement::kPre, NormPlacement::kPost),
         ::testing::Bool(),
-        ::testing::Values(Engine{true, Precision::kFp32, 1e-4F},
-                          Engine{true, Precision::kInt8, 0.2F},
-                          Engine{false, Precision::kFp32, 1e-4F},
-                          Engine{false, Precision::kFp16, 0.02F},
-                          Engine{false, Precision::kBf16, 0.2F})));
+        ::testing::Values(Engine{Backend::kCpu, Precision::kFp32, 1e-4F},
+                          Engine{Backend::kCpu, Precision::kInt8, 0.2F},
+                          Engine{Backend::kAten, Precision::kFp32, 1e-4F},
+                          Engine{Backend::kAten, Precision::kFp16, 0.02F},
+                          Engine{Backend::kAten, Precision::kBf16, 0.2F},
+                          Engine{Backend::kAten, Precision::kFp32, 1e-4F, 64},
+                          Engine{Backend::kAten, Precision::kFp16, 0.04F, 64},
+                          Engine{Backend::kAten, Precision::kBf16, 0.3F, 64},
+                          Engine{Backend::kCuda, Precision::kFp32, 1e-4F, 64},
+                          Engine{Backend::kCuda, Precision::kFp16, 0.04F, 64},
+                          Engine{Backend::kCuda, Precision::kBf16, 0.2F, 8})));
 
 }  // namespace
 }  // namespace tokendrop

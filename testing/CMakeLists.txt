@@ -8,6 +8,10 @@ tokendrop_test(remote_translator_test
   LIBRARIES tokendrop_client tokendrop_server)
 
 if(TOKENDROP_TESTS)
+  tokendrop_library(tokendrop_emulated_card
+    SOURCES emulated_block.cc emulated_card.cc
+    PUBLIC tokendrop_core
+    PRIVATE ${TORCH_LIBRARIES})
   tokendrop_program(model-probe
     SOURCES model_probe.cc
     LIBRARIES GTest::gmock tokendrop_model tokendrop_testing)

@@ -3,17 +3,27 @@
 
 #include <cstdlib>
 
+#include "model/backends/cuda/card.h"
 #include "model/device.h"
+#include "testing/emulated_card.h"
 #include "testing/expect.h"
 
 namespace tokendrop {
 
-// Where tests run the ATen kernels: the CPU, unless `./run gpu-check` names a
-// GPU.
+// Where tests run the ATen kernels: the CPU, unless TOKENDROP_TEST_DEVICE names
+// a GPU.
 inline Device TestDevice() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no test changes the environment.
   const char* name = std::getenv("TOKENDROP_TEST_DEVICE");
   return Must(ChooseDevice(name != nullptr ? name : "cpu"));
+}
+
+// Where they run the CUDA kernels: on that GPU, or else on `emulated`.
+inline gpu::StreamFactory TestStreams(gpu::EmulatedCard& emulated,
+                                      gpu::NumberType type) {
+  const Device device = TestDevice();
+  return device.is_cpu() ? emulated.Streams(type)
+                         : Must(gpu::StreamsOn(device.gpu, type));
 }
 
 }  // namespace tokendrop

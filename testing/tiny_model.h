@@ -29,6 +29,14 @@ inline ModelConfig TinyConfig(NormPlacement norm, bool joint) {
           .max_positions = 16};
 }
 
+// Fused attention and the CUDA kernels need multiples of 8.
+inline ModelConfig WithHeads(ModelConfig config, int heads, int head_width) {
+  config.heads = heads;
+  config.width = heads * head_width;
+  config.feed_forward_width = 72;
+  return config;
+}
+
 // Biases and norms too are off their initial values, so that a slip shows.
 inline HostTensors RandomTensors(const std::vector<TensorSpec>& table,
                                  uint64_t seed) {

@@ -20,3 +20,7 @@ endif()
 tokendrop_library(tokendrop_cuda
   SOURCES cuda_decoders.cc cuda_kernels.cc cuda_weights.cc packed_rows.cc
   PUBLIC tokendrop_checkpoint)
+
+tokendrop_test(cuda_test
+  SOURCES cuda_decoders_test.cc kernels_test.cc
+  LIBRARIES tokendrop_emulated_card tokendrop_model ${TORCH_LIBRARIES})

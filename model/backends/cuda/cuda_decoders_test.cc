@@ -1,0 +1,131 @@
+// What a decoder asks of its card, and what happens when the card is full.
+
+#include "model/backends/cuda/cuda_decoders.h"
+
+#include "model/compare_decoders.h"
+#include "model/decoders.h"
+#include "model/search_batch.h"
+#include "model/weight_reader.h"
+#include "testing/test_device.h"
+#include "testing/tiny_model.h"
+
+namespace tokendrop {
+namespace {
+
+using ::testing::FieldsAre;
+
+class CudaDecodersTest : public ::testing::Test {
+ protected:
+  CudaDecodersTest() {
+    config_.target_vocabulary_size = config_.source_vocabulary_size = 301;
+    weights_ = RandomTensors(TensorTable(config_), 5);
+    weights_.at(kOutputBias).values[kTinySpecial.end] = -30;
+  }
+
+  DecoderFactory On(const gpu::StreamFactory& streams) const {
+    return Must(PrepareCudaDecoders(config_, ReaderOf(weights_), streams));
+  }
+
+  static SearchTask Task(int length, int beam, int steps, float& score) {
+    return {.source = std::vector<TokenId>(length, 4 + length),
+            .beam = {.width = beam, .max_length = steps},
+            .done = [&score](const auto& found) {
+              score = Must(found).at(0).score;
+            }};
+  }
+
+  // Of `count` sentences, searched together.
+  static std::vector<float> Scores(const DecoderFactory& decoders, int count,
+                                   int length, int beam) {
+    std::vector<float> scores(count);
+    SearchBatch batch(decoders, {kTinySpecial},
+                      {.most = {1 << 20, 1 << 20, 1 << 20}});
+    for (int i = 0; i < count; ++i)
+      batch.Add(Task(length - i % 3, beam, 3, scores[i]));
+    while (!batch.empty()) batch.Step();
+    return scores;
+  }
+
+  std::vector<float> Expected(int count, int length, int beam) const {
+    return Scores(
+        Must(PrepareCpuDecoders(config_, ReaderOf(weights_), Precision::kFp32)),
+        count, length, beam);
+  }
+
+  gpu::EmulatedCard card_;
+  ModelConfig config_ = WithHeads(TinyConfig(NormPlacement::kPost, true), 1, 8);
+  HostTensors weights_;
+};
+
+TEST_F(CudaDecodersTest, ASteadyStepIsOneCopyUpOneGraphAndOneCopyDown) {
+  SearchBatch batch(On(card_.Streams(gpu::NumberType::kHalf)), {kTinySpecial});
+  float score = 0;
+  for (const int length : {3, 5, 9}) batch.Add(Task(length, 4, 12, score));
+  for (int step = 0; step < 12; ++step) {
+    card_.counts = {};
+    batch.Step();
+    if (step < 2) continue;
+    // Copies up, copies down, launches, allocations and waits.
+    EXPECT_THAT(card_.counts, FieldsAre(1, 1, 1, 0, 1)) << step;
+  }
+  EXPECT_TRUE(batch.empty());
+}
+
+// The cache starts with 4,096 slots, and these sources all but fill it.
+TEST_F(CudaDecodersTest, TheCacheKeepsItsKeysWhenItGrows) {
+  config_.encoder_layers = config_.decoder_layers = 1;
+  EXPECT_THAT(
+      Scores(On(TestStreams(card_, gpu::NumberType::kFloat)), 240, 16, 1),
+      ::testing::Pointwise(::testing::FloatNear(1e-4F), Expected(240, 16, 1)));
+}
+
+TEST_F(CudaDecodersTest, AFullCardFailsNoSentence) {
+  const DecoderFactory decoders = On(card_.Streams(gpu::NumberType::kFloat));
+  size_t needed = 0;
+  {
+    const size_t before = card_.free_bytes;
+    SearchBatch batch(decoders, {kTinySpecial});
+    float score = 0;
+    batch.Add(Task(3, 1, 1, score));
+    batch.Step();
+    needed = before - card_.free_bytes;
+  }
+  card_.free_bytes = needed;  // Enough for 256 rows.
+  EXPECT_THAT(
+      Scores(decoders, 20, 4, 16),
+      ::testing::Pointwise(::testing::FloatNear(1e-4F), Expected(20, 4, 16)));
+  card_.free_bytes = needed / 2;
+  EXPECT_THAT([&] { Scores(decoders, 2, 4, 1); },
+              ::testing::ThrowsMessage<std::runtime_error>(
+                  ::testing::HasSubstr("RESOURCE_EXHAUSTED")));
+}
+
+TEST_F(CudaDecodersTest, TheComparisonAtStartUpNoticesOneWrongTensor) {
+  for (const Precision precision :
+       {Precision::kFp32, Precision::kFp16, Precision::kBf16}) {
+    const auto trusted = Must(PrepareAtenDecoders(config_, ReaderOf(weights_),
+                                                  TestDevice(), precision));
+    const auto compare = [&] {
+      return CompareDecoders(
+          config_, precision, *trusted(),
+          *On(TestStreams(card_, NumberTypeOf(precision)))());
+    };
+    EXPECT_EQ(Outcome(compare()), "OK");
+    const HostTensors right = weights_;
+    for (float& x :
+         weights_.at("model.decoder.layers.1.encoder_attn.v_proj.weight")
+             .values)
+      x *= -4;
+    EXPECT_ERROR(compare(), "log-probabilities differ by");
+    weights_ = right;
+  }
+}
+
+TEST_F(CudaDecodersTest, AShapeThatTheKernelsCannotTakeIsRefused) {
+  EXPECT_ERROR(PrepareCudaDecoders(TinyConfig(NormPlacement::kPre, true), {},
+                                   card_.Streams(gpu::NumberType::kHalf)),
+               "this model has width 18, head width 6");
+}
+
+}  // namespace
+}  // namespace tokendrop
