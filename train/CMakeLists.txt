@@ -22,7 +22,7 @@ tokendrop_library(tokendrop_train
   PUBLIC tokendrop_learner
   PRIVATE absl::crc32c sentencepiece_train tokendrop_eval)
 
-tokendrop_library(tokendrop_ranks SOURCES ranks.cc PUBLIC tokendrop_core)
+tokendrop_library(tokendrop_ranks SOURCES own_cards.cc ranks.cc PUBLIC tokendrop_core)
 if(MPI_C_FOUND)
   target_sources(tokendrop_ranks PRIVATE gpus.cc mpi_ranks.cc)
   target_compile_definitions(tokendrop_ranks PRIVATE
@@ -43,5 +43,5 @@ tokendrop_program(tokendrop-train
 tokendrop_test(train_test
   SOURCES
     corpus_test.cc fused_kernels_test.cc learner_test.cc objectives_test.cc
-    simd_training_dense_test.cc token_drop_test.cc trainer_test.cc
-  LIBRARIES hwy::hwy tokendrop_train ${TORCH_LIBRARIES})
+    own_cards_test.cc simd_training_dense_test.cc token_drop_test.cc trainer_test.cc
+  LIBRARIES hwy::hwy tokendrop_ranks tokendrop_train ${TORCH_LIBRARIES})

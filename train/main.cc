@@ -15,6 +15,7 @@
 #include "train/checkpoint_commands.h"
 #include "train/data_flags.h"
 #include "train/kept_checkpoints.h"
+#include "train/own_cards.h"
 #include "train/recipe_flags.h"
 #include "train/stop_signals.h"
 #include "train/trainer.h"
@@ -87,10 +88,18 @@ absl::Status CheckAlike(const Placement& placement, Ranks& ranks) {
   return absl::OkStatus();
 }
 
+absl::Status CheckGpus(Device device, Ranks& ranks) {
+  if (device.is_cpu() || ranks.size() == 1) return absl::OkStatus();
+  const absl::StatusOr<gpu::CardFacts> card = gpu::DescribeCard(device.gpu);
+  TD_RETURN_IF_ERROR(ranks.Agree(card.status()));
+  return CheckOwnCards(card->id, ranks);
+}
+
 absl::Status Run(const Flags& flags, Ranks& ranks) {
   absl::StatusOr<RunOptions> run = Place(flags, ranks);
   TD_RETURN_IF_ERROR(ranks.Agree(run.status()));
   TD_RETURN_IF_ERROR(CheckAlike(run->placement, ranks));
+  TD_RETURN_IF_ERROR(CheckGpus(run->placement.device, ranks));
   const absl::StatusOr<Recipe> recipe = flags.make_recipe();
   TD_RETURN_IF_ERROR(
       ranks.Agree(recipe.ok() ? Validate(*recipe) : recipe.status()));
