@@ -5,6 +5,10 @@ import pytest
 
 from testing.programs import BASELINE, TOKEN_DROP, Server
 
+# The tests expect a CPU's exact arithmetic, and `--device auto` would take a GPU.
+if "TOKENDROP_TEST_DEVICE" not in os.environ:
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
