@@ -38,8 +38,9 @@ tokendrop_library(tokendrop_model
 
 tokendrop_test(model_test
   SOURCES
-    beam_test.cc checkpoint_test.cc kernels_test.cc search_batch_test.cc
-    tensor_file_test.cc text_batch_test.cc tokenizer_test.cc transformer_test.cc
+    backends/aten/aten_decoders_test.cc beam_test.cc checkpoint_test.cc
+    kernels_test.cc search_batch_test.cc tensor_file_test.cc text_batch_test.cc
+    tokenizer_test.cc transformer_test.cc
   LIBRARIES hwy::hwy tokendrop_emulated_card tokendrop_model ${TORCH_LIBRARIES})
 
 tokendrop_test(step_allocation_test

@@ -191,10 +191,20 @@ INSTANTIATE_TEST_SUITE_P(
                           Engine{Backend::kAten, Precision::kBf16, 0.2F},
                           Engine{Backend::kAten, Precision::kFp32, 1e-4F, 64},
                           Engine{Backend::kAten, Precision::kFp16, 0.04F, 64},
-                          Engine{Backend::kAten, Precision::kBf16, 0.3F, 64},
-                          Engine{Backend::kCuda, Precision::kFp32, 1e-4F, 64},
-                          Engine{Backend::kCuda, Precision::kFp16, 0.04F, 64},
-                          Engine{Backend::kCuda, Precision::kBf16, 0.2F, 8})));
+                          Engine{Backend::kAten, Precision::kBf16, 0.3F, 64})));
+
+// Fewer, as the emulated card is slow.
+INSTANTIATE_TEST_SUITE_P(
+    Cuda, DecodingTest,
+    ::testing::Values(
+        std::tuple(NormPlacement::kPre, true,
+                   Engine{Backend::kCuda, Precision::kFp32, 1e-4F, 64}),
+        std::tuple(NormPlacement::kPost, false,
+                   Engine{Backend::kCuda, Precision::kFp32, 1e-4F, 64}),
+        std::tuple(NormPlacement::kPost, true,
+                   Engine{Backend::kCuda, Precision::kFp16, 0.04F, 64}),
+        std::tuple(NormPlacement::kPre, false,
+                   Engine{Backend::kCuda, Precision::kBf16, 0.2F, 8})));
 
 }  // namespace
 }  // namespace tokendrop

@@ -1,0 +1,59 @@
+// What a steady step asks of LibTorch.
+
+#include <ATen/record_function.h>
+
+#include <map>
+#include <string>
+
+#include "model/decoders.h"
+#include "model/search_batch.h"
+#include "model/weight_reader.h"
+#include "testing/test_device.h"
+#include "testing/tiny_model.h"
+
+namespace tokendrop {
+namespace {
+
+std::map<std::string, int> calls;
+
+std::unique_ptr<at::ObserverContext> Count(const at::RecordFunction& call) {
+  std::string name = call.name();
+  if (name == "aten::copy_") {
+    const bool to_host = call.inputs()[0].toTensor().is_cpu();
+    if (to_host != call.inputs()[1].toTensor().is_cpu())
+      name = to_host ? "down" : "up";
+  }
+  if (name == "aten::index_select" && call.inputs()[0].toTensor().size(0) < 7)
+    name = "gather of queries";
+  ++calls[name];
+  return nullptr;
+}
+
+TEST(AtenDecodersTest, ASteadyStepCopiesOnceEachWayAndRepeatsNoWork) {
+  const ModelConfig config =
+      WithHeads(TinyConfig(NormPlacement::kPre, /*joint=*/true), 2, 64);
+  HostTensors weights = RandomTensors(TensorTable(config), 5);
+  weights.at(kOutputBias).values[kTinySpecial.end] = -100;
+  SearchBatch batch(Must(PrepareAtenDecoders(config, ReaderOf(weights),
+                                             TestDevice(), Precision::kFp16)),
+                    {kTinySpecial});
+  for (const std::vector<TokenId>& source : {std::vector{4, 0}, {4, 5, 6, 0}})
+    batch.Add({.source = source, .beam = {.width = 2, .max_length = 9}});
+  batch.Step();
+  batch.Step();
+
+  const at::CallbackHandle counting = at::addThreadLocalCallback(
+      at::RecordFunctionCallback(Count).needsInputs(true));
+  EXPECT_EQ(batch.Step(), 4);
+  at::removeCallback(counting);
+  const int copies = TestDevice().is_cpu() ? 0 : 1;
+  EXPECT_EQ(calls["up"], copies);
+  EXPECT_EQ(calls["down"], copies);
+  EXPECT_EQ(calls["gather of queries"], 0);
+  // One mask for the sources, which differ in length, serves both layers.
+  EXPECT_EQ(calls["aten::ge"], 1);
+  EXPECT_EQ(calls["aten::scaled_dot_product_attention"], 4);
+}
+
+}  // namespace
+}  // namespace tokendrop
