@@ -7,12 +7,15 @@ the checks and the toolchain are the same.
 import argparse
 import hashlib
 import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 PASSED = Path("build/tidy-passed")
+NVCC = shutil.which("nvcc")
+NEEDS_CUDA = Path("model/backends/cuda/card")
 
 
 def reached_from(source: Path) -> list[Path]:
@@ -39,6 +42,8 @@ def check(source: Path, toolchain: Path) -> bool:
         f"-isystem{toolchain}/include",
         "-isystem" + str(Path("build/include").resolve()),  # For the example.
     ]
+    if NVCC:
+        flags.append(f"-idirafter{Path(NVCC).resolve().parent.parent}/include")
     result = subprocess.run(
         ["clang-tidy", "--quiet", "-p", "build", str(source)]
         + [f"--extra-arg={flag}" for flag in flags],
@@ -60,8 +65,9 @@ def main() -> int:
     parser.add_argument("sources", type=Path, nargs="+")
     args = parser.parse_args()
     PASSED.mkdir(exist_ok=True)
+    sources = [s for s in args.sources if NVCC or s.parent != NEEDS_CUDA]
     with ThreadPoolExecutor(args.jobs) as pool:
-        passed = list(pool.map(lambda s: check(s, args.toolchain), args.sources))
+        passed = list(pool.map(lambda s: check(s, args.toolchain), sources))
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
     return 0 if all(passed) else 1
 
