@@ -29,7 +29,7 @@ services:
       dockerfile: docker/Dockerfile
       args:
         VARIANT: cuda
-    command: [--model=/model, --device=cuda]
+    command: [--model=/model, --device=cuda, --precision=fp16]
     deploy:
       resources:
         reservations:

@@ -20,6 +20,6 @@ patches:
               - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
             containers:
               - name: server
-                args: [--model=/model, --shutdown-delay=5, --device=cuda]
+                args: [--model=/model, --shutdown-delay=5, --device=cuda, --precision=fp16]
                 resources:
                   limits: {cpu: "4", memory: 8Gi, nvidia.com/gpu: 1}
