@@ -7,6 +7,7 @@ import json
 import statistics
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -26,26 +27,29 @@ class Engine:
             for side in ("source", "target")
         )
 
-    def encode(self, text: str) -> list[str]:
-        first, *others = text.split("<unk>")
-        pieces: list[str] = self.source.encode(first, out_type=str)
-        for fragment in others:
-            pieces += ["<unk>", *self.source.encode(fragment, out_type=str)]
-        return [*pieces, "</s>"]
+    def encode(self, texts: list[str]) -> list[list[str]]:
+        """In one call of SentencePiece, which spreads it over the cores."""
+        parts = [text.split("<unk>") for text in texts]
+        fragments = iter(self.source.encode(list(chain(*parts)), out_type=str))
+        sources = []
+        for own in parts:
+            pieces = next(fragments)
+            for _ in own[1:]:
+                pieces += ["<unk>", *next(fragments)]
+            sources.append([*pieces, "</s>"])
+        return sources
 
     def translate(self, texts: list[str], batch: int) -> list[str]:
         results = self.translator.translate_batch(
-            [self.encode(text) for text in texts],
+            self.encode(texts),
             max_batch_size=batch,
             beam_size=4,
             length_penalty=1,
             max_decoding_length=self.max_length,
             disable_unk=True,
         )
-        return [
-            self.target.decode(r.hypotheses[0]).replace("▁", " ").strip()
-            for r in results
-        ]
+        outputs = self.target.decode([result.hypotheses[0] for result in results])
+        return [text.replace("▁", " ").strip() for text in outputs]
 
     def translate_each(self, texts: list[str]) -> list[str]:
         return [self.translate([text], 1)[0] for text in texts]
