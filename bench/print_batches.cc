@@ -1,4 +1,4 @@
-// Prints the first batches of a run of the tiny preset, one JSON object a line,
+// Prints the first batches of a run of a preset, one JSON object a line,
 // so that a peer can train on the very same.
 
 #include <iostream>
@@ -15,8 +15,10 @@ Json ToJson(const Sequences& sequences) {
   return {{"ids", sequences.ids}, {"offsets", sequences.offsets}};
 }
 
-absl::Status Print(const std::string& folder, int steps) {
-  const Recipe recipe = RecipeFor(Preset::kTiny);
+absl::Status Print(const std::string& folder, const std::string& name,
+                   int steps) {
+  TD_ASSIGN_OR_RETURN(const Preset preset, kPresetNames.Parse(name));
+  const Recipe recipe = RecipeFor(preset);
   TD_ASSIGN_OR_RETURN(const RunStart start, OpenRun(recipe, folder));
   Batches batches(start.corpus, recipe, start.state);
   for (int step = 1; step <= steps; ++step) {
@@ -37,9 +39,10 @@ absl::Status Print(const std::string& folder, int steps) {
 // NOLINTNEXTLINE(bugprone-exception-escape): a benchmark may just abort.
 int main(int argc, char** argv) {
   int steps = 0;
-  const absl::Status status = argc == 3 && absl::SimpleAtoi(argv[2], &steps)
-                                  ? tokendrop::Print(argv[1], steps)
-                                  : tokendrop::Invalid("give RUN and STEPS");
+  const absl::Status status =
+      argc == 4 && absl::SimpleAtoi(argv[3], &steps)
+          ? tokendrop::Print(argv[1], argv[2], steps)
+          : tokendrop::Invalid("give RUN, PRESET and STEPS");
   if (!status.ok()) std::cerr << status << "\n";
   return status.ok() ? 0 : 1;
 }

@@ -52,18 +52,20 @@ def rate(steps: list[Step]) -> float:
 class Race:
     """Both trainers take the same batches from the same weights."""
 
-    def __init__(self, folder: Path, data: Path | None) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, data: Path | None, device: str = "cpu") -> None:
+        """A CPU trains the tiny preset in fp32, and a GPU the base one in bf16."""
+        preset = "tiny" if device == "cpu" else "base"
+        self.folder, self.setting = folder, [f"--device={device}", f"--preset={preset}"]
         text = (read_lines(data, "multi30k/train", side) for side in ("en", "de"))
         self.trainer = [str(BIN / "tokendrop-train"), *data_flags(folder, *text)]
-        self.trainer.append("--device=cpu")
+        self.trainer += self.setting
         # A step too small to change a weight leaves the initial ones for the peer.
         start = folder / "start"
         output_of(
             *self.trainer, "--max-steps=1", "--learning-rate=1e-15", f"--output={start}"
         )
         self.state = start / "training-state.safetensors"
-        batches = output_of(BIN / "print-batches", start, str(STEPS))
+        batches = output_of(BIN / "print-batches", start, preset, str(STEPS))
         (folder / "batches").write_text(batches)
         self.tokens = [len(json.loads(x)["labels"]) for x in batches.splitlines()]
 
@@ -82,33 +84,39 @@ class Race:
         ]
 
     def peer(self, threads: int, dropout: float) -> list[Step]:
-        program = [sys.executable, "-m", "bench.eager_trainer"]
+        program = [sys.executable, "-m", "bench.eager_trainer", *self.setting]
         flags = [f"--threads={threads}", f"--dropout={dropout}"]
         lines = output_of(*program, self.state, self.folder / "batches", *flags)
         return [Step(*json.loads(line)) for line in lines.splitlines()]
+
+    def check_alike(self, threads: int, tolerance: float) -> None:
+        pairs = zip(self.ours(threads, 0), self.peer(threads, 0), strict=True)
+        apart = max(abs(ours.loss - peer.loss) for ours, peer in pairs)
+        print(f"without dropout, {STEPS} steps' losses differ by at most {apart:.1e}")
+        if not apart <= tolerance:
+            raise RuntimeError("the two trainers do not compute the same thing")
+
+    def compare(self, threads: int, rounds: int) -> str:
+        rates = [
+            (rate(self.ours(threads, 0.1)), rate(self.peer(threads, 0.1)))
+            for _ in range(rounds)
+        ]
+        ours, peer = map(statistics.median, zip(*rates, strict=True))
+        ratios = [a / b for a, b in rates]
+        return (
+            f"{ours:.0f} against {peer:.0f} target tokens/s, "
+            f"{statistics.median(ratios):.2f} times as fast "
+            f"({min(ratios):.2f} to {max(ratios):.2f})"
+        )
 
 
 def run_speed(data: Path | None, rounds: int) -> None:
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder:
         race = Race(Path(folder), data)
-        pairs = zip(race.ours(cores, 0), race.peer(cores, 0), strict=True)
-        apart = max(abs(ours.loss - peer.loss) for ours, peer in pairs)
-        print(f"without dropout, {STEPS} steps' losses differ by at most {apart:.1e}")
-        if apart > 1e-2:
-            raise RuntimeError("the two trainers do not compute the same thing")
+        race.check_alike(cores, 1e-2)
         for threads in sorted({1, cores}):
-            rates = [
-                (rate(race.ours(threads, 0.1)), rate(race.peer(threads, 0.1)))
-                for _ in range(rounds)
-            ]
-            ours, peer = map(statistics.median, zip(*rates, strict=True))
-            ratios = [a / b for a, b in rates]
-            print(
-                f"{threads} threads: {ours:.0f} against {peer:.0f} target tokens/s, "
-                f"{statistics.median(ratios):.2f} times as fast "
-                f"({min(ratios):.2f} to {max(ratios):.2f})"
-            )
+            print(f"{threads} threads: {race.compare(threads, rounds)}")
         if cores > 1:
             shared = [rate(race.ours(1, 0.1, ranks=cores)) for _ in range(rounds)]
             print(f"{cores} ranks: {statistics.median(shared):.0f} target tokens/s")
