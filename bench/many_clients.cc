@@ -1,7 +1,7 @@
-// many-clients TARGET COUNT MAX_LENGTH < LINES: each of COUNT clients sends a
-// line, and the next when it has the answer. Prints the seconds that all took,
-// and each text with its score. Clients in Python would take a fifth of two
-// cores from the server.
+// many-clients TARGET COUNT MAX_LENGTH LINES_A_CALL < LINES: each of COUNT
+// clients sends a call, and the next when it has the answer. Prints the seconds
+// that all took, and each text with its score. Clients in Python would take a
+// fifth of two cores from the server.
 
 #include <atomic>
 #include <iostream>
@@ -14,7 +14,7 @@
 
 int main(int argc, char** argv) {
   using tokendrop::Must;
-  if (argc != 4) return 2;
+  if (argc != 5) return 2;
   std::vector<std::string> lines;
   for (std::string line; std::getline(std::cin, line);) lines.push_back(line);
   std::vector<std::shared_ptr<tokendrop::Connection>> connections(
@@ -25,12 +25,16 @@ int main(int argc, char** argv) {
                                          .max_length = std::stoi(argv[3])};
 
   std::vector<std::pair<std::string, float>> answers(lines.size());
+  const size_t at_once = std::stoul(argv[4]);
   std::atomic<size_t> next = 0;
   const auto client = [&](tokendrop::Connection* connection) {
-    for (size_t i = next++; i < lines.size(); i = next++) {
-      const tokendrop::Translation answer =
-          Must(connection->Translate("", {lines[i]}, options, {})).at(0);
-      answers[i] = {answer.text, answer.score};
+    for (size_t i = next.fetch_add(at_once); i < lines.size();
+         i = next.fetch_add(at_once)) {
+      const auto texts = absl::MakeConstSpan(lines).subspan(i, at_once);
+      for (const tokendrop::Translation& answer :
+           Must(connection->Translate("", texts, options, {}))) {
+        answers[i++] = {answer.text, answer.score};
+      }
     }
   };
   const absl::Time start = absl::Now();

@@ -12,11 +12,14 @@ import sentencepiece
 import torch
 from transformers import GenerationConfig, MarianConfig, MarianMTModel, MarianTokenizer
 
+from bench.programs import MADE, read_lines
+
 LANGUAGE_TAGS = [">>mol<<", ">>ron<<"]
 
 SMALL: dict[str, Any] = {"d_model": 32, "layers": 2, "heads": 4, "ffn_dim": 64}
 BASE: dict[str, Any] = {"d_model": 512, "layers": 6, "heads": 8, "ffn_dim": 2048}
 BASE_VOCABULARY = 59543
+BASE_LENGTH = 30  # Where the benchmarks stop its translations, which never end.
 
 
 def learn_pieces(lines: list[str], size: int, path: Path) -> list[str]:
@@ -119,3 +122,12 @@ def make_model(
         renormalize_logits=True,
     )
     return model
+
+
+def make_base(data: Path | None) -> Path:
+    """Gives the folder of a model with the shape of opus-mt-en-ro."""
+    sides = ("en", "ro") if data else ("en", "de")
+    first, second = (read_lines(data, "wmt16-enro/newsdev2016", s) for s in sides)
+    tokenizer = make_tokenizer(MADE / "base", first, second, 12000, BASE_VOCABULARY)
+    make_model(tokenizer, BASE, end_bias=-30).save_pretrained(MADE / "base")
+    return MADE / "base"

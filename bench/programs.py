@@ -1,6 +1,7 @@
 """Starts the programs that the benchmarks measure, and finds their text."""
 
 import http.client
+import json
 import os
 import re
 import subprocess
@@ -14,12 +15,11 @@ from typing import Any
 
 import grpc
 
-from examples.client import services
-
 ROOT = Path(__file__).parent.parent
 BIN = Path(os.environ.get("TOKENDROP_BIN", ROOT / "build/bin"))
 CLIENT = str(BIN / "tokendrop")
 BUNDLED = ROOT / "examples/models/token-drop"
+MADE = BIN.parent / "bench-models"
 
 
 def read_lines(data: Path | None, stem: str, language: str) -> list[str]:
@@ -53,10 +53,24 @@ class Server:
 
     def stub(self) -> Any:
         """On a connection of its own."""
+        # It needs grpcio-tools, which the GPU benchmark does without.
+        from examples.client import services
+
         options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
         return services.TranslationServiceStub(
             grpc.insecure_channel(self.address, options)
         )
+
+    def translate_as_clients(
+        self, texts: list[str], max_length: int, clients: int, texts_a_call: int = 1
+    ) -> tuple[float, list[tuple[str, float]]]:
+        """The seconds that all took, and each translation with its score."""
+        numbers = map(str, (clients, max_length, texts_a_call))
+        command = [str(BIN / "many-clients"), self.address, *numbers]
+        seconds, answers = json.loads(
+            subprocess.check_output(command, input="\n".join(texts), text=True)
+        )
+        return seconds, [(text, score) for text, score in answers]
 
     def metric(self, name: str) -> float:
         assert self.metrics_address is not None

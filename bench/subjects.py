@@ -12,9 +12,7 @@ from ctranslate2 import converters, specs
 from safetensors.numpy import load_file
 
 from bench import marian_model
-from bench.programs import BUNDLED, read_lines
-
-MADE = Path("build/bench-models")
+from bench.programs import BUNDLED, MADE, read_lines
 
 
 @dataclass(frozen=True)
@@ -97,6 +95,13 @@ def convert_pre_norm(folder: Path, output: Path) -> None:
         shutil.copy(folder / "joint.spm", output / f"{side}.spm")
 
 
+def convert_marian(folder: Path) -> Path:
+    converter = converters.TransformersConverter(
+        str(folder), copy_files=["source.spm", "target.spm"]
+    )
+    return Path(converter.convert(str(MADE / "base-ct2"), force=True))
+
+
 def bundled(data: Path | None) -> Subject:
     convert_pre_norm(BUNDLED, MADE / "bundled-ct2")
     sources, references = (
@@ -119,26 +124,13 @@ def base(data: Path | None, folder: Path | None) -> Subject:
     sources, references = (
         read_lines(data, "wmt16-enro/newstest2016", side)[:200] for side in sides
     )
-    max_length = 256 if folder else 30
+    max_length = 256 if folder else marian_model.BASE_LENGTH
     if not folder:
-        folder = MADE / "base"
-        first, second = (
-            read_lines(data, "wmt16-enro/newsdev2016", side) for side in sides
-        )
-        tokenizer = marian_model.make_tokenizer(
-            folder, first, second, 12000, marian_model.BASE_VOCABULARY
-        )
-        marian_model.make_model(
-            tokenizer, marian_model.BASE, end_bias=-30
-        ).save_pretrained(folder)
-    converter = converters.TransformersConverter(
-        str(folder), copy_files=["source.spm", "target.spm"]
-    )
-    converter.convert(str(MADE / "base-ct2"), force=True)
+        folder = marian_model.make_base(data)
     return Subject(
         "base-size",
         folder,
-        MADE / "base-ct2",
+        convert_marian(folder),
         sources,
         references,
         sources[:6],

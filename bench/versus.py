@@ -1,29 +1,23 @@
 """Us through gRPC against CTranslate2 in its own process, on the same weights."""
 
-import json
 import statistics
 import subprocess
-import sys
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import sacrebleu
-import torch
 
 from bench import peer
+from bench.floor import COUNTERS, multiplications, peak_multiplications
 from bench.load import answers
-from bench.programs import BIN, CLIENT, Server, megabytes, serving
+from bench.programs import CLIENT, Server, megabytes, serving
 from bench.subjects import Subject
+from bench.timing import take_turns, timed
 from examples.client import messages
 
 CLIENTS = 16
 EVAL_SENTENCES = 100
-
-# Gives the seconds that some work took, and its result.
-Way = Callable[[], tuple[float, Any]]
 
 
 @dataclass(frozen=True)
@@ -34,26 +28,6 @@ class Setup:
     rounds: int
 
 
-def timed(work: Callable[[], Any]) -> Way:
-    def way() -> tuple[float, Any]:
-        start = time.perf_counter()
-        result = work()
-        return time.perf_counter() - start, result
-
-    return way
-
-
-def take_turns(rounds: int, *ways: Way) -> list[tuple[float, Any]]:
-    """The median seconds of each way, with its last result."""
-    runs = [[way() for way in ways] for _ in range(rounds)]
-    for run in runs:
-        print("    seconds:", *(f"{took:.2f}" for took, _ in run), file=sys.stderr)
-    return [
-        (statistics.median(took for took, _ in own), own[-1][1])
-        for own in zip(*runs, strict=True)
-    ]
-
-
 def translate(stub: Any, subject: Subject, texts: list[str]) -> list[tuple[str, float]]:
     options = messages.TranslateOptions(
         split_sentences=False, max_length=subject.max_length
@@ -61,19 +35,6 @@ def translate(stub: Any, subject: Subject, texts: list[str]) -> list[tuple[str, 
     return answers(
         stub.Translate(messages.TranslateRequest(texts=texts, options=options))
     )
-
-
-def translate_as_clients(server: Server, subject: Subject) -> tuple[float, Any]:
-    command = [
-        str(BIN / "many-clients"),
-        server.address,
-        str(CLIENTS),
-        str(subject.max_length),
-    ]
-    seconds, together = json.loads(
-        subprocess.check_output(command, input="\n".join(subject.sources), text=True)
-    )
-    return seconds, [tuple(answer) for answer in together]
 
 
 def describe(
@@ -87,34 +48,16 @@ def describe(
     )
 
 
-def multiplications(subject: Subject, source_tokens: float, rows: float) -> float:
-    """Those of the linear layers, for so many encoded tokens and decoded rows."""
-    config = json.loads((subject.folder / "config.json").read_text())
-    shape = config.get("architecture", config)
-    width = shape.get("width") or shape["d_model"]
-    inner = shape.get("feed_forward_width") or shape["decoder_ffn_dim"]
-    vocabulary = shape.get("target_vocabulary_size") or shape["vocab_size"]
-    layer, cross = 4 * width + 2 * inner, 2 * width
-    encoding = shape["encoder_layers"] * layer + shape["decoder_layers"] * cross
-    decoding = shape["decoder_layers"] * (layer + cross) + vocabulary
-    return float(width * (source_tokens * encoding + rows * decoding))
-
-
-def peak_multiplications() -> float:
-    """A second, in MKL's best of several large fp32 products on all cores."""
-    matrix = torch.rand(2048, 2048)
-    return 2048**3 / min(timed(lambda: matrix @ matrix)()[0] for _ in range(10))
-
-
 def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -> None:
     subject = setup.subject
-    counters = ['tokens_total{side="source"}', "batch_rows_sum"]
-    before = [server.metric(name) for name in counters]
+    before = [server.metric(name) for name in COUNTERS]
     (ours, together), (other, outputs), (clients, alone) = take_turns(
         setup.rounds,
         timed(partial(translate, server.stub(), subject, subject.sources)),
         partial(theirs.call, "translate", texts=subject.sources, batch=batch),
-        partial(translate_as_clients, server, subject),
+        partial(
+            server.translate_as_clients, subject.sources, subject.max_length, CLIENTS
+        ),
     )
     texts = [text for text, _ in together]
     memory, their_memory = megabytes(server.pid), megabytes(theirs.process.pid)
@@ -132,10 +75,10 @@ def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -
     if (setup.device, setup.precision) == ("cpu", "fp32"):
         tokens, rows = (
             (server.metric(n) - b) / setup.rounds / 2
-            for n, b in zip(counters, before, strict=True)
+            for n, b in zip(COUNTERS, before, strict=True)
         )
-        peak = peak_multiplications()
-        floor = multiplications(subject, tokens, rows) / peak
+        peak = peak_multiplications("cpu")
+        floor = multiplications(subject.folder, tokens, rows) / peak
         print(
             f"  floor       {len(texts) / floor:8.1f} sentences/s, at "
             f"{2 * peak / 1e9:.0f} GFLOP/s"
