@@ -1,0 +1,127 @@
+"""Packs what a machine with PyTorch and no network lacks into one archive."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import zipfile
+from pathlib import Path
+
+# Those of environment.yml that the programs and unit tests link, and what their
+# CMake packages ask for. They need a newer C++ library than most machines have.
+PACKAGES = {
+    "c-ares",
+    "cli11",
+    "gtest",
+    "icu",
+    "indicators",
+    "libabseil",
+    "libgcc",
+    "libgrpc",
+    "libhwy",
+    "libprotobuf",
+    "libre2-11",
+    "libsentencepiece",
+    "libstdcxx",
+    "libzlib",
+    "nlohmann_json",
+    "openssl",
+    "prometheus-cpp",
+    "pugixml",
+    "re2",
+    "zlib",
+}
+WANTED = re.compile(
+    r"include/|(lib|share)/cmake/|lib/lib[^/]+$|bin/(protoc|grpc_\w+_plugin)"
+)
+# A CMake package fails if a library is missing, but these are never linked.
+UNUSED = re.compile(
+    r"lib/lib(grpc(\+\+)?_(unsecure|authorization_provider)|icu(io|test|tu)"
+    r"|atomic|itm|quadmath)\."
+)
+DATA = [
+    "multi30k/train",
+    "multi30k/test2016",
+    "wmt16-enro/newsdev2016",
+    "wmt16-enro/newstest2016",
+]
+
+
+def copy_libraries(toolchain: Path, prefix: Path) -> None:
+    records = [json.loads(p.read_text()) for p in toolchain.glob("conda-meta/*.json")]
+    files = {record["name"]: record["files"] for record in records}
+    for name in filter(WANTED.match, (f for p in PACKAGES for f in files[p])):
+        copy = prefix / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(toolchain / name, copy, follow_symlinks=False)
+        if copy.is_symlink():
+            continue
+        if UNUSED.match(name):
+            copy.write_bytes(b"")
+        elif copy.read_bytes().startswith(b"\x7fELF"):
+            strip = toolchain / "bin/x86_64-conda-linux-gnu-strip"
+            subprocess.run([strip, "--strip-unneeded", copy], check=True)
+    for config in prefix.glob("lib/cmake/*/*.cmake"):
+        text = config.read_text()
+        text = text.replace(str(toolchain), "${CMAKE_CURRENT_LIST_DIR}/../../..")
+        # Only Prometheus's push client needs curl, and we do not link that.
+        config.write_text(text.replace("find_dependency(CURL)", ""))
+
+
+def copy_peer(site: Path, python_version: str) -> None:
+    """Unzipped, as xz makes it half the size of its wheel."""
+    pin = re.findall(r"ctranslate2==\S+", Path("environment-python.yml").read_text())
+    with tempfile.TemporaryDirectory() as wheels:
+        download = ["pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
+        flags = [f"--python-version={python_version}", f"--dest={wheels}"]
+        subprocess.run([sys.executable, "-m", *download, *flags, *pin], check=True)
+        for wheel in Path(wheels).iterdir():
+            with zipfile.ZipFile(wheel) as archive:
+                archive.extractall(site)
+
+
+def copy_data(data: Path, folder: Path) -> None:
+    for stem in map(Path, DATA):
+        (folder / stem.parent).mkdir(parents=True, exist_ok=True)
+        for language in ("en", "de" if "multi30k" in stem.parts else "ro"):
+            name = stem.with_suffix("." + language)
+            shutil.copyfile(data / name, folder / name)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run gpu-kit", description=__doc__)
+    add = parser.add_argument
+    add("file", type=Path, help="the archive to write, such as kit.tar.xz")
+    add("--python-version", default="3.12", help="that machine's; default: 3.12")
+    add(
+        "--data",
+        type=Path,
+        default=os.environ.get("TOKENDROP_DATA"),
+        help="text for the benchmark; default: $TOKENDROP_DATA, or none",
+    )
+    add("--toolchain", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--caller", type=Path, required=True, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    file = args.caller / args.file
+    try:
+        # Beside the file, so that the archive appears whole or not at all.
+        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+            kit, archive = Path(scratch, "kit"), Path(scratch, "archive")
+            if args.data:
+                copy_data(args.caller / args.data, kit / "data")
+            copy_libraries(args.toolchain.resolve(), kit / "prefix")
+            copy_peer(kit / "peer", args.python_version)
+            with tarfile.open(archive, "w:xz") as packed:
+                packed.add(kit, "kit")
+            archive.replace(file)
+    except (OSError, subprocess.CalledProcessError) as error:
+        parser.exit(2, f"./run gpu-kit: cannot make {args.file}: {error}\n")
+    print(f"{args.file}: {file.stat().st_size / 2**20:.1f} MiB")
+
+
+main()
