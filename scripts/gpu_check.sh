@@ -29,15 +29,10 @@ gpu_check() {
     configure $folder
   fi
   build_targets $folder tokendrop tokendrop-server tokendrop-train many-clients \
-    model_test train_test
+    cuda_test model_test train_test
   use_python
-  export TOKENDROP_BIN=$root/$folder/bin TOKENDROP_TEST_DEVICE=$device
-
-  say "parity of decoding, of the losses and of mixed precision on $device"
-  $folder/model/model_test --gtest_brief=1 --gtest_filter='*DecodingTest*'
-  $folder/train/train_test --gtest_brief=1 --gtest_filter='ObjectivesTest*:LearnerTest*'
-  say "training, Translate and NoisyEval on $device"
-  pytest testing/device_test.py
+  export TOKENDROP_BIN=$root/$folder/bin
+  python -m scripts.kit.check $folder "$device"
   say "the benchmark on $device"
   (($# > 0)) || set -- bundled base
   python -u -m bench --device "${device%%:*}" "$@"
