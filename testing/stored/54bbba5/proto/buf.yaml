@@ -1,0 +1,7 @@
+version: v2
+lint:
+  use:
+    - STANDARD
+  ignore:
+    # gRPC's health protocol fixes these names.
+    - grpc
