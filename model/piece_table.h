@@ -1,17 +1,15 @@
 #ifndef TOKENDROP_MODEL_PIECE_TABLE_H_
 #define TOKENDROP_MODEL_PIECE_TABLE_H_
 
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/token_id.h"
 
 namespace tokendrop {
-
-using TokenId = int32_t;
 
 // The ids that a Marian model's vocab.json gives to pieces. They are not
 // SentencePiece's, and one table may serve the SentencePiece models of both
