@@ -19,7 +19,8 @@ tokendrop_library(tokendrop_search
 tokendrop_library(tokendrop_checkpoint
   SOURCES
     average.cc checkpoint.cc config.cc marian_config.cc marian_export.cc
-    marian_import.cc tensor_table.cc vocabulary_files.cc weight_reader.cc
+    marian_import.cc open.cc tensor_table.cc vocabulary_files.cc
+    weight_reader.cc
   PUBLIC tokendrop_search tokendrop_tensor_files)
 
 # With the ATen kernels, the only parts of model/ that need LibTorch.

@@ -34,14 +34,15 @@ Json OriginOf(const CheckpointInfo& info) {
 }  // namespace
 
 absl::StatusOr<Checkpoint> AverageCheckpoints(
-    absl::Span<const std::string> folders) {
+    absl::Span<const std::string> folders,
+    absl::FunctionRef<absl::StatusOr<Checkpoint>(const std::string&)> load) {
   if (folders.empty()) return Invalid("there is no checkpoint to average");
   Checkpoint mean;
   std::map<std::string, std::vector<double>> sums;
   Json hashes = Json::array();
   for (const std::string& folder : folders) {
     const CheckpointInfo before = mean.info;
-    TD_ASSIGN_OR_RETURN(mean, LoadCheckpoint(folder));
+    TD_ASSIGN_OR_RETURN(mean, load(folder));
     if (!sums.empty()) {
       TD_RETURN_IF_ERROR(
           About(absl::StrCat("cannot average ", folders[0], " and ", folder),

@@ -1,13 +1,11 @@
 #include "model/checkpoint.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "core/files.h"
 #include "core/json_fields.h"
 #include "core/sha256.h"
-#include "model/marian_import.h"
 #include "model/safetensors.h"
 #include "model/tensor_table.h"
 #include "model/vocabulary_files.h"
@@ -46,42 +44,6 @@ absl::StatusOr<std::string> ReadVocabularyFile(const std::string& folder,
   return bytes;
 }
 
-absl::StatusOr<LazyCheckpoint> OpenOwn(const std::string& folder,
-                                       const Json& json) {
-  CheckpointInfo info;
-  VocabularyLayout layout{};
-  TD_RETURN_IF_ERROR(
-      About(JoinPath(folder, kConfigFile), ParseConfig(json, info, layout)));
-  TD_ASSIGN_OR_RETURN(
-      info.vocabularies,
-      LoadVocabularies(
-          layout, info.config, folder, [&](const std::string& name) {
-            return ReadVocabularyFile(folder, name, json["vocabulary_sha256"]);
-          }));
-  const std::string path = JoinPath(folder, kWeightsFile);
-  TD_ASSIGN_OR_RETURN(TensorFile file, OpenWeights(path));
-  const auto hash = file.metadata.find(kVocabulariesKey);
-  if (hash != file.metadata.end() &&
-      hash->second != HashOf(info.vocabularies)) {
-    return Invalid(path,
-                   ": these weights were trained with another vocabulary");
-  }
-  TD_ASSIGN_OR_RETURN(WeightReader read, ReaderOf(std::move(file), path,
-                                                  TensorTable(info.config)));
-  return LazyCheckpoint{.info = std::move(info), .read = std::move(read)};
-}
-
-const char* WhyNoConfig(const std::string& folder) {
-  std::error_code error;
-  if (!std::filesystem::is_directory(folder, error)) {
-    return "no such folder (a model on Hugging Face's hub must be downloaded "
-           "first)";
-  }
-  return PathExists(JoinPath(folder, "snapshots"))
-             ? "name one of the folders in its snapshots/"
-             : "it has no config.json";
-}
-
 }  // namespace
 
 absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
@@ -113,26 +75,29 @@ absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
   return WriteFile(JoinPath(folder, kConfigFile), DumpJson(json, 2) + "\n");
 }
 
-absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder) {
-  const std::string path = JoinPath(folder, kConfigFile);
-  if (!PathExists(path)) {
-    return absl::NotFoundError(
-        absl::StrCat(folder, " is not a checkpoint: ", WhyNoConfig(folder)));
+absl::StatusOr<LazyCheckpoint> OpenOwnFolder(const std::string& folder,
+                                             const Json& json) {
+  CheckpointInfo info;
+  VocabularyLayout layout{};
+  TD_RETURN_IF_ERROR(
+      About(JoinPath(folder, kConfigFile), ParseConfig(json, info, layout)));
+  TD_ASSIGN_OR_RETURN(
+      info.vocabularies,
+      LoadVocabularies(
+          layout, info.config, folder, [&](const std::string& name) {
+            return ReadVocabularyFile(folder, name, json["vocabulary_sha256"]);
+          }));
+  const std::string path = JoinPath(folder, kWeightsFile);
+  TD_ASSIGN_OR_RETURN(TensorFile file, OpenWeights(path));
+  const auto hash = file.metadata.find(kVocabulariesKey);
+  if (hash != file.metadata.end() &&
+      hash->second != HashOf(info.vocabularies)) {
+    return Invalid(path,
+                   ": these weights were trained with another vocabulary");
   }
-  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
-  TD_ASSIGN_OR_RETURN(const Json json, About(path, ParseJson(text)));
-  return json.contains("model_type") ? OpenMarianFolder(folder, json)
-                                     : OpenOwn(folder, json);
-}
-
-absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder) {
-  TD_ASSIGN_OR_RETURN(LazyCheckpoint lazy, OpenCheckpoint(folder));
-  Checkpoint checkpoint{.info = std::move(lazy.info)};
-  for (const TensorSpec& spec : TensorTable(checkpoint.info.config)) {
-    TD_ASSIGN_OR_RETURN(checkpoint.weights[spec.name],
-                        ReadTensor(lazy.read, spec));
-  }
-  return checkpoint;
+  TD_ASSIGN_OR_RETURN(WeightReader read, ReaderOf(std::move(file), path,
+                                                  TensorTable(info.config)));
+  return LazyCheckpoint{.info = std::move(info), .read = std::move(read)};
 }
 
 absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint) {

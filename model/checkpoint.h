@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_MODEL_CHECKPOINT_H_
 #define TOKENDROP_MODEL_CHECKPOINT_H_
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -40,10 +41,9 @@ struct LazyCheckpoint {
 absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
                             const std::string& folder);
 
-// Each also takes a Hugging Face Marian folder, and checks all that it reads.
-// An error names the file and the cause.
-absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder);
-absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder);
+// Opens what SaveCheckpoint wrote, whose config.json is `json`.
+absl::StatusOr<LazyCheckpoint> OpenOwnFolder(
+    const std::string& folder, const nlohmann::ordered_json& json);
 
 // Identifies the architecture, vocabularies, source language and weights.
 absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint);

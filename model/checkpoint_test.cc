@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "absl/strings/str_replace.h"
+#include "model/open.h"
 #include "model/safetensors.h"
 #include "model/tensor_table.h"
 #include "testing/copy_model.h"

@@ -5,6 +5,7 @@
 
 #include "model/checkpoint.h"
 #include "model/decoders.h"
+#include "model/open.h"
 #include "testing/copy_model.h"
 
 namespace {

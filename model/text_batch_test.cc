@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "model/local_translator.h"
+#include "model/open.h"
 #include "testing/awkward_text.h"
 #include "testing/copy_model.h"
 #include "testing/translator_contract.h"

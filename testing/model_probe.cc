@@ -7,6 +7,7 @@
 
 #include "core/json_fields.h"
 #include "model/model.h"
+#include "model/open.h"
 #include "testing/expect.h"
 
 namespace tokendrop {

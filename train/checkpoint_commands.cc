@@ -8,6 +8,7 @@
 #include "core/progress.h"
 #include "model/average.h"
 #include "model/marian_export.h"
+#include "model/open.h"
 #include "train/training_state.h"
 
 namespace tokendrop {
@@ -31,7 +32,7 @@ absl::Status Average(const Flags& flags) {
                    "; use another --output, so that nothing is lost");
   }
   TD_ASSIGN_OR_RETURN(const Checkpoint mean,
-                      AverageCheckpoints(flags.checkpoints));
+                      AverageCheckpoints(flags.checkpoints, LoadCheckpoint));
   TD_RETURN_IF_ERROR(SaveCheckpoint(mean, flags.output));
   return WriteFile("-",
                    absl::StrCat(flags.output, ": the mean of ",

@@ -11,6 +11,7 @@
 #include "core/files.h"
 #include "core/json_fields.h"
 #include "core/status.h"
+#include "model/open.h"
 
 namespace tokendrop {
 namespace {

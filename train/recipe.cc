@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/json_fields.h"
+#include "model/open.h"
 
 namespace tokendrop {
 

@@ -1,0 +1,49 @@
+#include "model/open.h"
+
+#include <filesystem>
+#include <utility>
+
+#include "core/files.h"
+#include "core/json_fields.h"
+#include "model/marian_import.h"
+#include "model/weight_reader.h"
+
+namespace tokendrop {
+namespace {
+
+const char* WhyNoConfig(const std::string& folder) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(folder, error)) {
+    return "no such folder (a model on Hugging Face's hub must be downloaded "
+           "first)";
+  }
+  return PathExists(JoinPath(folder, "snapshots"))
+             ? "name one of the folders in its snapshots/"
+             : "it has no config.json";
+}
+
+}  // namespace
+
+absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder) {
+  const std::string path = JoinPath(folder, kConfigFile);
+  if (!PathExists(path)) {
+    return absl::NotFoundError(
+        absl::StrCat(folder, " is not a checkpoint: ", WhyNoConfig(folder)));
+  }
+  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  TD_ASSIGN_OR_RETURN(const Json json, About(path, ParseJson(text)));
+  return json.contains("model_type") ? OpenMarianFolder(folder, json)
+                                     : OpenOwnFolder(folder, json);
+}
+
+absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder) {
+  TD_ASSIGN_OR_RETURN(LazyCheckpoint lazy, OpenCheckpoint(folder));
+  Checkpoint checkpoint{.info = std::move(lazy.info)};
+  for (const TensorSpec& spec : TensorTable(checkpoint.info.config)) {
+    TD_ASSIGN_OR_RETURN(checkpoint.weights[spec.name],
+                        ReadTensor(lazy.read, spec));
+  }
+  return checkpoint;
+}
+
+}  // namespace tokendrop

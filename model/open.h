@@ -1,0 +1,18 @@
+#ifndef TOKENDROP_MODEL_OPEN_H_
+#define TOKENDROP_MODEL_OPEN_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "model/checkpoint.h"
+
+namespace tokendrop {
+
+// Each takes one of our checkpoints or a Hugging Face Marian folder, and checks
+// all that it reads. An error names the file and the cause.
+absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder);
+absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_OPEN_H_
