@@ -20,7 +20,7 @@ absl::Status Print(const std::string& folder, const std::string& name,
   TD_ASSIGN_OR_RETURN(const Preset preset, kPresetNames.Parse(name));
   const Recipe recipe = RecipeFor(preset);
   TD_ASSIGN_OR_RETURN(const RunStart start, OpenRun(recipe, folder));
-  Batches batches(start.corpus, recipe, start.state);
+  Batches batches = BatchesOf(start, recipe);
   for (int step = 1; step <= steps; ++step) {
     const TrainingBatch batch = batches.At(step);
     std::cout << DumpJson({{"sources", ToJson(batch.sources)},

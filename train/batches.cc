@@ -55,14 +55,8 @@ TrainingBatch Gather(const Corpus& corpus, absl::Span<const int> pairs,
   return batch;
 }
 
-Batches::Batches(Corpus corpus, const Recipe& recipe,
-                 const TrainingState& state)
-    : corpus_(std::move(corpus)),
-      vocabularies_(state.vocabularies),
-      start_token_(state.config.start_token),
-      drop_(recipe.drop),
-      batch_tokens_(recipe.batch_tokens),
-      seed_(recipe.seed) {
+Batches::Batches(Corpus corpus, BatchOptions options)
+    : corpus_(std::move(corpus)), options_(std::move(options)) {
   DealEpoch(0);
 }
 
@@ -70,21 +64,22 @@ TrainingBatch Batches::At(int64_t step) {
   const int64_t before = step - 1;
   if (before / per_epoch() != epoch_) DealEpoch(before / per_epoch());
   TrainingBatch batch =
-      Gather(corpus_, dealt_[before % per_epoch()], start_token_);
-  Random random = StreamFor(seed_, kTokenDrop, before);
-  DropTokens(drop_, vocabularies_.source->special(),
-             vocabularies_.target->special(), random, batch,
-             vocabularies_.source->language_tags());
+      Gather(corpus_, dealt_[before % per_epoch()], options_.start_token);
+  Random random = StreamFor(options_.seed, kTokenDrop, before);
+  DropTokens(options_.drop, options_.vocabularies.source->special(),
+             options_.vocabularies.target->special(), random, batch,
+             options_.vocabularies.source->language_tags());
   return batch;
 }
 
 uint64_t Batches::DropoutSeed(int64_t step) const {
-  return StreamFor(seed_, kDropout, step).Next();
+  return StreamFor(options_.seed, kDropout, step).Next();
 }
 
 void Batches::DealEpoch(int64_t epoch) {
   epoch_ = epoch;
-  dealt_ = Deal(corpus_, batch_tokens_, StreamFor(seed_, kBatches, epoch));
+  dealt_ = Deal(corpus_, options_.batch_tokens,
+                StreamFor(options_.seed, kBatches, epoch));
 }
 
 }  // namespace tokendrop

@@ -7,9 +7,7 @@
 #include "absl/types/span.h"
 #include "core/random.h"
 #include "train/corpus.h"
-#include "train/recipe.h"
 #include "train/token_drop.h"
-#include "train/training_state.h"
 
 namespace tokendrop {
 
@@ -22,11 +20,19 @@ std::vector<std::vector<int>> Deal(const Corpus& corpus, int batch_tokens,
 TrainingBatch Gather(const Corpus& corpus, absl::Span<const int> pairs,
                      TokenId start_token = kZeroVector);
 
+struct BatchOptions {
+  Vocabularies vocabularies;
+  TokenId start_token = kZeroVector;
+  DropOptions drop;
+  int batch_tokens = 0;
+  uint64_t seed = 0;
+};
+
 // The batches of a run, with their tokens dropped. Each follows from the seed
 // and its step alone, so a run can go on from any step, on any number of ranks.
 class Batches {
  public:
-  Batches(Corpus corpus, const Recipe& recipe, const TrainingState& state);
+  Batches(Corpus corpus, BatchOptions options);
 
   int64_t per_epoch() const { return std::ssize(dealt_); }
 
@@ -38,11 +44,7 @@ class Batches {
   void DealEpoch(int64_t epoch);
 
   Corpus corpus_;
-  Vocabularies vocabularies_;
-  TokenId start_token_;
-  DropOptions drop_;
-  int batch_tokens_;
-  uint64_t seed_;
+  BatchOptions options_;
   int64_t epoch_ = 0;
   std::vector<std::vector<int>> dealt_;  // For `epoch_`.
 };

@@ -190,4 +190,13 @@ absl::StatusOr<Corpus> EncodeValidation(const Recipe& recipe,
   return corpus;
 }
 
+Batches BatchesOf(const RunStart& start, const Recipe& recipe) {
+  return {start.corpus,
+          {.vocabularies = start.state.vocabularies,
+           .start_token = start.state.config.start_token,
+           .drop = recipe.drop,
+           .batch_tokens = recipe.batch_tokens,
+           .seed = recipe.seed}};
+}
+
 }  // namespace tokendrop

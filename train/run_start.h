@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "train/batches.h"
 #include "train/corpus.h"
 #include "train/recipe.h"
 #include "train/training_state.h"
@@ -32,6 +33,8 @@ absl::StatusOr<RunStart> OpenRun(const Recipe& recipe,
 absl::StatusOr<Corpus> EncodeValidation(const Recipe& recipe,
                                         const ParallelText& text,
                                         const Vocabularies& vocabularies);
+
+Batches BatchesOf(const RunStart& start, const Recipe& recipe);
 
 }  // namespace tokendrop
 

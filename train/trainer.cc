@@ -73,7 +73,7 @@ class Run {
     TD_ASSIGN_OR_RETURN(learner_,
                         Learner::Create(start.state.config, start.state.learner,
                                         recipe_.learner, placement));
-    batches_ = std::make_unique<Batches>(start.corpus, recipe_, start.state);
+    batches_ = std::make_unique<Batches>(BatchesOf(start, recipe_));
     step_ = start.state.step;
     total_steps_ = recipe_.schedule.max_steps > 0
                        ? recipe_.schedule.max_steps
