@@ -25,7 +25,7 @@ tokendrop_library(tokendrop_checkpoint
 
 # With the ATen kernels, the only parts of model/ that need LibTorch.
 tokendrop_library(tokendrop_tensors
-  SOURCES device.cc tensors.cc
+  SOURCES choose_device.cc tensors.cc
   PUBLIC tokendrop_core
   PRIVATE tokendrop_card ${TORCH_LIBRARIES})
 

@@ -5,10 +5,10 @@
 
 #include "core/progress.h"
 #include "core/status.h"
+#include "model/backends/aten/aten_decoders.h"
 #include "model/backends/cuda/card.h"
 #include "model/backends/cuda/cuda_decoders.h"
 #include "model/compare_decoders.h"
-#include "model/decoders.h"
 
 namespace tokendrop {
 namespace {

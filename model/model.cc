@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/status.h"
-#include "model/decoders.h"
+#include "model/backends/cpu/cpu_decoders.h"
 #include "model/gpu_model.h"
 #include "model/tensor_table.h"
 

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "model/backends/cpu/cpu_decoders.h"
 #include "model/checkpoint.h"
-#include "model/decoders.h"
 #include "model/open.h"
 #include "testing/copy_model.h"
 

@@ -4,9 +4,10 @@
 
 #include <map>
 
+#include "model/backends/aten/aten_decoders.h"
 #include "model/backends/aten/aten_kernels.h"
+#include "model/backends/cpu/cpu_decoders.h"
 #include "model/backends/cuda/cuda_decoders.h"
-#include "model/decoders.h"
 #include "model/search_batch.h"
 #include "model/weight_reader.h"
 #include "testing/test_device.h"

@@ -9,6 +9,7 @@
 #include "core/files.h"
 #include "core/progress.h"
 #include "model/backends/cuda/card.h"
+#include "model/choose_device.h"
 #include "model/open.h"
 #include "proto/address.h"
 

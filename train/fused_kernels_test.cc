@@ -1,5 +1,6 @@
 #include "train/fused_kernels.h"
 
+#include "model/choose_device.h"
 #include "testing/instruction_sets.h"
 #include "testing/random_batch.h"
 #include "train/learner.h"

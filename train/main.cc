@@ -12,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "core/cpu_count.h"
 #include "core/files.h"
+#include "model/choose_device.h"
 #include "train/checkpoint_commands.h"
 #include "train/data_flags.h"
 #include "train/kept_checkpoints.h"

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/checkpoint.h"
+#include "model/choose_device.h"
 #include "model/open.h"
 #include "testing/temp_folder.h"
 #include "train/training_state.h"

@@ -1,3 +1,5 @@
+#include "model/backends/aten/aten_decoders.h"
+
 #include <ATen/DeviceAccelerator.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <c10/core/InferenceMode.h>
@@ -12,7 +14,6 @@
 
 #include "core/status.h"
 #include "model/backends/aten/aten_kernels.h"
-#include "model/decoders.h"
 #include "model/transformer.h"
 #include "model/weight_reader.h"
 

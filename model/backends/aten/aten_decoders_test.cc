@@ -1,11 +1,12 @@
 // What a steady step asks of LibTorch.
 
+#include "model/backends/aten/aten_decoders.h"
+
 #include <ATen/record_function.h>
 
 #include <map>
 #include <string>
 
-#include "model/decoders.h"
 #include "model/search_batch.h"
 #include "model/weight_reader.h"
 #include "testing/test_device.h"

@@ -1,3 +1,5 @@
+#include "model/backends/cpu/cpu_decoders.h"
+
 #include <memory>
 #include <utility>
 #include <vector>
@@ -5,7 +7,6 @@
 #include "core/status.h"
 #include "model/backends/cpu/cpu_kernels.h"
 #include "model/backends/cpu/cpu_weights.h"
-#include "model/decoders.h"
 #include "model/transformer.h"
 
 namespace tokendrop {

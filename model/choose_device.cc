@@ -1,4 +1,4 @@
-#include "model/device.h"
+#include "model/choose_device.h"
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
@@ -18,10 +18,6 @@ bool HasBf16(Device device) {
 }
 
 }  // namespace
-
-std::string Device::Name() const {
-  return is_cpu() ? "cpu" : absl::StrCat("cuda:", gpu);
-}
 
 absl::StatusOr<Device> ChooseDevice(std::string_view name) {
   if (name == "cpu") return Device{};

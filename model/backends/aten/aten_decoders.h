@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_MODEL_DECODERS_H_
-#define TOKENDROP_MODEL_DECODERS_H_
+#ifndef TOKENDROP_MODEL_BACKENDS_ATEN_ATEN_DECODERS_H_
+#define TOKENDROP_MODEL_BACKENDS_ATEN_ATEN_DECODERS_H_
 
 #include "absl/status/statusor.h"
 #include "model/config.h"
@@ -7,15 +7,10 @@
 #include "model/host_tensor.h"
 #include "model/step_decoder.h"
 
-// Each reads the weights of TensorTable(config) once, and needs `read` no more.
 namespace tokendrop {
 
-// With CpuKernels, in fp32 or int8.
-absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
-                                                  const WeightReader& read,
-                                                  Precision precision);
-
-// With AtenKernels, in fp32, fp16 or bf16.
+// With AtenKernels, in fp32, fp16 or bf16. It reads the weights of
+// TensorTable(config) once, and needs `read` no more.
 absl::StatusOr<DecoderFactory> PrepareAtenDecoders(const ModelConfig& config,
                                                    const WeightReader& read,
                                                    Device device,
@@ -26,4 +21,4 @@ absl::Status ReleaseAtenMemory();
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_MODEL_DECODERS_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_ATEN_ATEN_DECODERS_H_

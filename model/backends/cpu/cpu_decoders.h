@@ -1,0 +1,20 @@
+#ifndef TOKENDROP_MODEL_BACKENDS_CPU_CPU_DECODERS_H_
+#define TOKENDROP_MODEL_BACKENDS_CPU_CPU_DECODERS_H_
+
+#include "absl/status/statusor.h"
+#include "model/config.h"
+#include "model/device.h"
+#include "model/host_tensor.h"
+#include "model/step_decoder.h"
+
+namespace tokendrop {
+
+// With CpuKernels, in fp32 or int8. It reads the weights of TensorTable(config)
+// once, and needs `read` no more.
+absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
+                                                  const WeightReader& read,
+                                                  Precision precision);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_BACKENDS_CPU_CPU_DECODERS_H_

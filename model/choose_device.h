@@ -1,0 +1,24 @@
+#ifndef TOKENDROP_MODEL_CHOOSE_DEVICE_H_
+#define TOKENDROP_MODEL_CHOOSE_DEVICE_H_
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "model/device.h"
+
+namespace tokendrop {
+
+// Takes "cpu", "cuda", "cuda:N", or "auto" for the first GPU if there is one.
+absl::StatusOr<Device> ChooseDevice(std::string_view name);
+
+// Refuses what `device` cannot do, and turns kAuto into fp32 on a CPU and into
+// bf16 on a GPU, or fp16 on a card without it.
+absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device);
+
+// Sets how many threads LibTorch may use inside one operation, and keeps freed
+// memory for reuse. Call it at the start of `main`.
+void ConfigureTorch(int threads);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_CHOOSE_DEVICE_H_
