@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "core/cpu_count.h"
+#include "core/os/cpu_count.h"
 #include "server/rpc_server.h"
 #include "testing/copy_model.h"
 

@@ -10,7 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/status.h"
 #include "proto/address.h"
 #include "proto/pem_files.h"

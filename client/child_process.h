@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/files.h"
+#include "core/os/files.h"
 
 namespace tokendrop {
 

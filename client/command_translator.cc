@@ -11,7 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "client/child_process.h"
-#include "core/labelled_path.h"
+#include "core/os/labelled_path.h"
 #include "core/sha256.h"
 #include "core/status.h"
 #include "core/unicode.h"

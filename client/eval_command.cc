@@ -10,10 +10,10 @@
 #include "client/overwrite_check.h"
 #include "client/report_output.h"
 #include "client/system_flags.h"
-#include "core/labelled_path.h"
+#include "core/cli/read_flags.h"
 #include "core/language.h"
-#include "core/progress.h"
-#include "core/read_flags.h"
+#include "core/os/labelled_path.h"
+#include "core/os/progress.h"
 
 namespace tokendrop {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "absl/strings/ascii.h"
 #include "client/pipeline.h"
-#include "core/files.h"
 #include "core/json_fields.h"
-#include "core/progress.h"
+#include "core/os/files.h"
+#include "core/os/progress.h"
 #include "core/sha256.h"
 #include "eval/counts_codec.h"
 

@@ -4,7 +4,7 @@
 #include "client/commands.h"
 #include "client/overwrite_check.h"
 #include "client/report_output.h"
-#include "core/read_flags.h"
+#include "core/cli/read_flags.h"
 
 namespace tokendrop {
 namespace {

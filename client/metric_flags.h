@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/command_line.h"
+#include "core/cli/command_line.h"
 #include "eval/bleu.h"
 
 namespace tokendrop {

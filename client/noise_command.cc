@@ -1,8 +1,8 @@
 #include <memory>
 
 #include "client/commands.h"
-#include "core/files.h"
-#include "core/read_flags.h"
+#include "core/cli/read_flags.h"
+#include "core/os/files.h"
 #include "eval/noise.h"
 
 namespace tokendrop {

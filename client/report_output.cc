@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "core/byte_source.h"
-#include "core/progress.h"
-#include "core/read_flags.h"
+#include "core/cli/read_flags.h"
+#include "core/input/byte_source.h"
+#include "core/os/progress.h"
 #include "eval/report_html.h"
 #include "eval/report_json.h"
 #include "eval/report_text.h"

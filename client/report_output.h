@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "core/command_line.h"
-#include "core/files.h"
+#include "core/cli/command_line.h"
+#include "core/os/files.h"
 #include "eval/evaluation.h"
 #include "eval/gates.h"
 

@@ -4,10 +4,10 @@
 #include "absl/strings/str_format.h"
 #include "client/commands.h"
 #include "client/metric_flags.h"
-#include "core/files.h"
+#include "core/cli/read_flags.h"
 #include "core/json_fields.h"
-#include "core/progress.h"
-#include "core/read_flags.h"
+#include "core/os/files.h"
+#include "core/os/progress.h"
 #include "eval/chrf.h"
 #include "eval/score_warnings.h"
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "core/labelled_path.h"
+#include "core/os/labelled_path.h"
 #include "core/unicode.h"
 
 namespace tokendrop {

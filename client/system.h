@@ -11,7 +11,7 @@
 #include "client/command_translator.h"
 #include "client/connection.h"
 #include "client/private_server.h"
-#include "core/parallel_text.h"
+#include "core/input/parallel_text.h"
 #include "eval/robustness.h"
 
 namespace tokendrop {

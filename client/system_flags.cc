@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "core/progress.h"
-#include "core/read_flags.h"
+#include "core/cli/read_flags.h"
+#include "core/os/progress.h"
 
 namespace tokendrop {
 namespace {

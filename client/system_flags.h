@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "client/system.h"
-#include "core/command_line.h"
+#include "core/cli/command_line.h"
 
 namespace tokendrop {
 

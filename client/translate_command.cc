@@ -8,10 +8,10 @@
 #include "client/overwrite_check.h"
 #include "client/pipeline.h"
 #include "client/system_flags.h"
+#include "core/cli/read_flags.h"
+#include "core/input/line_reader.h"
 #include "core/json_fields.h"
-#include "core/line_reader.h"
-#include "core/progress.h"
-#include "core/read_flags.h"
+#include "core/os/progress.h"
 
 namespace tokendrop {
 namespace {

@@ -14,7 +14,7 @@ install(DIRECTORY examples DESTINATION share/tokendrop
 
 # The client library, as one archive.
 add_library(tokendrop_installed_client STATIC)
-foreach(part client proto messages status_details eval core)
+foreach(part client proto messages status_details eval input os base)
   target_sources(tokendrop_installed_client PRIVATE $<TARGET_OBJECTS:tokendrop_${part}>)
 endforeach()
 set_target_properties(tokendrop_installed_client PROPERTIES

@@ -1,28 +1,23 @@
-tokendrop_library(tokendrop_core
+tokendrop_library(tokendrop_base
   SOURCES
-    aligned_text.cc byte_source.cc columns.cc cpu_count.cc delimited_table.cc
-    files.cc json_fields.cc json_table.cc labelled_path.cc language.cc
-    line_reader.cc mapped_file.cc parallel_text.cc progress.cc segmentation.cc
-    sgml.cc sha256.cc translator.cc unicode.cc xml_table.cc
+    json_fields.cc language.cc segmentation.cc sha256.cc translator.cc
+    unicode.cc
   PUBLIC
     absl::absl_check absl::cord absl::flat_hash_map absl::span absl::statusor
     absl::str_format absl::strings absl::synchronization absl::time
     nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE
-    ICU::i18n ICU::uc indicators::indicators OpenSSL::Crypto pugixml::pugixml
-    ZLIB::ZLIB)
+  PRIVATE ICU::i18n ICU::uc OpenSSL::Crypto)
 
-tokendrop_library(tokendrop_command_line
-  SOURCES command_line.cc read_flags.cc
-  PUBLIC tokendrop_core tokendrop_cli11)
-target_compile_definitions(tokendrop_command_line PRIVATE
-  TOKENDROP_VERSION="${PROJECT_VERSION}")
+add_subdirectory(os)
+add_subdirectory(input)
+add_subdirectory(cli)
+
+# What any other folder may use.
+add_library(tokendrop_core INTERFACE)
+target_link_libraries(tokendrop_core INTERFACE tokendrop_input)
 
 tokendrop_test(core_test
   SOURCES
-    cpu_count_test.cc files_test.cc line_reader_test.cc parallel_text_test.cc
-    segmentation_test.cc
+    input/line_reader_test.cc input/parallel_text_test.cc os/cpu_count_test.cc
+    os/files_test.cc segmentation_test.cc
   LIBRARIES ZLIB::ZLIB)
-
-tokendrop_fuzzer(data_file_fuzzer tokendrop_core)
-tokendrop_fuzzer(plain_text_fuzzer tokendrop_core)

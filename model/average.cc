@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/json_fields.h"
-#include "core/progress.h"
+#include "core/os/progress.h"
 #include "model/vocabulary_files.h"
 
 namespace tokendrop {

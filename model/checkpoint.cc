@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/files.h"
 #include "core/json_fields.h"
+#include "core/os/files.h"
 #include "core/sha256.h"
 #include "model/safetensors.h"
 #include "model/tensor_table.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/progress.h"
+#include "core/os/progress.h"
 #include "core/status.h"
 #include "model/backends/aten/aten_decoders.h"
 #include "model/backends/cuda/card.h"

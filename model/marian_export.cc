@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/files.h"
 #include "core/json_fields.h"
+#include "core/os/files.h"
 #include "core/translator.h"
 #include "model/marian_config.h"
 #include "model/safetensors.h"

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/files.h"
 #include "core/json_fields.h"
+#include "core/os/files.h"
 #include "model/marian_config.h"
 #include "model/vocabulary_files.h"
 #include "model/weight_reader.h"

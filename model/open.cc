@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/files.h"
 #include "core/json_fields.h"
+#include "core/os/files.h"
 #include "model/marian_import.h"
 #include "model/weight_reader.h"
 

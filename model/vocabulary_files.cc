@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/sha256.h"
 #include "core/status.h"
 

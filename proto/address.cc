@@ -10,7 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/status.h"
 
 namespace tokendrop {

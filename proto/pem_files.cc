@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/status.h"
 
 namespace tokendrop {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/command_line.h"
+#include "core/cli/command_line.h"
 #include "proto/grpc_logging.h"
 #include "server/serve.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/memory/memory.h"
-#include "core/labelled_path.h"
+#include "core/os/labelled_path.h"
 #include "core/unicode.h"
 #include "proto/model_names.h"
 

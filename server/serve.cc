@@ -5,9 +5,9 @@
 #include <memory>
 #include <utility>
 
-#include "core/cpu_count.h"
-#include "core/files.h"
-#include "core/progress.h"
+#include "core/os/cpu_count.h"
+#include "core/os/files.h"
+#include "core/os/progress.h"
 #include "model/backends/cuda/card.h"
 #include "model/choose_device.h"
 #include "model/open.h"

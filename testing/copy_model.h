@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "model/model.h"
 #include "testing/expect.h"
 

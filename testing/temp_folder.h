@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "testing/expect.h"
 
 namespace tokendrop {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/files.h"
-#include "core/progress.h"
+#include "core/os/files.h"
+#include "core/os/progress.h"
 #include "model/average.h"
 #include "model/marian_export.h"
 #include "model/open.h"

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "core/progress.h"
+#include "core/os/progress.h"
 #include "core/sha256.h"
 #include "core/status.h"
 #include "model/vocabulary_files.h"

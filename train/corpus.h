@@ -9,7 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/mapped_file.h"
+#include "core/os/mapped_file.h"
 #include "model/tokenizer.h"
 
 namespace tokendrop {

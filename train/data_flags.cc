@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/progress.h"
+#include "core/os/progress.h"
 
 namespace tokendrop {
 namespace {

@@ -2,7 +2,7 @@
 #define TOKENDROP_TRAIN_DATA_FLAGS_H_
 
 #include "absl/status/statusor.h"
-#include "core/read_flags.h"
+#include "core/cli/read_flags.h"
 #include "train/trainer.h"
 
 namespace tokendrop {

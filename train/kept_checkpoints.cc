@@ -8,8 +8,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "core/files.h"
 #include "core/json_fields.h"
+#include "core/os/files.h"
 #include "core/status.h"
 #include "model/open.h"
 

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/cpu_count.h"
-#include "core/files.h"
+#include "core/os/cpu_count.h"
+#include "core/os/files.h"
 #include "model/choose_device.h"
 #include "train/checkpoint_commands.h"
 #include "train/data_flags.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string>
 
-#include "core/progress.h"
+#include "core/os/progress.h"
 #include "core/status.h"
 #include "train/gpus.h"
 

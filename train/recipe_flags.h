@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/command_line.h"
+#include "core/cli/command_line.h"
 #include "train/recipe.h"
 
 namespace tokendrop {

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/json_fields.h"
-#include "core/progress.h"
+#include "core/os/progress.h"
 #include "train/kept_checkpoints.h"
 #include "train/validation.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "train/run_start.h"
 #include "train/trainer.h"
 #include "train/training_log.h"

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "core/files.h"
 #include "core/json_fields.h"
-#include "core/progress.h"
+#include "core/os/files.h"
+#include "core/os/progress.h"
 #include "model/checkpoint.h"
 #include "train/kept_checkpoints.h"
 

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "core/progress.h"
+#include "core/os/progress.h"
 #include "train/batches.h"
 #include "train/run_folder.h"
 

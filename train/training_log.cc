@@ -1,8 +1,8 @@
 #include "train/training_log.h"
 
 #include "absl/strings/str_split.h"
-#include "core/files.h"
 #include "core/json_fields.h"
+#include "core/os/files.h"
 
 namespace tokendrop {
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
-#include "core/files.h"
 #include "core/json_fields.h"
+#include "core/os/files.h"
 #include "model/safetensors.h"
 #include "model/vocabulary_files.h"
 

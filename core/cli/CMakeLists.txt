@@ -1,0 +1,5 @@
+tokendrop_library(tokendrop_command_line
+  SOURCES command_line.cc read_flags.cc
+  PUBLIC tokendrop_input tokendrop_cli11)
+target_compile_definitions(tokendrop_command_line PRIVATE
+  TOKENDROP_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,113 @@
+#include "core/cli/command_line.h"
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <new>
+#include <vector>
+
+#include "absl/strings/cord.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "core/os/progress.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr std::string_view kGatePayload = "tokendrop/gate";
+
+int ExitCode(const absl::Status& status) {
+  if (status.GetPayload(kGatePayload).has_value()) return 3;
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return 0;
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kNotFound:
+    case absl::StatusCode::kFailedPrecondition:
+      return 2;
+    default:
+      return 1;
+  }
+}
+
+// TOML in which keys outside a section belong to the subcommand being run, and
+// other subcommands' sections are left alone.
+class SubcommandConfig final : public CLI::ConfigTOML {
+ public:
+  explicit SubcommandConfig(const CLI::App& app) : app_(&app) {}
+
+  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(input);
+    if (app_->get_subcommands().empty()) return items;
+    const std::string& running = app_->get_subcommands().front()->get_name();
+    // The first value of a key counts, and a section's should.
+    std::ranges::stable_partition(items, [](const CLI::ConfigItem& item) {
+      return !item.parents.empty();
+    });
+    for (CLI::ConfigItem& item : items) {
+      if (item.parents.empty()) item.parents = {running};
+    }
+    std::erase_if(items, [&](const CLI::ConfigItem& item) {
+      return item.parents[0] != running &&
+             app_->get_subcommand_no_throw(item.parents[0]) != nullptr;
+    });
+    return items;
+  }
+
+ private:
+  const CLI::App* app_;
+};
+
+absl::Status ParseAndRun(const char* name, int argc, char** argv,
+                         Action (*define)(CLI::App& app)) {
+  CLI::App app("", name);
+  app.fallthrough();  // So that --config may follow a subcommand.
+  app.option_defaults()->always_capture_default();
+  app.get_formatter()->enable_footer_formatting(false);
+  app.set_version_flag("--version", absl::StrCat(name, " ", TOKENDROP_VERSION));
+  app.set_config("--config", "", "Read flags from a TOML file")
+      ->type_name("FILE");
+  app.config_formatter(std::make_shared<SubcommandConfig>(app));
+  app.allow_config_extras(CLI::config_extras_mode::error);
+  const Action action = define(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return absl::OkStatus();
+  } catch (const CLI::ConfigError& error) {
+    return Invalid(
+        app.get_config_ptr()->as<std::string>(), ": ",
+        absl::StrReplaceAll(error.what(), {{"INI was not able to parse",
+                                            "no flag or section is named"},
+                                           {".++", ""}}));
+  } catch (const CLI::ParseError& error) {
+    return Invalid(absl::StripPrefix(error.what(), absl::StrCat(name, ": ")),
+                   " (see --help)");
+  }
+  return action();
+}
+
+}  // namespace
+
+absl::Status GateNotMet(std::string_view message) {
+  absl::Status status = absl::OutOfRangeError(message);
+  status.SetPayload(kGatePayload, absl::Cord());
+  return status;
+}
+
+int RunProgram(const char* name, int argc, char** argv,
+               Action (*define)(CLI::App& app)) noexcept {
+  absl::Status status;
+  try {
+    status = ParseAndRun(name, argc, argv, define);
+  } catch (const std::bad_alloc&) {
+    status = absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& error) {
+    status = absl::InternalError(error.what());
+  }
+  if (!status.ok()) Note(absl::StrCat(name, ": ", status.message()));
+  return ExitCode(status);
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,23 @@
+// Whatever --data is given (TSV, CSV, JSON, TMX or WMT XML, in any encoding) is
+// refused, or gives sides of equal length whose segments are single lines.
+
+#include "core/input/parallel_text.h"
+#include "core/unicode.h"
+#include "testing/memory_file.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const tokendrop::MemoryFile file(data, size);
+  tokendrop::ReadOptions options;
+  if (size % 2 == 0) options.columns.source_language = "en";
+  if (size % 7 == 0) options.has_header = size % 3 == 0;
+  const auto read = tokendrop::ReadParallel({.data = file.path()}, options);
+  if (!read.ok()) return 0;
+  for (const tokendrop::Side& side : read->sides) {
+    ABSL_CHECK_EQ(side.lines.size(), read->sides[0].lines.size());
+    for (const std::string& line : side.lines) {
+      ABSL_CHECK(tokendrop::IsUtf8(line) &&
+                 line.find('\n') == std::string::npos);
+    }
+  }
+  return 0;
+}

@@ -1,0 +1,19 @@
+#ifndef TOKENDROP_CORE_INPUT_JSON_TABLE_H_
+#define TOKENDROP_CORE_INPUT_JSON_TABLE_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/input/columns.h"
+
+namespace tokendrop {
+
+// Reads JSON Lines, or one array of objects. Each key with a string is a
+// column, also inside a "translation" object; a list of strings gives "KEY 1",
+// "KEY 2" and so on.
+absl::StatusOr<Columns> ParseJsonRows(absl::Span<const std::string> lines);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CORE_INPUT_JSON_TABLE_H_

@@ -1,0 +1,176 @@
+#include "core/input/parallel_text.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "core/input/delimited_table.h"
+#include "core/input/json_table.h"
+#include "core/input/line_reader.h"
+#include "core/input/sgml.h"
+#include "core/input/xml_table.h"
+#include "core/language.h"
+#include "core/status.h"
+#include "core/unicode.h"
+
+namespace tokendrop {
+namespace {
+
+bool LooksLikeXml(std::string_view head) {
+  return head.starts_with("<?xml") || head.starts_with("<!") ||
+         head.starts_with("<tmx") || head.starts_with("<dataset");
+}
+
+// A table's first cell may start with a bracket too, but not like this.
+bool LooksLikeJson(std::string_view head) {
+  if (!head.starts_with('{') && !head.starts_with('[')) return false;
+  const std::string_view next =
+      absl::StripLeadingAsciiWhitespace(head.substr(1));
+  return head[0] == '{' ? next.starts_with('"')
+                        : next.starts_with('{') || next.starts_with('[');
+}
+
+absl::StatusOr<Columns> ReadColumns(LineReader& reader,
+                                    const ReadOptions& options) {
+  TD_ASSIGN_OR_RETURN(std::string_view head, reader.Head());
+  if (head.empty()) return Invalid(reader.name(), " is empty");
+  head = absl::StripLeadingAsciiWhitespace(head);
+  if (LooksLikeSgml(head)) {
+    return Invalid(reader.name(),
+                   " is SGML, which has one side in a file; give "
+                   "it as --source or as the other side, not as --data");
+  }
+  if (LooksLikeXml(head)) {
+    TD_ASSIGN_OR_RETURN(const std::string text, reader.XmlDocument());
+    return About(reader.name(), ParseXml(text));
+  }
+  // Under a comment or a title, JSON should get JSON's error and not CSV's.
+  const bool json =
+      LooksLikeJson(head) || LooksLikeJson(head.substr(head.find('\n') + 1));
+  TD_ASSIGN_OR_RETURN(const auto lines, reader.RemainingLines());
+  return About(reader.name(), json ? ParseJsonRows(lines)
+                                   : ParseDelimited(lines, options.columns,
+                                                    options.has_header));
+}
+
+// The `chosen` columns, without the rows that pair a text with nothing.
+std::vector<Side> TakeRows(Columns& table, const std::vector<size_t>& chosen,
+                           const std::string& name) {
+  std::vector<Side> sides(chosen.size(), {.name = name});
+  for (const size_t column : chosen) {
+    table.columns[column].cells.resize(table.rows);
+  }
+  for (size_t row = 0; row < table.rows; ++row) {
+    if (chosen.size() > 1 && std::ranges::any_of(chosen, [&](size_t column) {
+          return IsBlank(table.columns[column].cells[row]);
+        })) {
+      ++table.changes["rows skipped for lacking a side"];
+      continue;
+    }
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      sides[i].lines.push_back(table.columns[chosen[i]].cells[row]);
+    }
+  }
+  return sides;
+}
+
+std::string Summary(const Columns& table, const ColumnChoice& choice,
+                    const Side& source) {
+  const auto describe = [&](std::string* out, size_t column) {
+    *out += DescribeColumn(table, column);
+  };
+  std::string text = absl::StrCat(
+      "read ", source.lines.size(), " segments from ", source.name, " (",
+      table.format, "): source ", DescribeColumn(table, choice.source));
+  if (!choice.targets.empty()) {
+    absl::StrAppend(&text, ", target ",
+                    absl::StrJoin(choice.targets, " and ", describe));
+  }
+  const auto unused =
+      std::ssize(table.columns) - 1 - std::ssize(choice.targets);
+  if (unused > 0) absl::StrAppend(&text, ", ", unused, " more not used");
+  if (table.ordered && table.columns[choice.source].name.empty()) {
+    text += "; the first row is taken as text (see --header)";
+  }
+  return text;
+}
+
+absl::Status ReadDataFile(const std::string& path, const ReadOptions& options,
+                          ParallelSides& result) {
+  TD_ASSIGN_OR_RETURN(LineReader reader,
+                      LineReader::Open(path, options.encoding));
+  TD_ASSIGN_OR_RETURN(Columns table, ReadColumns(reader, options));
+  if (table.rows == 0) return Invalid(reader.name(), " has no segments");
+  TD_ASSIGN_OR_RETURN(
+      ColumnChoice choice,
+      About(reader.name(), ChooseColumns(table, options.columns)));
+  if (options.source_only) choice.targets.clear();
+  std::vector<size_t> chosen = {choice.source};
+  chosen.insert(chosen.end(), choice.targets.begin(), choice.targets.end());
+  result.sides = TakeRows(table, chosen, reader.name());
+  if (result.sides[0].lines.empty()) {
+    return Invalid(reader.name(),
+                   " has no row with text on every side; check "
+                   "--source-column and --target-column");
+  }
+  if (result.source_language.empty()) {
+    result.source_language = PrimaryLanguage(table.columns[chosen[0]].language);
+  }
+  if (result.target_language.empty() && chosen.size() > 1) {
+    result.target_language = PrimaryLanguage(table.columns[chosen[1]].language);
+  }
+  result.notes = {Summary(table, choice, result.sides[0])};
+  for (const auto& [what, count] : table.changes) {
+    result.notes.push_back(
+        absl::StrCat(reader.name(), ": ", what, ": ", count));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadSideFiles(const ParallelFiles& files,
+                           const ReadOptions& options, ParallelSides& result) {
+  TD_ASSIGN_OR_RETURN(result.sides, ReadSides(files.source, options.encoding));
+  if (result.sides.size() > 1) {
+    return Invalid(files.source, " holds the texts of ", result.sides.size(),
+                   " systems, where one is needed");
+  }
+  for (const std::string& path : files.targets) {
+    TD_ASSIGN_OR_RETURN(auto sides, ReadSides(path, options.encoding));
+    std::ranges::move(sides, std::back_inserter(result.sides));
+  }
+  return Align(result.sides);
+}
+
+void NoteDecomposedAccents(ParallelSides& result) {
+  for (const Side& side : result.sides) {
+    const auto count = std::ranges::count_if(
+        side.lines,
+        [](const std::string& line) { return Compose(line) != line; });
+    if (count == 0) continue;
+    result.notes.push_back(absl::StrCat(
+        side.name, ": segments not in Unicode's composed form (NFC): ", count,
+        "; models read them as composed, but scores compare them as written"));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<ParallelSides> ReadParallel(const ParallelFiles& files,
+                                           const ReadOptions& options) {
+  ParallelSides result;
+  if (!options.columns.languages_are_hints) {
+    result.source_language = options.columns.source_language;
+    result.target_language = options.columns.target_language;
+  }
+  if (!files.data.empty()) {
+    TD_RETURN_IF_ERROR(ReadDataFile(files.data, options, result));
+  } else {
+    TD_RETURN_IF_ERROR(ReadSideFiles(files, options, result));
+  }
+  NoteDecomposedAccents(result);
+  return result;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,22 @@
+// Whatever --source is given (lines or SGML, in any encoding) is refused, or
+// gives valid lines that can be split into sentences and words.
+
+#include "core/input/aligned_text.h"
+#include "core/segmentation.h"
+#include "core/unicode.h"
+#include "testing/memory_file.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const tokendrop::MemoryFile file(data, size);
+  auto sides = tokendrop::ReadSides(file.path(), size % 8 == 0 ? "gbk" : "");
+  if (!sides.ok() || !tokendrop::Align(*sides).ok()) return 0;
+  for (const std::string& line : sides->back().lines) {
+    ABSL_CHECK(tokendrop::IsUtf8(line) && line.find('\n') == std::string::npos);
+    const auto sentences = tokendrop::SplitSentences(line, "en");
+    ABSL_CHECK_EQ(sentences.empty(), tokendrop::IsBlank(line));
+    for (const std::string_view sentence : sentences) {
+      ABSL_CHECK(!tokendrop::SplitWords(sentence).empty());
+    }
+  }
+  return 0;
+}
