@@ -15,7 +15,8 @@ tokendrop_program(tokendrop
     report_output.cc score_command.cc server_commands.cc system_flags.cc
     translate_command.cc
   LIBRARIES
-    absl::log_globals tokendrop_command_line tokendrop_health tokendrop_systems)
+    absl::log_globals tokendrop_command_line tokendrop_health tokendrop_render
+    tokendrop_systems)
 
 tokendrop_test(client_test
   SOURCES command_translator_test.cc

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/cli/command_line.h"
-#include "eval/bleu.h"
+#include "eval/metrics/bleu.h"
 
 namespace tokendrop {
 

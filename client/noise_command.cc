@@ -3,7 +3,7 @@
 #include "client/commands.h"
 #include "core/cli/read_flags.h"
 #include "core/os/files.h"
-#include "eval/noise.h"
+#include "eval/noise/noise.h"
 
 namespace tokendrop {
 namespace {

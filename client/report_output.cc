@@ -5,9 +5,9 @@
 #include "core/cli/read_flags.h"
 #include "core/input/byte_source.h"
 #include "core/os/progress.h"
-#include "eval/report_html.h"
-#include "eval/report_json.h"
-#include "eval/report_text.h"
+#include "eval/render/report_html.h"
+#include "eval/render/report_json.h"
+#include "eval/render/report_text.h"
 
 namespace tokendrop {
 namespace {

@@ -8,8 +8,8 @@
 #include "core/json_fields.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
-#include "eval/chrf.h"
-#include "eval/score_warnings.h"
+#include "eval/metrics/chrf.h"
+#include "eval/metrics/score_warnings.h"
 
 namespace tokendrop {
 namespace {

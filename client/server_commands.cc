@@ -6,7 +6,7 @@
 #include "client/health.h"
 #include "client/system_flags.h"
 #include "core/json_fields.h"
-#include "eval/report_text.h"
+#include "eval/render/report_text.h"
 
 namespace tokendrop {
 namespace {

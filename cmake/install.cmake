@@ -14,7 +14,8 @@ install(DIRECTORY examples DESTINATION share/tokendrop
 
 # The client library, as one archive.
 add_library(tokendrop_installed_client STATIC)
-foreach(part client proto messages status_details eval input os base)
+foreach(part client proto messages status_details render eval metrics noise
+    input os base)
   target_sources(tokendrop_installed_client PRIVATE $<TARGET_OBJECTS:tokendrop_${part}>)
 endforeach()
 set_target_properties(tokendrop_installed_client PROPERTIES
@@ -34,7 +35,8 @@ install(FILES cmake/tokendrop-config.cmake
   DESTINATION lib/cmake/tokendrop)
 
 # Its headers and all that they include, moved under tokendrop/ so that names
-# such as core/ stay free for our users.
+# such as core/ stay free for our users. Subfolders are left out of the installed
+# paths, which so stay the same when a source moves.
 set(pending client/connection.h eval/report.h)
 set(installed "")
 while(pending)
@@ -45,11 +47,12 @@ while(pending)
   list(APPEND installed ${header})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
   file(READ ${header} text)
-  string(REGEX MATCHALL "\"(client|core|eval)/[a-z_0-9]+\\.h" included "${text}")
+  string(REGEX MATCHALL "\"(client|core|eval)/[a-z_0-9/]+\\.h" included "${text}")
   string(REPLACE "\"" "" included "${included}")
   list(APPEND pending ${included})
-  string(REGEX REPLACE "#include \"(client|core|eval)/" "#include \"tokendrop/\\1/"
-    text "${text}")
+  string(REGEX REPLACE "#include \"(client|core|eval)/([a-z]+/)?"
+    "#include \"tokendrop/\\1/" text "${text}")
+  string(REGEX REPLACE "/.*/" "/" header ${header})
   file(WRITE "${PROJECT_BINARY_DIR}/include/tokendrop/${header}" "${text}")
   cmake_path(GET header PARENT_PATH folder)
   install(FILES "${PROJECT_BINARY_DIR}/include/tokendrop/${header}"

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "eval/bleu.h"
-#include "eval/chrf.h"
-#include "eval/score_warnings.h"
+#include "eval/metrics/bleu.h"
+#include "eval/metrics/chrf.h"
+#include "eval/metrics/score_warnings.h"
 
 // What a robustness run keeps. Every score, interval and comparison follows
 // from these counts, so runs can be split, resumed and merged with no loss.

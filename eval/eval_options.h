@@ -9,8 +9,8 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "core/names.h"
-#include "eval/bleu.h"
-#include "eval/noise.h"
+#include "eval/metrics/bleu.h"
+#include "eval/noise/noise.h"
 
 namespace tokendrop {
 

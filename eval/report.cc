@@ -5,7 +5,7 @@
 #include <functional>
 #include <utility>
 
-#include "eval/score_warnings.h"
+#include "eval/metrics/score_warnings.h"
 
 namespace tokendrop {
 namespace {

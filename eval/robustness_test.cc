@@ -4,8 +4,8 @@
 
 #include "eval/counts_codec.h"
 #include "eval/gates.h"
+#include "eval/render/report_json.h"
 #include "eval/report.h"
-#include "eval/report_json.h"
 #include "testing/expect.h"
 
 namespace tokendrop {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "eval/bleu.h"
+#include "eval/metrics/bleu.h"
 #include "model/local_translator.h"
 #include "model/weight_reader.h"
 #include "train/batches.h"

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_METRIC_TOKENIZER_H_
-#define TOKENDROP_EVAL_METRIC_TOKENIZER_H_
+#ifndef TOKENDROP_EVAL_METRICS_METRIC_TOKENIZER_H_
+#define TOKENDROP_EVAL_METRICS_METRIC_TOKENIZER_H_
 
 #include <cstdint>
 #include <string>
@@ -31,4 +31,4 @@ MetricTokenizer ChooseTokenizer(std::string_view target_language,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_METRIC_TOKENIZER_H_
+#endif  // TOKENDROP_EVAL_METRICS_METRIC_TOKENIZER_H_

@@ -1,4 +1,4 @@
-#include "eval/misspelling.h"
+#include "eval/noise/misspelling.h"
 
 #include <array>
 #include <vector>

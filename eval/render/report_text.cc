@@ -1,4 +1,4 @@
-#include "eval/report_text.h"
+#include "eval/render/report_text.h"
 
 #include <algorithm>
 #include <vector>

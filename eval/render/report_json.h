@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_REPORT_JSON_H_
-#define TOKENDROP_EVAL_REPORT_JSON_H_
+#ifndef TOKENDROP_EVAL_RENDER_REPORT_JSON_H_
+#define TOKENDROP_EVAL_RENDER_REPORT_JSON_H_
 
 #include <string>
 #include <string_view>
@@ -20,4 +20,4 @@ absl::StatusOr<Evaluation> ParseReport(std::string_view text);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_REPORT_JSON_H_
+#endif  // TOKENDROP_EVAL_RENDER_REPORT_JSON_H_

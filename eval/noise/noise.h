@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_NOISE_H_
-#define TOKENDROP_EVAL_NOISE_H_
+#ifndef TOKENDROP_EVAL_NOISE_NOISE_H_
+#define TOKENDROP_EVAL_NOISE_NOISE_H_
 
 #include <cstdint>
 #include <functional>
@@ -49,4 +49,4 @@ NoisyText AddNoise(const TextUnits& clean, NoiseKind kind, double rate,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_NOISE_H_
+#endif  // TOKENDROP_EVAL_NOISE_NOISE_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_REPORT_TABLES_H_
-#define TOKENDROP_EVAL_REPORT_TABLES_H_
+#ifndef TOKENDROP_EVAL_RENDER_REPORT_TABLES_H_
+#define TOKENDROP_EVAL_RENDER_REPORT_TABLES_H_
 
 #include <cstddef>
 #include <string>
@@ -35,4 +35,4 @@ std::string Caption(const FragileSentence& sentence,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_REPORT_TABLES_H_
+#endif  // TOKENDROP_EVAL_RENDER_REPORT_TABLES_H_

@@ -1,4 +1,4 @@
-#include "eval/report_plot.h"
+#include "eval/render/report_plot.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "core/unicode.h"
-#include "eval/report_tables.h"
+#include "eval/render/report_tables.h"
 
 namespace tokendrop {
 namespace {

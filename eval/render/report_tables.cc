@@ -1,4 +1,4 @@
-#include "eval/report_tables.h"
+#include "eval/render/report_tables.h"
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_REPORT_HTML_H_
-#define TOKENDROP_EVAL_REPORT_HTML_H_
+#ifndef TOKENDROP_EVAL_RENDER_REPORT_HTML_H_
+#define TOKENDROP_EVAL_RENDER_REPORT_HTML_H_
 
 #include <string>
 
@@ -13,4 +13,4 @@ std::string ToHtml(const Report& report);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_REPORT_HTML_H_
+#endif  // TOKENDROP_EVAL_RENDER_REPORT_HTML_H_

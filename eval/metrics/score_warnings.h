@@ -1,11 +1,11 @@
-#ifndef TOKENDROP_EVAL_SCORE_WARNINGS_H_
-#define TOKENDROP_EVAL_SCORE_WARNINGS_H_
+#ifndef TOKENDROP_EVAL_METRICS_SCORE_WARNINGS_H_
+#define TOKENDROP_EVAL_METRICS_SCORE_WARNINGS_H_
 
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "eval/bleu.h"
+#include "eval/metrics/bleu.h"
 
 // Causes of a score that is lower than the translations deserve.
 namespace tokendrop {
@@ -29,4 +29,4 @@ std::optional<std::string> SpellingWarning(const RomanianSpelling& outputs,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_SCORE_WARNINGS_H_
+#endif  // TOKENDROP_EVAL_METRICS_SCORE_WARNINGS_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_MISSPELLING_H_
-#define TOKENDROP_EVAL_MISSPELLING_H_
+#ifndef TOKENDROP_EVAL_NOISE_MISSPELLING_H_
+#define TOKENDROP_EVAL_NOISE_MISSPELLING_H_
 
 #include <string>
 #include <string_view>
@@ -29,4 +29,4 @@ std::string StripAccents(std::string_view word);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_MISSPELLING_H_
+#endif  // TOKENDROP_EVAL_NOISE_MISSPELLING_H_

@@ -1,4 +1,4 @@
-#include "eval/noise.h"
+#include "eval/noise/noise.h"
 
 #include <set>
 

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_CHRF_H_
-#define TOKENDROP_EVAL_CHRF_H_
+#ifndef TOKENDROP_EVAL_METRICS_CHRF_H_
+#define TOKENDROP_EVAL_METRICS_CHRF_H_
 
 #include <array>
 #include <cstddef>
@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "eval/ngrams.h"
+#include "eval/metrics/ngrams.h"
 
 // chrF with sacreBLEU 2.6's defaults: character 6-grams, beta 2, no white
 // space. A corpus's counts are the sum of its sentences' counts.
@@ -53,4 +53,4 @@ double Chrf(const ChrfCounts& counts);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_CHRF_H_
+#endif  // TOKENDROP_EVAL_METRICS_CHRF_H_

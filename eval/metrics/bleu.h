@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_BLEU_H_
-#define TOKENDROP_EVAL_BLEU_H_
+#ifndef TOKENDROP_EVAL_METRICS_BLEU_H_
+#define TOKENDROP_EVAL_METRICS_BLEU_H_
 
 #include <array>
 #include <cstddef>
@@ -10,8 +10,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
-#include "eval/metric_tokenizer.h"
-#include "eval/ngrams.h"
+#include "eval/metrics/metric_tokenizer.h"
+#include "eval/metrics/ngrams.h"
 
 // BLEU as sacreBLEU 2.6 computes it. A corpus's counts are the sum of its
 // sentences' counts.
@@ -70,4 +70,4 @@ std::string Signature(const BleuOptions& options);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_BLEU_H_
+#endif  // TOKENDROP_EVAL_METRICS_BLEU_H_

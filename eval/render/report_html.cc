@@ -1,11 +1,11 @@
-#include "eval/report_html.h"
+#include "eval/render/report_html.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "eval/report_plot.h"
-#include "eval/report_tables.h"
+#include "eval/render/report_plot.h"
+#include "eval/render/report_tables.h"
 
 namespace tokendrop {
 namespace {

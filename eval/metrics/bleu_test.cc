@@ -1,4 +1,4 @@
-#include "eval/bleu.h"
+#include "eval/metrics/bleu.h"
 
 #include <cmath>
 

@@ -1,10 +1,10 @@
-#ifndef TOKENDROP_EVAL_REPORT_TEXT_H_
-#define TOKENDROP_EVAL_REPORT_TEXT_H_
+#ifndef TOKENDROP_EVAL_RENDER_REPORT_TEXT_H_
+#define TOKENDROP_EVAL_RENDER_REPORT_TEXT_H_
 
 #include <string>
 
+#include "eval/render/report_tables.h"
 #include "eval/report.h"
-#include "eval/report_tables.h"
 
 // Reports in plain-text formats. Users' text stays text in each: no control
 // code, no markup and no formula.
@@ -21,4 +21,4 @@ std::string ToCsv(const Report& report);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_REPORT_TEXT_H_
+#endif  // TOKENDROP_EVAL_RENDER_REPORT_TEXT_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_REPORT_PLOT_H_
-#define TOKENDROP_EVAL_REPORT_PLOT_H_
+#ifndef TOKENDROP_EVAL_RENDER_REPORT_PLOT_H_
+#define TOKENDROP_EVAL_RENDER_REPORT_PLOT_H_
 
 #include <string>
 #include <string_view>
@@ -17,4 +17,4 @@ std::string PlotSvg(const Report& report, NoiseKind noise);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_REPORT_PLOT_H_
+#endif  // TOKENDROP_EVAL_RENDER_REPORT_PLOT_H_

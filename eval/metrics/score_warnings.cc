@@ -1,4 +1,4 @@
-#include "eval/score_warnings.h"
+#include "eval/metrics/score_warnings.h"
 
 #include "absl/strings/str_cat.h"
 #include "core/unicode.h"

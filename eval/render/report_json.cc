@@ -1,4 +1,4 @@
-#include "eval/report_json.h"
+#include "eval/render/report_json.h"
 
 #include <utility>
 

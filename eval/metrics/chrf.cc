@@ -1,7 +1,7 @@
-#include "eval/chrf.h"
+#include "eval/metrics/chrf.h"
 
 #include "core/unicode.h"
-#include "eval/metric_tokenizer.h"
+#include "eval/metrics/metric_tokenizer.h"
 
 namespace tokendrop {
 namespace {

@@ -1,4 +1,4 @@
-#include "eval/metric_tokenizer.h"
+#include "eval/metrics/metric_tokenizer.h"
 
 #include <unicode/uchar.h>
 #include <unicode/uscript.h>

@@ -1,4 +1,4 @@
-#include "eval/noise.h"
+#include "eval/noise/noise.h"
 
 #include <utility>
 #include <vector>
@@ -6,7 +6,7 @@
 #include "core/random.h"
 #include "core/translator.h"
 #include "core/unicode.h"
-#include "eval/misspelling.h"
+#include "eval/noise/misspelling.h"
 
 namespace tokendrop {
 namespace {

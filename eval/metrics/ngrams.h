@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_EVAL_NGRAMS_H_
-#define TOKENDROP_EVAL_NGRAMS_H_
+#ifndef TOKENDROP_EVAL_METRICS_NGRAMS_H_
+#define TOKENDROP_EVAL_METRICS_NGRAMS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -45,4 +45,4 @@ inline int64_t ClippedMatches(std::u32string_view symbols, size_t n,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_EVAL_NGRAMS_H_
+#endif  // TOKENDROP_EVAL_METRICS_NGRAMS_H_

@@ -1,0 +1,6 @@
+tokendrop_library(tokendrop_render
+  SOURCES
+    report_html.cc report_json.cc report_plot.cc report_tables.cc
+    report_text.cc
+  PUBLIC tokendrop_eval
+  PRIVATE ICU::uc)
