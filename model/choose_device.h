@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "model/device.h"
+#include "model/backends/device.h"
 
 namespace tokendrop {
 

@@ -6,9 +6,9 @@
 #include "core/os/progress.h"
 #include "core/status.h"
 #include "model/backends/aten/aten_decoders.h"
+#include "model/backends/compare_decoders.h"
 #include "model/backends/cuda/card.h"
 #include "model/backends/cuda/cuda_decoders.h"
-#include "model/compare_decoders.h"
 
 namespace tokendrop {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/status.h"
 #include "model/backends/cpu/cpu_decoders.h"
 #include "model/gpu_model.h"
-#include "model/tensor_table.h"
+#include "model/transformer/tensor_table.h"
 
 namespace tokendrop {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "model/checkpoint.h"
-#include "model/device.h"
-#include "model/search_batch.h"
+#include "model/backends/device.h"
+#include "model/checkpoint/checkpoint.h"
+#include "model/search/search_batch.h"
 
 namespace tokendrop {
 

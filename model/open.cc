@@ -5,8 +5,8 @@
 
 #include "core/json_fields.h"
 #include "core/os/files.h"
-#include "model/marian_import.h"
-#include "model/weight_reader.h"
+#include "model/huggingface/marian_import.h"
+#include "model/transformer/weight_reader.h"
 
 namespace tokendrop {
 namespace {

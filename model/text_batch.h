@@ -9,7 +9,7 @@
 #include "absl/types/span.h"
 #include "core/translator.h"
 #include "model/model.h"
-#include "model/search_batch.h"
+#include "model/search/search_batch.h"
 
 namespace tokendrop {
 

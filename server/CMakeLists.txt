@@ -1,6 +1,6 @@
 tokendrop_library(tokendrop_scheduler
   SOURCES scheduler.cc
-  PUBLIC tokendrop_search)
+  PUBLIC tokendrop_text_batch tokendrop_thread_team)
 
 tokendrop_library(tokendrop_server
   SOURCES
@@ -14,5 +14,5 @@ tokendrop_program(tokendrop-server
   LIBRARIES tokendrop_command_line tokendrop_health tokendrop_server)
 
 tokendrop_test(scheduler_test
-  SOURCES scheduler_test.cc ../model/thread_team_test.cc
+  SOURCES scheduler_test.cc ../model/backends/cpu/thread_team_test.cc
   LIBRARIES tokendrop_scheduler)

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "core/translator.h"
+#include "model/backends/cpu/thread_team.h"
 #include "model/model.h"
-#include "model/thread_team.h"
 
 namespace tokendrop {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "absl/log/absl_check.h"
-#include "model/tensor_file.h"
+#include "model/weights/tensor_file.h"
 #include "testing/memory_file.h"
 
 namespace tokendrop {

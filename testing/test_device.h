@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "model/backends/cuda/card.h"
+#include "model/backends/device.h"
 #include "model/choose_device.h"
-#include "model/device.h"
 #include "testing/emulated_card.h"
 #include "testing/expect.h"
 

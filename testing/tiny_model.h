@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/random.h"
-#include "model/tensor_table.h"
-#include "model/tokenizer.h"
+#include "model/transformer/tensor_table.h"
+#include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {
 

@@ -3,7 +3,7 @@
 #include <ATen/Context.h>
 #include <ATen/autocast_mode.h>
 
-#include "model/tensors.h"
+#include "model/backends/aten/tensors.h"
 #include "train/custom_operation.h"
 
 namespace tokendrop {

@@ -1,7 +1,7 @@
 #ifndef TOKENDROP_TRAIN_ARITHMETIC_H_
 #define TOKENDROP_TRAIN_ARITHMETIC_H_
 
-#include "model/device.h"
+#include "model/backends/device.h"
 
 // Modes of LibTorch's arithmetic, each on while its object lives.
 namespace tokendrop {

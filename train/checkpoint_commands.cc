@@ -6,8 +6,8 @@
 
 #include "core/os/files.h"
 #include "core/os/progress.h"
-#include "model/average.h"
-#include "model/marian_export.h"
+#include "model/checkpoint/average.h"
+#include "model/huggingface/marian_export.h"
 #include "model/open.h"
 #include "train/training_state.h"
 

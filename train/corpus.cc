@@ -9,7 +9,7 @@
 #include "core/os/progress.h"
 #include "core/sha256.h"
 #include "core/status.h"
-#include "model/vocabulary_files.h"
+#include "model/checkpoint/vocabulary_files.h"
 
 namespace tokendrop {
 namespace {

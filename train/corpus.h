@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/os/mapped_file.h"
-#include "model/tokenizer.h"
+#include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {
 

@@ -7,7 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "model/device.h"
+#include "model/backends/device.h"
 #include "train/ranks.h"
 
 namespace tokendrop {

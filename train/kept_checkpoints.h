@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "model/checkpoint.h"
+#include "model/checkpoint/checkpoint.h"
 
 // The checkpoints that a run keeps in its folder beside its latest. A kill
 // leaves each of them whole or absent. One that is already there is left as it

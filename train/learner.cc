@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "core/status.h"
-#include "model/tensors.h"
+#include "model/backends/aten/tensors.h"
 #include "train/arithmetic.h"
 #include "train/objectives.h"
 

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "model/config.h"
-#include "model/device.h"
-#include "model/host_tensor.h"
-#include "model/tensor_table.h"
+#include "model/backends/device.h"
+#include "model/transformer/config.h"
+#include "model/transformer/tensor_table.h"
+#include "model/weights/host_tensor.h"
 #include "train/loss_options.h"
 #include "train/ranks.h"
 #include "train/token_drop.h"

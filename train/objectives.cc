@@ -6,7 +6,7 @@
 #include <ATen/ops/linear.h>
 
 #include "model/backends/aten/aten_kernels.h"
-#include "model/transformer.h"
+#include "model/transformer/transformer.h"
 #include "train/fused_kernels.h"
 #include "train/learner.h"
 

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "model/config.h"
-#include "model/tensors.h"
+#include "model/backends/aten/tensors.h"
+#include "model/transformer/config.h"
 #include "train/loss_options.h"
 #include "train/token_drop.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "model/backends/aten/aten_kernels.h"
-#include "model/transformer.h"
+#include "model/transformer/transformer.h"
 #include "testing/test_device.h"
 #include "testing/tiny_model.h"
 #include "train/learner.h"

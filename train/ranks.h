@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "model/device.h"
+#include "model/backends/device.h"
 
 namespace tokendrop {
 

@@ -8,8 +8,8 @@
 
 #include "absl/status/status.h"
 #include "core/names.h"
-#include "model/checkpoint.h"
-#include "model/config.h"
+#include "model/checkpoint/checkpoint.h"
+#include "model/transformer/config.h"
 #include "train/learner.h"
 #include "train/token_drop.h"
 #include "train/validation_history.h"

@@ -8,7 +8,7 @@
 #include "core/json_fields.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
-#include "model/checkpoint.h"
+#include "model/checkpoint/checkpoint.h"
 #include "train/kept_checkpoints.h"
 
 namespace tokendrop {

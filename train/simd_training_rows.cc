@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "model/backends/cpu/simd_targets.h"
-#include "model/config.h"
+#include "model/transformer/config.h"
 #include "train/simd_training.h"
 
 #undef HWY_TARGET_INCLUDE

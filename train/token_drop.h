@@ -7,8 +7,8 @@
 #include "absl/types/span.h"
 #include "core/names.h"
 #include "core/random.h"
-#include "model/rows.h"
-#include "model/tokenizer.h"
+#include "model/transformer/rows.h"
+#include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {
 

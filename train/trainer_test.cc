@@ -6,7 +6,7 @@
 #include <csignal>
 #include <set>
 
-#include "model/checkpoint.h"
+#include "model/checkpoint/checkpoint.h"
 #include "model/choose_device.h"
 #include "model/open.h"
 #include "testing/temp_folder.h"

@@ -5,8 +5,8 @@
 #include "absl/strings/escaping.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"
-#include "model/safetensors.h"
-#include "model/vocabulary_files.h"
+#include "model/checkpoint/vocabulary_files.h"
+#include "model/weights/safetensors.h"
 
 namespace tokendrop {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "model/config.h"
-#include "model/tokenizer.h"
+#include "model/transformer/config.h"
+#include "model/vocabulary/tokenizer.h"
 #include "train/learner.h"
 #include "train/validation_history.h"
 

@@ -6,7 +6,7 @@
 
 #include "eval/metrics/bleu.h"
 #include "model/local_translator.h"
-#include "model/weight_reader.h"
+#include "model/transformer/weight_reader.h"
 #include "train/batches.h"
 
 namespace tokendrop {

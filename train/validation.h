@@ -2,7 +2,7 @@
 #define TOKENDROP_TRAIN_VALIDATION_H_
 
 #include "absl/status/statusor.h"
-#include "model/checkpoint.h"
+#include "model/checkpoint/checkpoint.h"
 #include "train/corpus.h"
 #include "train/learner.h"
 

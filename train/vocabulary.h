@@ -2,7 +2,7 @@
 #define TOKENDROP_TRAIN_VOCABULARY_H_
 
 #include "absl/status/statusor.h"
-#include "model/tokenizer.h"
+#include "model/vocabulary/tokenizer.h"
 #include "train/corpus.h"
 
 namespace tokendrop {

@@ -1,4 +1,4 @@
 tokendrop_library(tokendrop_aten
-  SOURCES aten_decoders.cc aten_kernels.cc padded_attention.cc
-  PUBLIC tokendrop_checkpoint tokendrop_tensors
+  SOURCES aten_decoders.cc aten_kernels.cc padded_attention.cc tensors.cc
+  PUBLIC tokendrop_backends
   PRIVATE ${TORCH_LIBRARIES})

@@ -14,8 +14,8 @@
 
 #include "core/status.h"
 #include "model/backends/aten/aten_kernels.h"
-#include "model/transformer.h"
-#include "model/weight_reader.h"
+#include "model/transformer/transformer.h"
+#include "model/transformer/weight_reader.h"
 
 namespace tokendrop {
 namespace {

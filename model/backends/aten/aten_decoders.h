@@ -2,10 +2,10 @@
 #define TOKENDROP_MODEL_BACKENDS_ATEN_ATEN_DECODERS_H_
 
 #include "absl/status/statusor.h"
-#include "model/config.h"
-#include "model/device.h"
-#include "model/host_tensor.h"
-#include "model/step_decoder.h"
+#include "model/backends/device.h"
+#include "model/transformer/config.h"
+#include "model/transformer/step_decoder.h"
+#include "model/weights/host_tensor.h"
 
 namespace tokendrop {
 

@@ -7,8 +7,8 @@
 #include <map>
 #include <string>
 
-#include "model/search_batch.h"
-#include "model/weight_reader.h"
+#include "model/search/search_batch.h"
+#include "model/transformer/weight_reader.h"
 #include "testing/test_device.h"
 #include "testing/tiny_model.h"
 

@@ -8,10 +8,10 @@
 
 #include "absl/types/span.h"
 #include "model/backends/aten/padded_attention.h"
-#include "model/config.h"
-#include "model/rows.h"
-#include "model/tensor_table.h"
-#include "model/tensors.h"
+#include "model/backends/aten/tensors.h"
+#include "model/transformer/config.h"
+#include "model/transformer/rows.h"
+#include "model/transformer/tensor_table.h"
 
 // Shapes: R rows, D model width.
 namespace tokendrop {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/rows.h"
+#include "model/transformer/rows.h"
 
 // Shapes: G groups, Q most queries and K most keys in a group, R rows.
 namespace tokendrop {

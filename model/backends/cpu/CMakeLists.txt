@@ -1,9 +1,19 @@
+# Apart, as the scheduler owns the team.
+tokendrop_library(tokendrop_thread_team
+  SOURCES thread_team.cc
+  PUBLIC tokendrop_core
+  PRIVATE hwy::hwy)
+
 tokendrop_library(tokendrop_cpu
   SOURCES
     cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc simd_linear.cc
     simd_rows.cc
-  PUBLIC tokendrop_checkpoint
+  PUBLIC tokendrop_backends tokendrop_thread_team
   PRIVATE hwy::hwy)
 # The compiler must not fuse a product into a sum in one copy of a loop and not
 # in another, or a row's result would depend on its place in the batch.
 target_compile_options(tokendrop_cpu PRIVATE -O3 -ffp-contract=off)
+
+tokendrop_test(step_allocation_test
+  SOURCES step_allocation_test.cc
+  LIBRARIES tokendrop_model)

@@ -7,7 +7,7 @@
 #include "core/status.h"
 #include "model/backends/cpu/cpu_kernels.h"
 #include "model/backends/cpu/cpu_weights.h"
-#include "model/transformer.h"
+#include "model/transformer/transformer.h"
 
 namespace tokendrop {
 namespace {

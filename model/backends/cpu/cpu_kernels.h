@@ -12,10 +12,10 @@
 #include "absl/types/span.h"
 #include "model/backends/cpu/pages.h"
 #include "model/backends/cpu/simd.h"
-#include "model/config.h"
-#include "model/host_tensor.h"
-#include "model/rows.h"
-#include "model/thread_team.h"
+#include "model/backends/cpu/thread_team.h"
+#include "model/transformer/config.h"
+#include "model/transformer/rows.h"
+#include "model/weights/host_tensor.h"
 
 namespace tokendrop {
 

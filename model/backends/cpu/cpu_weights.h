@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "model/backends/cpu/cpu_kernels.h"
-#include "model/tensor_table.h"
+#include "model/transformer/tensor_table.h"
 
 namespace tokendrop {
 

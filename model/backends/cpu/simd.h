@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "model/config.h"
-#include "model/rows.h"
+#include "model/transformer/config.h"
+#include "model/transformer/rows.h"
 
 // The arithmetic of CpuKernels on plain arrays, in the widest vector
 // instructions that this CPU has. Every sum runs in an order that depends only

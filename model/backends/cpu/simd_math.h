@@ -11,7 +11,7 @@
 
 #include <numbers>
 
-#include "model/rows.h"
+#include "model/transformer/rows.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {

@@ -19,7 +19,7 @@ endif()
 
 tokendrop_library(tokendrop_cuda
   SOURCES cuda_decoders.cc cuda_kernels.cc cuda_weights.cc packed_rows.cc
-  PUBLIC tokendrop_checkpoint)
+  PUBLIC tokendrop_backends)
 
 tokendrop_test(cuda_test
   SOURCES cuda_decoders_test.cc kernels_test.cc

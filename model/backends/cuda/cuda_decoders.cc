@@ -7,7 +7,7 @@
 #include "core/status.h"
 #include "model/backends/cuda/cuda_weights.h"
 #include "model/backends/cuda/packed_rows.h"
-#include "model/transformer.h"
+#include "model/transformer/transformer.h"
 
 namespace tokendrop {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "absl/status/statusor.h"
 #include "model/backends/cuda/stream.h"
-#include "model/config.h"
-#include "model/device.h"
-#include "model/host_tensor.h"
-#include "model/step_decoder.h"
+#include "model/backends/device.h"
+#include "model/transformer/config.h"
+#include "model/transformer/step_decoder.h"
+#include "model/weights/host_tensor.h"
 
 namespace tokendrop {
 

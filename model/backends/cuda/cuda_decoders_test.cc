@@ -3,10 +3,10 @@
 #include "model/backends/cuda/cuda_decoders.h"
 
 #include "model/backends/aten/aten_decoders.h"
+#include "model/backends/compare_decoders.h"
 #include "model/backends/cpu/cpu_decoders.h"
-#include "model/compare_decoders.h"
-#include "model/search_batch.h"
-#include "model/weight_reader.h"
+#include "model/search/search_batch.h"
+#include "model/transformer/weight_reader.h"
 #include "testing/test_device.h"
 #include "testing/tiny_model.h"
 

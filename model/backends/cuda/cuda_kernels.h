@@ -7,7 +7,7 @@
 
 #include "model/backends/cuda/buffer.h"
 #include "model/backends/cuda/stream.h"
-#include "model/config.h"
+#include "model/transformer/config.h"
 
 namespace tokendrop {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/rows.h"
-#include "model/weight_reader.h"
+#include "model/transformer/rows.h"
+#include "model/transformer/weight_reader.h"
 
 namespace tokendrop {
 namespace {

@@ -8,7 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "model/backends/cuda/cuda_kernels.h"
-#include "model/tensor_table.h"
+#include "model/transformer/tensor_table.h"
 
 namespace tokendrop {
 

@@ -6,7 +6,7 @@
 
 #include "absl/types/span.h"
 #include "model/backends/cuda/launch.h"
-#include "model/step_decoder.h"
+#include "model/transformer/step_decoder.h"
 
 // Lays out all the indices of one pass as gpu::Row says, for one copy to the
 // card.

@@ -1,0 +1,155 @@
+// CpuKernels against AtenKernels.
+
+#include "core/random.h"
+#include "model/backends/aten/aten_kernels.h"
+#include "model/backends/cpu/cpu_kernels.h"
+#include "model/backends/cpu/cpu_weights.h"
+#include "model/transformer/weight_reader.h"
+#include "testing/expect.h"
+#include "testing/instruction_sets.h"
+
+namespace tokendrop {
+namespace {
+
+class KernelsTest : public InstructionSetTest {
+ protected:
+  at::Tensor Draw(int64_t rows, int64_t columns) {
+    HostTensor tensor{{rows, columns}, std::vector<float>(rows * columns)};
+    for (float& x : tensor.values)
+      x = static_cast<float>(4 * random_.Uniform() - 2);
+    return ToDevice(tensor, at::kCPU);
+  }
+
+  static CpuKernels::Linear Pack(const AtenKernels::Linear& layer,
+                                 bool in_int8 = false) {
+    const HostTensors tensors = {{"w", ToHost(layer.weight)},
+                                 {"b", ToHost(layer.bias)}};
+    const WeightReader read = ReaderOf(tensors);
+    return CpuWeights({{"w", tensors.at("w").shape}}, read, in_int8)
+        .LoadLinear({{"w", "b"}});
+  }
+
+  CpuKernels::Matrix In(const at::Tensor& x) {
+    CpuKernels::Matrix matrix = tuned_.NewMatrix(x.size(0), x.size(1));
+    std::fill_n(matrix.rows.data, x.size(0) * matrix.rows.stride(), NAN);
+    for (int r = 0; r < x.size(0); ++r)
+      std::ranges::copy(ToHost(x[r]).values, matrix.rows[r]);
+    return matrix;
+  }
+
+  static at::Tensor Out(const CpuKernels::Matrix& matrix) {
+    const simd::Rows& rows = matrix.rows;
+    HostTensor tensor{
+        {static_cast<int64_t>(rows.count), static_cast<int64_t>(rows.width)}};
+    for (size_t r = 0; r < rows.count; ++r)
+      tensor.values.insert(tensor.values.end(), rows[r], rows[r] + rows.width);
+    return ToDevice(tensor, at::kCPU);
+  }
+
+  Random random_{1};
+  ModelConfig config_{.width = 38, .heads = 3};
+  CpuKernels tuned_{config_,
+                    std::make_shared<HostTensor>(PositionTable(config_))};
+  AtenKernels plain_{config_, at::device(at::kCPU).dtype(at::kFloat)};
+};
+
+TEST_P(KernelsTest, LinearEqualsAtenAndEachRowStandsAlone) {
+  for (const auto& [rows, in] :
+       {std::pair(1, 37), {5, 37}, {7, 600}, {9, 16}, {200, 37}, {30, 1100}}) {
+    const at::Tensor x = Draw(rows, in).div(std::sqrt(in)).mul(3);
+    const at::Tensor residual = Draw(rows, 131);
+    const AtenKernels::Linear layer{Draw(131, in), Draw(1, 131)[0]};
+    for (const bool in_int8 : {false, true}) {
+      const CpuKernels::Linear packed = Pack(layer, in_int8);
+      const double tolerance =
+          in_int8 ? 0.25 : 1e-4;  // The outputs spread by 4.
+      for (const auto activation : {Activation::kNone, Activation::kRelu,
+                                    Activation::kSwish, Activation::kGelu}) {
+        const at::Tensor y = Out(tuned_.Apply(packed, In(x), activation));
+        EXPECT_TRUE(
+            y.allclose(AtenKernels::Apply(layer, x, activation), 0, tolerance));
+        EXPECT_TRUE(y.slice(0, -1).equal(
+            Out(tuned_.Apply(packed, In(x.slice(0, -1)), activation))));
+      }
+      EXPECT_TRUE(
+          Out(tuned_.ApplyAndAdd(packed, In(x), In(residual)))
+              .allclose(plain_.ApplyAndAdd(layer, x, residual), 0, tolerance));
+    }
+  }
+}
+
+TEST_P(KernelsTest, Int8SumsDoNotOverflowAtTheExtremes) {
+  const at::Tensor x = Draw(2, 2048).fill_(1);
+  for (const float weight : {1.0F, -1.0F}) {
+    const AtenKernels::Linear layer{Draw(3, 2048).fill_(weight), Draw(1, 3)[0]};
+    EXPECT_TRUE(Out(tuned_.Apply(Pack(layer, true), In(x)))
+                    .allclose(AtenKernels::Apply(layer, x), 0.02));
+  }
+}
+
+TEST_P(KernelsTest, EmbedEqualsAten) {
+  const AtenKernels::Linear table{Draw(70, 38), Draw(1, 70)[0]};
+  const std::vector<TokenId> ids = {69, kZeroVector, 0, 33};
+  const std::vector<int32_t> positions = {0, 5, 1023, 2};
+  for (const bool in_int8 : {false, true}) {
+    EXPECT_TRUE(Out(tuned_.Embed(Pack(table, in_int8), ids, positions))
+                    .allclose(plain_.Embed(table, ids, positions), 0,
+                              in_int8 ? 0.15 : 1e-5));
+  }
+}
+
+TEST_P(KernelsTest, NormalizeEqualsAten) {
+  for (const int width : {2, 18, 128}) {
+    const at::Tensor x = Draw(5, width).add(3);
+    const AtenKernels::Norm norm{Draw(1, width)[0], Draw(1, width)[0]};
+    EXPECT_TRUE(
+        Out(tuned_.Normalize(
+                {ToHost(norm.weight).values, ToHost(norm.bias).values}, In(x)))
+            .allclose(AtenKernels::Normalize(norm, x), 1e-4, 1e-4));
+  }
+}
+
+TEST_P(KernelsTest, AttentionEqualsAten) {
+  for (const int head : {5, 20, 32, 64, 128}) {
+    AttentionPlan plan{.causal = head % 32 != 0 || head == 64};
+    plan.Add(1, {7});
+    plan.Add(3, {4, 0, 2, 2, 9, 1, 3, 5, 6, 8, 7, 4, 0, 1, 2, 3, 9, 8, 5});
+    plan.Add(2, {5, 1});
+    const at::Tensor queries = Draw(6, 3 * head);
+    const at::Tensor keys = Draw(10, 6 * head);
+    EXPECT_TRUE(Out(tuned_.Plan(plan)(In(queries), In(keys)))
+                    .allclose(plain_.Plan(plan)(queries, keys), 1e-4, 1e-5))
+        << head;
+  }
+}
+
+TEST_P(KernelsTest, TopCandidatesEqualAtenWithAnyThreads) {
+  const AtenKernels::Linear output{Draw(1403, 38), Draw(1, 1403)[0]};
+  const at::Tensor x = Draw(4, 38);
+  Sequences banned;
+  for (int r = 0; r < 4; ++r)
+    banned.Add({AtenKernels::Apply(output, x)[r].argmax().item<int>(), 1402});
+  std::vector<Candidate> plain;
+  std::vector<Candidate> alone;
+  std::vector<Candidate> helped;
+  AtenKernels::TopCandidates(
+      output, x, 8, IndexTensor(AtenKernels::BannedCells(banned), at::kCPU),
+      plain);
+  tuned_.TopCandidates(Pack(output), In(x), 8, banned, alone);
+  ThreadTeam team(3);
+  const ThreadTeam::Seat seat(team);
+  tuned_.TopCandidates(Pack(output), In(x), 8, banned, helped);
+  ASSERT_EQ(alone.size(), 32);
+  for (size_t i = 0; i < alone.size(); ++i) {
+    EXPECT_THAT(alone[i].id, ::testing::AllOf(plain[i].id, helped[i].id,
+                                              ::testing::Ne(banned[i / 8][0])));
+    EXPECT_NEAR(alone[i].log_probability, plain[i].log_probability, 1e-4);
+    EXPECT_EQ(alone[i].log_probability, helped[i].log_probability);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    All, KernelsTest, ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()));
+
+}  // namespace
+}  // namespace tokendrop

@@ -1,0 +1,76 @@
+#include "model/checkpoint/average.h"
+
+#include <map>
+#include <vector>
+
+#include "core/json_fields.h"
+#include "core/os/progress.h"
+#include "model/checkpoint/vocabulary_files.h"
+
+namespace tokendrop {
+namespace {
+
+absl::Status CheckAlike(const CheckpointInfo& a, const CheckpointInfo& b) {
+  const Json ours = ToJson(a.config);
+  const Json theirs = ToJson(b.config);
+  for (const auto& [key, value] : ours.items()) {
+    if (theirs[key] == value) continue;
+    return Invalid(key, " is ", DumpJson(value), " in one and ",
+                   DumpJson(theirs[key]), " in the other");
+  }
+  if (HashOf(a.vocabularies) == HashOf(b.vocabularies)) return absl::OkStatus();
+  return Invalid("their vocabularies differ");
+}
+
+// What decided the weights that a run began with, as far as it says.
+Json OriginOf(const CheckpointInfo& info) {
+  const Json training = ParseJson(info.training).value_or(Json());
+  JsonFields settings(JsonFields(training).Get("settings"));
+  std::string init;
+  settings.Read("init", init);
+  return init.empty() ? settings.Get("seed") : Json(init);
+}
+
+}  // namespace
+
+absl::StatusOr<Checkpoint> AverageCheckpoints(
+    absl::Span<const std::string> folders,
+    absl::FunctionRef<absl::StatusOr<Checkpoint>(const std::string&)> load) {
+  if (folders.empty()) return Invalid("there is no checkpoint to average");
+  Checkpoint mean;
+  std::map<std::string, std::vector<double>> sums;
+  Json hashes = Json::array();
+  for (const std::string& folder : folders) {
+    const CheckpointInfo before = mean.info;
+    TD_ASSIGN_OR_RETURN(mean, load(folder));
+    if (!sums.empty()) {
+      TD_RETURN_IF_ERROR(
+          About(absl::StrCat("cannot average ", folders[0], " and ", folder),
+                CheckAlike(before, mean.info)));
+      if (OriginOf(before) != OriginOf(mean.info)) {
+        Warn(absl::StrCat(folder,
+                          " began from other weights than the one before "
+                          "it, so their mean is unlikely to translate"));
+      }
+    }
+    hashes.push_back(HashOf(mean));
+    for (const auto& [name, tensor] : mean.weights) {
+      std::vector<double>& sum = sums[name];
+      sum.resize(tensor.values.size());
+      for (size_t i = 0; i < sum.size(); ++i) sum[i] += tensor.values[i];
+    }
+  }
+  const auto count = static_cast<double>(folders.size());
+  for (auto& [name, tensor] : mean.weights) {
+    const std::vector<double>& sum = sums[name];
+    for (size_t i = 0; i < sum.size(); ++i)
+      tensor.values[i] = static_cast<float>(sum[i] / count);
+  }
+  TD_ASSIGN_OR_RETURN(Json training, ParseJson(mean.info.training));
+  if (!training.is_object()) training = Json::object();
+  training["averaged"] = hashes;
+  mean.info.training = DumpJson(training);
+  return mean;
+}
+
+}  // namespace tokendrop

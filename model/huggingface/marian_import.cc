@@ -1,0 +1,178 @@
+#include "model/huggingface/marian_import.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "core/json_fields.h"
+#include "core/os/files.h"
+#include "model/checkpoint/vocabulary_files.h"
+#include "model/huggingface/marian_config.h"
+#include "model/transformer/weight_reader.h"
+
+namespace tokendrop {
+namespace {
+
+// Gives the layout, and puts the languages into `info`.
+absl::StatusOr<VocabularyLayout> ReadTokenizerConfig(const std::string& folder,
+                                                     CheckpointInfo& info) {
+  const std::string path = JoinPath(folder, "tokenizer_config.json");
+  if (!PathExists(path)) return VocabularyLayout::kOneTable;
+  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  TD_ASSIGN_OR_RETURN(const Json json, About(path, ParseJson(text)));
+  JsonFields fields(json);
+  const auto language = [&](const char* key) {
+    const Json& value = fields.Get(key);
+    return value.is_string() ? value.get<std::string>() : "";
+  };
+  info.source_language = language("source_lang");
+  info.target_language = language("target_lang");
+  return fields.Get("separate_vocabs") == true ? VocabularyLayout::kTwoTables
+                                               : VocabularyLayout::kOneTable;
+}
+
+absl::StatusOr<std::string> FindWeights(const std::string& folder) {
+  for (const std::string name : {kWeightsFile, "pytorch_model.bin"}) {
+    std::string path = JoinPath(folder, name);
+    if (PathExists(path)) return path;
+    if (PathExists(path + ".index.json")) {
+      return Invalid(path,
+                     ".index.json: weights in several shards are not "
+                     "supported; save the model as one file");
+    }
+  }
+  return absl::NotFoundError(
+      absl::StrCat(folder,
+                   " has neither model.safetensors nor pytorch_model.bin; "
+                   "TensorFlow, Flax, ONNX and Rust weights are not read"));
+}
+
+absl::StatusOr<bool> AreEqual(const TensorFile& file, const StoredTensor& a,
+                              const StoredTensor& b) {
+  if (a == b || a.shape != b.shape) return a == b;
+  constexpr int64_t kBlock = 1 << 18;
+  const int64_t count = ValueCount(a.shape);
+  for (int64_t first = 0; first < count; first += kBlock) {
+    std::vector<float> ours(std::min(kBlock, count - first));
+    std::vector<float> theirs = ours;
+    TD_RETURN_IF_ERROR(file.Read(a, first, absl::MakeSpan(ours)));
+    TD_RETURN_IF_ERROR(file.Read(b, first, absl::MakeSpan(theirs)));
+    if (ours != theirs) return false;
+  }
+  return true;
+}
+
+// Leaves a tied tensor under `name` alone, whichever of its names it has.
+absl::Status Tie(const std::string& name,
+                 const std::vector<std::string>& aliases, TensorFile& file) {
+  for (const std::string& alias : aliases) {
+    const auto entry = file.tensors.extract(alias);
+    if (!entry) continue;
+    const StoredTensor& kept =
+        file.tensors.try_emplace(name, entry.mapped()).first->second;
+    TD_ASSIGN_OR_RETURN(const bool equal, AreEqual(file, kept, entry.mapped()));
+    if (!equal) {
+      return Invalid("tensor ", alias,
+                     " differs from the embeddings that it must be tied to, "
+                     "which is not supported");
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Older files store the table of positions, which we compute.
+absl::Status RemovePositions(const ModelConfig& config, TensorFile& file) {
+  for (const char* name : {"model.encoder.embed_positions.weight",
+                           "model.decoder.embed_positions.weight"}) {
+    const auto entry = file.tensors.extract(name);
+    if (!entry) continue;
+    TD_ASSIGN_OR_RETURN(const HostTensor stored, file.Read(entry.mapped()));
+    // BF16 keeps two decimal places.
+    const auto near = [](float a, float b) { return std::abs(a - b) < 0.01F; };
+    if (stored.shape !=
+            std::vector<int64_t>{config.max_positions, config.width} ||
+        !std::ranges::equal(stored.values, PositionTable(config).values,
+                            near)) {
+      return Invalid("tensor ", name,
+                     " is not Marian's table of sines and cosines; learned "
+                     "positions are not supported");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Canonicalize(const ModelConfig& config, TensorFile& file) {
+  std::vector<std::string> aliases = {"lm_head.weight"};
+  if (config.joint_vocabulary) {
+    aliases.insert(aliases.begin(), {"model.encoder.embed_tokens.weight",
+                                     "model.decoder.embed_tokens.weight"});
+  }
+  TD_RETURN_IF_ERROR(Tie(EmbeddingName(config, "decoder"), aliases, file));
+  return RemovePositions(config, file);
+}
+
+absl::StatusOr<WeightReader> OpenMarianWeights(const std::string& folder,
+                                               const ModelConfig& config) {
+  TD_ASSIGN_OR_RETURN(const std::string path, FindWeights(folder));
+  TD_ASSIGN_OR_RETURN(TensorFile file, OpenWeights(path));
+  TD_RETURN_IF_ERROR(About(path, Canonicalize(config, file)));
+  std::vector<TensorSpec> table = TensorTable(config);
+  if (file.tensors.contains(kOutputBias))
+    return ReaderOf(std::move(file), path, table);
+
+  // Like transformers, take a missing output bias for zeros.
+  std::erase_if(
+      table, [](const TensorSpec& spec) { return spec.name == kOutputBias; });
+  TD_ASSIGN_OR_RETURN(WeightReader read,
+                      ReaderOf(std::move(file), path, table));
+  return [read = std::move(read)](const std::string& name, int64_t first,
+                                  absl::Span<float> values) {
+    std::ranges::fill(values, 0);
+    return name == kOutputBias ? absl::OkStatus() : read(name, first, values);
+  };
+}
+
+// A model converted from Marian starts from the padding token, whose embedding
+// is zero. Saying so keeps it zero through fine-tuning, as CTranslate2 needs.
+absl::Status RecognizeZeroStart(LazyCheckpoint& checkpoint) {
+  ModelConfig& config = checkpoint.info.config;
+  std::vector<float> row(config.width);
+  TD_RETURN_IF_ERROR(checkpoint.read(EmbeddingName(config, "decoder"),
+                                     int64_t{config.start_token} * config.width,
+                                     absl::MakeSpan(row)));
+  if (std::ranges::count(row, 0.0F) == config.width) config.start_token = -1;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<LazyCheckpoint> OpenMarianFolder(const std::string& folder,
+                                                const Json& config) {
+  const std::string config_path = JoinPath(folder, kConfigFile);
+  LazyCheckpoint checkpoint;
+  CheckpointInfo& info = checkpoint.info;
+  TD_ASSIGN_OR_RETURN(info.config,
+                      About(config_path, FromMarianConfig(config)));
+  TD_ASSIGN_OR_RETURN(const VocabularyLayout layout,
+                      ReadTokenizerConfig(folder, info));
+  TD_ASSIGN_OR_RETURN(
+      info.vocabularies,
+      LoadVocabularies(layout, info.config, folder,
+                       [&](const std::string& name) {
+                         return ReadFile(JoinPath(folder, name));
+                       }));
+  const TokenId end = info.vocabularies.target->special().end;
+  if (const Json given = config.value("eos_token_id", Json());
+      given.is_number() && given != end) {
+    return Invalid(config_path, ": eos_token_id is ", DumpJson(given),
+                   " but the vocabulary's ", kEndPiece, " is ", end,
+                   "; they may be of different models");
+  }
+  TD_ASSIGN_OR_RETURN(checkpoint.read, OpenMarianWeights(folder, info.config));
+  if (info.config.start_token >= 0)
+    TD_RETURN_IF_ERROR(RecognizeZeroStart(checkpoint));
+  return checkpoint;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,3 @@
+tokendrop_library(tokendrop_search
+  SOURCES beam.cc search_batch.cc
+  PUBLIC tokendrop_transformer tokendrop_vocabulary)

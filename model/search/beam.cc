@@ -1,0 +1,160 @@
+#include "model/search/beam.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+namespace tokendrop {
+
+Slot SlotPool::Take() {
+  if (free_.empty()) {
+    // So that Release never allocates.
+    if (std::cmp_equal(free_.capacity(), made_))
+      free_.reserve(2 * made_ + 1024);
+    return made_++;
+  }
+  const Slot slot = free_.back();
+  free_.pop_back();
+  return slot;
+}
+
+Beam::Beam(const BeamOptions& options, const SearchTokens& tokens)
+    : options_(options),
+      tokens_(tokens),
+      best_(options.n_best),
+      live_(options.width),
+      next_(options.width) {
+  for (Hypothesis& hypothesis : best_)
+    hypothesis.ids.reserve(options.max_length);
+  for (std::vector<Path>* paths : {&live_, &next_}) {
+    for (Path& path : *paths) {
+      path.ids.reserve(options.max_length);
+      path.slots.reserve(options.max_length);
+    }
+  }
+  extensions_.reserve(options.width * candidates_needed());
+}
+
+void Beam::AppendBans(const Path& path, Sequences& banned) const {
+  for (const TokenId id : tokens_.special.Banned()) {
+    if (id >= 0) banned.ids.push_back(id);
+  }
+  // Whatever once followed the path's last n - 1 pieces may not do so again.
+  const int context = options_.no_repeat_ngram - 1;
+  for (int i = context; context >= 0 && i < length_; ++i) {
+    if (std::equal(path.ids.end() - context, path.ids.end(),
+                   path.ids.begin() + i - context)) {
+      banned.ids.push_back(path.ids[i]);
+    }
+  }
+  std::sort(banned.ids.begin() + banned.offsets.back(), banned.ids.end());
+  banned.Add({});
+}
+
+void Beam::AppendRows(SlotPool& pool, StepInput& input) {
+  for (Path& path : absl::MakeSpan(live_).first(live())) {
+    path.slots.push_back(pool.Take());
+    input.ids.push_back(path.ids.empty() ? tokens_.start : path.ids.back());
+    input.positions.push_back(length_);
+    input.slots.push_back(path.slots.back());
+    input.history.Add(1, path.slots);
+    AppendBans(path, input.banned);
+  }
+}
+
+void Beam::RankExtensions(absl::Span<const Candidate> candidates, int stride) {
+  extensions_.clear();
+  for (int row = 0; row < live(); ++row) {
+    const Path& path = live_[row];
+    for (const Candidate& candidate : candidates.subspan(
+             static_cast<size_t>(row) * stride, candidates_needed())) {
+      if (!std::isfinite(candidate.log_probability)) continue;
+      // The empty translation is short and so often likely, but never right.
+      if (candidate.id == tokens_.special.end && !path.has_text) continue;
+      extensions_.push_back(
+          {.log_probability = path.log_probability + candidate.log_probability,
+           .row = row,
+           .id = candidate.id});
+    }
+  }
+  // Ties are broken fully, so that the result does not depend on the sort.
+  std::ranges::sort(extensions_, [](const Extension& a, const Extension& b) {
+    return std::tie(b.log_probability, a.row, a.id) <
+           std::tie(a.log_probability, b.row, b.id);
+  });
+}
+
+void Beam::Finish(const Extension& extension) {
+  const float score =
+      extension.log_probability /
+      std::pow(static_cast<float>(length_), options_.length_penalty);
+  const bool full = finished_ >= options_.n_best;
+  int place = full ? options_.n_best - 1 : finished_;
+  ++finished_;
+  if (full && score <= best_[place].score) return;
+  Hypothesis& hypothesis = best_[place];
+  hypothesis.ids = live_[extension.row].ids;
+  hypothesis.score = score;
+  hypothesis.ended = extension.id == tokens_.special.end;
+  if (!hypothesis.ended) hypothesis.ids.push_back(extension.id);
+  for (; place > 0 && score > best_[place - 1].score; --place) {
+    std::swap(best_[place], best_[place - 1]);
+  }
+}
+
+// Paths share their first slots, so each gives back only its own last ones.
+void Beam::ReleaseDeadEnds(SlotPool& pool) {
+  const auto paths = absl::MakeSpan(live_).first(live());
+  for (Path& path : paths) {
+    const auto shares_last = [&path](const Path& other) {
+      const size_t last = path.slots.size() - 1;
+      return &other != &path && last < other.slots.size() &&
+             other.slots[last] == path.slots[last];
+    };
+    while (!path.continued && !path.slots.empty() &&
+           std::ranges::none_of(paths, shares_last)) {
+      pool.Release(path.slots.back());
+      path.slots.pop_back();
+    }
+    if (!path.continued) path.slots.clear();
+  }
+}
+
+void Beam::Advance(absl::Span<const Candidate> candidates, int stride,
+                   SlotPool& pool) {
+  RankExtensions(candidates, stride);
+  const int width = options_.width;
+  const bool last_step = ++length_ == options_.max_length;
+  int kept = 0;
+  for (int rank = 0; rank < std::ssize(extensions_) && kept < width; ++rank) {
+    const Extension& extension = extensions_[rank];
+    if (extension.id == tokens_.special.end || last_step) {
+      if (rank < width) Finish(extension);
+      continue;
+    }
+    Path& path = next_[kept++];
+    path = live_[extension.row];
+    path.ids.push_back(extension.id);
+    path.log_probability = extension.log_probability;
+    path.has_text = path.has_text || extension.id != tokens_.special.space;
+    path.continued = false;
+    live_[extension.row].continued = true;
+  }
+  if (finished_ >= width) {
+    kept = 0;
+    for (Path& path : live_) path.continued = false;
+  }
+  ReleaseDeadEnds(pool);
+  live_count_ = kept;
+  std::swap(live_, next_);
+}
+
+std::vector<Hypothesis> Beam::End(SlotPool& pool) {
+  ReleaseDeadEnds(pool);
+  live_count_ = 0;
+  best_.resize(std::min(finished_, options_.n_best));
+  return std::move(best_);
+}
+
+}  // namespace tokendrop

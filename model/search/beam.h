@@ -1,0 +1,106 @@
+#ifndef TOKENDROP_MODEL_SEARCH_BEAM_H_
+#define TOKENDROP_MODEL_SEARCH_BEAM_H_
+
+#include <vector>
+
+#include "absl/types/span.h"
+#include "model/transformer/step_decoder.h"
+#include "model/vocabulary/tokenizer.h"
+
+namespace tokendrop {
+
+struct Hypothesis {
+  std::vector<TokenId> ids;  // Without the end token.
+  float score = 0;           // What search ranks by.
+  bool ended = false;        // By the end token, and not by the length limit.
+
+  // Pieces scored, the end token included.
+  int length() const { return static_cast<int>(ids.size()) + (ended ? 1 : 0); }
+};
+
+// As in SearchOptions, but `max_length` is always a number of pieces.
+struct BeamOptions {
+  int width = 1;
+  int max_length = 1;
+  int n_best = 1;
+  float length_penalty = 1;
+  int no_repeat_ngram = 0;
+};
+
+// What search must know of the target vocabulary.
+struct SearchTokens {
+  SpecialIds special;
+  TokenId start = kZeroVector;
+};
+
+// Hands out the slots of one decoder, the most recently used first.
+class SlotPool {
+ public:
+  Slot Take();
+  void Release(Slot slot) { free_.push_back(slot); }
+
+  int in_use() const { return made_ - static_cast<int>(free_.size()); }
+
+ private:
+  std::vector<Slot> free_;
+  Slot made_ = 0;
+};
+
+// Beam search for one sentence, as fairseq and CTranslate2 do it: each step
+// takes the best 2k extensions, finishes those among the first k that end, and
+// keeps the best k of the rest. It stops at k finished hypotheses. Only the
+// constructor allocates.
+class Beam {
+ public:
+  Beam(const BeamOptions& options, const SearchTokens& tokens);
+
+  // How many hypotheses go on; 0 when the search is over.
+  int live() const { return live_count_; }
+
+  int candidates_needed() const { return 2 * options_.width; }
+
+  // Adds a row for each live hypothesis, with a slot from `pool`.
+  void AppendRows(SlotPool& pool, StepInput& input);
+
+  // Takes `stride` candidates for each row that AppendRows added, and releases
+  // the slots that no live hypothesis looks at any more.
+  void Advance(absl::Span<const Candidate> candidates, int stride,
+               SlotPool& pool);
+
+  // Releases all slots, and gives the best finished hypotheses, best first.
+  // There are none if the model gave every piece probability 0 or NaN.
+  std::vector<Hypothesis> End(SlotPool& pool);
+
+ private:
+  struct Path {
+    std::vector<TokenId> ids;
+    std::vector<Slot> slots;
+    float log_probability = 0;
+    bool has_text = false;
+    bool continued = false;  // By a path of the next step.
+  };
+  struct Extension {
+    float log_probability;
+    int row;
+    TokenId id;
+  };
+
+  void AppendBans(const Path& path, Sequences& banned) const;
+  void RankExtensions(absl::Span<const Candidate> candidates, int stride);
+  void Finish(const Extension& extension);
+  void ReleaseDeadEnds(SlotPool& pool);
+
+  BeamOptions options_;
+  SearchTokens tokens_;
+  int length_ = 0;
+  int finished_ = 0;
+  int live_count_ = 1;
+  std::vector<Hypothesis> best_;  // The first `finished_` are filled, in order.
+  std::vector<Path> live_;
+  std::vector<Path> next_;
+  std::vector<Extension> extensions_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_SEARCH_BEAM_H_

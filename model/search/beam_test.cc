@@ -1,0 +1,102 @@
+#include "model/search/beam.h"
+
+#include <cmath>
+#include <set>
+
+#include "core/random.h"
+#include "testing/expect.h"
+
+namespace tokendrop {
+namespace {
+
+using Ids = std::vector<TokenId>;
+using Steps = std::vector<std::vector<Candidate>>;
+
+constexpr SearchTokens kTokens = {
+    .special = {.end = 0, .unknown = 1, .space = 4}};
+
+// Each step has 2 * width candidates for each live row.
+std::vector<Hypothesis> Search(const BeamOptions& options, const Steps& steps,
+                               StepInput& input) {
+  Beam beam(options, kTokens);
+  SlotPool pool;
+  for (const std::vector<Candidate>& candidates : steps) {
+    input.Clear();
+    beam.AppendRows(pool, input);
+    EXPECT_EQ(candidates.size(), beam.live() * beam.candidates_needed());
+    beam.Advance(candidates, beam.candidates_needed(), pool);
+  }
+  EXPECT_EQ(beam.live(), 0);
+  return beam.End(pool);
+}
+
+TEST(BeamTest, NeitherNothingNorASpaceAloneIsATranslation) {
+  StepInput input;
+  const Hypothesis best =
+      Search(
+          {.max_length = 10},
+          {{{0, -0.1F}, {4, -3}}, {{0, -0.1F}, {5, -3}}, {{0, -0.1F}, {5, -3}}},
+          input)
+          .at(0);
+  EXPECT_EQ(best.ids, (Ids{4, 5}));
+  EXPECT_FLOAT_EQ(best.score, -6.1F / 3);
+}
+
+TEST(BeamTest, TheLengthPenaltyOrdersTheNBest) {
+  constexpr Candidate kNone = {9, -INFINITY};
+  // "5" has log-probability -2 over 2 pieces, and "5 6" has -2.4 over 3.
+  const Steps steps = {{{5, -1}, kNone, kNone, kNone},
+                       {{0, -1}, {6, -1.2F}, kNone, kNone},
+                       {{0, -0.2F}, kNone, kNone, kNone}};
+  StepInput input;
+  const auto plain =
+      Search({.width = 2, .max_length = 9, .n_best = 2, .length_penalty = 0},
+             steps, input);
+  const auto per_piece =
+      Search({.width = 2, .max_length = 9, .n_best = 2}, steps, input);
+  EXPECT_EQ(plain.at(0).ids, (Ids{5}));
+  EXPECT_FLOAT_EQ(plain.at(1).score, -2.4F);
+  EXPECT_EQ(per_piece.at(0).ids, (Ids{5, 6}));
+  EXPECT_FLOAT_EQ(per_piece.at(1).score, -1);
+}
+
+TEST(BeamTest, WhatWouldRepeatAnNgramIsBanned) {
+  Steps steps;
+  for (const TokenId id : {5, 8, 7, 5, 6, 7, 5, 0})
+    steps.push_back({{id, -1}, {9, -5}});
+  for (const auto& [size, banned] : {std::pair(0, Ids{1}),
+                                     {1, {1, 5, 5, 5, 6, 7, 7, 8}},
+                                     {2, {1, 6, 8}},
+                                     {3, {1, 6}},
+                                     {4, {1}},
+                                     {99, {1}}}) {
+    StepInput input;
+    Search({.max_length = 20, .no_repeat_ngram = size}, steps, input);
+    EXPECT_EQ(input.banned.ids, banned) << size;
+  }
+}
+
+TEST(BeamTest, HoldsJustTheSlotsOfItsLiveHypotheses) {
+  Random random(3);
+  SlotPool pool;
+  for (int round = 0; round < 50; ++round) {
+    Beam beam({.width = 3, .max_length = 12}, kTokens);
+    for (int steps = round % 14; steps > 0 && beam.live() > 0; --steps) {
+      StepInput input;
+      beam.AppendRows(pool, input);
+      const std::vector<Slot>& seen = input.history.key_rows;
+      ASSERT_EQ(pool.in_use(), std::set(seen.begin(), seen.end()).size());
+      std::vector<Candidate> candidates(6 * beam.live());
+      for (Candidate& candidate : candidates) {
+        candidate = {static_cast<TokenId>(random.Below(12)),
+                     -static_cast<float>(random.Uniform())};
+      }
+      beam.Advance(candidates, 6, pool);
+    }
+    beam.End(pool);
+    ASSERT_EQ(pool.in_use(), 0);
+  }
+}
+
+}  // namespace
+}  // namespace tokendrop

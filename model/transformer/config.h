@@ -1,0 +1,70 @@
+#ifndef TOKENDROP_MODEL_TRANSFORMER_CONFIG_H_
+#define TOKENDROP_MODEL_TRANSFORMER_CONFIG_H_
+
+#include <cmath>
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/names.h"
+
+namespace tokendrop {
+
+enum class Activation : uint8_t { kNone, kRelu, kSwish, kGelu };
+inline constexpr EnumNames<Activation, 4> kActivationNames{
+    "activation", {"none", "relu", "swish", "gelu"}};
+
+// Whether layer normalisation comes before each sublayer, with one more at the
+// end of each stack, or after each residual sum, as in the paper.
+enum class NormPlacement : uint8_t { kPre, kPost };
+inline constexpr EnumNames<NormPlacement, 2> kNormPlacementNames{
+    "norm placement", {"pre", "post"}};
+
+inline constexpr float kNormEpsilon = 1e-5F;
+
+// All that decides the Transformer's tensors and arithmetic.
+struct ModelConfig {
+  int width = 128;
+  int feed_forward_width = 512;
+  int heads = 4;
+  int encoder_layers = 3;
+  int decoder_layers = 2;
+  NormPlacement norm = NormPlacement::kPre;
+  Activation activation = Activation::kRelu;
+
+  // Multiplies embeddings by the square root of the width.
+  bool scale_embeddings = true;
+
+  // The target token that the decoder starts from, or -1 for a zero vector.
+  int start_token = -1;
+
+  // One set of ids and one embedding matrix for both languages. The output
+  // layer is tied to the target's embeddings either way.
+  bool joint_vocabulary = true;
+  int source_vocabulary_size = 4000;
+  int target_vocabulary_size = 4000;
+
+  // The most pieces in a source, its end token included. A longer sentence is
+  // translated in parts.
+  int max_source_length = 256;
+
+  // The most pieces in any sequence.
+  int max_positions = 1024;
+
+  double EmbeddingScale() const {
+    return scale_embeddings ? std::sqrt(width) : 1;
+  }
+
+  bool operator==(const ModelConfig&) const = default;
+};
+
+absl::Status Validate(const ModelConfig& config);
+
+nlohmann::ordered_json ToJson(const ModelConfig& config);
+absl::StatusOr<ModelConfig> ModelConfigFromJson(
+    const nlohmann::ordered_json& json);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_TRANSFORMER_CONFIG_H_

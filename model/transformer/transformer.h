@@ -1,0 +1,204 @@
+#ifndef TOKENDROP_MODEL_TRANSFORMER_TRANSFORMER_H_
+#define TOKENDROP_MODEL_TRANSFORMER_TRANSFORMER_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "model/transformer/config.h"
+#include "model/transformer/rows.h"
+#include "model/transformer/tensor_table.h"
+
+namespace tokendrop {
+
+// The Transformer of Vaswani et al. (2017), for training and for decoding.
+// Immutable, so threads may share it, each with Kernels of its own.
+//
+// Kernels is AtenKernels, which documents the operations, or its like.
+// Shapes: S source tokens, T target tokens, D width.
+template <typename Kernels>
+class Transformer {
+ public:
+  using Matrix = typename Kernels::Matrix;
+  using Linear = typename Kernels::Linear;
+  using Norm = typename Kernels::Norm;
+
+  // `weights` loads the tensors of TensorTable(config) as Kernels wants them.
+  template <typename Weights>
+  Transformer(const ModelConfig& config, Weights&& weights) : config_(config) {
+    decoder_ = LoadStack(weights, "decoder", config.decoder_layers);
+    encoder_ = LoadStack(weights, "encoder", config.encoder_layers);
+    decoder_.embedding =
+        weights.LoadLinear({{EmbeddingName(config, "decoder"), kOutputBias}});
+    encoder_.embedding = decoder_.embedding;
+    if (config.joint_vocabulary) return;
+    encoder_.embedding =
+        weights.LoadLinear({{EmbeddingName(config, "encoder")}});
+  }
+
+  Matrix Encode(Kernels& kernels, const Sequences& sources) const {  // [S, D]
+    const auto plan =
+        AttentionPlan::Between(sources, sources, /*causal=*/false);
+    return Encode(kernels, Embedder(kernels, sources), kernels.Plan(plan));
+  }
+
+  // For rows that are on a GPU already: `embed(table)` gives their embeddings,
+  // and `attend(queries, keys and values)` their attention to each other.
+  template <typename Embed, typename Attend>
+  Matrix Encode(Kernels& kernels, Embed embed, const Attend& attend) const {
+    Matrix x = embed(encoder_.embedding);
+    for (const Layer& layer : encoder_.layers) {
+      const AttentionWeights& self = layer.self;
+      x = Residual(kernels, x, self.sublayer, [&](const Matrix& h) {
+        return attend(kernels.Apply(self.query, h),
+                      kernels.Apply(self.key_value, h));
+      });
+      x = FeedForward(kernels, x, layer);
+    }
+    return Finish(kernels, std::move(x), encoder_);
+  }
+
+  // The keys and values [S, 2D] that decoder layer `layer` sees of the source.
+  Matrix SourceKeys(Kernels& kernels, int layer, const Matrix& encoded) const {
+    return kernels.Apply(decoder_.layers[layer].cross.key_value, encoded);
+  }
+
+  // Training has keys and values at hand and search keeps them in a cache, so
+  // the caller attends: `to_history(layer, queries, new keys and values)` and
+  // `to_source(layer, queries)`. `embed` is as for Encode.
+  template <typename Embed, typename ToHistory, typename ToSource>
+  Matrix Decode(Kernels& kernels, Embed embed, ToHistory to_history,
+                ToSource to_source) const {  // [T, D]
+    Matrix x = embed(decoder_.embedding);
+    for (int i = 0; i < config_.decoder_layers; ++i) {
+      const Layer& layer = decoder_.layers[i];
+      x = Residual(kernels, x, layer.self.sublayer, [&](const Matrix& h) {
+        return to_history(i, kernels.Apply(layer.self.query, h),
+                          kernels.Apply(layer.self.key_value, h));
+      });
+      x = Residual(kernels, x, layer.cross.sublayer, [&](const Matrix& h) {
+        return to_source(i, kernels.Apply(layer.cross.query, h));
+      });
+      x = FeedForward(kernels, x, layer);
+    }
+    return Finish(kernels, std::move(x), decoder_);
+  }
+
+  // Decodes whole sequences at once, each token seeing only those before it.
+  Matrix TeacherForce(Kernels& kernels, const Sequences& sources,
+                      const Matrix& encoded,
+                      const Sequences& inputs) const {  // [T, D]
+    const auto history =
+        AttentionPlan::Between(inputs, inputs, /*causal=*/true);
+    const auto source =
+        AttentionPlan::Between(inputs, sources, /*causal=*/false);
+    const auto to_history = kernels.Plan(history);
+    const auto to_source = kernels.Plan(source);
+    return Decode(
+        kernels, Embedder(kernels, inputs),
+        [&](int, const Matrix& queries, const Matrix& keys) {
+          return to_history(queries, keys);
+        },
+        [&](int layer, const Matrix& queries) {
+          return to_source(queries, SourceKeys(kernels, layer, encoded));
+        });
+  }
+
+  // Turns the decoder's output into logits.
+  const Linear& output() const { return decoder_.embedding; }
+
+  const ModelConfig& config() const { return config_; }
+
+ private:
+  // What attention and feed-forward sublayers have in common.
+  struct Sublayer {
+    Norm norm;
+    Linear output;
+  };
+  struct AttentionWeights {
+    Linear query;
+    Linear key_value;
+    Sublayer sublayer;
+  };
+  struct Layer {
+    AttentionWeights self;
+    AttentionWeights cross;  // In the decoder only.
+    Linear expand;
+    Sublayer feed_forward;
+  };
+  struct Stack {
+    Linear embedding;
+    std::vector<Layer> layers;
+    Norm norm;  // With pre-norm only.
+  };
+
+  template <typename Weights>
+  Stack LoadStack(Weights& weights, const std::string& name, int layers) const {
+    const auto of = [](const std::string& layer) {
+      return AffineNames{layer + ".weight", layer + ".bias"};
+    };
+    const auto attention = [&](const std::string& prefix) {
+      return AttentionWeights{
+          .query = weights.LoadLinear({of(prefix + ".q_proj")}),
+          .key_value = weights.LoadLinear(
+              {of(prefix + ".k_proj"), of(prefix + ".v_proj")}),
+          .sublayer = {weights.LoadNorm(of(prefix + "_layer_norm")),
+                       weights.LoadLinear({of(prefix + ".out_proj")})}};
+    };
+    Stack stack;
+    for (int i = 0; i < layers; ++i) {
+      const std::string prefix = LayerName(name, i);
+      stack.layers.push_back(
+          {.self = attention(prefix + ".self_attn"),
+           .cross = name == "decoder" ? attention(prefix + ".encoder_attn")
+                                      : AttentionWeights{},
+           .expand = weights.LoadLinear({of(prefix + ".fc1")}),
+           .feed_forward = {weights.LoadNorm(of(prefix + ".final_layer_norm")),
+                            weights.LoadLinear({of(prefix + ".fc2")})}});
+    }
+    if (pre_norm())
+      stack.norm = weights.LoadNorm(of("model." + name + ".layer_norm"));
+    return stack;
+  }
+
+  static auto Embedder(Kernels& kernels, const Sequences& sequences) {
+    return [&](const Linear& table) {
+      return kernels.Embed(table, sequences.ids, sequences.Positions());
+    };
+  }
+
+  bool pre_norm() const { return config_.norm == NormPlacement::kPre; }
+
+  // x + Dropout(output(body(x))), normalised before the body or after the sum.
+  template <typename Body>
+  Matrix Residual(Kernels& kernels, const Matrix& x, const Sublayer& sublayer,
+                  Body body) const {
+    if (pre_norm()) {
+      return kernels.ApplyAndAdd(sublayer.output,
+                                 body(kernels.Normalize(sublayer.norm, x)), x);
+    }
+    return kernels.Normalize(sublayer.norm,
+                             kernels.ApplyAndAdd(sublayer.output, body(x), x));
+  }
+
+  Matrix FeedForward(Kernels& kernels, const Matrix& x,
+                     const Layer& layer) const {
+    return Residual(kernels, x, layer.feed_forward, [&](const Matrix& h) {
+      return kernels.Apply(layer.expand, h, config_.activation);
+    });
+  }
+
+  Matrix Finish(Kernels& kernels, Matrix x, const Stack& stack) const {
+    if (pre_norm()) return kernels.Normalize(stack.norm, x);
+    return x;
+  }
+
+  ModelConfig config_;
+  Stack encoder_;
+  Stack decoder_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_TRANSFORMER_TRANSFORMER_H_
