@@ -5,8 +5,8 @@
 
 #include "absl/strings/numbers.h"
 #include "core/json_fields.h"
-#include "train/batches.h"
-#include "train/run_start.h"
+#include "train/data/batches.h"
+#include "train/run/run_start.h"
 
 namespace tokendrop {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "testing/tiny_model.h"
-#include "train/token_drop.h"
+#include "train/data/token_drop.h"
 
 namespace tokendrop {
 

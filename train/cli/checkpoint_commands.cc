@@ -1,0 +1,82 @@
+#include "train/cli/checkpoint_commands.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/os/files.h"
+#include "core/os/progress.h"
+#include "model/checkpoint/average.h"
+#include "model/huggingface/marian_export.h"
+#include "model/open.h"
+#include "train/run/training_state.h"
+
+namespace tokendrop {
+namespace {
+
+struct Flags {
+  std::vector<std::string> checkpoints;
+  std::string output;
+};
+
+void AddOutputFlag(CLI::App& app, Flags& flags) {
+  app.add_option("--output", flags.output, "A folder that holds no model yet")
+      ->type_name("DIR")
+      ->required();
+}
+
+absl::Status Average(const Flags& flags) {
+  for (const char* name : {kConfigFile, kWeightsFile, kTrainingStateFile}) {
+    if (!PathExists(JoinPath(flags.output, name))) continue;
+    return Invalid(flags.output, " already holds ", name,
+                   "; use another --output, so that nothing is lost");
+  }
+  TD_ASSIGN_OR_RETURN(const Checkpoint mean,
+                      AverageCheckpoints(flags.checkpoints, LoadCheckpoint));
+  TD_RETURN_IF_ERROR(SaveCheckpoint(mean, flags.output));
+  return WriteFile("-",
+                   absl::StrCat(flags.output, ": the mean of ",
+                                flags.checkpoints.size(), " checkpoints\n"));
+}
+
+absl::Status Export(const Flags& flags) {
+  TD_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
+                      LoadCheckpoint(flags.checkpoints[0]));
+  TD_RETURN_IF_ERROR(ExportMarianFolder(checkpoint, flags.output));
+  if (checkpoint.info.config.start_token >= 0) {
+    Warn(
+        "this model's decoder starts from a token whose embedding is not zero; "
+        "transformers follows that, but CTranslate2 does not");
+  }
+  return WriteFile("-", absl::StrCat(flags.output, ": a Marian folder\n"));
+}
+
+}  // namespace
+
+Action DefineAverage(CLI::App& app) {
+  app.description("Averages the weights of checkpoints of one run.");
+  app.footer(
+      "Example:\n  tokendrop-train average model/checkpoints/* --output mean");
+  auto flags = std::make_shared<Flags>();
+  app.add_option("checkpoints", flags->checkpoints,
+                 "They must share their architecture and vocabulary")
+      ->type_name("DIR")
+      ->default_str("")
+      ->required();
+  AddOutputFlag(app, *flags);
+  return [flags] { return Average(*flags); };
+}
+
+Action DefineExport(CLI::App& app) {
+  app.description("Writes a checkpoint as a Hugging Face Marian folder.");
+  app.footer("Example:\n  tokendrop-train export model --output model-marian");
+  auto flags = std::make_shared<Flags>();
+  app.add_option("checkpoint", flags->checkpoints.emplace_back(),
+                 "A post-norm checkpoint")
+      ->type_name("DIR")
+      ->required();
+  AddOutputFlag(app, *flags);
+  return [flags] { return Export(*flags); };
+}
+
+}  // namespace tokendrop

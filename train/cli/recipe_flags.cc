@@ -1,0 +1,138 @@
+#include "train/cli/recipe_flags.h"
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+namespace tokendrop {
+namespace {
+
+// Each returns the flags that it added, bound to `recipe`.
+using Flags = std::vector<CLI::Option*>;
+
+Flags AddModelFlags(CLI::App& app, Recipe& recipe) {
+  ModelConfig& model = recipe.model;
+  VocabularyOptions& vocabulary = recipe.vocabulary;
+  CLI::Option* separate =
+      app.add_flag("--separate-vocabs", vocabulary.separate,
+                   "Learn a vocabulary for each language, not one for both");
+  return {app.add_option("--width", model.width, "Size of a token's vector"),
+          app.add_option("--feed-forward-width", model.feed_forward_width,
+                         "Size of the feed-forward layers"),
+          app.add_option("--heads", model.heads, "Attention heads"),
+          app.add_option("--encoder-layers", model.encoder_layers,
+                         "Layers of the encoder"),
+          app.add_option("--decoder-layers", model.decoder_layers,
+                         "Layers of the decoder"),
+          AddEnumFlag(app, "--norm", model.norm, kNormPlacementNames,
+                      "Layer normalisation before or after each sublayer"),
+          app.add_option("--vocab-size", vocabulary.size, "Pieces to learn"),
+          separate,
+          app.add_option("--target-vocab-size", vocabulary.target_size,
+                         "Pieces of the target's, if not --vocab-size")
+              ->needs(separate)};
+}
+
+Flags AddDropFlags(CLI::App& app, Recipe& recipe) {
+  LossOptions& loss = recipe.learner.loss;
+  return {
+      AddEnumFlag(app, "--drop-method", recipe.drop.method, kDropMethodNames,
+                  "What a dropped token becomes; none is the plain "
+                  "Transformer, with no drop and no auxiliary loss"),
+      app.add_option("--source-drop", recipe.drop.source_rate,
+                     "Share of source tokens dropped"),
+      app.add_option("--target-drop", recipe.drop.target_rate,
+                     "Share of the decoder's input tokens dropped"),
+      app.add_option("--rtd-weight", loss.rtd_weight,
+                     "Weight of Replaced Token Detection; 0 turns it off"),
+      app.add_option("--dtp-weight", loss.dtp_weight,
+                     "Weight of Dropped Token Prediction; 0 turns it off")};
+}
+
+Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
+  Schedule& schedule = recipe.schedule;
+  return {
+      app.add_option("--epochs", schedule.epochs, "Passes over the data"),
+      app.add_option("--max-steps", schedule.max_steps,
+                     "Steps to train for, in place of --epochs"),
+      app.add_option(
+          "--patience", schedule.patience,
+          "Stop after this many validations with no new best; 0 never does"),
+      AddEnumFlag(app, "--best-by", recipe.best_by, kMeasureNames,
+                  "The measure of validation for best/ and --patience"),
+      app.add_option("--batch-tokens", recipe.batch_tokens,
+                     "Target tokens in a step, over all ranks"),
+      app.add_option("--learning-rate", schedule.learning_rate,
+                     "Adam's rate at the end of the warm-up"),
+      app.add_option("--warmup-steps", schedule.warmup_steps,
+                     "Steps over which the rate rises from 0"),
+      AddEnumFlag(app, "--decay", schedule.decay, kDecayNames,
+                  "How the rate falls after the warm-up"),
+      app.add_option("--dropout", recipe.learner.dropout,
+                     "Dropout on embeddings and sublayer outputs"),
+      app.add_option("--label-smoothing", recipe.learner.loss.label_smoothing,
+                     "Probability spread over the vocabulary"),
+      app.add_option("--clip-norm", recipe.learner.clip_norm,
+                     "Largest gradient norm; 0 does not clip"),
+      app.add_option("--max-length", recipe.max_length,
+                     "Skip pairs with more pieces on a side"),
+      app.add_option("--seed", recipe.seed, "Decides all randomness")};
+}
+
+// A length on the command line replaces one in a --config file.
+absl::Status ChooseLength(const CLI::App& app, Schedule& schedule) {
+  if (app.count("--epochs") == 0 || app.count("--max-steps") == 0)
+    return absl::OkStatus();
+  const auto typed = [&](const char* name) {
+    return std::ranges::count(app.parse_order(), app.get_option(name)) > 0;
+  };
+  if (typed("--epochs") == typed("--max-steps"))
+    return Invalid("--epochs excludes --max-steps (see --help)");
+  if (typed("--epochs")) schedule.max_steps = 0;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
+  auto preset = std::make_shared<Preset>(Preset::kTiny);
+  auto recipe = std::make_shared<Recipe>();
+  Flags flags;
+  const auto add = [&](const char* group, Flags (*make)(CLI::App&, Recipe&)) {
+    for (CLI::Option* flag : make(app, *recipe)) {
+      flags.push_back(flag->group(group));
+    }
+  };
+  auto init = std::make_shared<std::string>();
+  CLI::Option* init_flag =
+      app.add_option(
+             "--init", *init,
+             "Fine-tune this checkpoint or Marian folder, keeping its "
+             "architecture and vocabulary; the defaults become 3 "
+             "epochs, 50 warm-up steps, a smaller rate and --target-drop 0")
+          ->type_name("DIR")
+          ->group("Model");
+  AddEnumFlag(
+      app, "--preset", *preset, kPresetNames,
+      "Sets the defaults of model and optimiser; those shown are tiny's")
+      ->group("Model")
+      ->excludes(init_flag);
+  add("Model", AddModelFlags);
+  for (CLI::Option* flag : flags) flag->excludes(init_flag);
+  add("Token Drop", AddDropFlags);
+  add("Optimiser", AddOptimiserFlags);
+  return [&app, preset, init, init_flag, recipe,
+          flags]() -> absl::StatusOr<Recipe> {
+    *recipe = RecipeFor(*preset);
+    if (init_flag->count() > 0) {
+      TD_ASSIGN_OR_RETURN(*recipe, FineTuningRecipe(*init));
+    }
+    for (CLI::Option* flag : flags) {
+      if (flag->count() > 0) flag->run_callback();
+    }
+    TD_RETURN_IF_ERROR(ChooseLength(app, recipe->schedule));
+    return *recipe;
+  };
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,54 @@
+#ifndef TOKENDROP_TRAIN_DATA_BATCHES_H_
+#define TOKENDROP_TRAIN_DATA_BATCHES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/random.h"
+#include "train/data/corpus.h"
+#include "train/data/token_drop.h"
+
+namespace tokendrop {
+
+// Deals every pair into batches of about `batch_tokens` target tokens, with
+// similar lengths together, in random order. Their number does not depend on
+// `random`.
+std::vector<std::vector<int>> Deal(const Corpus& corpus, int batch_tokens,
+                                   Random random);
+
+TrainingBatch Gather(const Corpus& corpus, absl::Span<const int> pairs,
+                     TokenId start_token = kZeroVector);
+
+struct BatchOptions {
+  Vocabularies vocabularies;
+  TokenId start_token = kZeroVector;
+  DropOptions drop;
+  int batch_tokens = 0;
+  uint64_t seed = 0;
+};
+
+// The batches of a run, with their tokens dropped. Each follows from the seed
+// and its step alone, so a run can go on from any step, on any number of ranks.
+class Batches {
+ public:
+  Batches(Corpus corpus, BatchOptions options);
+
+  int64_t per_epoch() const { return std::ssize(dealt_); }
+
+  // Steps count from 1.
+  TrainingBatch At(int64_t step);
+  uint64_t DropoutSeed(int64_t step) const;
+
+ private:
+  void DealEpoch(int64_t epoch);
+
+  Corpus corpus_;
+  BatchOptions options_;
+  int64_t epoch_ = 0;
+  std::vector<std::vector<int>> dealt_;  // For `epoch_`.
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_DATA_BATCHES_H_

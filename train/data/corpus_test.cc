@@ -1,0 +1,107 @@
+#include "train/data/corpus.h"
+
+#include <numeric>
+
+#include "core/unicode.h"
+#include "testing/copy_model.h"
+#include "testing/temp_folder.h"
+#include "train/data/batches.h"
+#include "train/data/vocabulary.h"
+
+namespace tokendrop {
+namespace {
+
+Encoding Bundled(int max_length) {
+  return {{BundledTokenizer(), BundledTokenizer()}, max_length};
+}
+
+ParallelText Letters(int pairs) {
+  ParallelText text;
+  for (int i = 0; i < pairs; ++i) {
+    text.sources.emplace_back(1 + i % 17, 'q');
+    text.targets.emplace_back(1 + i % 13, 'x');
+  }
+  return text;
+}
+
+TEST(CorpusTest, SkipsWholePairs) {
+  const Corpus corpus = Must(Corpus::InMemory(
+      {{"a", " ", "a a a a a", "dog"}, {"", "a", "a", "Hund"}}, Bundled(4)));
+  EXPECT_EQ(corpus.skipped_blank(), 2);
+  EXPECT_EQ(corpus.skipped_long(), 1);
+  ASSERT_EQ(corpus.size(), 1);
+  EXPECT_THAT(corpus.target(0),
+              ::testing::ElementsAre(BundledTokenizer()->Encode("Hund")[0], 0));
+}
+
+TEST(CorpusTest, AMappedFileGivesBackEveryPairAndIsChecked) {
+  const ParallelText text = Letters(10'007);
+  const Encoding encoding = Bundled(99);
+  std::string bytes;
+  Must(
+      Corpus::Encode(text, encoding, /*threads=*/3, [&](std::string_view more) {
+        bytes += more;
+        return absl::OkStatus();
+      }));
+  const TempFolder folder;
+  const auto open = [&](std::string_view contents, const Encoding& wanted) {
+    Must(WriteFile(folder / "corpus", contents));
+    return Corpus::Open(Must(MapFile(folder / "corpus")), wanted);
+  };
+  const Corpus corpus = Must(open(bytes, encoding));
+  ASSERT_EQ(corpus.size(), 10'007);
+  const Tokenizer& tokenizer = *encoding.vocabularies.source;
+  for (int i = 0; i < corpus.size(); ++i) {
+    ASSERT_EQ(tokenizer.Decode(corpus.source(i)), text.sources[i]);
+    ASSERT_EQ(tokenizer.Decode(corpus.target(i)), text.targets[i]);
+  }
+
+  EXPECT_ERROR(open(bytes, Bundled(98)), "not this run's");
+  EXPECT_ERROR(open("", encoding), "not this run's");
+  EXPECT_ERROR(open(bytes.substr(0, 100), encoding), "damaged");
+  bytes[bytes.size() / 2] ^= 1;
+  EXPECT_ERROR(open(bytes, encoding), "damaged");
+}
+
+TEST(CorpusTest, AnEpochDealsEveryPairOnceIntoBatchesOfTheSizeAsked) {
+  const Corpus corpus = Must(Corpus::InMemory(Letters(200), Bundled(99)));
+  std::vector<int> all(200);
+  std::iota(all.begin(), all.end(), 0);
+  for (const int tokens : {1, 12, 100, 100000}) {
+    std::vector<int> dealt;
+    for (const std::vector<int>& batch : Deal(corpus, tokens, Random(tokens))) {
+      EXPECT_THAT(
+          Gather(corpus, batch).labels.size(),
+          ::testing::AllOf(::testing::Gt(0), ::testing::Le(tokens + 20)));
+      dealt.insert(dealt.end(), batch.begin(), batch.end());
+    }
+    std::ranges::sort(dealt);
+    EXPECT_EQ(dealt, all);
+  }
+}
+
+TEST(VocabularyTest, ASampleOfALargeTextStillHasEveryCharacter) {
+  ParallelText text = Letters(1000);
+  text.targets[501] = "ă";
+  const Vocabularies learnt =
+      Must(LearnVocabularies(text, {.size = 30, .most_bytes = 300}));
+  EXPECT_EQ(learnt.target->Decode(learnt.target->Encode("ă")), "ă");
+}
+
+TEST(VocabularyTest, KeepsChinesePunctuationAndShrinksToFitTheText) {
+  const Vocabularies learnt = Must(LearnVocabularies(
+      {{"Well, is it?"}, {"好，是吗？"}}, {.size = 32000, .separate = true}));
+  EXPECT_EQ(learnt.target->Decode(learnt.target->Encode("好，是吗？")),
+            "好，是吗？");
+  EXPECT_LT(learnt.source->size(), 100);
+}
+
+TEST(VocabularyTest, TooManyCharactersNameOurFlag) {
+  std::string text;
+  for (char32_t c = 0x4e00; c < 0x4e00 + 500; ++c) AppendUtf8(c, text);
+  EXPECT_ERROR(LearnVocabularies({{text}, {text}}, {.size = 100}),
+               "--vocab-size 100 is too small");
+}
+
+}  // namespace
+}  // namespace tokendrop

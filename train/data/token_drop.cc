@@ -1,0 +1,79 @@
+#include "train/data/token_drop.h"
+
+#include <algorithm>
+
+namespace tokendrop {
+namespace {
+
+TokenId Replacement(DropMethod method, const SpecialIds& special) {
+  if (method == DropMethod::kZeroOut) return kZeroVector;
+  return method == DropMethod::kDropTag ? special.dropped : special.unknown;
+}
+
+}  // namespace
+
+void TrainingBatch::Add(absl::Span<const TokenId> source,
+                        absl::Span<const TokenId> target, TokenId start) {
+  sources.Add(source);
+  inputs.ids.push_back(start);
+  inputs.Add(target.first(target.size() - 1));
+  labels.insert(labels.end(), target.begin(), target.end());
+}
+
+int TrainingBatch::Longest() const {
+  size_t longest = 0;
+  for (int i = 0; i < sources.size(); ++i)
+    longest = std::max({longest, sources[i].size(), inputs[i].size()});
+  return static_cast<int>(longest);
+}
+
+TrainingBatch TrainingBatch::Part(int index, int count) const {
+  // The boundary between pairs that is nearest to an even split.
+  const auto first_pair = [&](int part) {
+    const int64_t goal = std::ssize(labels) * part / count;
+    auto found = std::ranges::lower_bound(inputs.offsets, goal);
+    if (*found > goal && goal - found[-1] < *found - goal) --found;
+    return found - inputs.offsets.begin();
+  };
+  const int64_t first = first_pair(index);
+  const int64_t end = first_pair(index + 1);
+  TrainingBatch part;
+  for (int64_t pair = first; pair < end; ++pair) {
+    part.sources.Add(sources[pair]);
+    part.inputs.Add(inputs[pair]);
+  }
+  part.labels.assign(labels.begin() + inputs.offsets[first],
+                     labels.begin() + inputs.offsets[end]);
+  for (size_t i = 0; i < dropped_rows.size(); ++i) {
+    const int32_t row = dropped_rows[i] - sources.offsets[first];
+    if (row < 0 || row >= std::ssize(part.sources.ids)) continue;
+    part.dropped_rows.push_back(row);
+    part.dropped_ids.push_back(dropped_ids[i]);
+  }
+  return part;
+}
+
+void DropTokens(const DropOptions& options, const SpecialIds& source,
+                const SpecialIds& target, Random& random, TrainingBatch& batch,
+                absl::Span<const TokenId> language_tags) {
+  if (options.method == DropMethod::kNone) return;
+  for (int32_t row = 0; row < std::ssize(batch.sources.ids); ++row) {
+    TokenId& id = batch.sources.ids[row];
+    if (id == source.end || std::ranges::binary_search(language_tags, id) ||
+        random.Uniform() >= options.source_rate)
+      continue;
+    batch.dropped_rows.push_back(row);
+    batch.dropped_ids.push_back(id);
+    id = Replacement(options.method, source);
+  }
+  Sequences& inputs = batch.inputs;
+  for (int pair = 0; pair < inputs.size(); ++pair) {
+    for (int32_t row = inputs.offsets[pair] + 1; row < inputs.offsets[pair + 1];
+         ++row) {
+      if (random.Uniform() < options.target_rate)
+        inputs.ids[row] = Replacement(options.method, target);
+    }
+  }
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,57 @@
+#ifndef TOKENDROP_TRAIN_DATA_TOKEN_DROP_H_
+#define TOKENDROP_TRAIN_DATA_TOKEN_DROP_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/names.h"
+#include "core/random.h"
+#include "model/transformer/rows.h"
+#include "model/vocabulary/tokenizer.h"
+
+namespace tokendrop {
+
+// What a dropped token becomes (Section 2.1 of the paper).
+enum class DropMethod : uint8_t { kUnkTag, kDropTag, kZeroOut, kNone };
+inline constexpr EnumNames<DropMethod, 4> kDropMethodNames{
+    "drop method", {"unk-tag", "drop-tag", "zero-out", "none"}};
+
+struct DropOptions {
+  DropMethod method = DropMethod::kUnkTag;
+  double source_rate = 0.15;
+  double target_rate = 0.2;
+};
+
+// Sentence pairs as the model is trained on them.
+struct TrainingBatch {
+  Sequences sources;            // Each with its end token.
+  Sequences inputs;             // The start token, then the target.
+  std::vector<TokenId> labels;  // The target, then its end token.
+
+  // The rows of `sources` that were dropped, and what they held.
+  std::vector<int32_t> dropped_rows;
+  std::vector<TokenId> dropped_ids;
+
+  // Both sentences include their end token.
+  void Add(absl::Span<const TokenId> source, absl::Span<const TokenId> target,
+           TokenId start = kZeroVector);
+
+  // The most tokens in a sentence of either side.
+  int Longest() const;
+
+  // Part `index` of `count`, which have about as many target tokens each. Some
+  // are empty if the pairs are too few.
+  TrainingBatch Part(int index, int count) const;
+};
+
+// Drops tokens of the sources and of the decoder's inputs (Equation 1). Labels,
+// the start and end tokens, and the source's sorted `language_tags` are never
+// touched.
+void DropTokens(const DropOptions& options, const SpecialIds& source,
+                const SpecialIds& target, Random& random, TrainingBatch& batch,
+                absl::Span<const TokenId> language_tags = {});
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_DATA_TOKEN_DROP_H_

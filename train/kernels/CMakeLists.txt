@@ -1,0 +1,12 @@
+tokendrop_library(tokendrop_train_simd
+  SOURCES
+    simd_training_attention.cc simd_training_dense.cc simd_training_rows.cc
+    simd_training_sparse.cc
+  PUBLIC tokendrop_core
+  PRIVATE hwy::hwy)
+target_compile_options(tokendrop_train_simd PRIVATE -O3)
+
+tokendrop_library(tokendrop_train_kernels
+  SOURCES arithmetic.cc cpu_product.cc custom_operation.cc fused_kernels.cc
+  PUBLIC tokendrop_aten
+  PRIVATE OpenMP::OpenMP_CXX tokendrop_train_simd ${TORCH_LIBRARIES})

@@ -1,0 +1,60 @@
+#ifndef TOKENDROP_TRAIN_KERNELS_FUSED_KERNELS_H_
+#define TOKENDROP_TRAIN_KERNELS_FUSED_KERNELS_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <cstdint>
+
+#include "core/random.h"
+#include "model/backends/aten/aten_kernels.h"
+#include "train/kernels/simd_training.h"
+
+namespace tokendrop {
+
+// The operations of AtenKernels that training uses, for fp32 on a CPU. What
+// lies between the matrix products is done in one pass while the rows are in
+// the cache, attention has no padding, and the zeros that a ReLU leaves are
+// skipped.
+class FusedKernels {
+ public:
+  using Matrix = AtenKernels::Matrix;
+  using Linear = AtenKernels::Linear;
+  using Norm = AtenKernels::Norm;
+
+  // `seed` decides the dropout.
+  FusedKernels(const ModelConfig& config, double dropout, uint64_t seed);
+
+  Matrix Embed(const Linear& table, absl::Span<const TokenId> ids,
+               absl::Span<const int32_t> positions);
+  Matrix Apply(const Linear& layer, const Matrix& x,
+               Activation activation = Activation::kNone);
+  Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
+                     const Matrix& residual);
+  static Matrix Normalize(const Norm& norm, const Matrix& x);
+
+  // `plan` must come from AttentionPlan::Between.
+  AtenKernels::Attention Plan(const AttentionPlan& plan) const;
+
+  // The summed cross-entropy of `output` applied to `x`. It never holds the
+  // logits of all rows at once.
+  static at::Tensor CrossEntropy(const Linear& output, const Matrix& x,
+                                 absl::Span<const TokenId> labels,
+                                 double smoothing);
+
+ private:
+  simd::Dropout NextDropout() { return {dropout_, random_.Next()}; }
+
+  // `residual` may be undefined.
+  Matrix Fused(const Linear& layer, const Matrix& x, const Matrix& residual,
+               simd::Epilogue epilogue);
+
+  AtenKernels plain_;  // Without dropout.
+  int heads_;
+  float dropout_;
+  Random random_;
+  Matrix sparse_output_;  // The last layer's, if its ReLU left mostly zeros.
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_KERNELS_FUSED_KERNELS_H_

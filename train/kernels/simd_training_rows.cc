@@ -1,0 +1,258 @@
+// What training does row by row: bias, dropout, normalisation and the loss.
+
+#include <cmath>
+
+#include "model/backends/cpu/simd_targets.h"
+#include "model/transformer/config.h"
+#include "train/kernels/simd_training.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "train/kernels/simd_training_rows.cc"
+#include <hwy/foreach_target.h>
+
+#include "model/backends/cpu/simd_math.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tokendrop::simd::HWY_NAMESPACE {
+namespace {
+
+// Calls `body(column, columns left)` for each vector of a row. The count is a
+// constant for whole vectors, which spares their loads a test.
+template <typename Body>
+HWY_INLINE void Along(size_t width, Body body) {
+  size_t i = 0;
+  for (; i + kLanes <= width; i += kLanes) body(i, kLanes);
+  if (i < width) body(i, width - i);
+}
+
+HWY_INLINE void AddTo(float* sums, Vector value, size_t left) {
+  Store(hn::Add(Load(sums, left), value), sums, left);
+}
+
+class DropoutMask {
+ public:
+  HWY_INLINE explicit DropoutMask(const Dropout& dropout)
+      : low_(static_cast<uint32_t>(dropout.key)),
+        high_(static_cast<uint32_t>(dropout.key >> 32)),
+        threshold_(static_cast<uint32_t>(dropout.rate * 0x1p32)),
+        scale_(1 / (1 - dropout.rate)) {}
+
+  // `x` holds the values from place `at` on.
+  HWY_INLINE Vector Apply(Vector x, size_t at) const {
+    if (threshold_ == 0) return x;
+    constexpr hn::RebindToUnsigned<Tag> kBits;
+    // MurmurHash3's finaliser, with a half of the key before each round.
+    auto h = hn::Add(hn::Iota(kBits, 0),
+                     hn::Set(kBits, low_ + static_cast<uint32_t>(at)));
+    h = hn::Mul(hn::Xor(h, hn::ShiftRight<16>(h)), hn::Set(kBits, 0x85ebca6b));
+    h = hn::Xor(h, hn::Set(kBits, high_));
+    h = hn::Mul(hn::Xor(h, hn::ShiftRight<13>(h)), hn::Set(kBits, 0xc2b2ae35));
+    return hn::IfThenZeroElse(
+        hn::RebindMask(kTag, hn::Lt(h, hn::Set(kBits, threshold_))),
+        hn::Mul(x, Set(scale_)));
+  }
+
+ private:
+  uint32_t low_;
+  uint32_t high_;
+  uint32_t threshold_;
+  float scale_;
+};
+
+HWY_FLATTEN size_t FinishLinearImpl(const Block& block,
+                                    const Epilogue& epilogue, float* y) {
+  const Epilogue e = epilogue;  // A copy, which no store can change.
+  const DropoutMask mask(e.dropout);
+  size_t active = 0;
+  const size_t width = block.width;
+  for (size_t at = block.first * width; at < block.end * width; at += width) {
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      Vector x = hn::Add(Load(y + at + i, left), Load(e.bias + i, left));
+      if (e.relu) {
+        // Unlike a maximum, this keeps a NaN.
+        x = hn::IfThenZeroElse(hn::Lt(x, Set(0)), x);
+        active += hn::CountTrue(kTag, hn::Gt(x, Set(0)));
+      }
+      x = mask.Apply(x, at + i);
+      if (e.residual != nullptr)
+        x = hn::Add(x, Load(e.residual + at + i, left));
+      Store(x, y + at + i, left);
+    });
+  }
+  return active;
+}
+
+HWY_FLATTEN void FinishLinearBackwardImpl(const Block& block,
+                                          const EpilogueGradient& gradient) {
+  EpilogueGradient g = gradient;
+  const DropoutMask mask(g.dropout);
+  const size_t width = block.width;
+  for (size_t at = block.first * width; at < block.end * width; at += width) {
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      Vector d = mask.Apply(Load(g.dy + at + i, left), at + i);
+      if (g.relu)
+        d = hn::IfThenElseZero(hn::Gt(Load(g.y + at + i, left), Set(0)), d);
+      if (g.product != nullptr) Store(d, g.product + i, left);
+      AddTo(g.bias + i, d, left);
+    });
+    if (g.product != nullptr) g.product += width;
+  }
+}
+
+// A row's values, centred and scaled to unit variance.
+class Standardized {
+ public:
+  HWY_INLINE Standardized(const float* row, size_t width) : row_(row) {
+    const float share = 1 / static_cast<float>(width);
+    Vector sum = Set(0);
+    Along(width, [&](size_t i, size_t left)
+                     HWY_ATTR { sum = hn::Add(sum, Load(row + i, left)); });
+    mean_ = hn::ReduceSum(kTag, sum) * share;
+    Vector squares = Set(0);
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      const Vector centred = hn::Sub(Load(row + i, left, mean_), Set(mean_));
+      squares = hn::MulAdd(centred, centred, squares);
+    });
+    scale_ = 1 / std::sqrt(hn::ReduceSum(kTag, squares) * share + kNormEpsilon);
+  }
+
+  HWY_INLINE Vector At(size_t i, size_t left) const {
+    return hn::Mul(hn::Sub(Load(row_ + i, left, mean_), Set(mean_)),
+                   Set(scale_));
+  }
+  float scale() const { return scale_; }
+
+ private:
+  const float* row_;
+  float mean_;
+  float scale_;
+};
+
+HWY_FLATTEN void LayerNormImpl(const Block& block, const float* x,
+                               const float* weight, const float* bias,
+                               float* y) {
+  const size_t width = block.width;
+  for (size_t at = block.first * width; at < block.end * width; at += width) {
+    const Standardized row(x + at, width);
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      Store(hn::MulAdd(row.At(i, left), Load(weight + i, left),
+                       Load(bias + i, left)),
+            y + at + i, left);
+    });
+  }
+}
+
+// With z the standardized row and d = dy * weight, the gradient of the row is
+// scale * (d - mean(d) - z * mean(d * z)).
+HWY_FLATTEN void LayerNormBackwardImpl(const Block& block, const float* x,
+                                       const float* weight,
+                                       const LayerNormGradient& gradient) {
+  const LayerNormGradient g = gradient;
+  const size_t width = block.width;
+  const Vector share = Set(1 / static_cast<float>(width));
+  for (size_t at = block.first * width; at < block.end * width; at += width) {
+    const Standardized row(x + at, width);
+    Vector sum = Set(0);
+    Vector along = Set(0);
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      const Vector dy = Load(g.dy + at + i, left);
+      const Vector d = hn::Mul(dy, Load(weight + i, left));
+      const Vector z = row.At(i, left);
+      sum = hn::Add(sum, d);
+      along = hn::MulAdd(d, z, along);
+      AddTo(g.weight + i, hn::Mul(dy, z), left);
+      AddTo(g.bias + i, dy, left);
+    });
+    sum = hn::Mul(hn::SumOfLanes(kTag, sum), share);
+    along = hn::Mul(hn::SumOfLanes(kTag, along), share);
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      const Vector centred =
+          hn::MulSub(Load(g.dy + at + i, left), Load(weight + i, left), sum);
+      Store(hn::Mul(hn::NegMulAdd(row.At(i, left), along, centred),
+                    Set(row.scale())),
+            g.x + at + i, left);
+    });
+  }
+}
+
+HWY_FLATTEN double SoftmaxLossImpl(const Block& block,
+                                   const SoftmaxLossCall& call) {
+  const SoftmaxLossCall c = call;
+  const size_t width = block.width;
+  const float spread = c.smoothing / static_cast<float>(width);
+  const float on_label = 1 - c.smoothing;
+  double loss = 0;
+  for (size_t r = block.first; r < block.end; ++r) {
+    float* row = c.logits + r * width;
+    const TokenId label = c.labels[r];
+    const auto logit = [&](size_t i, size_t left, float fill) HWY_ATTR {
+      return hn::Add(Load(row + i, left, fill), Load(c.bias + i, left));
+    };
+    Vector most = Set(kNever);
+    Vector sum = Set(0);
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      most = hn::Max(most, logit(i, left, kNever));
+      sum = hn::Add(sum, logit(i, left, 0));
+    });
+    most = hn::MaxOfLanes(kTag, most);
+    loss += hn::GetLane(most) - on_label * (row[label] + c.bias[label]) -
+            spread * hn::ReduceSum(kTag, sum);
+
+    sum = Set(0);
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      const Vector e = Exp(hn::Sub(logit(i, left, kNever), most));
+      Store(e, row + i, left);
+      sum = hn::Add(sum, e);
+    });
+    const float total = hn::ReduceSum(kTag, sum);
+    loss += std::log(total);
+
+    row[label] -= on_label * total;
+    const Vector inverse = Set(1 / total);
+    Along(width, [&](size_t i, size_t left) HWY_ATTR {
+      const Vector d = hn::MulSub(Load(row + i, left), inverse, Set(spread));
+      Store(d, row + i, left);
+      AddTo(c.bias_gradient + i, d, left);
+    });
+  }
+  return loss;
+}
+
+}  // namespace
+}  // namespace tokendrop::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tokendrop::simd {
+
+HWY_EXPORT(FinishLinearImpl);
+HWY_EXPORT(FinishLinearBackwardImpl);
+HWY_EXPORT(LayerNormImpl);
+HWY_EXPORT(LayerNormBackwardImpl);
+HWY_EXPORT(SoftmaxLossImpl);
+
+size_t FinishLinear(const Block& block, const Epilogue& epilogue, float* y) {
+  return HWY_DYNAMIC_DISPATCH(FinishLinearImpl)(block, epilogue, y);
+}
+
+void FinishLinearBackward(const Block& block,
+                          const EpilogueGradient& gradient) {
+  HWY_DYNAMIC_DISPATCH(FinishLinearBackwardImpl)(block, gradient);
+}
+
+void LayerNorm(const Block& block, const float* x, const float* weight,
+               const float* bias, float* y) {
+  HWY_DYNAMIC_DISPATCH(LayerNormImpl)(block, x, weight, bias, y);
+}
+
+void LayerNormBackward(const Block& block, const float* x, const float* weight,
+                       const LayerNormGradient& gradient) {
+  HWY_DYNAMIC_DISPATCH(LayerNormBackwardImpl)(block, x, weight, gradient);
+}
+
+double SoftmaxLoss(const Block& block, const SoftmaxLossCall& call) {
+  return HWY_DYNAMIC_DISPATCH(SoftmaxLossImpl)(block, call);
+}
+
+}  // namespace tokendrop::simd
+#endif  // HWY_ONCE

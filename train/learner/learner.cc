@@ -1,0 +1,235 @@
+#include "train/learner/learner.h"
+
+#include <ATen/Context.h>
+#include <ATen/ops/_fused_adam.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/zeros.h>
+#include <c10/core/GradMode.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/status.h"
+#include "model/backends/aten/tensors.h"
+#include "train/kernels/arithmetic.h"
+#include "train/learner/objectives.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr double kBeta1 = 0.9;
+constexpr double kBeta2 = 0.98;
+constexpr double kEpsilon = 1e-8;
+
+// The loss scale halves at each overflow, and doubles every so many updates.
+constexpr int kScaleWindow = 2000;
+constexpr double kMostLossScale = 0x1p24;
+
+// Tensors that lie in one buffer, so that one call can sum or update them all.
+struct FlatTensors {
+  // `spare` values follow the tensors. Padding and those start as zeros.
+  FlatTensors(const HostTensors& tensors, c10::Device device, int spare = 0) {
+    constexpr int64_t kAlignment = 64;
+    const auto room = [](const HostTensor& tensor) {
+      return (std::ssize(tensor.values) + kAlignment - 1) / kAlignment *
+             kAlignment;
+    };
+    int64_t size = 0;
+    for (const auto& [name, tensor] : tensors) size += room(tensor);
+    all = at::zeros({size + spare}, at::device(device).dtype(at::kFloat));
+    int64_t first = 0;
+    for (const auto& [name, tensor] : tensors) {
+      named[name] = all.narrow(0, first, std::ssize(tensor.values))
+                        .view(tensor.shape)
+                        .copy_(ToDevice(tensor, at::kCPU))
+                        .detach();
+      first += room(tensor);
+    }
+  }
+
+  HostTensors OnHost() const {
+    HostTensors result;
+    for (const auto& [name, tensor] : named) result[name] = ToHost(tensor);
+    return result;
+  }
+
+  at::Tensor all;
+  Tensors named;
+};
+
+class TorchLearner final : public Learner {
+ public:
+  TorchLearner(const ModelConfig& config, const LearnerState& state,
+               const LearnerOptions& options, const Placement& placement)
+      : config_(config),
+        options_(options),
+        placement_(placement),
+        ranks_(placement.ranks),
+        weights_(state.weights, TorchDevice(placement.device)),
+        sums_(state.weights, weights_.all.device(), kLosses),
+        first_moments_(state.first_moments, weights_.all.device()),
+        second_moments_(state.second_moments, weights_.all.device()),
+        gradients_(sums_.all.slice(0, 0, -kLosses)),
+        losses_(sums_.all.slice(0, -kLosses)),
+        updates_(state.updates),
+        loss_scale_(state.loss_scale) {
+    for (const auto& [name, weight] : weights_.named)
+      weight.set_requires_grad(true).mutable_grad() = sums_.named.at(name);
+  }
+
+  absl::StatusOr<StepResult> Step(const TrainingBatch& batch,
+                                  double learning_rate,
+                                  uint64_t seed) override {
+    return CatchTorch([&]() -> absl::StatusOr<StepResult> {
+      const FlushDenormals flush;
+      const double scale_before = loss_scale_;
+      TD_ASSIGN_OR_RETURN(StepResult result, Differentiate(batch, seed));
+      while (result.skipped && scales() && loss_scale_ > 1) {
+        loss_scale_ /= 2;
+        TD_ASSIGN_OR_RETURN(result, Differentiate(batch, seed));
+      }
+      if (result.skipped) {
+        loss_scale_ = scale_before;  // It was not the cause.
+      } else {
+        Update(result.gradient_norm, learning_rate);
+      }
+      return result;
+    });
+  }
+
+  absl::StatusOr<double> CrossEntropy(const TrainingBatch& batch) override {
+    return CatchTorch([&]() -> absl::StatusOr<double> {
+      const c10::NoGradGuard no_gradients;
+      const LossOptions plain{
+          .label_smoothing = 0, .rtd_weight = 0, .dtp_weight = 0};
+      double sum = 0;
+      for (int i = 0; i < parts(); ++i) {
+        const TrainingBatch part = batch.Part(i, parts());
+        if (part.labels.empty()) continue;
+        sum += Forward(part, plain, {}).translation.item<double>();
+      }
+      return sum / static_cast<double>(batch.labels.size());
+    });
+  }
+
+  absl::StatusOr<LearnerState> State() const override {
+    return CatchTorch([&]() -> absl::StatusOr<LearnerState> {
+      return LearnerState{.weights = weights_.OnHost(),
+                          .first_moments = first_moments_.OnHost(),
+                          .second_moments = second_moments_.OnHost(),
+                          .updates = updates_,
+                          .loss_scale = loss_scale_};
+    });
+  }
+
+ private:
+  static constexpr int kLosses = 4;
+
+  int parts() const { return ranks_->size() * placement_.accumulate; }
+  bool scales() const { return placement_.precision == Precision::kFp16; }
+  double scale() const { return scales() ? loss_scale_ : 1; }
+
+  Losses Forward(const TrainingBatch& batch, const LossOptions& loss,
+                 PassOptions pass) const {
+    const MixedPrecision mixed(placement_.device, placement_.precision);
+    pass.fused =
+        placement_.device.is_cpu() && placement_.precision == Precision::kFp32;
+    return ComputeLosses(config_, weights_.named, batch, loss, pass);
+  }
+
+  // Every part is divided by the tokens of the whole batch, so that plain sums
+  // over parts and ranks give the whole batch's losses and gradients.
+  absl::StatusOr<StepResult> Differentiate(const TrainingBatch& batch,
+                                           uint64_t seed) {
+    const auto tokens = static_cast<double>(batch.labels.size());
+    sums_.all.zero_();
+    for (int pass = 0; pass < placement_.accumulate; ++pass) {
+      const int index = ranks_->rank() * placement_.accumulate + pass;
+      const TrainingBatch part = batch.Part(index, parts());
+      if (part.labels.empty()) continue;
+      const Losses losses = Forward(
+          part, options_.loss,
+          {.dropout = options_.dropout,
+           .seed = Random::For({seed, static_cast<uint64_t>(index)}).Next()});
+      losses.total.mul(scale() / tokens).backward();
+      const c10::NoGradGuard no_gradients;
+      losses_.add_(
+          at::stack({losses.total, losses.translation, losses.rtd, losses.dtp}),
+          1 / tokens);
+    }
+    TD_RETURN_IF_ERROR(ranks_->Sum(sums_.all.data_ptr<float>(),
+                                   sums_.all.numel(), placement_.device));
+    const std::vector<float> losses = ToHost(losses_).values;
+    const double norm =
+        std::sqrt(gradients_.dot(gradients_).item<double>()) / scale();
+    return StepResult{
+        .loss = losses[0],
+        .translation_loss = losses[1],
+        .rtd_loss = losses[2],
+        .dtp_loss = losses[3],
+        .gradient_norm = norm,
+        .skipped = !std::isfinite(losses[0]) || !std::isfinite(norm)};
+  }
+
+  void Update(double gradient_norm, double learning_rate) {
+    const double excess =
+        options_.clip_norm > 0
+            ? std::max(1.0, gradient_norm / options_.clip_norm)
+            : 1;
+    at::_fused_adam_({weights_.all}, {gradients_}, {first_moments_.all},
+                     {second_moments_.all}, {},
+                     {losses_.new_full({}, ++updates_)}, learning_rate, kBeta1,
+                     kBeta2, /*weight_decay=*/0, kEpsilon, /*amsgrad=*/false,
+                     /*maximize=*/false,
+                     /*grad_scale=*/losses_.new_full({}, excess * scale()));
+    if (scales() && updates_ % kScaleWindow == 0)
+      loss_scale_ = std::min(2 * loss_scale_, kMostLossScale);
+  }
+
+  ModelConfig config_;
+  LearnerOptions options_;
+  Placement placement_;
+  Ranks* ranks_;
+  FlatTensors weights_;
+  FlatTensors sums_;  // All that ranks add up: `gradients_`, then `losses_`.
+  FlatTensors first_moments_;
+  FlatTensors second_moments_;
+  at::Tensor gradients_;
+  at::Tensor losses_;
+  int64_t updates_;
+  double loss_scale_;
+};
+
+}  // namespace
+
+std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config) {
+  std::vector<TensorSpec> table = TensorTable(config);
+  table.push_back({kRtdWeight, {1, config.width}, Initializer::kXavier});
+  table.push_back({kRtdBias, {1}});
+  return table;
+}
+
+LearnerState InitialState(const ModelConfig& config, uint64_t seed,
+                          HostTensors given) {
+  std::vector<TensorSpec> table = TrainedTensorTable(config);
+  std::vector<TensorSpec> missing = table;
+  std::erase_if(missing, [&](const TensorSpec& spec) {
+    return given.contains(spec.name);
+  });
+  LearnerState state{.weights = std::move(given)};
+  state.weights.merge(InitialTensors(missing, seed));
+  for (TensorSpec& spec : table) spec.initializer = Initializer::kZeros;
+  state.first_moments = state.second_moments = InitialTensors(table, seed);
+  return state;
+}
+
+absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(
+    const ModelConfig& config, const LearnerState& state,
+    const LearnerOptions& options, const Placement& placement) {
+  return CatchTorch([&]() -> absl::StatusOr<std::unique_ptr<Learner>> {
+    return std::make_unique<TorchLearner>(config, state, options, placement);
+  });
+}
+
+}  // namespace tokendrop

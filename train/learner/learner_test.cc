@@ -1,0 +1,106 @@
+#include "train/learner/learner.h"
+
+#include <cmath>
+
+#include "testing/random_batch.h"
+#include "testing/test_device.h"
+
+namespace tokendrop {
+namespace {
+
+// After one step, Adam's first moments are a tenth of the gradients.
+double Distance(const LearnerState& a, const LearnerState& b) {
+  double apart = 0;
+  double size = 0;
+  for (const auto& [name, tensor] : a.first_moments) {
+    const std::vector<float>& other = b.first_moments.at(name).values;
+    for (size_t i = 0; i < other.size(); ++i) {
+      apart += std::pow(tensor.values[i] - other[i], 2);
+      size += std::pow(other[i], 2);
+    }
+  }
+  return std::sqrt(apart / size);
+}
+
+class LearnerTest : public ::testing::Test {
+ protected:
+  LearnerState Step(Placement placement) {
+    placement.device = TestDevice();
+    const auto learner =
+        Must(Learner::Create(config_, start_, options_, placement));
+    result_ = Must(learner->Step(batch_, 0.1, 1));
+    return Must(learner->State());
+  }
+
+  ModelConfig config_ = TinyConfig(NormPlacement::kPre, /*joint=*/true);
+  LearnerState start_ = InitialState(config_, 1);
+  LearnerOptions options_{.dropout = 0, .clip_norm = 0};
+  TrainingBatch batch_ = RandomBatch(config_, 9, 12, 1);
+  StepResult result_;
+};
+
+TEST_F(LearnerTest, AccumulatingGivesTheGradientsOfTheWholeBatch) {
+  const LearnerState whole = Step({});
+  const StepResult expected = result_;
+  ASSERT_GT(expected.dtp_loss, 0);
+  for (const int passes : {2, 5, 30}) {
+    EXPECT_LT(Distance(Step({.accumulate = passes}), whole), 1e-5) << passes;
+    EXPECT_NEAR(result_.loss, expected.loss, 1e-5);
+    EXPECT_NEAR(result_.dtp_loss, expected.dtp_loss, 1e-5);
+  }
+}
+
+TEST_F(LearnerTest, TheLossIsPerTargetToken) {
+  options_.loss = {.label_smoothing = 0};
+  Step({});
+  const StepResult once = result_;
+  TrainingBatch twice = batch_;
+  for (int i = 0; i < batch_.sources.size(); ++i) {
+    twice.sources.Add(batch_.sources[i]);
+    twice.inputs.Add(batch_.inputs[i]);
+  }
+  twice.labels.insert(twice.labels.end(), batch_.labels.begin(),
+                      batch_.labels.end());
+  const auto learner = Must(Learner::Create(config_, start_, options_, {}));
+  EXPECT_NEAR(Must(learner->CrossEntropy(twice)), once.translation_loss, 1e-5);
+}
+
+TEST_F(LearnerTest, ClippingScalesTheGradientsDownToTheNorm) {
+  const LearnerState free = Step({});
+  options_.clip_norm = result_.gradient_norm / 4;
+  EXPECT_NEAR(Distance(Step({}), free), 0.75, 1e-5);
+}
+
+TEST_F(LearnerTest, HalfPrecisionsComeCloseToFp32) {
+  const LearnerState exact = Step({});
+  for (const Precision precision : {Precision::kBf16, Precision::kFp16}) {
+    const double distance = Distance(Step({.precision = precision}), exact);
+    EXPECT_GT(distance, 1e-5);
+    EXPECT_LT(distance, precision == Precision::kBf16 ? 0.1 : 0.03);
+  }
+}
+
+TEST_F(LearnerTest, AnOverflowInFp16LowersTheScaleAndLosesNoStep) {
+  const LearnerState exact = Step({});
+  start_.loss_scale = 0x1p24;
+  const LearnerState scaled = Step({.precision = Precision::kFp16});
+  EXPECT_LT(scaled.loss_scale, 0x1p24);
+  EXPECT_EQ(scaled.updates, 1);
+  EXPECT_LT(Distance(scaled, exact), 0.03);
+
+  start_.loss_scale = 4;
+  start_.updates = 1999;
+  EXPECT_EQ(Step({.precision = Precision::kFp16}).loss_scale, 8);
+}
+
+TEST_F(LearnerTest, AStepThatIsNotFiniteChangesNothing) {
+  for (float& x : start_.weights[EmbeddingName(config_, "encoder")].values)
+    x *= 1e30F;
+  for (const Precision precision : {Precision::kFp32, Precision::kFp16}) {
+    EXPECT_TRUE(Step({.precision = precision}) == start_);
+    EXPECT_TRUE(result_.skipped);
+  }
+}
+
+}  // namespace
+}  // namespace tokendrop

@@ -1,0 +1,86 @@
+#include "train/learner/objectives.h"
+
+#include <ATen/Context.h>
+#include <ATen/ops/binary_cross_entropy_with_logits.h>
+#include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ops/linear.h>
+
+#include "model/backends/aten/aten_kernels.h"
+#include "model/transformer/transformer.h"
+#include "train/kernels/fused_kernels.h"
+#include "train/learner/learner.h"
+
+namespace tokendrop {
+namespace {
+
+struct PlainKernels : AtenKernels {
+  using AtenKernels::AtenKernels;
+
+  static at::Tensor CrossEntropy(const Linear& output, const Matrix& x,
+                                 absl::Span<const TokenId> labels,
+                                 double smoothing) {
+    return at::cross_entropy_loss(
+        Apply(output, x).to(at::kFloat), IndexTensor(labels, x.device()), {},
+        at::Reduction::Sum, /*ignore_index=*/-1, smoothing);
+  }
+};
+
+template <typename Kernels>
+Losses Compute(Kernels kernels, const ModelConfig& config,
+               const Tensors& weights, const TrainingBatch& batch,
+               const LossOptions& options) {
+  const Transformer<Kernels> model(config, AtenWeights(weights));
+  const at::Tensor encoded = model.Encode(kernels, batch.sources);  // [S, D]
+  const at::Tensor dropped = IndexTensor(batch.dropped_rows, encoded.device());
+
+  // Equation 2.
+  Losses losses{
+      .translation = Kernels::CrossEntropy(
+          model.output(),
+          model.TeacherForce(kernels, batch.sources, encoded, batch.inputs),
+          batch.labels, options.label_smoothing)};
+  losses.rtd = losses.dtp = losses.translation.new_zeros({});
+
+  // Equation 3, as binary cross-entropy that both encoder and classifier
+  // minimise. The label is the drop mask, not "is <unk>".
+  if (options.rtd_weight > 0) {
+    const at::Tensor scores =  // [S, 1]
+        at::linear(encoded, weights.at(kRtdWeight), weights.at(kRtdBias))
+            .to(at::kFloat);
+    const at::Tensor labels =
+        scores.new_zeros(scores.sizes()).index_fill_(0, dropped, 1);
+    losses.rtd = at::binary_cross_entropy_with_logits(scores, labels, {}, {},
+                                                      at::Reduction::Sum);
+  }
+
+  // Equations 4 and 5, with the source embeddings as the prediction layer.
+  if (options.dtp_weight > 0 && !batch.dropped_ids.empty()) {
+    losses.dtp = Kernels::CrossEntropy(
+        {.weight = weights.at(EmbeddingName(config, "encoder"))},
+        encoded.index_select(0, dropped), batch.dropped_ids, 0);
+  }
+
+  // Equation 6.
+  losses.total = losses.translation.add(losses.rtd, options.rtd_weight)
+                     .add(losses.dtp, options.dtp_weight);
+  return losses;
+}
+
+}  // namespace
+
+Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
+                     const TrainingBatch& batch, const LossOptions& options,
+                     const PassOptions& pass) {
+  ModelConfig shortened = config;  // Spares computing positions never used.
+  shortened.max_positions = batch.Longest();
+  if (pass.fused) {
+    return Compute(FusedKernels(shortened, pass.dropout, pass.seed), config,
+                   weights, batch, options);
+  }
+  at::manual_seed(pass.seed);
+  return Compute(
+      PlainKernels(shortened, weights.at(kOutputBias).options(), pass.dropout),
+      config, weights, batch, options);
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,162 @@
+#include "train/run/recipe.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/json_fields.h"
+#include "model/open.h"
+
+namespace tokendrop {
+
+double Schedule::RateAt(int64_t step, int64_t total_steps) const {
+  const auto now = static_cast<double>(step);
+  if (step <= warmup_steps) return learning_rate * now / warmup_steps;
+  if (decay == Decay::kInverseSqrt) {
+    return learning_rate * std::sqrt(std::max(warmup_steps, 1) / now);
+  }
+  return learning_rate * static_cast<double>(total_steps - step + 1) /
+         static_cast<double>(total_steps - warmup_steps);
+}
+
+Recipe RecipeFor(Preset preset) {
+  switch (preset) {
+    case Preset::kTiny:
+      break;
+    case Preset::kSmall:
+      return {.model = {.width = 256,
+                        .feed_forward_width = 1024,
+                        .encoder_layers = 6,
+                        .decoder_layers = 3},
+              .vocabulary = {.size = 8000},
+              .learner = {.dropout = 0.2},
+              .schedule = {.epochs = 20,
+                           .learning_rate = 1.5e-3,
+                           .warmup_steps = 1000},
+              .batch_tokens = 4000};
+    case Preset::kBase:
+      return {.model = {.width = 512,
+                        .feed_forward_width = 2048,
+                        .heads = 8,
+                        .encoder_layers = 6,
+                        .decoder_layers = 6,
+                        .norm = NormPlacement::kPost},
+              .vocabulary = {.size = 32000},
+              .learner = {.dropout = 0.3},
+              .schedule = {.epochs = 100,
+                           .learning_rate = 3e-4,
+                           .warmup_steps = 4000,
+                           .decay = Decay::kInverseSqrt},
+              .batch_tokens = 15000};
+  }
+  return {};
+}
+
+absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder) {
+  auto init = std::make_shared<InitialModel>();
+  TD_ASSIGN_OR_RETURN(init->checkpoint, LoadCheckpoint(folder));
+  init->hash = HashOf(init->checkpoint);
+  const ModelConfig& config = init->checkpoint.info.config;
+  // Wider models want smaller steps: this is 1e-4 for a base-size one.
+  const double learning_rate =
+      std::min(2e-3, 1e-4 * std::pow(512.0 / config.width, 2));
+  return Recipe{
+      .model = config,
+      // A short run only loses by dropping the decoder's inputs.
+      .drop = {.target_rate = 0},
+      .schedule = {.epochs = 3,
+                   .learning_rate = learning_rate,
+                   .warmup_steps = 50},
+      .max_length = std::min(Recipe().max_length, config.max_positions),
+      .init = std::move(init)};
+}
+
+absl::Status Validate(const Recipe& recipe) {
+  if (recipe.init && recipe.drop.method == DropMethod::kDropTag) {
+    const auto& [source, target] = recipe.init->checkpoint.info.vocabularies;
+    if (std::min(source->special().dropped, target->special().dropped) < 0) {
+      return Invalid(
+          "--drop-method drop-tag needs ", kDroppedPiece,
+          ", which the vocabulary of --init lacks; use unk-tag or zero-out");
+    }
+  }
+  const LossOptions& loss = recipe.learner.loss;
+  const Schedule& schedule = recipe.schedule;
+  constexpr int kMany = 1'000'000'000;
+  for (const absl::Status& status : {
+           Validate(recipe.model),
+           CheckRange("--vocab-size", recipe.vocabulary.size, 8, 250'000),
+           CheckRange("--target-vocab-size", recipe.vocabulary.target_size, 0,
+                      250'000),
+           CheckRange("--source-drop", recipe.drop.source_rate, 0.0, 1.0),
+           CheckRange("--target-drop", recipe.drop.target_rate, 0.0, 1.0),
+           CheckRange("--rtd-weight", loss.rtd_weight, 0.0, 1e3),
+           CheckRange("--dtp-weight", loss.dtp_weight, 0.0, 1e3),
+           CheckRange("--label-smoothing", loss.label_smoothing, 0.0, 0.99),
+           CheckRange("--dropout", recipe.learner.dropout, 0.0, 0.99),
+           CheckRange("--clip-norm", recipe.learner.clip_norm, 0.0, 1e9),
+           CheckRange("--epochs", schedule.epochs, 1, kMany),
+           CheckRange<int64_t>("--max-steps", schedule.max_steps, 0, kMany),
+           CheckRange("--learning-rate", schedule.learning_rate, 1e-15, 1e15),
+           CheckRange("--warmup-steps", schedule.warmup_steps, 0, kMany),
+           CheckRange("--patience", schedule.patience, 0, kMany),
+           CheckRange("--batch-tokens", recipe.batch_tokens, 1, kMany),
+           CheckRange("--max-length", recipe.max_length, 2,
+                      recipe.model.max_positions),
+       }) {
+    TD_RETURN_IF_ERROR(status);
+  }
+  return absl::OkStatus();
+}
+
+Recipe Effective(Recipe recipe) {
+  if (recipe.drop.method == DropMethod::kNone) {
+    recipe.drop.source_rate = recipe.drop.target_rate = 0;
+    recipe.learner.loss.rtd_weight = recipe.learner.loss.dtp_weight = 0;
+  }
+  return recipe;
+}
+
+Json FixedSettings(const Recipe& recipe) {
+  const ModelConfig& model = recipe.model;
+  const LossOptions& loss = recipe.learner.loss;
+  Json json = {{"init", recipe.init ? recipe.init->hash : ""},
+               {"width", model.width},
+               {"feed-forward-width", model.feed_forward_width},
+               {"heads", model.heads},
+               {"encoder-layers", model.encoder_layers},
+               {"decoder-layers", model.decoder_layers},
+               {"norm", kNormPlacementNames.Name(model.norm)},
+               {"vocab-size", recipe.vocabulary.size},
+               {"separate-vocabs", recipe.vocabulary.separate},
+               {"target-vocab-size", recipe.vocabulary.target_size},
+               {"drop-method", kDropMethodNames.Name(recipe.drop.method)},
+               {"source-drop", recipe.drop.source_rate},
+               {"target-drop", recipe.drop.target_rate},
+               {"rtd-weight", loss.rtd_weight},
+               {"dtp-weight", loss.dtp_weight},
+               {"label-smoothing", loss.label_smoothing},
+               {"dropout", recipe.learner.dropout},
+               {"clip-norm", recipe.learner.clip_norm},
+               {"batch-tokens", recipe.batch_tokens},
+               {"max-length", recipe.max_length},
+               {"seed", recipe.seed},
+               {"best-by", kMeasureNames.Name(recipe.best_by)}};
+  if (recipe.init) {
+    for (const char* unused :
+         {"vocab-size", "separate-vocabs", "target-vocab-size"})
+      json.erase(unused);
+  }
+  return json;
+}
+
+Json Settings(const Schedule& schedule) {
+  const bool by_steps = schedule.max_steps > 0;
+  return {{by_steps ? "max-steps" : "epochs",
+           by_steps ? schedule.max_steps : schedule.epochs},
+          {"learning-rate", schedule.learning_rate},
+          {"warmup-steps", schedule.warmup_steps},
+          {"decay", kDecayNames.Name(schedule.decay)},
+          {"patience", schedule.patience}};
+}
+
+}  // namespace tokendrop

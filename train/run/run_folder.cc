@@ -1,0 +1,146 @@
+#include "train/run/run_folder.h"
+
+#include "absl/strings/str_format.h"
+#include "core/json_fields.h"
+#include "core/os/progress.h"
+#include "train/run/kept_checkpoints.h"
+#include "train/run/validation.h"
+
+namespace tokendrop {
+namespace {
+
+// Brings `state` up to date with what of `data` may change within a run.
+absl::Status Describe(const TrainingData& data, const std::string& folder,
+                      TrainingState& state) {
+  if (!data.source_language.empty())
+    state.source_language = data.source_language;
+  if (!data.target_language.empty())
+    state.target_language = data.target_language;
+  const std::string hash = HashOf(data.validation);
+  if (hash == state.validation_hash) return absl::OkStatus();
+  const std::string best = JoinPath(folder, kBestFolder);
+  if (!state.validations.empty() && PathExists(best)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the validation text is not the one that chose ", best,
+        "; give that text, or move the folder away to choose anew"));
+  }
+  state.validation_hash = hash;
+  state.validations.clear();
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
+    const Recipe& recipe, TrainingData data, const RunOptions& options) {
+  TD_RETURN_IF_ERROR(MakeFolder(options.output));
+  TD_ASSIGN_OR_RETURN(Descriptor lock, LockFolder(options.output));
+  TD_ASSIGN_OR_RETURN(RunStart start,
+                      StartRun(recipe, std::exchange(data.training, {}),
+                               options.output, options.threads));
+  TD_ASSIGN_OR_RETURN(
+      Corpus validation,
+      EncodeValidation(recipe, data.validation, start.state.vocabularies));
+  TD_RETURN_IF_ERROR(Describe(data, options.output, start.state));
+  // Only a command that is accepted may cut the log short.
+  TD_ASSIGN_OR_RETURN(TrainingLog log,
+                      TrainingLog::Open(options.output, start.state.step));
+  RunFolder folder(std::move(lock), std::move(log), std::move(validation));
+  folder.recipe_ = &recipe;
+  folder.options_ = &options;
+  folder.validation_text_ = std::move(data.validation);
+  folder.pairs_ = start.corpus.size();
+  LearnerState learner = std::exchange(start.state.learner, {});
+  folder.state_ = start.state;
+  start.state.learner = std::move(learner);
+  TD_RETURN_IF_ERROR(
+      folder.KeepCopies(folder.ToCheckpoint(start.state.learner)));
+  if (start.state.step > 0)
+    Note(absl::StrCat("resuming after step ", start.state.step));
+  return std::pair(std::move(folder), std::move(start));
+}
+
+// The state comes after the log, which a resumed run cuts short, and before the
+// checkpoints, so that none holds a step which a kill undoes.
+absl::Status RunFolder::Save(Learner& learner, TrainingLog::Entry entry,
+                             bool validate) {
+  const bool logged = state_.step == entry.step;
+  state_.step = entry.step;
+  TD_ASSIGN_OR_RETURN(state_.learner, learner.State());
+  const Checkpoint checkpoint = ToCheckpoint(state_.learner);
+  if (validate && !Validated()) {
+    TD_ASSIGN_OR_RETURN(entry.validation, Score(learner, checkpoint));
+    state_.validations.push_back(*entry.validation);
+    Note(absl::StrFormat(
+        "step %d, epoch %.1f: validation perplexity %.2f, BLEU %.2f",
+        entry.step, entry.epoch, entry.validation->perplexity,
+        entry.validation->bleu));
+  }
+  if (!logged) TD_RETURN_IF_ERROR(log_.Write(entry));
+  TD_RETURN_IF_ERROR(SaveTrainingState(
+      state_, JoinPath(options_->output, kTrainingStateFile)));
+  state_.learner = {};
+  TD_RETURN_IF_ERROR(KeepCopies(checkpoint));
+  return SaveCheckpoint(checkpoint, options_->output);
+}
+
+bool RunFolder::OutOfPatience() const {
+  const int patience = recipe_->schedule.patience;
+  return patience > 0 &&
+         SinceBest(state_.validations, recipe_->best_by) >= patience;
+}
+
+TrainingResult RunFolder::Result() const {
+  const auto last = state_.validations.rbegin();
+  return {.last = *last,
+          .best = last[SinceBest(state_.validations, recipe_->best_by)]};
+}
+
+bool RunFolder::Validated() const {
+  return !state_.validations.empty() &&
+         state_.validations.back().step == state_.step;
+}
+
+Checkpoint RunFolder::ToCheckpoint(const LearnerState& learner) const {
+  Json settings = FixedSettings(*recipe_);
+  settings.update(Settings(recipe_->schedule));
+  Checkpoint checkpoint{
+      .info = {.config = state_.config,
+               .source_language = state_.source_language,
+               .target_language = state_.target_language,
+               .training = DumpJson({{"steps", state_.step},
+                                     {"updates", learner.updates},
+                                     {"pairs", pairs_},
+                                     {"data_sha256", state_.data_hash},
+                                     {"settings", settings}}),
+               .vocabularies = state_.vocabularies},
+      .weights = learner.weights};
+  checkpoint.weights.erase(kRtdWeight);
+  checkpoint.weights.erase(kRtdBias);
+  return checkpoint;
+}
+
+absl::StatusOr<Validation> RunFolder::Score(
+    Learner& learner, const Checkpoint& checkpoint) const {
+  Validation result{.step = state_.step};
+  TD_ASSIGN_OR_RETURN(result.perplexity,
+                      Perplexity(learner, validation_, recipe_->batch_tokens,
+                                 state_.config.start_token));
+  TD_ASSIGN_OR_RETURN(
+      result.bleu, GreedyBleu(checkpoint, validation_text_,
+                              options_->placement.device, options_->threads));
+  if (result.perplexity > 100.0 * state_.config.target_vocabulary_size)
+    Warn("the model is far worse than chance; lower --learning-rate");
+  return result;
+}
+
+absl::Status RunFolder::KeepCopies(const Checkpoint& checkpoint) const {
+  if (!Validated()) return absl::OkStatus();
+  if (SinceBest(state_.validations, recipe_->best_by) == 0)
+    TD_RETURN_IF_ERROR(KeepAsBest(checkpoint, options_->output, state_.step));
+  if (options_->keep_last == 0) return absl::OkStatus();
+  return KeepAsRecent(checkpoint, options_->output, state_.step,
+                      options_->keep_last);
+}
+
+}  // namespace tokendrop

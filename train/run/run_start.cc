@@ -1,0 +1,202 @@
+#include "train/run/run_start.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "core/json_fields.h"
+#include "core/os/files.h"
+#include "core/os/progress.h"
+#include "model/checkpoint/checkpoint.h"
+#include "train/run/kept_checkpoints.h"
+
+namespace tokendrop {
+namespace {
+
+absl::Status CheckSameRun(const TrainingState& saved, const Recipe& recipe,
+                          const std::string& data_hash,
+                          const std::string& folder) {
+  std::vector<std::string> differences;
+  if (saved.data_hash != data_hash) {
+    differences.emplace_back("the training data differ");
+  }
+  TD_ASSIGN_OR_RETURN(const Json before, ParseJson(saved.settings));
+  const Json now = FixedSettings(recipe);
+  for (const auto& [flag, value] : now.items()) {
+    if (!before.contains(flag) || before[flag] == value) continue;
+    if (flag == "init") {
+      differences.emplace_back(
+          "the --init model is not the one that it started from");
+    } else {
+      differences.push_back(absl::StrCat("--", flag, " was ",
+                                         DumpJson(before[flag]), " and is now ",
+                                         DumpJson(value)));
+    }
+  }
+  if (differences.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot resume the run in ", folder, ": ",
+                   absl::StrJoin(differences, "; "),
+                   ". Repeat its command, or use another --output"));
+}
+
+void NoteIfSmaller(const Tokenizer& vocabulary, int asked) {
+  if (vocabulary.size() >= asked) return;
+  Note(absl::StrCat("note: the text supports a vocabulary of only ",
+                    vocabulary.size(), " pieces, not the ", asked,
+                    " asked for"));
+}
+
+absl::StatusOr<CheckpointInfo> NewModel(const Recipe& recipe,
+                                        const ParallelText& text) {
+  const VocabularyOptions& asked = recipe.vocabulary;
+  CheckpointInfo info{.config = recipe.model};
+  TD_ASSIGN_OR_RETURN(info.vocabularies, LearnVocabularies(text, asked));
+  const auto& [source, target] = info.vocabularies;
+  NoteIfSmaller(*source, asked.size);
+  if (asked.separate)
+    NoteIfSmaller(*target,
+                  asked.target_size > 0 ? asked.target_size : asked.size);
+  info.config.joint_vocabulary = !asked.separate;
+  info.config.source_vocabulary_size = source->size();
+  info.config.target_vocabulary_size = target->size();
+  info.config.max_source_length = 32;
+  return info;
+}
+
+// `purpose` is "training" or "validation".
+absl::Status CheckSkipped(const Corpus& corpus, int max_length,
+                          std::string_view purpose) {
+  const std::string skipped = absl::StrCat(
+      corpus.skipped_blank(), " with an empty side and ", corpus.skipped_long(),
+      " with a side over --max-length ", max_length);
+  if (corpus.size() == 0) {
+    return Invalid("no ", purpose, " pair is left after skipping ", skipped);
+  }
+  if (corpus.skipped_blank() + corpus.skipped_long() > 0) {
+    Warn(absl::StrCat("skipped ", purpose, " pairs: ", skipped));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Corpus> MapCorpus(const std::string& path,
+                                 const Encoding& encoding) {
+  TD_ASSIGN_OR_RETURN(SharedBytes bytes, MapFile(path));
+  return About(path, Corpus::Open(std::move(bytes), encoding));
+}
+
+// The folder's encoded text, which is written first if it is missing or unfit.
+absl::StatusOr<Corpus> EnsureCorpus(const ParallelText& text,
+                                    const Encoding& encoding,
+                                    const std::string& folder, int threads) {
+  const std::string path = JoinPath(folder, kCorpusFile);
+  absl::StatusOr<Corpus> corpus = MapCorpus(path, encoding);
+  if (!corpus.ok()) {
+    TD_RETURN_IF_ERROR(
+        About("the training text",
+              encoding.vocabularies.source->CheckLanguageTags(text.sources)));
+    TD_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path));
+    TD_RETURN_IF_ERROR(Corpus::Encode(
+        text, encoding, threads,
+        [&](std::string_view bytes) { return file.Write(bytes); }));
+    TD_RETURN_IF_ERROR(file.Commit());
+    TD_ASSIGN_OR_RETURN(corpus, MapCorpus(path, encoding));
+  }
+  TD_RETURN_IF_ERROR(CheckSkipped(*corpus, encoding.max_length, "training"));
+  return corpus;
+}
+
+Encoding EncodingOf(const Recipe& recipe, const TrainingState& state) {
+  return {.vocabularies = state.vocabularies,
+          .max_length = recipe.max_length,
+          .text_hash = state.data_hash};
+}
+
+absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
+                               const std::string& data_hash,
+                               const std::string& folder, int threads) {
+  for (const char* name :
+       {kConfigFile, kWeightsFile, kBestFolder, kRecentFolder}) {
+    if (!PathExists(JoinPath(folder, name))) continue;
+    return absl::FailedPreconditionError(absl::StrCat(
+        folder, " holds ", name, " but no ", kTrainingStateFile,
+        " to resume from; use another --output, so that nothing is lost"));
+  }
+  TD_ASSIGN_OR_RETURN(CheckpointInfo info, recipe.init
+                                               ? recipe.init->checkpoint.info
+                                               : NewModel(recipe, text));
+  TrainingState state{.config = info.config,
+                      .vocabularies = std::move(info.vocabularies),
+                      .data_hash = data_hash,
+                      .settings = DumpJson(FixedSettings(recipe))};
+  TD_ASSIGN_OR_RETURN(
+      Corpus corpus,
+      EnsureCorpus(text, EncodingOf(recipe, state), folder, threads));
+  // A model loses words at positions that it has never seen.
+  int& longest = state.config.max_source_length;
+  longest = std::max(longest, corpus.longest_source());
+  state.learner = InitialState(
+      state.config, recipe.seed,
+      recipe.init ? recipe.init->checkpoint.weights : HostTensors());
+  TD_RETURN_IF_ERROR(
+      SaveTrainingState(state, JoinPath(folder, kTrainingStateFile)));
+  return RunStart{.state = std::move(state), .corpus = std::move(corpus)};
+}
+
+}  // namespace
+
+absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
+                                  const ParallelText& text,
+                                  const std::string& folder, int threads) {
+  const std::string data_hash = HashOf(text);
+  const std::string path = JoinPath(folder, kTrainingStateFile);
+  if (!PathExists(path)) return Begin(recipe, text, data_hash, folder, threads);
+
+  TD_ASSIGN_OR_RETURN(TrainingState state, LoadTrainingState(path));
+  const absl::Status same = CheckSameRun(state, recipe, data_hash, folder);
+  // A run that has saved nothing learnt, as when its batches did not fit in
+  // memory, gives way to another.
+  if (!same.ok() && state.step == 0) {
+    state = {};
+    return Begin(recipe, text, data_hash, folder, threads);
+  }
+  TD_RETURN_IF_ERROR(same);
+  TD_ASSIGN_OR_RETURN(
+      Corpus corpus,
+      EnsureCorpus(text, EncodingOf(recipe, state), folder, threads));
+  return RunStart{.state = std::move(state), .corpus = std::move(corpus)};
+}
+
+absl::StatusOr<RunStart> OpenRun(const Recipe& recipe,
+                                 const std::string& folder) {
+  TD_ASSIGN_OR_RETURN(TrainingState state,
+                      LoadTrainingState(JoinPath(folder, kTrainingStateFile)));
+  TD_ASSIGN_OR_RETURN(Corpus corpus, MapCorpus(JoinPath(folder, kCorpusFile),
+                                               EncodingOf(recipe, state)));
+  return RunStart{.state = std::move(state), .corpus = std::move(corpus)};
+}
+
+absl::StatusOr<Corpus> EncodeValidation(const Recipe& recipe,
+                                        const ParallelText& text,
+                                        const Vocabularies& vocabularies) {
+  TD_RETURN_IF_ERROR(
+      About("the validation text",
+            vocabularies.source->CheckLanguageTags(text.sources)));
+  TD_ASSIGN_OR_RETURN(
+      Corpus corpus, Corpus::InMemory(text, {.vocabularies = vocabularies,
+                                             .max_length = recipe.max_length}));
+  TD_RETURN_IF_ERROR(CheckSkipped(corpus, recipe.max_length, "validation"));
+  return corpus;
+}
+
+Batches BatchesOf(const RunStart& start, const Recipe& recipe) {
+  return {start.corpus,
+          {.vocabularies = start.state.vocabularies,
+           .start_token = start.state.config.start_token,
+           .drop = recipe.drop,
+           .batch_tokens = recipe.batch_tokens,
+           .seed = recipe.seed}};
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,48 @@
+#include "train/run/validation.h"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "eval/metrics/bleu.h"
+#include "model/local_translator.h"
+#include "model/transformer/weight_reader.h"
+#include "train/data/batches.h"
+
+namespace tokendrop {
+
+absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
+                                  int batch_tokens, TokenId start_token) {
+  double sum = 0;
+  for (const std::vector<int>& pairs : Deal(corpus, batch_tokens, Random(0))) {
+    const TrainingBatch batch = Gather(corpus, pairs, start_token);
+    TD_ASSIGN_OR_RETURN(const double mean, learner.CrossEntropy(batch));
+    sum += mean * static_cast<double>(batch.labels.size());
+  }
+  // JSON has no infinity and no NaN.
+  return std::fmin(std::exp(sum / static_cast<double>(corpus.target_tokens())),
+                   std::numeric_limits<float>::max());
+}
+
+absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,
+                                  const ParallelText& text, Device device,
+                                  int threads) {
+  const BleuOptions options{.tokenizer = ChooseTokenizer(
+                                checkpoint.info.target_language, text.targets)};
+  TD_ASSIGN_OR_RETURN(
+      auto model,
+      PrepareModel({checkpoint.info, ReaderOf(checkpoint.weights)}, device));
+  LocalTranslator translator(std::move(model), device.is_cpu() ? threads : 1);
+  TD_ASSIGN_OR_RETURN(
+      const std::vector<Translation> translations,
+      translator.Translate(text.sources, {.beam = 1, .split_sentences = false},
+                           {}));
+  BleuCounts counts;
+  for (size_t i = 0; i < translations.size(); ++i) {
+    counts +=
+        BleuReferences({text.targets[i]}, options).Count(translations[i].text);
+  }
+  return Bleu(counts, options);
+}
+
+}  // namespace tokendrop
