@@ -1,7 +1,7 @@
 if(TOKENDROP_TESTS)
   tokendrop_program(copy-server
     SOURCES copy_server.cc
-    LIBRARIES GTest::gmock tokendrop_server tokendrop_testing)
+    LIBRARIES GTest::gmock tokendrop_grpc_server tokendrop_testing)
   tokendrop_program(many-clients
     SOURCES many_clients.cc
     LIBRARIES GTest::gmock tokendrop_client tokendrop_testing)

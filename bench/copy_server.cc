@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "core/os/cpu_count.h"
-#include "server/rpc_server.h"
+#include "server/grpc/rpc_server.h"
 #include "testing/copy_model.h"
 
 int main() {

@@ -5,7 +5,7 @@ target_compile_definitions(tokendrop_testing INTERFACE
 
 tokendrop_test(remote_translator_test
   SOURCES remote_translator_test.cc
-  LIBRARIES tokendrop_client tokendrop_server)
+  LIBRARIES tokendrop_client tokendrop_grpc_server)
 
 if(TOKENDROP_TESTS)
   tokendrop_library(tokendrop_emulated_card

@@ -2,7 +2,7 @@
 
 #include "client/connection.h"
 #include "eval/robustness.h"
-#include "server/rpc_server.h"
+#include "server/grpc/rpc_server.h"
 #include "testing/copy_model.h"
 #include "testing/translator_contract.h"
 

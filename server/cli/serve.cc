@@ -1,4 +1,4 @@
-#include "server/serve.h"
+#include "server/cli/serve.h"
 
 #include <csignal>
 #include <iostream>

@@ -1,4 +1,4 @@
-#include "server/service.h"
+#include "server/grpc/service.h"
 
 #include <atomic>
 #include <chrono>
@@ -11,7 +11,7 @@
 #include "core/unicode.h"
 #include "proto/convert.h"
 #include "proto/rpc_status.h"
-#include "server/noisy_eval.h"
+#include "server/grpc/noisy_eval.h"
 #include "tokendrop/v1/translation.grpc.pb.h"
 
 namespace tokendrop {

@@ -1,4 +1,4 @@
-#include "server/rpc_server.h"
+#include "server/grpc/rpc_server.h"
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/generic/callback_generic_service.h>
@@ -13,7 +13,7 @@
 #include "absl/time/clock.h"
 #include "proto/address.h"
 #include "proto/pem_files.h"
-#include "server/service.h"
+#include "server/grpc/service.h"
 
 namespace tokendrop {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_SERVER_SERVICE_H_
-#define TOKENDROP_SERVER_SERVICE_H_
+#ifndef TOKENDROP_SERVER_GRPC_SERVICE_H_
+#define TOKENDROP_SERVER_GRPC_SERVICE_H_
 
 #include <memory>
 
@@ -16,4 +16,4 @@ std::unique_ptr<grpc::Service> NewTranslationService(Backend backend);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_SERVER_SERVICE_H_
+#endif  // TOKENDROP_SERVER_GRPC_SERVICE_H_

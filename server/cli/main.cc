@@ -4,7 +4,7 @@
 
 #include "core/cli/command_line.h"
 #include "proto/grpc_logging.h"
-#include "server/serve.h"
+#include "server/cli/serve.h"
 
 namespace tokendrop {
 namespace {

@@ -1,13 +1,13 @@
-#ifndef TOKENDROP_SERVER_SERVE_H_
-#define TOKENDROP_SERVER_SERVE_H_
+#ifndef TOKENDROP_SERVER_CLI_SERVE_H_
+#define TOKENDROP_SERVER_CLI_SERVE_H_
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/grpc/rpc_server.h"
 #include "server/request_limits.h"
-#include "server/rpc_server.h"
 
 namespace tokendrop {
 
@@ -34,4 +34,4 @@ absl::Status Serve(const ServeOptions& options);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_SERVER_SERVE_H_
+#endif  // TOKENDROP_SERVER_CLI_SERVE_H_

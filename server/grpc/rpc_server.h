@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_SERVER_RPC_SERVER_H_
-#define TOKENDROP_SERVER_RPC_SERVER_H_
+#ifndef TOKENDROP_SERVER_GRPC_RPC_SERVER_H_
+#define TOKENDROP_SERVER_GRPC_RPC_SERVER_H_
 
 #include <memory>
 #include <string>
@@ -44,4 +44,4 @@ class RpcServer {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_SERVER_RPC_SERVER_H_
+#endif  // TOKENDROP_SERVER_GRPC_RPC_SERVER_H_

@@ -1,4 +1,4 @@
-#include "server/noisy_eval.h"
+#include "server/grpc/noisy_eval.h"
 
 #include <algorithm>
 #include <numeric>

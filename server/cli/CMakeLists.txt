@@ -1,0 +1,3 @@
+tokendrop_program(tokendrop-server
+  SOURCES main.cc serve.cc
+  LIBRARIES tokendrop_command_line tokendrop_grpc_server tokendrop_health)
