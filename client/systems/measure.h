@@ -1,10 +1,10 @@
-#ifndef TOKENDROP_CLIENT_MEASURE_H_
-#define TOKENDROP_CLIENT_MEASURE_H_
+#ifndef TOKENDROP_CLIENT_SYSTEMS_MEASURE_H_
+#define TOKENDROP_CLIENT_SYSTEMS_MEASURE_H_
 
 #include <string>
 #include <vector>
 
-#include "client/system.h"
+#include "client/systems/system.h"
 #include "eval/evaluation.h"
 
 namespace tokendrop {
@@ -32,4 +32,4 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_MEASURE_H_
+#endif  // TOKENDROP_CLIENT_SYSTEMS_MEASURE_H_

@@ -1,4 +1,4 @@
-#include "client/system_flags.h"
+#include "client/cli/system_flags.h"
 
 #include <map>
 #include <string>

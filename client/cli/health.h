@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_HEALTH_H_
-#define TOKENDROP_CLIENT_HEALTH_H_
+#ifndef TOKENDROP_CLIENT_CLI_HEALTH_H_
+#define TOKENDROP_CLIENT_CLI_HEALTH_H_
 
 #include <string>
 
@@ -15,4 +15,4 @@ absl::Status CheckHealth(const std::string& target,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_HEALTH_H_
+#endif  // TOKENDROP_CLIENT_CLI_HEALTH_H_

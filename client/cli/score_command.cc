@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "client/commands.h"
-#include "client/metric_flags.h"
+#include "client/cli/commands.h"
+#include "client/cli/metric_flags.h"
 #include "core/cli/read_flags.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"

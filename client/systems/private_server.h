@@ -1,12 +1,12 @@
-#ifndef TOKENDROP_CLIENT_PRIVATE_SERVER_H_
-#define TOKENDROP_CLIENT_PRIVATE_SERVER_H_
+#ifndef TOKENDROP_CLIENT_SYSTEMS_PRIVATE_SERVER_H_
+#define TOKENDROP_CLIENT_SYSTEMS_PRIVATE_SERVER_H_
 
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/child_process.h"
+#include "client/systems/child_process.h"
 
 namespace tokendrop {
 
@@ -24,4 +24,4 @@ absl::StatusOr<PrivateServer> StartPrivateServer(
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_PRIVATE_SERVER_H_
+#endif  // TOKENDROP_CLIENT_SYSTEMS_PRIVATE_SERVER_H_

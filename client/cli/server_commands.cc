@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "client/commands.h"
-#include "client/health.h"
-#include "client/system_flags.h"
+#include "client/cli/commands.h"
+#include "client/cli/health.h"
+#include "client/cli/system_flags.h"
 #include "core/json_fields.h"
 #include "eval/render/report_text.h"
 

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_CHILD_PROCESS_H_
-#define TOKENDROP_CLIENT_CHILD_PROCESS_H_
+#ifndef TOKENDROP_CLIENT_SYSTEMS_CHILD_PROCESS_H_
+#define TOKENDROP_CLIENT_SYSTEMS_CHILD_PROCESS_H_
 
 #include <sys/types.h>
 
@@ -50,4 +50,4 @@ std::string DescribeExit(int code);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_CHILD_PROCESS_H_
+#endif  // TOKENDROP_CLIENT_SYSTEMS_CHILD_PROCESS_H_

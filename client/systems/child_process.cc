@@ -1,4 +1,4 @@
-#include "client/child_process.h"
+#include "client/systems/child_process.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

@@ -1,4 +1,4 @@
-#include "client/health.h"
+#include "client/cli/health.h"
 
 #include <grpcpp/channel.h>
 

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_OVERWRITE_CHECK_H_
-#define TOKENDROP_CLIENT_OVERWRITE_CHECK_H_
+#ifndef TOKENDROP_CLIENT_CLI_OVERWRITE_CHECK_H_
+#define TOKENDROP_CLIENT_CLI_OVERWRITE_CHECK_H_
 
 #include <filesystem>
 #include <string>
@@ -25,4 +25,4 @@ inline absl::Status CheckNotAnInput(const std::string& output,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_OVERWRITE_CHECK_H_
+#endif  // TOKENDROP_CLIENT_CLI_OVERWRITE_CHECK_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_PIPELINE_H_
-#define TOKENDROP_CLIENT_PIPELINE_H_
+#ifndef TOKENDROP_CLIENT_SYSTEMS_PIPELINE_H_
+#define TOKENDROP_CLIENT_SYSTEMS_PIPELINE_H_
 
 #include <atomic>
 #include <cstddef>
@@ -55,4 +55,4 @@ class Pipeline {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_PIPELINE_H_
+#endif  // TOKENDROP_CLIENT_SYSTEMS_PIPELINE_H_

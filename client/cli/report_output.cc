@@ -1,4 +1,4 @@
-#include "client/report_output.h"
+#include "client/cli/report_output.h"
 
 #include <utility>
 

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "client/commands.h"
-#include "client/overwrite_check.h"
-#include "client/pipeline.h"
-#include "client/system_flags.h"
+#include "client/cli/commands.h"
+#include "client/cli/overwrite_check.h"
+#include "client/cli/system_flags.h"
+#include "client/systems/pipeline.h"
 #include "core/cli/read_flags.h"
 #include "core/input/line_reader.h"
 #include "core/json_fields.h"

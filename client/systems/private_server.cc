@@ -1,4 +1,4 @@
-#include "client/private_server.h"
+#include "client/systems/private_server.h"
 
 #include <filesystem>
 #include <random>

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_REPORT_OUTPUT_H_
-#define TOKENDROP_CLIENT_REPORT_OUTPUT_H_
+#ifndef TOKENDROP_CLIENT_CLI_REPORT_OUTPUT_H_
+#define TOKENDROP_CLIENT_CLI_REPORT_OUTPUT_H_
 
 #include <cstdint>
 #include <optional>
@@ -32,4 +32,4 @@ absl::Status Publish(Evaluation evaluation, const ReportFlags& flags,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_REPORT_OUTPUT_H_
+#endif  // TOKENDROP_CLIENT_CLI_REPORT_OUTPUT_H_

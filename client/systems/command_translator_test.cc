@@ -1,6 +1,6 @@
-#include "client/command_translator.h"
+#include "client/systems/command_translator.h"
 
-#include "client/child_process.h"
+#include "client/systems/child_process.h"
 #include "testing/translator_contract.h"
 
 namespace tokendrop {

@@ -1,4 +1,4 @@
-#include "client/system.h"
+#include "client/systems/system.h"
 
 #include <utility>
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "client/commands.h"
+#include "client/cli/commands.h"
 #include "proto/grpc_logging.h"
 
 namespace tokendrop {

@@ -1,9 +1,9 @@
 #include <memory>
 #include <utility>
 
-#include "client/commands.h"
-#include "client/overwrite_check.h"
-#include "client/report_output.h"
+#include "client/cli/commands.h"
+#include "client/cli/overwrite_check.h"
+#include "client/cli/report_output.h"
 #include "core/cli/read_flags.h"
 
 namespace tokendrop {

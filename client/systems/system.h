@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_SYSTEM_H_
-#define TOKENDROP_CLIENT_SYSTEM_H_
+#ifndef TOKENDROP_CLIENT_SYSTEMS_SYSTEM_H_
+#define TOKENDROP_CLIENT_SYSTEMS_SYSTEM_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "client/command_translator.h"
 #include "client/connection.h"
-#include "client/private_server.h"
+#include "client/systems/command_translator.h"
+#include "client/systems/private_server.h"
 #include "core/input/parallel_text.h"
 #include "eval/robustness.h"
 
@@ -57,4 +57,4 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_SYSTEM_H_
+#endif  // TOKENDROP_CLIENT_SYSTEMS_SYSTEM_H_

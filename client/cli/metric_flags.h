@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_METRIC_FLAGS_H_
-#define TOKENDROP_CLIENT_METRIC_FLAGS_H_
+#ifndef TOKENDROP_CLIENT_CLI_METRIC_FLAGS_H_
+#define TOKENDROP_CLIENT_CLI_METRIC_FLAGS_H_
 
 #include <optional>
 
@@ -33,4 +33,4 @@ struct MetricFlags {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_METRIC_FLAGS_H_
+#endif  // TOKENDROP_CLIENT_CLI_METRIC_FLAGS_H_

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "client/commands.h"
+#include "client/cli/commands.h"
 #include "core/cli/read_flags.h"
 #include "core/os/files.h"
 #include "eval/noise/noise.h"

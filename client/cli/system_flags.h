@@ -1,9 +1,9 @@
-#ifndef TOKENDROP_CLIENT_SYSTEM_FLAGS_H_
-#define TOKENDROP_CLIENT_SYSTEM_FLAGS_H_
+#ifndef TOKENDROP_CLIENT_CLI_SYSTEM_FLAGS_H_
+#define TOKENDROP_CLIENT_CLI_SYSTEM_FLAGS_H_
 
 #include <vector>
 
-#include "client/system.h"
+#include "client/systems/system.h"
 #include "core/cli/command_line.h"
 
 namespace tokendrop {
@@ -30,4 +30,4 @@ class SystemFlags {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_SYSTEM_FLAGS_H_
+#endif  // TOKENDROP_CLIENT_CLI_SYSTEM_FLAGS_H_

@@ -1,4 +1,4 @@
-#include "client/command_translator.h"
+#include "client/systems/command_translator.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "client/child_process.h"
+#include "client/systems/child_process.h"
 #include "core/os/labelled_path.h"
 #include "core/sha256.h"
 #include "core/status.h"

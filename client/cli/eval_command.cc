@@ -4,12 +4,12 @@
 #include <variant>
 
 #include "absl/strings/str_split.h"
-#include "client/commands.h"
-#include "client/measure.h"
-#include "client/metric_flags.h"
-#include "client/overwrite_check.h"
-#include "client/report_output.h"
-#include "client/system_flags.h"
+#include "client/cli/commands.h"
+#include "client/cli/metric_flags.h"
+#include "client/cli/overwrite_check.h"
+#include "client/cli/report_output.h"
+#include "client/cli/system_flags.h"
+#include "client/systems/measure.h"
 #include "core/cli/read_flags.h"
 #include "core/language.h"
 #include "core/os/labelled_path.h"

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_COMMAND_TRANSLATOR_H_
-#define TOKENDROP_CLIENT_COMMAND_TRANSLATOR_H_
+#ifndef TOKENDROP_CLIENT_SYSTEMS_COMMAND_TRANSLATOR_H_
+#define TOKENDROP_CLIENT_SYSTEMS_COMMAND_TRANSLATOR_H_
 
 #include <memory>
 #include <string>
@@ -54,4 +54,4 @@ class CommandTranslator final : public Translator {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_COMMAND_TRANSLATOR_H_
+#endif  // TOKENDROP_CLIENT_SYSTEMS_COMMAND_TRANSLATOR_H_

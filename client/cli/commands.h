@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_COMMANDS_H_
-#define TOKENDROP_CLIENT_COMMANDS_H_
+#ifndef TOKENDROP_CLIENT_CLI_COMMANDS_H_
+#define TOKENDROP_CLIENT_CLI_COMMANDS_H_
 
 #include "core/cli/command_line.h"
 
@@ -16,4 +16,4 @@ Action DefineHealth(CLI::App& app);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_COMMANDS_H_
+#endif  // TOKENDROP_CLIENT_CLI_COMMANDS_H_

@@ -1,11 +1,11 @@
-#include "client/measure.h"
+#include "client/systems/measure.h"
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "client/pipeline.h"
+#include "client/systems/pipeline.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
