@@ -7,7 +7,7 @@
 
 #include "core/os/cpu_count.h"
 #include "server/grpc/rpc_server.h"
-#include "testing/copy_model.h"
+#include "testing/support/copy_model.h"
 
 int main() {
   using tokendrop::Must;

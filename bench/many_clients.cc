@@ -10,7 +10,7 @@
 #include "absl/time/clock.h"
 #include "client/connection.h"
 #include "core/json_fields.h"
-#include "testing/expect.h"
+#include "testing/support/expect.h"
 
 int main(int argc, char** argv) {
   using tokendrop::Must;

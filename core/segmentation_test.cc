@@ -1,7 +1,7 @@
 #include "core/segmentation.h"
 
-#include "testing/awkward_text.h"
-#include "testing/expect.h"
+#include "testing/support/awkward_text.h"
+#include "testing/support/expect.h"
 
 namespace tokendrop {
 namespace {

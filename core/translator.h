@@ -89,8 +89,8 @@ struct CallContext {
 // Turns UTF-8 source texts into translations, each with its score and the
 // reason it ended.
 //
-// Implementations are thread-safe. testing/translator_contract.h checks the
-// promises below against each of them.
+// Implementations are thread-safe. testing/support/translator_contract.h checks
+// the promises below against each of them.
 class Translator {
  public:
   virtual ~Translator() = default;

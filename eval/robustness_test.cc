@@ -6,7 +6,7 @@
 #include "eval/gates.h"
 #include "eval/render/report_json.h"
 #include "eval/report.h"
-#include "testing/expect.h"
+#include "testing/support/expect.h"
 
 namespace tokendrop {
 namespace {

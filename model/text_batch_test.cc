@@ -3,9 +3,9 @@
 #include "absl/strings/str_join.h"
 #include "model/local_translator.h"
 #include "model/open.h"
-#include "testing/awkward_text.h"
-#include "testing/copy_model.h"
-#include "testing/translator_contract.h"
+#include "testing/support/awkward_text.h"
+#include "testing/support/copy_model.h"
+#include "testing/support/translator_contract.h"
 
 namespace tokendrop {
 namespace {

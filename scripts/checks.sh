@@ -62,8 +62,8 @@ fuzz() {
     mkdir -p "$fuzzer.corpus"
     "$fuzzer" -max_total_time="$seconds" -max_len=4096 -timeout=10 -verbosity=0 \
       -malloc_limit_mb=512 \
-      -print_final_stats=1 -dict=testing/fuzz_seeds/tokens.dict \
-      -artifact_prefix="$fuzzer-" "$fuzzer.corpus" testing/fuzz_seeds
+      -print_final_stats=1 -dict=testing/support/fuzz_seeds/tokens.dict \
+      -artifact_prefix="$fuzzer-" "$fuzzer.corpus" testing/support/fuzz_seeds
   done
 }
 
@@ -75,7 +75,7 @@ sanitize() {
     configure "$folder" -DTOKENDROP_WERROR=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0 \
       -DCMAKE_CXX_FLAGS="-g1 -fsanitize=$kind -fno-sanitize-recover=all"
     build_targets "$folder" scheduler_test
-    TSAN_OPTIONS=suppressions=$root/testing/tsan.supp \
+    TSAN_OPTIONS=suppressions=$root/testing/support/tsan.supp \
       "$folder/server/scheduler_test" --gtest_brief=1
   done
 }

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <future>
 
-#include "testing/copy_model.h"
-#include "testing/translator_contract.h"
+#include "testing/support/copy_model.h"
+#include "testing/support/translator_contract.h"
 
 namespace tokendrop {
 namespace {

@@ -4,15 +4,15 @@ target_compile_definitions(tokendrop_testing INTERFACE
   TOKENDROP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 tokendrop_test(remote_translator_test
-  SOURCES remote_translator_test.cc
+  SOURCES end_to_end/remote_translator_test.cc
   LIBRARIES tokendrop_client tokendrop_grpc_server)
 
 if(TOKENDROP_TESTS)
   tokendrop_library(tokendrop_emulated_card
-    SOURCES emulated_block.cc emulated_card.cc
+    SOURCES support/emulated_block.cc support/emulated_card.cc
     PUBLIC tokendrop_core
     PRIVATE ${TORCH_LIBRARIES})
   tokendrop_program(model-probe
-    SOURCES model_probe.cc
+    SOURCES support/model_probe.cc
     LIBRARIES GTest::gmock tokendrop_model tokendrop_testing)
 endif()

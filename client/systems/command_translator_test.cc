@@ -1,7 +1,7 @@
 #include "client/systems/command_translator.h"
 
 #include "client/systems/child_process.h"
-#include "testing/translator_contract.h"
+#include "testing/support/translator_contract.h"
 
 namespace tokendrop {
 namespace {

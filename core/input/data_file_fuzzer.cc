@@ -3,7 +3,7 @@
 
 #include "core/input/parallel_text.h"
 #include "core/unicode.h"
-#include "testing/memory_file.h"
+#include "testing/support/memory_file.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const tokendrop::MemoryFile file(data, size);

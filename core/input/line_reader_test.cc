@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "absl/strings/str_join.h"
-#include "testing/awkward_text.h"
-#include "testing/temp_folder.h"
+#include "testing/support/awkward_text.h"
+#include "testing/support/temp_folder.h"
 
 namespace tokendrop {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/input/parallel_text.h"
 
 #include "absl/strings/str_join.h"
-#include "testing/temp_folder.h"
+#include "testing/support/temp_folder.h"
 
 namespace tokendrop {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/os/files.h"
 
-#include "testing/temp_folder.h"
+#include "testing/support/temp_folder.h"
 
 namespace tokendrop {
 namespace {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "absl/strings/str_split.h"
-#include "testing/awkward_text.h"
-#include "testing/expect.h"
+#include "testing/support/awkward_text.h"
+#include "testing/support/expect.h"
 
 namespace tokendrop {
 namespace {

@@ -6,8 +6,8 @@
 #include "model/open.h"
 #include "model/transformer/tensor_table.h"
 #include "model/weights/safetensors.h"
-#include "testing/copy_model.h"
-#include "testing/temp_folder.h"
+#include "testing/support/copy_model.h"
+#include "testing/support/temp_folder.h"
 
 namespace tokendrop {
 namespace {

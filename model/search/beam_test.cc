@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/random.h"
-#include "testing/expect.h"
+#include "testing/support/expect.h"
 
 namespace tokendrop {
 namespace {

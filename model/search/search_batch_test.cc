@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "model/gpu_model.h"
-#include "testing/copy_model.h"
-#include "testing/tiny_model.h"
+#include "testing/support/copy_model.h"
+#include "testing/support/tiny_model.h"
 
 namespace tokendrop {
 namespace {

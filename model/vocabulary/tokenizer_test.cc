@@ -1,6 +1,6 @@
 #include "model/vocabulary/tokenizer.h"
 
-#include "testing/copy_model.h"
+#include "testing/support/copy_model.h"
 
 namespace tokendrop {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "model/transformer/weight_reader.h"
-#include "testing/temp_folder.h"
+#include "testing/support/temp_folder.h"
 
 namespace tokendrop {
 namespace {
@@ -17,7 +17,8 @@ constexpr const char* kFiles[] = {"zip.bin", "older.bin", "protocol4.bin",
                                   "tensors.safetensors"};
 
 std::string Sample(const std::string& name) {
-  return Must(ReadFile(TOKENDROP_SOURCE_DIR "/testing/fuzz_seeds/" + name));
+  return Must(
+      ReadFile(TOKENDROP_SOURCE_DIR "/testing/support/fuzz_seeds/" + name));
 }
 
 absl::StatusOr<HostTensors> Load(const std::string& name,

@@ -21,7 +21,7 @@ def checks(build: Path, device: str) -> list[Part]:
 
     def program_tests(names: str) -> list[str | Path]:
         pytest = [sys.executable, "-m", "pytest", "--tb=short"]
-        return [*pytest, "testing/device_test.py", "-k", names]
+        return [*pytest, "testing/end_to_end/device_test.py", "-k", names]
 
     kernels = unit_tests("model/backends/cuda/cuda_test", "*")
     commands = {

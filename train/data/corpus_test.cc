@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "core/unicode.h"
-#include "testing/copy_model.h"
-#include "testing/temp_folder.h"
+#include "testing/support/copy_model.h"
+#include "testing/support/temp_folder.h"
 #include "train/data/batches.h"
 #include "train/data/vocabulary.h"
 

@@ -1,7 +1,7 @@
 #include "train/data/token_drop.h"
 
-#include "testing/expect.h"
-#include "testing/tiny_model.h"
+#include "testing/support/expect.h"
+#include "testing/support/tiny_model.h"
 
 namespace tokendrop {
 namespace {

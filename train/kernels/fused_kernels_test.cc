@@ -1,8 +1,8 @@
 #include "train/kernels/fused_kernels.h"
 
 #include "model/choose_device.h"
-#include "testing/instruction_sets.h"
-#include "testing/random_batch.h"
+#include "testing/support/instruction_sets.h"
+#include "testing/support/random_batch.h"
 #include "train/learner/learner.h"
 #include "train/learner/objectives.h"
 

@@ -1,7 +1,7 @@
 #include <vector>
 
 #include "core/random.h"
-#include "testing/instruction_sets.h"
+#include "testing/support/instruction_sets.h"
 #include "train/kernels/simd_training.h"
 
 namespace tokendrop {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "testing/random_batch.h"
-#include "testing/test_device.h"
+#include "testing/support/random_batch.h"
+#include "testing/support/test_device.h"
 
 namespace tokendrop {
 namespace {

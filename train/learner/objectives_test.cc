@@ -4,8 +4,8 @@
 
 #include "model/backends/aten/aten_kernels.h"
 #include "model/transformer/transformer.h"
-#include "testing/test_device.h"
-#include "testing/tiny_model.h"
+#include "testing/support/test_device.h"
+#include "testing/support/tiny_model.h"
 #include "train/learner/learner.h"
 
 namespace tokendrop {

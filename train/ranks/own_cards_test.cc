@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "testing/expect.h"
+#include "testing/support/expect.h"
 
 namespace tokendrop {
 namespace {

@@ -9,7 +9,7 @@
 #include "model/checkpoint/checkpoint.h"
 #include "model/choose_device.h"
 #include "model/open.h"
-#include "testing/temp_folder.h"
+#include "testing/support/temp_folder.h"
 #include "train/run/training_state.h"
 
 namespace tokendrop {

@@ -9,8 +9,8 @@
 
 #include "model/search/search_batch.h"
 #include "model/transformer/weight_reader.h"
-#include "testing/test_device.h"
-#include "testing/tiny_model.h"
+#include "testing/support/test_device.h"
+#include "testing/support/tiny_model.h"
 
 namespace tokendrop {
 namespace {

@@ -5,8 +5,8 @@
 #include "model/backends/cpu/cpu_kernels.h"
 #include "model/backends/cpu/cpu_weights.h"
 #include "model/transformer/weight_reader.h"
-#include "testing/expect.h"
-#include "testing/instruction_sets.h"
+#include "testing/support/expect.h"
+#include "testing/support/instruction_sets.h"
 
 namespace tokendrop {
 namespace {

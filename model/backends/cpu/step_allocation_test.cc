@@ -6,7 +6,7 @@
 #include "model/backends/cpu/cpu_decoders.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/open.h"
-#include "testing/copy_model.h"
+#include "testing/support/copy_model.h"
 
 namespace {
 int allocations = 0;

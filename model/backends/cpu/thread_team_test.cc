@@ -2,7 +2,7 @@
 
 #include <latch>
 
-#include "testing/expect.h"
+#include "testing/support/expect.h"
 
 namespace tokendrop {
 namespace {

@@ -7,8 +7,8 @@
 #include "model/backends/cpu/cpu_decoders.h"
 #include "model/search/search_batch.h"
 #include "model/transformer/weight_reader.h"
-#include "testing/test_device.h"
-#include "testing/tiny_model.h"
+#include "testing/support/test_device.h"
+#include "testing/support/tiny_model.h"
 
 namespace tokendrop {
 namespace {

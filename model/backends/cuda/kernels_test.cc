@@ -8,7 +8,7 @@
 #include "core/random.h"
 #include "model/backends/aten/aten_kernels.h"
 #include "model/backends/cuda/packed_rows.h"
-#include "testing/test_device.h"
+#include "testing/support/test_device.h"
 
 namespace tokendrop::gpu {
 namespace {

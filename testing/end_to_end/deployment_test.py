@@ -1,0 +1,123 @@
+"""Installing, and the files that deploy the server."""
+
+import os
+import re
+import subprocess
+
+import pytest
+import yaml
+
+from testing.support.programs import ROOT, SAMPLE, SOURCE, TOKEN_DROP, Server, command
+
+
+def output(*words, **options):
+    result = subprocess.run(
+        list(map(str, words)), capture_output=True, text=True, **options
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def manifests(name):
+    text = output("kustomize", "build", ROOT / "docker/kubernetes" / name)
+    return {item["kind"]: item["spec"] for item in yaml.safe_load_all(text)}
+
+
+def container(spec):
+    [only] = spec["template"]["spec"]["containers"]
+    return only
+
+
+def test_an_installed_prefix_stands_alone_and_has_a_cmake_package(tmp_path):
+    prefix = tmp_path / "prefix"
+    output(ROOT / "run", "install", "prefix", cwd=tmp_path)
+    assert not (prefix / "share/tokendrop/examples").exists()
+    assert (prefix / "share/tokendrop/proto/tokendrop/v1/translation.proto").exists()
+    for program in (prefix / "bin").iterdir():
+        assert str(ROOT) not in output("ldd", program)
+    table = output(
+        prefix / "bin/tokendrop",
+        "eval",
+        "--model",
+        TOKEN_DROP,
+        *SAMPLE,
+        "--variants",
+        1,
+    )
+    assert "token-drop" in table
+
+    build = tmp_path / "out"
+    output(
+        "cmake",
+        "-G",
+        "Ninja",
+        "-S",
+        ROOT / "examples/cpp",
+        "-B",
+        build,
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+    )
+    output("cmake", "--build", build)
+    with Server(tmp_path, "--model", TOKEN_DROP) as server:
+        assert "Hund" in output(build / "translate", server.address, "A dog runs.")
+
+
+def test_the_recipe_pins_what_the_environment_pins():
+    recipe = yaml.safe_load((ROOT / "packaging/recipe.yaml").read_text())
+    script = "root=.; source scripts/install.sh; library_specs environment.yml"
+    host = recipe["outputs"][0]["requirements"]["host"]
+    assert [pin.replace(".*", "").replace(" ", "=") for pin in host] == output(
+        "bash", "-c", script, cwd=ROOT
+    ).split()
+    assert (
+        output(*command("tokendrop", "--version")).split()[1]
+        == recipe["context"]["version"]
+    )
+
+
+def test_compose_accepts_its_file():
+    text = output(
+        "docker-compose",
+        "-f",
+        ROOT / "docker/compose.yaml",
+        "--profile",
+        "gpu",
+        "config",
+        env=os.environ | {"MODEL": str(TOKEN_DROP)},
+    )
+    for service in yaml.safe_load(text)["services"].values():
+        assert service["volumes"][0]["source"] == str(TOKEN_DROP)
+
+
+@pytest.mark.parametrize("overlay", ["base", "gpu"])
+def test_the_deployment_probes_the_port_that_the_image_opens(overlay):
+    specs = manifests(overlay)
+    server = container(specs["Deployment"])
+    port = re.search(
+        r"--health-listen=0.0.0.0:(\d+)", (ROOT / "docker/Dockerfile").read_text()
+    )[1]
+    for probe in ("startup", "readiness", "liveness"):
+        assert server[probe + "Probe"]["grpc"]["port"] == int(port)
+    assert ("nvidia.com/gpu" in server["resources"]["limits"]) == (overlay == "gpu")
+    assert (
+        specs["Service"]["selector"] == specs["Deployment"]["selector"]["matchLabels"]
+    )
+
+
+def test_the_jobs_shards_run_and_merge(tmp_path, system):
+    job = manifests("evaluation")["Job"]
+    (tmp_path / "test.tsv").write_text(
+        "".join(f"{s}\t{s}\n" for s in SOURCE.read_text().split("\n")[:4])
+    )
+    for index in range(job["completions"]):
+        words = " ".join(container(job)["command"] + container(job)["args"])
+        for old, new in [
+            ("/data", tmp_path),
+            ("$(SHARD)", index),
+            ("dns:///tokendrop:50051", system[1]),
+        ]:
+            words = words.replace(old, str(new))
+        output(*command(*words.split()))
+    assert "4 sentences" in output(
+        *command("tokendrop", "merge", *tmp_path.glob("shard-*.json"))
+    )

@@ -1,0 +1,211 @@
+"""Text and files as users bring them, through the real programs."""
+
+import contextlib
+import csv
+import gzip
+import io
+import json
+import random
+import resource
+import subprocess
+import unicodedata
+
+import pytest
+
+from testing.support.programs import (
+    REFERENCE,
+    SOURCE,
+    command,
+    lines,
+    report,
+    run,
+    tokendrop,
+)
+
+SAVED_AS = {
+    "mark": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "unended": lambda text: text.rstrip("\n").encode(),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+PAIRS = list(zip(lines(SOURCE.read_text()), lines(REFERENCE.read_text()), strict=True))
+QUICK = ["--variants", 1, "--rates", 0.1, "--limit", 10]
+
+
+def sheet(rows, delimiter):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue()
+
+
+DATA_FILES = {
+    "tsv": "".join(f"{en}\t{de}\tcredit\n" for en, de in PAIRS),
+    "csv": sheet(
+        [["My tests", ""], ["", ""], ["English", "GERMAN"], *PAIRS, ["", ""]], ";"
+    ),
+    "jsonl": "".join(
+        json.dumps({"source": en, "target": de}) + "\n" for en, de in PAIRS
+    ),
+}
+
+
+def weights_from(folder, *flags):
+    tiny = ["--width", 8, "--feed-forward-width", 8, "--max-steps", 1, "--threads", 1]
+    run("tokendrop-train", *flags, *tiny, "--vocab-size", 200, "--output", folder)
+    return (folder / "model.safetensors").read_bytes()
+
+
+def results(folder, system, source, reference):
+    """What each program makes of two files."""
+    pairs = [
+        "--source",
+        source,
+        "--target",
+        reference,
+        "--valid-source",
+        source,
+        "--valid-target",
+        reference,
+    ]
+    return [
+        tokendrop("translate", *system, "--input", source),
+        report(*system, "--source", source, "--reference", reference, *QUICK),
+        tokendrop("score", "--hypothesis", SOURCE, "--reference", reference),
+        weights_from(folder, *pairs),
+    ]
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory, system):
+    return results(tmp_path_factory.mktemp("clean"), system, SOURCE, REFERENCE)
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_plain_files_saved_another_way(tmp_path, system, clean, way):
+    paths = [tmp_path / "en", tmp_path / "de"]
+    for path, original in zip(paths, (SOURCE, REFERENCE), strict=True):
+        path.write_bytes(SAVED_AS[way](original.read_text()))
+    assert results(tmp_path / "model", system, *paths) == clean
+
+
+@pytest.mark.parametrize("kind", DATA_FILES)
+def test_both_sides_in_one_file(tmp_path, system, clean, kind):
+    path = tmp_path / "data"
+    path.write_bytes(DATA_FILES[kind].encode("utf-8-sig"))
+    assert clean == [
+        tokendrop("translate", *system, "--data", path),
+        report(*system, "--data", path, *QUICK),
+        tokendrop("score", "--hypothesis", SOURCE, "--data", path),
+        weights_from(tmp_path / "model", "--data", path, "--valid-data", path),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "segments", "references"),
+    [
+        ("--data hf-wmt16-sample.en-ro.jsonl --source-lang=en", 10, 1),
+        ("--data pontoon.en-fo.tmx", 440, 1),
+        ("--data tatoeba.en-ro.tsv", 300, 1),
+        ("--data wmt-sample-src-ref.xml", 1000, 1),
+        ("--source newstest2009-src.fr.sgm --reference newstest2009-ref.en.sgm", 85, 1),
+    ],
+)
+def test_real_files(data, files, segments, references):
+    flags = [
+        word if word.startswith("--") else data / "formats" / word
+        for word in files.split()
+    ]
+    table = report("--command", "cat", *flags, "--variants", 1, "--rates", 0)
+    assert (table["sentences"], table["references"]) == (segments, references)
+
+
+def test_a_models_languages_choose_the_columns(system, clean):
+    rows = "".join(
+        json.dumps({"translation": {"de": de, "en": en}}) + "\n" for en, de in PAIRS
+    )
+    assert (
+        tokendrop("translate", *system, "--data", "/dev/stdin", stdin=rows) == clean[0]
+    )
+
+
+def test_paragraphs_and_awkward_lines(system):
+    sentences = ["A dog is running.", "Dr. Pop has 3.5 keys.", "A café is open."]
+    texts = [
+        *sentences,
+        "  ".join(sentences),
+        unicodedata.normalize("NFD", sentences[2]),
+        " \u200b\u3000\u200e\u00ad",
+        " ".join(["a man rides a red bicycle"] * 500),
+        "the <unk> boat 🎉",
+        sentences[0],
+    ]
+    result = run("tokendrop", "translate", *system, stdin="\n".join(texts))
+    output = lines(result.stdout)
+    assert output[3:6] == ["  ".join(output[:3]), output[2], ""]
+    assert output[6].count("Fahrrad") > 100
+    assert "translated in parts: 1, the first being line 7" in result.stderr
+    assert "Boot" in output[7]
+    assert "<unk>" not in result.stdout
+    assert "⁇" not in result.stdout
+    assert output[8] == output[0]
+    assert (
+        tokendrop("translate", *system, "--no-split", stdin=texts[3])
+        != output[3] + "\n"
+    )
+
+
+def test_any_text_gives_as_many_lines_out_as_in(system):
+    rng = random.Random(1)
+    parts = [
+        *" .?\t\r\x0b\x0c\x1c\x85\u2028\u2029\u0301\u2581门。🎉",
+        "<unk>",
+        "</s>",
+        "Dog ",
+        "Dr. ",
+    ]
+    texts = [
+        "".join(
+            rng.choice([*parts, chr(rng.randrange(0xE000, 0x110000))])
+            for _ in range(rng.randrange(8))
+        )
+        for _ in range(300)
+    ]
+    output = lines(
+        tokendrop(
+            "translate", *system, "--beam", 1, stdin="".join(t + "\n" for t in texts)
+        )
+    )
+    assert [bool(line.strip()) for line in output] == [
+        bool(text.strip()) for text in texts
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "words"),
+    [
+        (b"", b"a", "limit of 1 MiB a line"),
+        (b"<tmx>", b"a", "limit of 256 MiB for XML"),
+        (
+            gzip.compress(b""),
+            gzip.compress(b"\n" * 2**22),
+            "more than 200 times its size",
+        ),
+    ],
+    ids=["line", "xml", "gzip"],
+)
+def test_endless_input_is_refused_within_two_gigabytes(start, filler, words):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+
+    flags = command("tokendrop", "noise", "--data", "-", "--rate", 0)
+    with subprocess.Popen(
+        flags, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=cap, bufsize=0
+    ) as reader:
+        with contextlib.suppress(BrokenPipeError):
+            reader.stdin.write(start)
+            for _ in range(1024):
+                reader.stdin.write(filler * (2**20 // len(filler)))
+        assert words in reader.communicate()[1].decode()
+    assert reader.returncode == 2

@@ -1,0 +1,98 @@
+"""What the first release stored or offered must keep working.
+
+Its own programs made everything in stored/54bbba5. Never make those files again.
+"""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from scripts.reproduce import figures, tables
+from testing.support.programs import BIN, ROOT, report, run, tokendrop
+
+STORED = ROOT / "testing/stored/54bbba5"
+MODELS = ROOT / "examples/models"
+JOB = ["--source", STORED / "test.en", "--reference", STORED / "test.de"]
+JOB += ["--noise", "unk,typo", "--rates", "0,0.15", "--variants", 4]
+
+
+def stored(name):
+    return json.loads((STORED / name).read_text())
+
+
+def holds(new, old):
+    """Whether all of `old` is in `new`, which may have gained keys."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], old[key]) for key in old)
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+
+def merged(*names):
+    paths = (STORED / name for name in names)
+    return json.loads(tokendrop("merge", *paths, "--format", "json"))
+
+
+@pytest.mark.parametrize(("system", "model_hash"), stored("hashes.json").items())
+def test_the_bundled_models_keep_their_hashes(system, model_hash):
+    name, precision = system.split()
+    flags = ["--model", MODELS / name, "--precision", precision, "--limit", 1]
+    assert report(*flags, *JOB)["systems"][0]["model_hash"] == model_hash
+
+
+def test_a_report_and_its_shards_open_whole():
+    assert holds(merged("report.json"), stored("report.json"))
+    assert holds(merged("shard-1.json", "shard-0.json"), stored("report.json"))
+    table = tokendrop("merge", STORED / "report.json", "--format", "csv")
+    assert table == (STORED / "report.csv").read_bytes().decode()
+
+
+def test_a_report_gates_todays_model():
+    old = ["--report", f"{STORED / 'report.json'}#token-drop", *JOB]
+    same = report(*old, "--model", MODELS / "token-drop", "--max-regression", 0)
+    assert {c["difference"]["bleu"] for c in same["systems"][1]["results"]} == {0}
+    copier = ["--command", "cat", "--max-regression", 1]
+    assert "failed: " in run("tokendrop", "eval", *old, *copier, code=3).stderr
+
+
+def test_a_state_folder_resumes(tmp_path):
+    state = shutil.copytree(STORED / "state", tmp_path / "state")
+    times = {path: path.stat().st_mtime_ns for path in state.iterdir()}
+    flags = ["--model", MODELS / "baseline", "--state", state, "--chunk-size", 2]
+    done = run("tokendrop", "eval", *flags, *JOB, "--format", "json")
+    assert "resuming with 6 of 8 sentences done" in done.stderr
+    assert {path: path.stat().st_mtime_ns for path in times} == times
+    found, expected = json.loads(done.stdout), stored("report.json")
+    assert holds(found["systems"][0]["results"], expected["systems"][0]["results"])
+
+
+def test_an_experiments_results_give_the_same_tables_and_figures(tmp_path):
+    results = stored("results.json")
+    numbers = re.compile(r"\d+\.\d+").findall
+    page = (STORED / "results.md").read_text()
+    assert numbers(tables.page(results, "en-ro")) == numbers(page)
+    figures.drop_rates(results, tmp_path / "1.svg")
+    figures.learning_curves(results, tmp_path / "2.svg")
+    assert "drop-tag" in (tmp_path / "1.svg").read_text()
+
+
+@pytest.mark.parametrize(("command", "flags"), stored("flags.json").items())
+def test_every_flag_is_still_there(command, flags):
+    page = run(*command.split(), "--help").stdout
+    offered = re.findall(r"^ {2,10}(?:-\w, +)?(--[\w-]+)", page, re.MULTILINE)
+    assert set(flags) <= set(offered)
+
+
+def test_every_header_is_still_installed():
+    headers = stored("headers.json")
+    assert [h for h in headers if not (BIN.parent / "include" / h).exists()] == []
+
+
+def test_the_service_has_no_breaking_change():
+    check = ["buf", "breaking", ROOT / "proto", "--against", STORED / "proto"]
+    done = subprocess.run(check, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

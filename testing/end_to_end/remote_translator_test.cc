@@ -1,0 +1,54 @@
+// The client library against a real server in this process.
+
+#include "client/connection.h"
+#include "eval/robustness.h"
+#include "server/grpc/rpc_server.h"
+#include "testing/support/copy_model.h"
+#include "testing/support/translator_contract.h"
+
+namespace tokendrop {
+namespace {
+
+class RemoteTest : public ::testing::Test {
+ protected:
+  // Limits so low that the client must split its requests.
+  static Limits LowLimits() {
+    Limits limits;
+    limits.texts.most = 2;
+    limits.examples.most = 1;
+    return limits;
+  }
+
+  Telemetry telemetry_{/*log_requests=*/false};
+  Scheduler scheduler_{{.workers = 2}};
+  std::unique_ptr<ModelRegistry> registry_ = Must(ModelRegistry::Create(
+      {"copy=nowhere"}, [](const std::string&) { return CopyModel(); }));
+  std::unique_ptr<RpcServer> server_ = Must(RpcServer::Start(
+      {.address = "127.0.0.1:0"},
+      {registry_.get(), &scheduler_, &telemetry_, LowLimits()}));
+  std::shared_ptr<Connection> connection_ =
+      Must(Connection::Open(server_->bound().address));
+};
+
+TEST_F(RemoteTest, KeepsTheTranslatorContract) {
+  RemoteTranslator translator(connection_, "");
+  CheckTranslatorContract(translator);
+}
+
+TEST_F(RemoteTest, NoisyEvalCountsAsALocalRunDoes) {
+  const Chunk chunk = {{3, "A dog runs on the beach.", {"A dog runs on sand."}},
+                       {8, "Two men are talking.", {"Two men are talking."}}};
+  const EvalOptions options{.noises = {NoiseKind::kDelete, NoiseKind::kTypo},
+                            .variants = 9};
+  RemoteTranslator translator(connection_, "copy");
+  ModelInfo model = Must(connection_->FindModel("copy"));
+  EXPECT_EQ(Must(connection_->NoisyEval(model, chunk, options, true, {})),
+            Must(CountChunk({&translator}, chunk, options, true, {})));
+
+  model.hash = "other weights";
+  EXPECT_ERROR(connection_->NoisyEval(model, chunk, options, true, {}),
+               "replicas differ");
+}
+
+}  // namespace
+}  // namespace tokendrop

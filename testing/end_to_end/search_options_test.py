@@ -1,0 +1,117 @@
+"""Precision, and the options of Translate."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from testing.support.programs import (
+    SAMPLE,
+    SOURCE,
+    TOKEN_DROP,
+    Server,
+    lines,
+    refusal,
+    report,
+    run,
+    tokendrop,
+)
+
+TEXT = SOURCE.read_text()
+
+
+def translate(system, *flags, text=TEXT):
+    output = tokendrop("translate", *system, "--format", "jsonl", *flags, stdin=text)
+    return [json.loads(line) for line in lines(output)]
+
+
+def test_n_best_adds_worse_translations_and_changes_nothing_else(system):
+    text = TEXT + "A dog runs. Two men sit.\n"
+    for one, many in zip(
+        translate(system, text=text),
+        translate(system, "--n-best", 4, text=text),
+        strict=True,
+    ):
+        assert many | {"alternatives": []} == one
+        scores = [entry["score"] for entry in [many, *many["alternatives"]]]
+        assert len(scores) == 4
+        assert scores == sorted(scores, reverse=True)
+
+
+def test_a_higher_length_penalty_gives_longer_translations(system):
+    short, usual, long = (
+        sum(
+            len(entry["text"])
+            for entry in translate(system, "--length-penalty", penalty)
+        )
+        for penalty in (0, 1, 3)
+    )
+    assert short < usual < long
+
+
+def test_the_maximum_length_stops_and_marks(system):
+    for entry in translate(system, "--max-length", 3):
+        assert 0 < len(entry["text"].split()) <= 3
+        assert entry["finish_reason"] == "length_limit"
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--n-best", 5], "cannot exceed the beam"),
+        (["--n-best", 2, "--format", "text"], "needs --format jsonl"),
+        (["--length-penalty", "nan"], "length penalty must be between"),
+        (["--max-length", -1], "maximum length must be between"),
+        (["--no-repeat-ngram", -1], "n-gram size must be between"),
+        (["--device", "cpu", "--precision", "bf16"], "needs a GPU"),
+        (["--precision", "int4"], "unknown precision"),
+    ],
+)
+def test_a_bad_option_is_refused(flags, words):
+    assert words in refusal(
+        "tokendrop", "translate", "--model", TOKEN_DROP, *flags, stdin=TEXT
+    )
+
+
+def test_a_flag_for_a_private_server_is_not_ignored_silently(system):
+    assert (
+        "apply only to a --model"
+        in run("tokendrop", "translate", *system, "--precision", "int8").stderr
+    )
+
+
+def test_a_command_takes_no_search_options():
+    assert "does its own search" in refusal(
+        "tokendrop", "translate", "--command", "cat", "--max-length", 5
+    )
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_text_and_score_do_not_depend_on_batch_threads_or_load(tmp_path, precision):
+    flags = ["--model", TOKEN_DROP, "--device", "cpu", "--precision", precision]
+    expected = translate([*flags, "--threads", 1])
+    with (
+        Server(tmp_path, *flags, "--threads", 3) as server,
+        ThreadPoolExecutor(8) as pool,
+    ):
+        system = ["--server", server.address]
+        assert [
+            translate(system, text=line + "\n")[0] for line in lines(TEXT)
+        ] == expected
+        load = pool.submit(report, *system, *SAMPLE, "--variants", 10)
+        tails = pool.map(
+            lambda n: translate(system, text="\n".join(lines(TEXT)[n:])), range(20)
+        )
+        assert list(tails) == [expected[n:] for n in range(20)]
+        load.result()
+
+
+def test_int8_is_close_to_fp32_and_has_its_own_hash():
+    flags = ["--model", TOKEN_DROP, "--device", "cpu", *SAMPLE, "--rates", 0]
+    full, small = (
+        report(*flags, "--precision", p)["systems"][0] for p in ("fp32", "int8")
+    )
+    assert small["model_hash"] == full["model_hash"] + "-int8"
+    assert small["results"][0]["chrf"] == pytest.approx(
+        full["results"][0]["chrf"], abs=1.5
+    )
