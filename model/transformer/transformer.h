@@ -7,24 +7,25 @@
 
 #include "absl/types/span.h"
 #include "model/transformer/config.h"
+#include "model/transformer/kernels.h"
 #include "model/transformer/rows.h"
 #include "model/transformer/tensor_table.h"
 
 namespace tokendrop {
 
 // The Transformer of Vaswani et al. (2017), for training and for decoding.
-// Immutable, so threads may share it, each with Kernels of its own.
+// Immutable, so threads may share it, each with kernels of its own.
 //
-// Kernels is AtenKernels, which documents the operations, or its like.
 // Shapes: S source tokens, T target tokens, D width.
-template <typename Kernels>
+template <Kernels Set>
 class Transformer {
  public:
-  using Matrix = typename Kernels::Matrix;
-  using Linear = typename Kernels::Linear;
-  using Norm = typename Kernels::Norm;
+  using Matrix = typename Set::Matrix;
+  using Linear = typename Set::Linear;
+  using Norm = typename Set::Norm;
 
-  // `weights` loads the tensors of TensorTable(config) as Kernels wants them.
+  // `weights` loads the tensors of TensorTable(config) as the kernels want
+  // them.
   template <typename Weights>
   Transformer(const ModelConfig& config, Weights&& weights) : config_(config) {
     decoder_ = LoadStack(weights, "decoder", config.decoder_layers);
@@ -37,7 +38,9 @@ class Transformer {
         weights.LoadLinear({{EmbeddingName(config, "encoder")}});
   }
 
-  Matrix Encode(Kernels& kernels, const Sequences& sources) const {  // [S, D]
+  Matrix Encode(Set& kernels, const Sequences& sources) const  // [S, D]
+    requires HostIndexedKernels<Set>
+  {
     const auto plan =
         AttentionPlan::Between(sources, sources, /*causal=*/false);
     return Encode(kernels, Embedder(kernels, sources), kernels.Plan(plan));
@@ -46,7 +49,7 @@ class Transformer {
   // For rows that are on a GPU already: `embed(table)` gives their embeddings,
   // and `attend(queries, keys and values)` their attention to each other.
   template <typename Embed, typename Attend>
-  Matrix Encode(Kernels& kernels, Embed embed, const Attend& attend) const {
+  Matrix Encode(Set& kernels, Embed embed, const Attend& attend) const {
     Matrix x = embed(encoder_.embedding);
     for (const Layer& layer : encoder_.layers) {
       const AttentionWeights& self = layer.self;
@@ -60,7 +63,7 @@ class Transformer {
   }
 
   // The keys and values [S, 2D] that decoder layer `layer` sees of the source.
-  Matrix SourceKeys(Kernels& kernels, int layer, const Matrix& encoded) const {
+  Matrix SourceKeys(Set& kernels, int layer, const Matrix& encoded) const {
     return kernels.Apply(decoder_.layers[layer].cross.key_value, encoded);
   }
 
@@ -68,7 +71,7 @@ class Transformer {
   // the caller attends: `to_history(layer, queries, new keys and values)` and
   // `to_source(layer, queries)`. `embed` is as for Encode.
   template <typename Embed, typename ToHistory, typename ToSource>
-  Matrix Decode(Kernels& kernels, Embed embed, ToHistory to_history,
+  Matrix Decode(Set& kernels, Embed embed, ToHistory to_history,
                 ToSource to_source) const {  // [T, D]
     Matrix x = embed(decoder_.embedding);
     for (int i = 0; i < config_.decoder_layers; ++i) {
@@ -86,9 +89,11 @@ class Transformer {
   }
 
   // Decodes whole sequences at once, each token seeing only those before it.
-  Matrix TeacherForce(Kernels& kernels, const Sequences& sources,
+  Matrix TeacherForce(Set& kernels, const Sequences& sources,
                       const Matrix& encoded,
-                      const Sequences& inputs) const {  // [T, D]
+                      const Sequences& inputs) const  // [T, D]
+    requires HostIndexedKernels<Set>
+  {
     const auto history =
         AttentionPlan::Between(inputs, inputs, /*causal=*/true);
     const auto source =
@@ -162,7 +167,7 @@ class Transformer {
     return stack;
   }
 
-  static auto Embedder(Kernels& kernels, const Sequences& sequences) {
+  static auto Embedder(Set& kernels, const Sequences& sequences) {
     return [&](const Linear& table) {
       return kernels.Embed(table, sequences.ids, sequences.Positions());
     };
@@ -172,7 +177,7 @@ class Transformer {
 
   // x + Dropout(output(body(x))), normalised before the body or after the sum.
   template <typename Body>
-  Matrix Residual(Kernels& kernels, const Matrix& x, const Sublayer& sublayer,
+  Matrix Residual(Set& kernels, const Matrix& x, const Sublayer& sublayer,
                   Body body) const {
     if (pre_norm()) {
       return kernels.ApplyAndAdd(sublayer.output,
@@ -182,14 +187,13 @@ class Transformer {
                              kernels.ApplyAndAdd(sublayer.output, body(x), x));
   }
 
-  Matrix FeedForward(Kernels& kernels, const Matrix& x,
-                     const Layer& layer) const {
+  Matrix FeedForward(Set& kernels, const Matrix& x, const Layer& layer) const {
     return Residual(kernels, x, layer.feed_forward, [&](const Matrix& h) {
       return kernels.Apply(layer.expand, h, config_.activation);
     });
   }
 
-  Matrix Finish(Kernels& kernels, Matrix x, const Stack& stack) const {
+  Matrix Finish(Set& kernels, Matrix x, const Stack& stack) const {
     if (pre_norm()) return kernels.Normalize(stack.norm, x);
     return x;
   }
