@@ -4,6 +4,9 @@ import hashlib
 import os
 import re
 import subprocess
+from collections import Counter
+from fnmatch import fnmatch
+from pathlib import Path
 
 import pytest
 
@@ -12,38 +15,88 @@ from testing.support.programs import (
     ROOT,
 )
 
+MODEL = "model model/*"
+EVAL = "eval eval/noise eval/metrics"
+TRAIN = ["data", "kernels", "ranks", "learner", "run", "cli"]
+BACKENDS = "model/backends model/transformer model/weights"
+CHECKPOINT = "model/transformer model/vocabulary model/weights"
+# Besides itself. Outside core, a folder may also use all of core.
 MAY_INCLUDE = {
-    "core": set(),
-    "eval": {"core"},
-    "model": {"core"},
-    "train": {"core", "eval", "model"},
-    "proto": {"core", "eval"},
-    "server": {"core", "eval", "model", "proto"},
-    "client": {"core", "eval", "proto"},
+    "core": "",
+    "core/os": "core",
+    "core/input": "core core/os",
+    "core/cli": "core core/os core/input",
+    "eval/noise": "",
+    "eval/metrics": "",
+    "eval": EVAL,
+    "eval/render": EVAL,
+    "model/vocabulary": "",
+    "model/weights": "",
+    "model/transformer": "model/weights",
+    "model/search": "model/transformer model/vocabulary",
+    "model/checkpoint": CHECKPOINT,
+    "model/huggingface": f"model/checkpoint {CHECKPOINT}",
+    "model/backends": BACKENDS,
+    "model/backends/aten": BACKENDS,
+    "model/backends/cpu": BACKENDS,
+    "model/backends/cuda": BACKENDS,
+    "model/backends/cuda/kernels": "model/backends/cuda",
+    "model/backends/cuda/card": "model/backends/cuda model/backends/cuda/kernels",
+    "model": MODEL,
+    **{
+        f"train/{name}": f"{MODEL} eval/noise eval/metrics "
+        + " ".join(f"train/{earlier}" for earlier in TRAIN[:i])
+        for i, name in enumerate(TRAIN)
+    },
+    "proto": EVAL,
+    "server": f"{MODEL} {EVAL} proto",
+    "server/grpc": f"{MODEL} {EVAL} proto server",
+    "server/cli": f"{MODEL} {EVAL} proto server server/grpc",
+    "client": f"{EVAL} proto",
+    "client/systems": f"{EVAL} proto client",
+    "client/cli": f"{EVAL} eval/render proto client client/systems",
 }
 
 
-def product_sources(folder):
-    paths = [p for p in (ROOT / folder).rglob("*") if p.suffix in (".cc", ".h")]
-    assert paths
+def product_sources(*tops):
+    paths = [p for top in tops for p in (ROOT / top).rglob("*")]
     return {
-        p.name: p.read_text()
+        p.relative_to(ROOT): p.read_text()
         for p in paths
-        if not p.stem.endswith(("_test", "_fuzzer"))
+        if p.suffix in (".cc", ".cu", ".h")
+        and not p.stem.endswith(("_test", "_fuzzer"))
     }
 
 
-@pytest.mark.parametrize("folder", MAY_INCLUDE)
-def test_dependencies_point_one_way(folder):
-    for name, text in product_sources(folder).items():
-        included = set(re.findall(r'#include "(\w+)/', text)) & {
-            *MAY_INCLUDE,
-            "testing",
-        }
-        assert included <= MAY_INCLUDE[folder] | {folder}, name
-        assert folder in ("model", "train") or not re.search(
-            "#include <(ATen|c10|torch)/", text
-        ), name
+SOURCES = product_sources(*{folder.split("/")[0] for folder in MAY_INCLUDE})
+
+
+def test_every_folder_has_a_rule_and_few_files():
+    sizes = Counter(str(path.parent) for path in SOURCES)
+    assert set(sizes) == set(MAY_INCLUDE)
+    assert {folder: size for folder, size in sizes.items() if size > 25} == {}
+
+
+def test_dependencies_point_one_way():
+    wrong = []
+    for path, text in SOURCES.items():
+        allowed = [str(path.parent), *MAY_INCLUDE[str(path.parent)].split()]
+        allowed += [] if path.parts[0] == "core" else ["core", "core/*"]
+        for header in map(Path, re.findall(r'#include "(.+)"', text)):
+            ours = (ROOT / header).exists()
+            if ours and not any(fnmatch(str(header.parent), a) for a in allowed):
+                wrong.append(f"{path} includes {header}")
+    assert wrong == []
+
+
+def test_libtorch_stays_in_the_folders_that_compute_with_it():
+    torch = re.compile("#include <(ATen|c10|torch)/")
+    assert {str(p.parent) for p, text in SOURCES.items() if torch.search(text)} == {
+        "model",
+        "model/backends/aten",
+        "train/kernels",
+        "train/learner",
+    }
 
 
 def test_the_client_links_no_libtorch():
@@ -56,7 +109,7 @@ def test_the_client_links_no_libtorch():
 
 
 def test_no_tensor_is_created_without_its_device():
-    sources = product_sources("model") | product_sources("train")
+    sources = product_sources("model", "train")
     factory = (
         r"at::(?:empty|zeros|ones|full|arange|rand\w*|tensor|eye|from_blob)\([^;]*"
     )

@@ -27,8 +27,9 @@ at::Tensor Gather(const at::Tensor& x, const at::Tensor& rows) {
 at::Tensor Mask(const at::Tensor& visible, int64_t keys, at::ScalarType type) {
   constexpr int64_t kAlignment = 16;
   const int64_t aligned = (keys + kAlignment - 1) / kAlignment * kAlignment;
-  const at::Tensor hidden = at::arange(aligned, visible.options()).ge(visible);
-  return at::zeros(hidden.sizes(), at::device(hidden.device()).dtype(type))
+  const at::TensorOptions options = visible.options();
+  const at::Tensor hidden = at::arange(aligned, options).ge(visible);
+  return at::zeros(hidden.sizes(), at::device(options.device()).dtype(type))
       .masked_fill_(hidden, kNever)
       .narrow(3, 0, keys);
 }
