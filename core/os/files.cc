@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <random>
 #include <system_error>
 
 #include "absl/strings/ascii.h"
@@ -130,48 +131,56 @@ absl::StatusOr<Descriptor> LockFolder(const std::string& folder) {
   return lock;
 }
 
-OutputFile::OutputFile(Descriptor file, std::string path,
-                       std::string partial_path)
+OutputFile::OutputFile(Descriptor file, std::string path, Draft draft)
     : file_(std::move(file)),
       path_(std::move(path)),
-      partial_path_(std::move(partial_path)) {}
+      draft_(std::move(draft)) {}
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
     : file_(std::move(other.file_)),
       path_(std::move(other.path_)),
-      partial_path_(std::exchange(other.partial_path_, {})) {}
+      draft_(std::exchange(other.draft_, {})) {}
 
 OutputFile& OutputFile::operator=(OutputFile&& other) noexcept {
   std::swap(file_, other.file_);
   std::swap(path_, other.path_);
-  std::swap(partial_path_, other.partial_path_);
+  std::swap(draft_, other.draft_);
   return *this;
 }
 
 OutputFile::~OutputFile() {
-  if (!partial_path_.empty()) unlink(partial_path_.c_str());
+  if (draft_.is_named) unlink(draft_.path.c_str());
 }
 
 absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
   if (path == "-" || path == "/dev/stdout") {
     return OutputFile(Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)),
-                      "standard output", "");
+                      "standard output", {});
   }
   if (path.empty()) return Invalid("the output path is empty");
   struct stat info{};
   const bool exists = stat(path.c_str(), &info) == 0;
+  if (!exists && errno != ENOENT) return Invalid(Describe("write", path));
   if (exists && !S_ISREG(info.st_mode)) {
     TD_ASSIGN_OR_RETURN(Descriptor file, OpenForWriting(path, 0, path));
-    return OutputFile(std::move(file), path, "");
+    return OutputFile(std::move(file), path, {});
   }
   // Replace the file that a link points to, not the link.
   std::error_code error;
   std::string target = std::filesystem::canonical(path, error);
   if (error) target = path;
-  std::string partial = target + ".partial";
-  TD_ASSIGN_OR_RETURN(Descriptor file, OpenForWriting(partial, O_TRUNC, path));
+  // Not made from the target's name, which may be as long as a name can be.
+  std::random_device random;
+  const std::string folder = std::filesystem::absolute(target).parent_path();
+  Draft draft{.path = JoinPath(
+                  folder, absl::StrCat(".partial-", random(), "-", random()))};
+  Descriptor file(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+  if (file.get() < 0) {
+    TD_ASSIGN_OR_RETURN(file, OpenForWriting(draft.path, O_EXCL, path));
+    draft.is_named = true;
+  }
   if (exists) fchmod(file.get(), info.st_mode & 0777);
-  return OutputFile(std::move(file), std::move(target), std::move(partial));
+  return OutputFile(std::move(file), std::move(target), std::move(draft));
 }
 
 absl::Status OutputFile::Write(std::string_view bytes) {
@@ -181,12 +190,17 @@ absl::Status OutputFile::Write(std::string_view bytes) {
 bool OutputFile::IsTerminal() const { return isatty(file_.get()) != 0; }
 
 absl::Status OutputFile::Commit() {
-  if (partial_path_.empty()) return absl::OkStatus();
-  if (fsync(file_.get()) != 0 ||
-      std::rename(partial_path_.c_str(), path_.c_str()) != 0) {
+  if (draft_.path.empty()) return absl::OkStatus();
+  if (fsync(file_.get()) != 0)
     return absl::InternalError(Describe("write", path_));
-  }
-  partial_path_.clear();
+  // A link cannot replace a file, so the draft takes its own name first.
+  const std::string open_file = absl::StrCat("/proc/self/fd/", file_.get());
+  draft_.is_named =
+      draft_.is_named || linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD,
+                                draft_.path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (!draft_.is_named || std::rename(draft_.path.c_str(), path_.c_str()) != 0)
+    return absl::InternalError(Describe("write", path_));
+  draft_ = {};
   return absl::OkStatus();
 }
 

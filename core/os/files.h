@@ -54,8 +54,10 @@ absl::Status MakeFolder(const std::string& path);
 absl::StatusOr<Descriptor> LockFolder(const std::string& folder);
 
 // A file that replaces `path` only at Commit, so that a kill, an error or a
-// full disk leaves what was there before. Standard output ("-"), pipes and
-// devices cannot be replaced and are written directly.
+// full disk leaves what was there before. Until then it has no name, so a kill
+// leaves nothing else; a file system that cannot do that, such as NFS, gets a
+// unique name. Of two writers to one path, the last to commit stays, whole.
+// Standard output ("-"), pipes and devices are written directly.
 class OutputFile {
  public:
   static absl::StatusOr<OutputFile> Create(const std::string& path);
@@ -70,11 +72,17 @@ class OutputFile {
   bool IsTerminal() const;
 
  private:
-  OutputFile(Descriptor file, std::string path, std::string partial_path);
+  // The place of the file before it replaces `path_`.
+  struct Draft {
+    std::string path;  // Empty when written directly or committed.
+    bool is_named = false;
+  };
+
+  OutputFile(Descriptor file, std::string path, Draft draft);
 
   Descriptor file_;
   std::string path_;
-  std::string partial_path_;  // Empty when written directly or committed.
+  Draft draft_;
 };
 
 // Writes a whole OutputFile.

@@ -5,6 +5,11 @@
 namespace tokendrop {
 namespace {
 
+int64_t FilesIn(const TempFolder& folder) {
+  return std::ranges::distance(
+      std::filesystem::directory_iterator(folder.path()));
+}
+
 TEST(FilesTest, OutputReplacesTheOldFileOnlyAtCommit) {
   const TempFolder folder;
   const std::string path = folder.Write("a", "old");
@@ -13,11 +18,26 @@ TEST(FilesTest, OutputReplacesTheOldFileOnlyAtCommit) {
     Must(abandoned.Write("half"));
   }
   EXPECT_EQ(Must(ReadFile(path)), "old");
-  EXPECT_FALSE(PathExists(path + ".partial"));
+  EXPECT_EQ(FilesIn(folder), 1);
 
   std::filesystem::create_symlink(path, folder / "link");
   Must(WriteFile(folder / "link", "new"));
   EXPECT_EQ(Must(ReadFile(path)), "new");
+}
+
+TEST(FilesTest, TwoWritersOfOnePathDoNotMix) {
+  const TempFolder folder;
+  const std::string path = folder / std::string(255, 'a');
+  OutputFile first = Must(OutputFile::Create(path));
+  Must(first.Write("the first"));
+  OutputFile second = Must(OutputFile::Create(path));
+  Must(second.Write("second"));
+  Must(first.Commit());
+  EXPECT_EQ(Must(ReadFile(path)), "the first");
+  Must(second.Commit());
+  EXPECT_EQ(Must(ReadFile(path)), "second");
+  EXPECT_EQ(FilesIn(folder), 1);
+  EXPECT_ERROR(OutputFile::Create(path + "a"), "File name too long");
 }
 
 TEST(FilesTest, WriteErrorsNameThePath) {

@@ -1,6 +1,7 @@
 """Gates, shards, resuming, replicas and outside systems."""
 
 import json
+import signal
 import subprocess
 
 import pytest
@@ -172,3 +173,24 @@ def test_a_faulty_command_is_never_scored(tmp_path, program, words):
     flags = ["--command", program, "--command-timeout", 2, *JOB, "--output", output]
     assert words in refusal("tokendrop", "eval", *flags, code=1)
     assert output.read_text() == "last night's"
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_leaves_only_the_old_output(tmp_path, server, system, how):
+    output = tmp_path / "out"
+    output.write_text("old\n")
+    calls = server.log.count("Translate")
+    flags = command("tokendrop", "translate", *system, "--output", output)
+    with subprocess.Popen(flags, stdin=subprocess.PIPE) as client:
+        client.stdin.write(b"A dog runs.\n")
+        client.stdin.flush()
+        wait_until(lambda: server.log.count("Translate") > calls)
+        client.send_signal(how)
+        assert client.wait(timeout=60) != 0
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out", "old\n")]
+
+
+def test_two_evals_may_share_a_state_folder(tmp_path, system, whole):
+    flags = [*system, *JOB, "--state", tmp_path, "--chunk-size", 1]
+    with start(*flags) as one, start(*flags) as two:
+        assert json.load(one.stdout) == json.load(two.stdout) == whole
