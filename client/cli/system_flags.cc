@@ -58,7 +58,7 @@ void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
                ->default_str(
                    absl::StrCat(absl::ToDoubleSeconds(options.retry_for))),
        }) {
-    flag->group("Connection");
+    RefuseEmpty(flag)->group("Connection");
   }
 }
 

@@ -58,6 +58,19 @@ class SubcommandConfig final : public CLI::ConfigTOML {
   const CLI::App* app_;
 };
 
+// CLI11 would read an empty number as 0, or as no value at all.
+void RefuseEmptyNumbers(CLI::App& app) {
+  for (CLI::Option* flag : app.get_options()) {
+    const std::string type = flag->get_type_name();
+    if (type.starts_with("INT") || type.starts_with("UINT") ||
+        type.starts_with("FLOAT")) {
+      RefuseEmpty(flag);
+    }
+  }
+  for (CLI::App* command : app.get_subcommands({}))
+    RefuseEmptyNumbers(*command);
+}
+
 absl::Status ParseAndRun(const char* name, int argc, char** argv,
                          Action (*define)(CLI::App& app)) {
   CLI::App app("", name);
@@ -70,6 +83,7 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
   app.config_formatter(std::make_shared<SubcommandConfig>(app));
   app.allow_config_extras(CLI::config_extras_mode::error);
   const Action action = define(app);
+  RefuseEmptyNumbers(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -89,6 +103,15 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
 }
 
 }  // namespace
+
+CLI::Option* RefuseEmpty(CLI::Option* flag) {
+  return flag->check([](const std::string& value) {
+    // The second is how CLI11 passes on a config file's empty list.
+    return value.empty() || value == "{}"
+               ? "the value is empty; give one, or leave the flag out"
+               : "";
+  });
+}
 
 absl::Status GateNotMet(std::string_view message) {
   absl::Status status = absl::OutOfRangeError(message);

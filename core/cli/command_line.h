@@ -20,6 +20,10 @@ using Action = std::function<absl::Status()>;
 int RunProgram(const char* name, int argc, char** argv,
                Action (*define)(CLI::App& app)) noexcept;
 
+// Refuses an empty value for `flag`, as an unset variable gives. Use it where
+// that would turn a guard off. RunProgram does it for every number.
+CLI::Option* RefuseEmpty(CLI::Option* flag);
+
 // The error of a run that finished, with a result that misses a set threshold.
 absl::Status GateNotMet(std::string_view message);
 

@@ -19,7 +19,7 @@ SIGHUP reloads the models. SIGTERM finishes the calls under way and exits.)";
 void AddSecurityFlags(CLI::App& app, ServeOptions& options) {
   const auto add = [&app](const char* flag, std::string& path,
                           const char* help) {
-    return app.add_option(flag, path, help)
+    return RefuseEmpty(app.add_option(flag, path, help))
         ->type_name("FILE")
         ->group("Security");
   };

@@ -133,3 +133,25 @@ def test_flags_come_from_a_config_file(tmp_path):
         "baseline",
     ]
     assert (table["options"]["rates"], table["options"]["variants"]) == ([0, 0.5], 3)
+
+
+SERVE = ["tokendrop-server", "--model", BASELINE, "--listen", "127.0.0.1:0"]
+GATE = ["tokendrop", "eval", "--command", "cat", "--source", SOURCE]
+GATE += ["--reference", REFERENCE]
+FILES = ["--token-file", "--tls-cert", "--tls-key"]
+GUARDS = [
+    *((SERVE, flag) for flag in [*FILES, "--tls-client-ca", "--max-texts"]),
+    *((GATE, flag) for flag in [*FILES, "--tls-ca", "--seed", "--rates", "--limit"]),
+    *((GATE, flag) for flag in ["--min-bleu", "--min-robust", "--max-regression"]),
+    (["tokendrop", "merge", SOURCE], "--min-bleu"),
+    (["tokendrop-train"], "--source-drop"),
+]
+
+
+@pytest.mark.parametrize(("program", "flag"), GUARDS)
+@pytest.mark.parametrize("in_config", [None, '""', "[]", ""])
+def test_an_empty_value_turns_no_guard_off(tmp_path, program, flag, in_config):
+    config = tmp_path / "flags.toml"
+    config.write_text(f"{flag[2:]} = {in_config}\n")
+    empty = [flag, ""] if in_config is None else ["--config", config]
+    assert flag in refusal(*program, *empty)
