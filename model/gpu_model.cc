@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/os/progress.h"
 #include "core/status.h"
 #include "model/backends/aten/aten_decoders.h"
 #include "model/backends/compare_decoders.h"
@@ -35,17 +34,11 @@ absl::Status PrepareOnGpu(const WeightReader& read, GpuBackend backend,
   TD_ASSIGN_OR_RETURN(
       model.new_decoder,
       PrepareAtenDecoders(model.config, read, model.device, model.precision));
-  if (backend != GpuBackend::kAten) {
-    absl::StatusOr<DecoderFactory> ours = PrepareOurKernels(read, model);
-    if (ours.ok()) {
-      model.backend = "cuda";
-      model.new_decoder = *std::move(ours);
-    } else if (backend == GpuBackend::kCuda) {
-      return About("--backend cuda", ours.status());
-    } else {
-      Warn(absl::StrCat("using the slower --backend aten: ",
-                        ours.status().message()));
-    }
+  if (backend == GpuBackend::kCuda) {
+    TD_ASSIGN_OR_RETURN(
+        model.new_decoder,
+        About("--backend cuda", PrepareOurKernels(read, model)));
+    model.backend = "cuda";
     TD_RETURN_IF_ERROR(ReleaseAtenMemory());
   }
   TD_ASSIGN_OR_RETURN(const gpu::CardFacts card,

@@ -11,9 +11,9 @@ namespace tokendrop {
 // Gives `model` its backend, decoders and batch limits, from its configuration,
 // device and precision.
 //
-// Our kernels are first compared with LibTorch's operations on this very card.
-// If they cannot run or disagree, kCuda gives an error, and kAuto warns and
-// takes LibTorch's.
+// kAuto is kAten, as our kernels have yet to pass on a real card. They are
+// first compared with LibTorch's operations on this one, and give an error if
+// they cannot run or disagree.
 absl::Status PrepareOnGpu(const WeightReader& read, GpuBackend backend,
                           Model& model);
 

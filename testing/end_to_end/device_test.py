@@ -73,15 +73,17 @@ def test_a_short_training_resumes_learns_and_serves_on_the_cpu(tmp_path):
 
 
 @needs_a_gpu
-def test_reloads_under_load_disturb_no_call(tmp_path, expected):
+@pytest.mark.parametrize("backend", ["aten", "cuda"])
+def test_reloads_under_load_disturb_no_call(tmp_path, expected, backend):
     def client(count):
         text = "".join(SOURCE.read_text().splitlines(keepends=True)[:count]) * 9
         while server.log.count("reloaded") < 4:
             found = translate("--server", server.address, text=text)
             assert share_equal(found, expected[0][:count] * 9) > 0.9
 
+    flags = ["--backend", backend, "--precision", "fp32"]
     with (
-        Server(tmp_path, *ON_DEVICE, "--precision", "fp32") as server,
+        Server(tmp_path, *ON_DEVICE, *flags) as server,
         ThreadPoolExecutor() as pool,
     ):
         clients = pool.map(client, (3, 17, 40))
