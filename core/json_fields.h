@@ -56,6 +56,13 @@ class JsonFields {
     if (parsed.ok()) value = *parsed;
   }
 
+  // Gives `usual` for a field that is missing or null.
+  template <typename T>
+  T ReadOr(const std::string& key, T usual) {
+    if (object_->contains(key) && !(*object_)[key].is_null()) Read(key, usual);
+    return usual;
+  }
+
   // The field, or null and an error if it is missing.
   const Json& Get(const std::string& key);
 

@@ -56,7 +56,8 @@ BatchLimits GpuBatchLimits(const ModelConfig& config, Precision precision,
       static_cast<int64_t>(gpu::SizeOf(NumberTypeOf(precision)));
   // ATen holds a row's logits twice more in fp32.
   const int64_t row_bytes = config.target_vocabulary_size * (number + 8);
-  const int64_t slot_bytes = number * 2 * config.width * config.decoder_layers;
+  const int64_t slot_bytes =
+      number * 2 * config.AttentionWidth() * config.decoder_layers;
   // Half goes to the rows and half to the cache.
   const int64_t half = free_bytes / 16;
   const int64_t rows = std::clamp<int64_t>(half / row_bytes, 1, kMostRows);

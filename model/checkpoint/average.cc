@@ -13,11 +13,16 @@ namespace {
 absl::Status CheckAlike(const CheckpointInfo& a, const CheckpointInfo& b) {
   const Json ours = ToJson(a.config);
   const Json theirs = ToJson(b.config);
-  for (const auto& [key, value] : ours.items()) {
-    if (theirs[key] == value) continue;
-    return Invalid(key, " is ", DumpJson(value), " in one and ",
-                   DumpJson(theirs[key]), " in the other");
+  Json keys = ours;  // Either may leave out a key that is at its default.
+  keys.update(theirs);
+  for (const auto& [key, unused] : keys.items()) {
+    const Json one = ours.value(key, Json());
+    const Json other = theirs.value(key, Json());
+    if (one == other) continue;
+    return Invalid(key, " is ", DumpJson(one), " in one and ", DumpJson(other),
+                   " in the other");
   }
+  if (a.prompts != b.prompts) return Invalid("their directions differ");
   if (HashOf(a.vocabularies) == HashOf(b.vocabularies)) return absl::OkStatus();
   return Invalid("their vocabularies differ");
 }

@@ -90,13 +90,14 @@ absl::StatusOr<Vocabularies> LoadVocabularies(VocabularyLayout layout,
   const auto [source, target] = SidesOf(layout);
   Loader loader(folder, read);
   Vocabularies result;
-  TD_ASSIGN_OR_RETURN(result.source,
-                      loader.Load(source, config.source_vocabulary_size));
+  TD_ASSIGN_OR_RETURN(
+      result.source,
+      loader.Load(source, config.source_vocabulary_size - config.spare_rows));
   result.target = result.source;
+  const int target_size = config.target_vocabulary_size - config.spare_rows;
   if (layout != VocabularyLayout::kJoint ||
-      config.target_vocabulary_size != result.source->size()) {
-    TD_ASSIGN_OR_RETURN(result.target,
-                        loader.Load(target, config.target_vocabulary_size));
+      target_size != result.source->size()) {
+    TD_ASSIGN_OR_RETURN(result.target, loader.Load(target, target_size));
   }
   return result;
 }

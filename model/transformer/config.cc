@@ -27,6 +27,27 @@ constexpr SizeField kSizes[] = {
     {"start_token", &ModelConfig::start_token, -1, 1 << 22},
 };
 
+constexpr SizeField kOptionalSizes[] = {
+    {"head_width", &ModelConfig::head_width, 0, 1 << 10},
+    {"spare_rows", &ModelConfig::spare_rows, 0, 1 << 22},
+    {"relative_buckets", &ModelConfig::relative_buckets, 0, 1 << 10},
+    {"relative_distance", &ModelConfig::relative_distance, 0, 1 << 20},
+};
+
+// Calls `visit(key, member)` for each field that a file may leave out.
+template <typename Visit>
+void VisitOptional(Visit visit) {
+  for (const SizeField& field : kOptionalSizes) visit(field.key, field.member);
+  visit("biases", &ModelConfig::biases);
+  visit("rms_norm", &ModelConfig::rms_norm);
+  visit("norm_epsilon", &ModelConfig::norm_epsilon);
+  visit("scale_attention", &ModelConfig::scale_attention);
+  visit("scale_output", &ModelConfig::scale_output);
+  visit("tied_output", &ModelConfig::tied_output);
+  visit("gated", &ModelConfig::gated);
+  visit("fits_fp16", &ModelConfig::fits_fp16);
+}
+
 }  // namespace
 
 absl::Status Validate(const ModelConfig& config) {
@@ -34,7 +55,23 @@ absl::Status Validate(const ModelConfig& config) {
     TD_RETURN_IF_ERROR(
         CheckRange(field.key, config.*field.member, field.least, field.most));
   }
-  if (config.width % 2 != 0 || config.width % config.heads != 0) {
+  for (const SizeField& field : kOptionalSizes) {
+    TD_RETURN_IF_ERROR(
+        CheckRange(field.key, config.*field.member, field.least, field.most));
+  }
+  TD_RETURN_IF_ERROR(
+      CheckRange("norm_epsilon", config.norm_epsilon, 0.0F, 1.0F));
+  if (const int buckets = config.relative_buckets;
+      buckets > 0 && (buckets < 4 || config.relative_distance <= buckets / 2)) {
+    return Invalid(
+        "relative positions need at least 4 buckets, and a distance "
+        "above half their number; got ",
+        buckets, " and ", config.relative_distance);
+  }
+  if (config.scale_output && config.norm != NormPlacement::kPre)
+    return Invalid("scale_output needs pre-norm");
+  if (config.width % 2 != 0 ||
+      (config.head_width == 0 && config.width % config.heads != 0)) {
     return Invalid("width (", config.width,
                    ") must be even and a multiple of heads (", config.heads,
                    ")");
@@ -56,6 +93,9 @@ Json ToJson(const ModelConfig& config) {
   json["activation"] = kActivationNames.Name(config.activation);
   json["scale_embeddings"] = config.scale_embeddings;
   json["joint_vocabulary"] = config.joint_vocabulary;
+  VisitOptional([&](const char* key, auto member) {
+    if (config.*member != ModelConfig().*member) json[key] = config.*member;
+  });
   return json;
 }
 
@@ -69,6 +109,9 @@ absl::StatusOr<ModelConfig> ModelConfigFromJson(const Json& json) {
   fields.Read("activation", kActivationNames, config.activation);
   fields.Read("scale_embeddings", config.scale_embeddings);
   fields.Read("joint_vocabulary", config.joint_vocabulary);
+  VisitOptional([&](const char* key, auto member) {
+    if (json.contains(key)) fields.Read(key, config.*member);
+  });
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(Validate(config));
   return config;

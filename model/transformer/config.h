@@ -11,9 +11,9 @@
 
 namespace tokendrop {
 
-enum class Activation : uint8_t { kNone, kRelu, kSwish, kGelu };
-inline constexpr EnumNames<Activation, 4> kActivationNames{
-    "activation", {"none", "relu", "swish", "gelu"}};
+enum class Activation : uint8_t { kNone, kRelu, kSwish, kGelu, kGeluTanh };
+inline constexpr EnumNames<Activation, 5> kActivationNames{
+    "activation", {"none", "relu", "swish", "gelu", "gelu-tanh"}};
 
 // Whether layer normalisation comes before each sublayer, with one more at the
 // end of each stack, or after each residual sum, as in the paper.
@@ -39,8 +39,7 @@ struct ModelConfig {
   // The target token that the decoder starts from, or -1 for a zero vector.
   int start_token = -1;
 
-  // One set of ids and one embedding matrix for both languages. The output
-  // layer is tied to the target's embeddings either way.
+  // One set of ids and one embedding matrix for both languages.
   bool joint_vocabulary = true;
   int source_vocabulary_size = 4000;
   int target_vocabulary_size = 4000;
@@ -51,6 +50,38 @@ struct ModelConfig {
 
   // The most pieces in any sequence.
   int max_positions = 1024;
+
+  // The rest are for published models. At its default, each is left out of
+  // files and hashes.
+
+  int head_width = 0;  // 0 is width / heads.
+
+  // Rows of the embeddings, after the vocabulary's, that stand for no piece.
+  int spare_rows = 0;
+
+  // If not 0, no positions are added to the embeddings. Self-attention has a
+  // learned bias for so many buckets of distances, up to `relative_distance`.
+  int relative_buckets = 0;
+  int relative_distance = 0;
+
+  bool biases = true;     // In linear layers and norms.
+  bool rms_norm = false;  // Norms do not subtract the mean.
+  float norm_epsilon = kNormEpsilon;
+  bool scale_attention = true;  // By the head width's inverse square root.
+  bool scale_output = false;    // By the width's, before the output layer.
+  bool tied_output = true;      // The output layer is the target's embeddings.
+
+  // The feed-forward layer's activations are multiplied by a second product.
+  bool gated = false;
+
+  bool fits_fp16 = true;  // False if its values are known to overflow there.
+
+  int HeadWidth() const { return head_width > 0 ? head_width : width / heads; }
+  int AttentionWidth() const { return heads * HeadWidth(); }
+
+  float AttentionScale() const {
+    return scale_attention ? 1 / std::sqrt(static_cast<float>(HeadWidth())) : 1;
+  }
 
   double EmbeddingScale() const {
     return scale_embeddings ? std::sqrt(width) : 1;

@@ -22,6 +22,7 @@ concept Kernels = requires(Set& set, const typename Set::Matrix& x,
     set.Apply(layer, x, Activation::kRelu)
   } -> std::same_as<typename Set::Matrix>;
   { set.ApplyAndAdd(layer, x, x) } -> std::same_as<typename Set::Matrix>;
+  { set.Gate(x, x) } -> std::same_as<typename Set::Matrix>;
   { set.Normalize(norm, x) } -> std::same_as<typename Set::Matrix>;
 };
 
@@ -31,9 +32,9 @@ concept HostIndexedKernels =
     Kernels<Set> &&
     requires(Set& set, const typename Set::Matrix& x,
              const typename Set::Linear& table, absl::Span<const int32_t> list,
-             const AttentionPlan& plan) {
+             const AttentionPlan& plan, const typename Set::Bias& bias) {
       { set.Embed(table, list, list) } -> std::same_as<typename Set::Matrix>;
-      { set.Plan(plan)(x, x) } -> std::same_as<typename Set::Matrix>;
+      { set.Plan(plan, bias)(x, x) } -> std::same_as<typename Set::Matrix>;
     };
 
 }  // namespace tokendrop

@@ -53,7 +53,8 @@ struct Sequences {
 };
 
 // Groups of consecutive query rows, each with the list of key rows it sees.
-// Keys are listed one by one, so a beam is reordered without moving any.
+// Keys are listed one by one, so a beam is reordered without moving any. For
+// relative positions, the queries of a group stand where its last keys do.
 struct AttentionPlan {
   std::vector<int32_t> query_offsets = {0};
   std::vector<int32_t> key_offsets = {0};  // Into `key_rows`.

@@ -12,37 +12,64 @@ namespace {
 
 using Table = std::vector<TensorSpec>;
 
-void AddLinear(const std::string& name, int64_t out, int64_t in, Table& table) {
-  table.push_back({name + ".weight", {out, in}, Initializer::kXavier});
-  table.push_back({name + ".bias", {out}});
-}
+class TableMaker {
+ public:
+  TableMaker(const ModelConfig& config, Table& table)
+      : config_(&config), table_(&table) {}
 
-void AddNorm(const std::string& name, int64_t width, Table& table) {
-  table.push_back({name + ".weight", {width}, Initializer::kOnes});
-  table.push_back({name + ".bias", {width}});
-}
+  void AddStack(const std::string& stack, int layers) {
+    const int64_t width = config_->width;
+    const int64_t inner = config_->feed_forward_width;
+    for (int i = 0; i < layers; ++i) {
+      const std::string layer = LayerName(stack, i);
+      AddAttention(layer + ".self_attn");
+      if (stack == "decoder") AddAttention(layer + ".encoder_attn");
+      AddLinear(layer + ".fc1", inner, width);
+      if (config_->gated) AddLinear(layer + ".gate", inner, width);
+      AddLinear(layer + ".fc2", width, inner);
+      AddNorm(layer + ".final_layer_norm");
+    }
+    if (config_->norm == NormPlacement::kPre)
+      AddNorm("model." + stack + ".layer_norm");
+    if (config_->relative_buckets > 0) {
+      table_->push_back({RelativeBiasName(stack),
+                         {config_->relative_buckets, config_->heads}});
+    }
+  }
 
-void AddAttention(const std::string& name, int64_t width, Table& table) {
-  for (const char* part : {".q_proj", ".k_proj", ".v_proj", ".out_proj"}) {
-    AddLinear(name + part, width, width, table);
+ private:
+  void AddLinear(const std::string& name, int64_t out, int64_t in) {
+    table_->push_back({name + ".weight", {out, in}, Initializer::kXavier});
+    if (config_->biases) table_->push_back({name + ".bias", {out}});
   }
-  AddNorm(name + "_layer_norm", width, table);
-}
 
-void AddStack(const ModelConfig& config, const std::string& stack, int layers,
-              Table& table) {
-  const int64_t width = config.width;
-  for (int i = 0; i < layers; ++i) {
-    const std::string layer = LayerName(stack, i);
-    AddAttention(layer + ".self_attn", width, table);
-    if (stack == "decoder") AddAttention(layer + ".encoder_attn", width, table);
-    AddLinear(layer + ".fc1", config.feed_forward_width, width, table);
-    AddLinear(layer + ".fc2", width, config.feed_forward_width, table);
-    AddNorm(layer + ".final_layer_norm", width, table);
+  void AddNorm(const std::string& name) {
+    table_->push_back({name + ".weight", {config_->width}, Initializer::kOnes});
+    if (config_->biases) table_->push_back({name + ".bias", {config_->width}});
   }
-  if (config.norm == NormPlacement::kPre) {
-    AddNorm("model." + stack + ".layer_norm", width, table);
+
+  void AddAttention(const std::string& name) {
+    for (const char* part : {".q_proj", ".k_proj", ".v_proj"})
+      AddLinear(name + part, config_->AttentionWidth(), config_->width);
+    AddLinear(name + ".out_proj", config_->width, config_->AttentionWidth());
+    AddNorm(name + "_layer_norm");
   }
+
+  const ModelConfig* config_;
+  Table* table_;
+};
+
+// Half of `buckets` hold one distance each, and the rest grow logarithmically.
+// In floats, as transformers has it, since a rounding can decide.
+int BucketOf(int distance, int buckets, int most_distance) {
+  const int exact = buckets / 2;
+  if (distance < exact) return distance;
+  const float share =
+      std::log(static_cast<float>(distance) / static_cast<float>(exact)) /
+      static_cast<float>(std::log(static_cast<double>(most_distance) / exact));
+  return std::min(
+      buckets - 1,
+      exact + static_cast<int>(share * static_cast<float>(buckets - exact)));
 }
 
 }  // namespace
@@ -56,6 +83,15 @@ std::string LayerName(const std::string& stack, int layer) {
   return absl::StrCat("model.", stack, ".layers.", layer);
 }
 
+std::string RelativeBiasName(const std::string& stack) {
+  return "model." + stack + ".relative_bias.weight";
+}
+
+std::string OutputName(const ModelConfig& config) {
+  return config.tied_output ? EmbeddingName(config, "decoder")
+                            : "lm_head.weight";
+}
+
 Table TensorTable(const ModelConfig& config) {
   Table table = {{EmbeddingName(config, "encoder"),
                   {config.source_vocabulary_size, config.width},
@@ -65,8 +101,14 @@ Table TensorTable(const ModelConfig& config) {
                      {config.target_vocabulary_size, config.width},
                      Initializer::kEmbedding});
   }
-  AddStack(config, "encoder", config.encoder_layers, table);
-  AddStack(config, "decoder", config.decoder_layers, table);
+  TableMaker maker(config, table);
+  maker.AddStack("encoder", config.encoder_layers);
+  maker.AddStack("decoder", config.decoder_layers);
+  if (!config.tied_output) {
+    table.push_back({OutputName(config),
+                     {config.target_vocabulary_size, config.width},
+                     Initializer::kEmbedding});
+  }
   table.push_back({kOutputBias, {1, config.target_vocabulary_size}});
   return table;
 }
@@ -98,6 +140,7 @@ HostTensor PositionTable(const ModelConfig& config) {
   const int half = config.width / 2;
   HostTensor table{.shape = {config.max_positions, config.width}};
   table.values.resize(ValueCount(table.shape));
+  if (config.relative_buckets > 0) return table;
   for (int i = 0; i < half; ++i) {
     const double frequency = std::pow(10000.0, -static_cast<double>(i) / half);
     for (int position = 0; position < config.max_positions; ++position) {
@@ -107,6 +150,32 @@ HostTensor PositionTable(const ModelConfig& config) {
     }
   }
   return table;
+}
+
+std::vector<int32_t> RelativeBuckets(const ModelConfig& config,
+                                     const std::string& stack) {
+  // The encoder gives half of its buckets to the keys after a query.
+  const bool both_ways = stack == "encoder";
+  const int buckets = config.relative_buckets / (both_ways ? 2 : 1);
+  std::vector<int32_t> all;
+  for (int offset = -config.max_positions; offset <= config.max_positions;
+       ++offset) {
+    all.push_back(
+        BucketOf(std::abs(offset), buckets, config.relative_distance) +
+        (both_ways && offset > 0 ? buckets : 0));
+  }
+  return all;
+}
+
+std::vector<float> SpreadBias(const HostTensor& bias,
+                              absl::Span<const int32_t> buckets) {
+  const int64_t heads = bias.shape[1];
+  std::vector<float> spread;
+  for (int64_t head = 0; head < heads; ++head) {
+    for (const int32_t bucket : buckets)
+      spread.push_back(bias.values[bucket * heads + head]);
+  }
+  return spread;
 }
 
 absl::Status CheckShapes(const Table& table, const Shapes& shapes) {

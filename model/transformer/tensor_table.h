@@ -26,6 +26,7 @@ struct TensorSpec {
 struct AffineNames {
   std::string weight;
   std::string bias;  // Empty if there is none.
+  float scale = 1;   // Of a norm's output.
 };
 
 // Every tensor of a model, under the names of Hugging Face's Marian models.
@@ -34,13 +35,25 @@ std::vector<TensorSpec> TensorTable(const ModelConfig& config);
 // `stack` is "encoder" or "decoder".
 std::string EmbeddingName(const ModelConfig& config, const std::string& stack);
 std::string LayerName(const std::string& stack, int layer);
+std::string RelativeBiasName(const std::string& stack);  // [buckets, heads]
+std::string OutputName(const ModelConfig& config);
 
 // The same for a seed on every platform and device.
 HostTensors InitialTensors(const std::vector<TensorSpec>& table, uint64_t seed);
 
 // [max_positions, width]: sines in the first half of the width and cosines in
 // the second, as in Marian. It is computed, and so not among the tensors.
+// It is all zeros for a model with relative positions.
 HostTensor PositionTable(const ModelConfig& config);
+
+// T5's bucket for each place of a key less that of its query, from
+// -max_positions to max_positions.
+std::vector<int32_t> RelativeBuckets(const ModelConfig& config,
+                                     const std::string& stack);
+
+// Spreads a relative bias out by `buckets`, as [heads, buckets.size()].
+std::vector<float> SpreadBias(const HostTensor& bias,
+                              absl::Span<const int32_t> buckets);
 
 using Shapes = std::map<std::string, std::vector<int64_t>>;
 

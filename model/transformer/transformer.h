@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_MODEL_TRANSFORMER_TRANSFORMER_H_
 #define TOKENDROP_MODEL_TRANSFORMER_TRANSFORMER_H_
 
+#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,6 +24,7 @@ class Transformer {
   using Matrix = typename Set::Matrix;
   using Linear = typename Set::Linear;
   using Norm = typename Set::Norm;
+  using Bias = typename Set::Bias;
 
   // `weights` loads the tensors of TensorTable(config) as the kernels want
   // them.
@@ -30,12 +32,13 @@ class Transformer {
   Transformer(const ModelConfig& config, Weights&& weights) : config_(config) {
     decoder_ = LoadStack(weights, "decoder", config.decoder_layers);
     encoder_ = LoadStack(weights, "encoder", config.encoder_layers);
-    decoder_.embedding =
-        weights.LoadLinear({{EmbeddingName(config, "decoder"), kOutputBias}});
-    encoder_.embedding = decoder_.embedding;
-    if (config.joint_vocabulary) return;
+    output_ = weights.LoadLinear({{OutputName(config), kOutputBias}});
+    const auto embedding = [&](const std::string& stack) {
+      return weights.LoadLinear({{EmbeddingName(config, stack)}});
+    };
+    decoder_.embedding = config.tied_output ? output_ : embedding("decoder");
     encoder_.embedding =
-        weights.LoadLinear({{EmbeddingName(config, "encoder")}});
+        config.joint_vocabulary ? decoder_.embedding : embedding("encoder");
   }
 
   Matrix Encode(Set& kernels, const Sequences& sources) const  // [S, D]
@@ -43,13 +46,14 @@ class Transformer {
   {
     const auto plan =
         AttentionPlan::Between(sources, sources, /*causal=*/false);
-    return Encode(kernels, Embedder(kernels, sources), kernels.Plan(plan));
+    return Encode(kernels, Embedder(kernels, sources),
+                  kernels.Plan(plan, encoder_bias()));
   }
 
   // For rows that are on a GPU already: `embed(table)` gives their embeddings,
   // and `attend(queries, keys and values)` their attention to each other.
   template <typename Embed, typename Attend>
-  Matrix Encode(Set& kernels, Embed embed, const Attend& attend) const {
+  Matrix Encode(Set& kernels, const Embed& embed, const Attend& attend) const {
     Matrix x = embed(encoder_.embedding);
     for (const Layer& layer : encoder_.layers) {
       const AttentionWeights& self = layer.self;
@@ -71,7 +75,7 @@ class Transformer {
   // the caller attends: `to_history(layer, queries, new keys and values)` and
   // `to_source(layer, queries)`. `embed` is as for Encode.
   template <typename Embed, typename ToHistory, typename ToSource>
-  Matrix Decode(Set& kernels, Embed embed, ToHistory to_history,
+  Matrix Decode(Set& kernels, const Embed& embed, ToHistory to_history,
                 ToSource to_source) const {  // [T, D]
     Matrix x = embed(decoder_.embedding);
     for (int i = 0; i < config_.decoder_layers; ++i) {
@@ -98,7 +102,7 @@ class Transformer {
         AttentionPlan::Between(inputs, inputs, /*causal=*/true);
     const auto source =
         AttentionPlan::Between(inputs, sources, /*causal=*/false);
-    const auto to_history = kernels.Plan(history);
+    const auto to_history = kernels.Plan(history, decoder_bias());
     const auto to_source = kernels.Plan(source);
     return Decode(
         kernels, Embedder(kernels, inputs),
@@ -111,7 +115,11 @@ class Transformer {
   }
 
   // Turns the decoder's output into logits.
-  const Linear& output() const { return decoder_.embedding; }
+  const Linear& output() const { return output_; }
+
+  // For self-attention. They are empty unless positions are relative.
+  const Bias& encoder_bias() const { return encoder_.bias; }
+  const Bias& decoder_bias() const { return decoder_.bias; }
 
   const ModelConfig& config() const { return config_; }
 
@@ -130,18 +138,21 @@ class Transformer {
     AttentionWeights self;
     AttentionWeights cross;  // In the decoder only.
     Linear expand;
+    Linear gate;  // If the model is gated.
     Sublayer feed_forward;
   };
   struct Stack {
     Linear embedding;
     std::vector<Layer> layers;
     Norm norm;  // With pre-norm only.
+    Bias bias;
   };
 
   template <typename Weights>
   Stack LoadStack(Weights& weights, const std::string& name, int layers) const {
-    const auto of = [](const std::string& layer) {
-      return AffineNames{layer + ".weight", layer + ".bias"};
+    const auto of = [this](const std::string& layer, float scale = 1) {
+      return AffineNames{layer + ".weight",
+                         config_.biases ? layer + ".bias" : "", scale};
     };
     const auto attention = [&](const std::string& prefix) {
       return AttentionWeights{
@@ -159,11 +170,20 @@ class Transformer {
            .cross = name == "decoder" ? attention(prefix + ".encoder_attn")
                                       : AttentionWeights{},
            .expand = weights.LoadLinear({of(prefix + ".fc1")}),
+           .gate = config_.gated ? weights.LoadLinear({of(prefix + ".gate")})
+                                 : Linear{},
            .feed_forward = {weights.LoadNorm(of(prefix + ".final_layer_norm")),
                             weights.LoadLinear({of(prefix + ".fc2")})}});
     }
+    const float scale = config_.scale_output && name == "decoder"
+                            ? 1 / std::sqrt(static_cast<float>(config_.width))
+                            : 1;
     if (pre_norm())
-      stack.norm = weights.LoadNorm(of("model." + name + ".layer_norm"));
+      stack.norm = weights.LoadNorm(of("model." + name + ".layer_norm", scale));
+    if (config_.relative_buckets > 0) {
+      stack.bias = weights.LoadBias(RelativeBiasName(name),
+                                    RelativeBuckets(config_, name));
+    }
     return stack;
   }
 
@@ -189,7 +209,9 @@ class Transformer {
 
   Matrix FeedForward(Set& kernels, const Matrix& x, const Layer& layer) const {
     return Residual(kernels, x, layer.feed_forward, [&](const Matrix& h) {
-      return kernels.Apply(layer.expand, h, config_.activation);
+      Matrix expanded = kernels.Apply(layer.expand, h, config_.activation);
+      if (!config_.gated) return expanded;
+      return kernels.Gate(expanded, kernels.Apply(layer.gate, h));
     });
   }
 
@@ -201,6 +223,7 @@ class Transformer {
   ModelConfig config_;
   Stack encoder_;
   Stack decoder_;
+  Linear output_;
 };
 
 }  // namespace tokendrop

@@ -25,6 +25,7 @@ struct Engine {
   Precision precision;
   float tolerance;     // Of one token's log-probability.
   int head_width = 0;  // By default, that of TinyConfig.
+  bool is_t5 = false;
 };
 
 class DecodingTest
@@ -33,6 +34,7 @@ class DecodingTest
   static ModelConfig Config() {
     const auto& [norm, joint, engine] = GetParam();
     const ModelConfig tiny = TinyConfig(norm, joint);
+    if (engine.is_t5) return AsT5(tiny, /*tied=*/joint);
     return engine.head_width > 0 ? WithHeads(tiny, 2, engine.head_width) : tiny;
   }
 
@@ -193,6 +195,15 @@ INSTANTIATE_TEST_SUITE_P(
                           Engine{Backend::kAten, Precision::kFp32, 1e-4F, 64},
                           Engine{Backend::kAten, Precision::kFp16, 0.04F, 64},
                           Engine{Backend::kAten, Precision::kBf16, 0.3F, 64})));
+
+INSTANTIATE_TEST_SUITE_P(
+    T5, DecodingTest,
+    ::testing::Combine(
+        ::testing::Values(NormPlacement::kPre), ::testing::Bool(),
+        ::testing::Values(
+            Engine{Backend::kCpu, Precision::kFp32, 1e-4F, 0, true},
+            Engine{Backend::kAten, Precision::kFp32, 1e-4F, 0, true},
+            Engine{Backend::kCuda, Precision::kFp32, 1e-4F, 0, true})));
 
 // Fewer, as the emulated card is slow.
 INSTANTIATE_TEST_SUITE_P(

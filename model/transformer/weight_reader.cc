@@ -25,12 +25,15 @@ absl::StatusOr<WeightReader> ReaderOf(TensorFile file, const std::string& path,
   for (const auto& [name, tensor] : file.tensors) shapes[name] = tensor.shape;
   TD_RETURN_IF_ERROR(About(path, CheckShapes(table, shapes)));
   // Tensors that share their values could make a small file fill all memory.
-  uint64_t bytes = 0;
-  for (const auto& [name, tensor] : file.tensors)
-    bytes += ValueCount(tensor.shape) * SizeOf(tensor.type);
-  if (bytes > 2 * file.file->size()) {
-    return Invalid(path, ": its tensors need ", bytes, " bytes but it has ",
-                   file.file->size());
+  std::map<const RandomAccessFile*, uint64_t> bytes;
+  for (const auto& [name, tensor] : file.tensors) {
+    bytes[tensor.shard ? tensor.shard.get() : file.file.get()] +=
+        ValueCount(tensor.shape) * SizeOf(tensor.type);
+  }
+  for (const auto& [holder, needed] : bytes) {
+    if (needed <= 2 * holder->size()) continue;
+    return Invalid(path, ": its tensors need ", needed, " bytes but it has ",
+                   holder->size());
   }
   return [file = std::move(file), path](const std::string& name, int64_t first,
                                         absl::Span<float> values) {

@@ -8,7 +8,7 @@ import pytest
 
 from testing.support.programs import ROOT
 
-KERNELS = 12  # As kernels/dispatch.h makes them, for each of three types.
+KERNELS = 13  # As kernels/dispatch.h makes them, for each of three types.
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not on PATH")

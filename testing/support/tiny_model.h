@@ -37,6 +37,22 @@ inline ModelConfig WithHeads(ModelConfig config, int heads, int head_width) {
   return config;
 }
 
+// With all that sets a T5 apart. The tied form is the original, and the other
+// that of Flan-T5.
+inline ModelConfig AsT5(ModelConfig config, bool tied) {
+  config = WithHeads(config, 2, 8);
+  config.head_width = 16;
+  config.relative_buckets = 8;
+  config.relative_distance = 9;
+  config.biases = config.scale_attention = false;
+  config.rms_norm = true;
+  config.norm_epsilon = 0.01F;
+  config.scale_output = config.tied_output = tied;
+  config.gated = !tied;
+  config.activation = tied ? Activation::kRelu : Activation::kGeluTanh;
+  return config;
+}
+
 // Biases and norms too are off their initial values, so that a slip shows.
 inline HostTensors RandomTensors(const std::vector<TensorSpec>& table,
                                  uint64_t seed) {

@@ -219,7 +219,8 @@ at::Tensor FusedKernels::Normalize(const Norm& norm, const Matrix& x) {
   });
 }
 
-AtenKernels::Attention FusedKernels::Plan(const AttentionPlan& plan) const {
+AtenKernels::Attention FusedKernels::Plan(const AttentionPlan& plan,
+                                          const Bias& /*bias*/) const {
   return SentenceWiseAttention(plan, heads_);
 }
 

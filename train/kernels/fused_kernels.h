@@ -20,6 +20,16 @@ class FusedKernels {
   using Matrix = AtenKernels::Matrix;
   using Linear = AtenKernels::Linear;
   using Norm = AtenKernels::Norm;
+  using Bias = AtenKernels::Bias;
+
+  // They know only the layers of our own models, and of Marian's.
+  static bool CanTrain(const ModelConfig& config) {
+    return config.biases && !config.rms_norm &&
+           config.norm_epsilon == kNormEpsilon && config.scale_attention &&
+           config.head_width == 0 && !config.gated &&
+           config.relative_buckets == 0 &&
+           config.activation != Activation::kGeluTanh;
+  }
 
   // `seed` decides the dropout.
   FusedKernels(const ModelConfig& config, double dropout, uint64_t seed);
@@ -30,10 +40,14 @@ class FusedKernels {
                Activation activation = Activation::kNone);
   Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
                      const Matrix& residual);
+  static Matrix Gate(const Matrix& x, const Matrix& gate) {
+    return x.mul(gate);
+  }
   static Matrix Normalize(const Norm& norm, const Matrix& x);
 
-  // `plan` must come from AttentionPlan::Between.
-  AtenKernels::Attention Plan(const AttentionPlan& plan) const;
+  // `plan` must come from AttentionPlan::Between, and `bias` be undefined.
+  AtenKernels::Attention Plan(const AttentionPlan& plan,
+                              const Bias& bias = {}) const;
 
   // The summed cross-entropy of `output` applied to `x`. It never holds the
   // logits of all rows at once.

@@ -29,7 +29,10 @@ template <typename Kernels>
 Losses Compute(Kernels kernels, const ModelConfig& config,
                const Tensors& weights, const TrainingBatch& batch,
                const LossOptions& options) {
-  const Transformer<Kernels> model(config, AtenWeights(weights));
+  Tensors used = weights;
+  // A model without biases must not gain one.
+  if (!config.biases) used[kOutputBias] = used[kOutputBias].detach();
+  const Transformer<Kernels> model(config, AtenWeights(used));
   const at::Tensor encoded = model.Encode(kernels, batch.sources);  // [S, D]
   const at::Tensor dropped = IndexTensor(batch.dropped_rows, encoded.device());
 
@@ -73,7 +76,7 @@ Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
                      const PassOptions& pass) {
   ModelConfig shortened = config;  // Spares computing positions never used.
   shortened.max_positions = batch.Longest();
-  if (pass.fused) {
+  if (pass.fused && FusedKernels::CanTrain(config)) {
     return Compute(FusedKernels(shortened, pass.dropout, pass.seed), config,
                    weights, batch, options);
   }

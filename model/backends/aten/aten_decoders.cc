@@ -35,12 +35,14 @@ class AtenDecoder final : public StepDecoder {
                       absl::Span<const Slot> slots) override {
     return RunGuarded([&] {
       ExtendCache(slots);
+      const at::Tensor& bias = transformer_->encoder_bias();
       const PaddedPlan plan(
-          AttentionPlan::Between(sources, sources, /*causal=*/false));
+          AttentionPlan::Between(sources, sources, /*causal=*/false),
+          bias.defined());
       const std::vector<at::Tensor> sent = IndexTensors(
           {sources.ids, sources.Positions(), slots, plan.indices()}, device_);
       const at::Tensor encoded = transformer_->Encode(
-          kernels_, Embedder(sent), kernels_.Plan(plan, sent[kOwnPlan]));
+          kernels_, Embedder(sent), kernels_.Plan(plan, sent[kOwnPlan], bias));
       for (int layer = 0; layer < std::ssize(cache_); ++layer) {
         cache_[layer].index_copy_(
             0, sent[kSlots],
@@ -53,13 +55,14 @@ class AtenDecoder final : public StepDecoder {
                     std::vector<Candidate>& candidates) override {
     return RunGuarded([&] {
       ExtendCache(input.slots);
-      const PaddedPlan history(input.history);
+      const at::Tensor& bias = transformer_->decoder_bias();
+      const PaddedPlan history(input.history, bias.defined());
       const PaddedPlan source(input.source);
       const std::vector<at::Tensor> sent = IndexTensors(
           {input.ids, input.positions, input.slots, history.indices(),
            source.indices(), AtenKernels::BannedCells(input.banned)},
           device_);
-      const auto to_history = kernels_.Plan(history, sent[kOwnPlan]);
+      const auto to_history = kernels_.Plan(history, sent[kOwnPlan], bias);
       const auto to_source = kernels_.Plan(source, sent[kSourcePlan]);
       const at::Tensor decoded = transformer_->Decode(
           kernels_, Embedder(sent),
@@ -109,7 +112,8 @@ class AtenDecoder final : public StepDecoder {
     for (at::Tensor& layer : cache_) {
       if (layer.defined() && layer.size(0) >= rows) continue;
       const at::Tensor& like = transformer_->output().weight;
-      const at::Tensor larger = like.new_empty({rows, 2 * like.size(1)});
+      const at::Tensor larger =
+          like.new_empty({rows, 2L * transformer_->config().AttentionWidth()});
       if (layer.defined()) larger.narrow(0, 0, layer.size(0)).copy_(layer);
       layer = larger;
     }
@@ -131,7 +135,7 @@ at::ScalarType TypeOf(Precision precision) {
 // chosen.
 void PadVocabulary(const ModelConfig& config, Tensors& tensors) {
   const int64_t more = -config.target_vocabulary_size & 7;
-  at::Tensor& table = tensors.at(EmbeddingName(config, "decoder"));
+  at::Tensor& table = tensors.at(OutputName(config));
   table = at::constant_pad_nd(table, {0, 0, 0, more});
   at::Tensor& bias = tensors.at(kOutputBias);
   bias = at::constant_pad_nd(bias, {0, more}, kNever);

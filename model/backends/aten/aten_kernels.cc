@@ -7,7 +7,9 @@
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
+#include <ATen/ops/rms_norm.h>
 #include <ATen/ops/silu.h>
+#include <ATen/ops/zeros.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,6 +19,10 @@ namespace {
 
 // PositionTable, made on the device.
 at::Tensor Positions(const ModelConfig& config, const at::TensorOptions& like) {
+  if (config.relative_buckets > 0) {
+    return at::zeros({config.max_positions, config.width},
+                     at::device(like.device()).dtype(like.dtype()));
+  }
   const at::TensorOptions options = like.dtype(at::kDouble);
   const at::Tensor frequencies = at::arange(0, config.width, 2, options)
                                      .mul(-std::log(10000.0) / config.width)
@@ -30,8 +36,7 @@ at::Tensor Positions(const ModelConfig& config, const at::TensorOptions& like) {
 
 AtenKernels::AtenKernels(const ModelConfig& config,
                          const at::TensorOptions& options, double dropout)
-    : heads_(config.heads),
-      embedding_scale_(config.EmbeddingScale()),
+    : config_(config),
       dropout_(dropout),
       positions_(Positions(config, options)) {}
 
@@ -47,7 +52,7 @@ at::Tensor AtenKernels::Embed(const Linear& table, const at::Tensor& ids,
                               const at::Tensor& positions) const {
   const at::Tensor x = at::embedding(table.weight, ids.clamp_min(0))
                            .masked_fill_(ids.eq(kZeroVector).unsqueeze(1), 0)
-                           .mul_(embedding_scale_)
+                           .mul_(config_.EmbeddingScale())
                            .add_(positions_.index_select(0, positions));
   return at::dropout(x, dropout_, /*train=*/true);
 }
@@ -62,6 +67,8 @@ at::Tensor AtenKernels::Apply(const Linear& layer, const Matrix& x,
       return at::silu(y);
     case Activation::kGelu:
       return at::gelu(y);
+    case Activation::kGeluTanh:
+      return at::gelu(y, "tanh");
     case Activation::kNone:
       break;
   }
@@ -73,18 +80,28 @@ at::Tensor AtenKernels::ApplyAndAdd(const Linear& layer, const Matrix& x,
   return at::dropout(Apply(layer, x), dropout_, /*train=*/true).add(residual);
 }
 
-at::Tensor AtenKernels::Normalize(const Norm& norm, const Matrix& x) {
-  return at::layer_norm(x, {x.size(1)}, norm.weight, norm.bias, kNormEpsilon);
+at::Tensor AtenKernels::Normalize(const Norm& norm, const Matrix& x) const {
+  const double epsilon = config_.norm_epsilon;
+  if (!config_.rms_norm)
+    return at::layer_norm(x, {x.size(1)}, norm.weight, norm.bias, epsilon);
+  const at::Tensor y = at::rms_norm(x, {x.size(1)}, norm.weight, epsilon);
+  return norm.bias.defined() ? y.add(norm.bias) : y;
 }
 
-AtenKernels::Attention AtenKernels::Plan(const AttentionPlan& plan) const {
-  const PaddedPlan padded(plan);
-  return Plan(padded, IndexTensor(padded.indices(), positions_.device()));
+AtenKernels::Attention AtenKernels::Plan(const AttentionPlan& plan,
+                                         const Bias& bias) const {
+  const PaddedPlan padded(plan, bias.defined());
+  return Plan(padded, IndexTensor(padded.indices(), positions_.device()), bias);
 }
 
 AtenKernels::Attention AtenKernels::Plan(const PaddedPlan& plan,
-                                         const at::Tensor& indices) const {
-  return PaddedAttention(plan, indices, heads_, positions_.scalar_type());
+                                         const at::Tensor& indices,
+                                         const Bias& bias) const {
+  return PaddedAttention(plan, indices,
+                         {.heads = config_.heads,
+                          .scale = config_.AttentionScale(),
+                          .type = positions_.scalar_type(),
+                          .bias = bias});
 }
 
 std::vector<int32_t> AtenKernels::BannedCells(const Sequences& banned) {
@@ -123,15 +140,26 @@ AtenKernels::Linear AtenWeights::LoadLinear(
   std::vector<at::Tensor> biases;
   for (const AffineNames& part : parts) {
     weights.push_back(tensors_->at(part.weight));
-    biases.push_back(tensors_->at(part.bias));
+    if (!part.bias.empty()) biases.push_back(tensors_->at(part.bias));
   }
-  return {.weight = at::cat(weights), .bias = at::cat(biases)};
+  return {.weight = at::cat(weights),
+          .bias = biases.empty() ? at::Tensor() : at::cat(biases)};
 }
 
 AtenKernels::Norm AtenWeights::LoadNorm(const AffineNames& names) const {
-  return {.weight = tensors_->at(names.weight),
-          .bias = names.bias.empty() ? at::Tensor()
-                                     : tensors_->at(names.bias).view(-1)};
+  const auto scaled = [&names](const at::Tensor& x) {
+    return names.scale == 1 ? x : x.mul(names.scale);
+  };
+  return {.weight = scaled(tensors_->at(names.weight)),
+          .bias = names.bias.empty()
+                      ? at::Tensor()
+                      : scaled(tensors_->at(names.bias).view(-1))};
+}
+
+AtenKernels::Bias AtenWeights::LoadBias(
+    const std::string& name, absl::Span<const int32_t> buckets) const {
+  const at::Tensor& bias = tensors_->at(name);
+  return bias.t().index_select(1, IndexTensor(buckets, bias.device()));
 }
 
 }  // namespace tokendrop

@@ -28,6 +28,7 @@ class AtenKernels {
   using Matrix = at::Tensor;
   using Linear = Affine;  // The weight is [out, in].
   using Norm = Affine;
+  using Bias = at::Tensor;  // As SpreadBias gives it, or undefined.
 
   // Takes queries [R, D] and keys beside their values [any, 2D]; gives [R, D].
   using Attention =
@@ -49,15 +50,20 @@ class AtenKernels {
   Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
                      const Matrix& residual) const;
 
-  static Matrix Normalize(const Norm& norm, const Matrix& x);
+  static Matrix Gate(const Matrix& x, const Matrix& gate) {
+    return x.mul(gate);
+  }
+
+  Matrix Normalize(const Norm& norm, const Matrix& x) const;
 
   // Scaled dot-product attention by `plan`, for use in every layer.
-  Attention Plan(const AttentionPlan& plan) const;
+  Attention Plan(const AttentionPlan& plan, const Bias& bias = {}) const;
 
   // The same two, for indices that are on the device already.
   Matrix Embed(const Linear& table, const at::Tensor& ids,
                const at::Tensor& positions) const;
-  Attention Plan(const PaddedPlan& plan, const at::Tensor& indices) const;
+  Attention Plan(const PaddedPlan& plan, const at::Tensor& indices,
+                 const Bias& bias = {}) const;
 
   // The log-softmax of `output` applied to `x`, as StepDecoder::Step gives it.
   // `banned` holds what BannedCells gives: all ids, and then the row of each.
@@ -67,8 +73,7 @@ class AtenKernels {
                             std::vector<Candidate>& candidates);
 
  private:
-  int heads_;
-  double embedding_scale_;
+  ModelConfig config_;
   double dropout_;
   at::Tensor positions_;  // [max_positions, D]
 };
@@ -82,6 +87,8 @@ class AtenWeights {
   // One layer that has the outputs of all `parts`, side by side.
   AtenKernels::Linear LoadLinear(const std::vector<AffineNames>& parts) const;
   AtenKernels::Norm LoadNorm(const AffineNames& names) const;
+  AtenKernels::Bias LoadBias(const std::string& name,
+                             absl::Span<const int32_t> buckets) const;
 
  private:
   const Tensors* tensors_;

@@ -22,27 +22,41 @@ at::Tensor Gather(const at::Tensor& x, const at::Tensor& rows) {
   return rows.numel() == 0 ? x : x.index_select(0, rows);
 }
 
-// `visible` is [G, 1, Q or 1, 1]. Fused attention would copy a mask of bools,
-// or one whose rows are not aligned, in every layer.
-at::Tensor Mask(const at::Tensor& visible, int64_t keys, at::ScalarType type) {
+// `visible` and `positions` are [G, 1, Q or 1, 1]. Fused attention would copy a
+// mask of bools, or one whose rows are not aligned, in every layer.
+at::Tensor Mask(const at::Tensor& visible, const at::Tensor& positions,
+                int64_t keys, const PaddedAttention::Options& attention) {
   constexpr int64_t kAlignment = 16;
   const int64_t aligned = (keys + kAlignment - 1) / kAlignment * kAlignment;
   const at::TensorOptions options = visible.options();
-  const at::Tensor hidden = at::arange(aligned, options).ge(visible);
-  return at::zeros(hidden.sizes(), at::device(options.device()).dtype(type))
-      .masked_fill_(hidden, kNever)
-      .narrow(3, 0, keys);
+  const at::Tensor places = at::arange(aligned, options);
+  const at::Tensor hidden = places.ge(visible);
+  at::Tensor mask =
+      at::zeros(hidden.sizes(),
+                at::device(options.device()).dtype(attention.type))
+          .masked_fill_(hidden, kNever);
+  if (const at::Tensor& bias = attention.bias; bias.defined()) {
+    const int64_t reach = bias.size(1) / 2;
+    const at::Tensor offsets =
+        places.sub(positions).add_(reach).clamp_(0, 2 * reach);
+    mask = bias.index_select(1, offsets.view(-1))
+               .view({attention.heads, mask.size(0), -1, aligned})
+               .transpose(0, 1)
+               .add(mask)
+               .contiguous();
+  }
+  return mask.narrow(3, 0, keys);
 }
 
 }  // namespace
 
-PaddedPlan::PaddedPlan(const AttentionPlan& plan)
+PaddedPlan::PaddedPlan(const AttentionPlan& plan, bool biased)
     : groups_(plan.groups()),
       most_keys_(plan.MostKeys()),
-      triangular_(plan.causal) {
+      triangular_(plan.causal && !biased) {
   const int32_t most_queries = plan.MostQueries();
-  std::array<std::vector<int32_t>, 4> lists;
-  auto& [query_rows, key_rows, output_rows, visible] = lists;
+  std::array<std::vector<int32_t>, 5> lists;
+  auto& [query_rows, key_rows, output_rows, visible, positions] = lists;
   for (int g = 0; g < groups_; ++g) {
     const int32_t queries = plan.query_offsets[g + 1] - plan.query_offsets[g];
     const int32_t keys = plan.key_offsets[g + 1] - plan.key_offsets[g];
@@ -52,6 +66,7 @@ PaddedPlan::PaddedPlan(const AttentionPlan& plan)
     for (int32_t i = 0; i < most_queries; ++i) {
       query_rows.push_back(plan.query_offsets[g] + std::min(i, queries - 1));
       if (plan.causal) visible.push_back(std::min(i + 1, keys));
+      if (biased) positions.push_back(keys - queries + i);
       if (i < queries) output_rows.push_back(g * most_queries + i);
     }
     for (int32_t i = 0; i < most_keys_; ++i) {
@@ -61,7 +76,8 @@ PaddedPlan::PaddedPlan(const AttentionPlan& plan)
   }
   if (IsIdentity(query_rows)) query_rows = output_rows = {};
   if (IsIdentity(key_rows)) key_rows.clear();
-  if (triangular_ || std::ranges::min(visible) == most_keys_) visible.clear();
+  if (triangular_ || (!biased && std::ranges::min(visible) == most_keys_))
+    visible.clear();
   for (size_t i = 0; i < lists.size(); ++i) {
     sizes_[i] = std::ssize(lists[i]);
     indices_.insert(indices_.end(), lists[i].begin(), lists[i].end());
@@ -69,11 +85,12 @@ PaddedPlan::PaddedPlan(const AttentionPlan& plan)
 }
 
 PaddedAttention::PaddedAttention(const PaddedPlan& plan,
-                                 const at::Tensor& indices, int heads,
-                                 at::ScalarType type)
+                                 const at::Tensor& indices,
+                                 const Options& options)
     : groups_(plan.groups_),
       most_keys_(plan.most_keys_),
-      heads_(heads),
+      heads_(options.heads),
+      scale_(options.scale),
       triangular_(plan.triangular_) {
   // cuDNN plans anew for each shape, and ours change at every step.
   static std::once_flag once;
@@ -83,8 +100,11 @@ PaddedAttention::PaddedAttention(const PaddedPlan& plan,
   query_rows_ = lists[0];
   key_rows_ = lists[1];
   output_rows_ = lists[2];
+  const auto by_group = [this](const at::Tensor& list) {
+    return list.view({groups_, 1, list.numel() / groups_, 1});
+  };
   if (lists[3].numel() > 0)
-    mask_ = Mask(lists[3].view({groups_, 1, -1, 1}), most_keys_, type);
+    mask_ = Mask(by_group(lists[3]), by_group(lists[4]), most_keys_, options);
 }
 
 at::Tensor PaddedAttention::operator()(const at::Tensor& queries,
@@ -103,7 +123,7 @@ at::Tensor PaddedAttention::operator()(const at::Tensor& queries,
       seen.view({groups_, -1, 2, heads_, head}).unbind(2);
   const at::Tensor attended = at::scaled_dot_product_attention(
       query, key_value[0].transpose(1, 2), key_value[1].transpose(1, 2), mask_,
-      /*dropout_p=*/0, triangular_);
+      /*dropout_p=*/0, triangular_, scale_);
   return Gather(attended.transpose(1, 2).reshape({-1, width}), output_rows_);
 }
 

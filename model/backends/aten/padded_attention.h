@@ -16,7 +16,8 @@ namespace tokendrop {
 // An AttentionPlan as blocks of one size, which LibTorch's attention needs.
 class PaddedPlan {
  public:
-  explicit PaddedPlan(const AttentionPlan& plan);
+  // `biased` says that the attention will have a relative bias.
+  explicit PaddedPlan(const AttentionPlan& plan, bool biased = false);
 
   // What PaddedAttention needs on its device.
   const std::vector<int32_t>& indices() const { return indices_; }
@@ -29,18 +30,25 @@ class PaddedPlan {
   bool triangular_ = false;  // LibTorch's own causal mask is the right one.
 
   // End to end: the rows of the queries [G * Q], of the keys [G * K] and of the
-  // output [R], and how many keys are visible [G] or [G * Q]. A list that would
-  // change nothing is empty.
+  // output [R], how many keys are visible [G] or [G * Q], and the queries'
+  // positions [G * Q]. A list that would change nothing is empty.
   std::vector<int32_t> indices_;
-  std::array<int64_t, 4> sizes_ = {};
+  std::array<int64_t, 5> sizes_ = {};
 };
 
 // Gathers the groups into padded blocks, attends, and drops the padding again.
 class PaddedAttention {
  public:
-  // `indices` holds those of `plan`, and `type` is that of the queries.
-  PaddedAttention(const PaddedPlan& plan, const at::Tensor& indices, int heads,
-                  at::ScalarType type);
+  struct Options {
+    int heads;
+    double scale;         // Of the scores.
+    at::ScalarType type;  // Of the queries.
+    at::Tensor bias;      // As SpreadBias gives it, or undefined.
+  };
+
+  // `indices` holds those of `plan`.
+  PaddedAttention(const PaddedPlan& plan, const at::Tensor& indices,
+                  const Options& options);
 
   at::Tensor operator()(const at::Tensor& queries,
                         const at::Tensor& keys) const;
@@ -49,11 +57,13 @@ class PaddedAttention {
   int64_t groups_;
   int64_t most_keys_;
   int64_t heads_;
+  double scale_;
   bool triangular_;
   at::Tensor query_rows_;
   at::Tensor key_rows_;
   at::Tensor output_rows_;
-  std::optional<at::Tensor> mask_;  // [G, 1, Q or 1, K], added to the scores.
+  std::optional<at::Tensor>
+      mask_;  // [G, heads or 1, Q or 1, K], added to the scores.
 };
 
 }  // namespace tokendrop

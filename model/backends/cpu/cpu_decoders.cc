@@ -36,7 +36,8 @@ class CpuDecoder final : public StepDecoder {
   absl::Status Step(const StepInput& input, int count,
                     std::vector<Candidate>& candidates) override {
     return CpuKernels::Infer([&] {
-      const auto to_history = kernels_->Plan(input.history);
+      const auto to_history =
+          kernels_->Plan(input.history, transformer_->decoder_bias());
       const auto to_source = kernels_->Plan(input.source);
       const Matrix decoded = transformer_->Decode(
           *kernels_,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <new>
 
 namespace tokendrop {
@@ -126,20 +127,35 @@ CpuKernels::Matrix CpuKernels::Multiply(const simd::PackedLayer& layer,
   return y;
 }
 
+CpuKernels::Matrix CpuKernels::Gate(const Matrix& x, const Matrix& gate) {
+  Matrix y = NewMatrix(x.rows.count, x.rows.width);
+  for (size_t r = 0; r < x.rows.count; ++r) {
+    std::transform(x.rows[r], x.rows[r] + x.rows.width, gate.rows[r], y.rows[r],
+                   std::multiplies());
+  }
+  return y;
+}
+
 CpuKernels::Matrix CpuKernels::Normalize(const Norm& norm, const Matrix& x) {
   Matrix y = NewMatrix(x.rows.count, x.rows.width);
-  simd::Normalize(x.rows, norm.weight.data(), norm.bias.data(), y.rows);
+  simd::Normalize({.x = x.rows,
+                   .weight = norm.weight.data(),
+                   .bias = norm.bias.data(),
+                   .epsilon = config_.norm_epsilon,
+                   .centres = !config_.rms_norm,
+                   .y = y.rows});
   return y;
 }
 
 CpuKernels::Matrix CpuKernels::Attend(const AttentionPlan& plan,
+                                      absl::Span<const float> bias,
                                       const simd::Rows& queries,
                                       const simd::Rows& keys) {
   Matrix y = NewMatrix(queries.count, queries.width);
+  const size_t heads = config_.heads;
   const Division division(plan.groups(), plan.key_rows.size() * keys.width);
   for (size_t part = 0; part < division.parts(); ++part) {
-    Reserve<float>(scratch_[part],
-                   heads_ * simd::Rows::Stride(plan.MostKeys()));
+    Reserve<float>(scratch_[part], heads * simd::Rows::Stride(plan.MostKeys()));
   }
   division.Run([&](size_t part, size_t first, size_t end) {
     simd::Attend({.plan = &plan,
@@ -148,7 +164,9 @@ CpuKernels::Matrix CpuKernels::Attend(const AttentionPlan& plan,
                   .queries = queries,
                   .keys = keys,
                   .y = y.rows,
-                  .heads = heads_,
+                  .heads = heads,
+                  .scale = config_.AttentionScale(),
+                  .bias = bias,
                   .scratch = scratch_[part].data<float>()});
   });
   return y;

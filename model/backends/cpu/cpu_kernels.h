@@ -52,10 +52,12 @@ class CpuKernels {
     std::vector<float> bias;
   };
 
+  using Bias = std::vector<float>;  // As SpreadBias gives it.
+
   // `positions` is PositionTable(config).
   CpuKernels(const ModelConfig& config,
              std::shared_ptr<const HostTensor> positions)
-      : heads_(config.heads),
+      : config_(config),
         embedding_scale_(static_cast<float>(config.EmbeddingScale())),
         positions_(std::move(positions)) {}
 
@@ -72,11 +74,12 @@ class CpuKernels {
     return Multiply(layer.packed, x.rows, Activation::kNone,
                     residual.rows.data);
   }
+  Matrix Gate(const Matrix& x, const Matrix& gate);
   Matrix Normalize(const Norm& norm, const Matrix& x);
 
-  auto Plan(const AttentionPlan& plan) {
-    return [this, &plan](const Matrix& queries, const auto& keys) {
-      return Attend(plan, queries.rows, keys.rows);
+  auto Plan(const AttentionPlan& plan, absl::Span<const float> bias = {}) {
+    return [this, &plan, bias](const Matrix& queries, const auto& keys) {
+      return Attend(plan, bias, queries.rows, keys.rows);
     };
   }
 
@@ -98,10 +101,10 @@ class CpuKernels {
   simd::LinearCall Prepare(const simd::PackedLayer& layer, const simd::Rows& x);
   Matrix Multiply(const simd::PackedLayer& layer, const simd::Rows& x,
                   Activation activation, const float* residual);
-  Matrix Attend(const AttentionPlan& plan, const simd::Rows& queries,
-                const simd::Rows& keys);
+  Matrix Attend(const AttentionPlan& plan, absl::Span<const float> bias,
+                const simd::Rows& queries, const simd::Rows& keys);
 
-  size_t heads_;
+  ModelConfig config_;
   float embedding_scale_;
   std::shared_ptr<const HostTensor> positions_;
   std::deque<Buffer> buffers_;

@@ -71,8 +71,18 @@ CpuKernels::Norm CpuWeights::LoadNorm(const AffineNames& names) {
   const std::vector<float> zeros(shapes_.at(names.weight)[0]);
   CpuKernels::Norm norm{.weight = zeros, .bias = zeros};
   Read(names.weight, 0, absl::MakeSpan(norm.weight));
-  Read(names.bias, 0, absl::MakeSpan(norm.bias));
+  if (!names.bias.empty()) Read(names.bias, 0, absl::MakeSpan(norm.bias));
+  for (float& x : norm.weight) x *= names.scale;
+  for (float& x : norm.bias) x *= names.scale;
   return norm;
+}
+
+CpuKernels::Bias CpuWeights::LoadBias(const std::string& name,
+                                      absl::Span<const int32_t> buckets) {
+  HostTensor bias{.shape = shapes_.at(name)};
+  bias.values.resize(ValueCount(bias.shape));
+  Read(name, 0, absl::MakeSpan(bias.values));
+  return SpreadBias(bias, buckets);
 }
 
 }  // namespace tokendrop

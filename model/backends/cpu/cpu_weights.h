@@ -21,6 +21,8 @@ class CpuWeights {
 
   CpuKernels::Linear LoadLinear(const std::vector<AffineNames>& parts);
   CpuKernels::Norm LoadNorm(const AffineNames& names);
+  CpuKernels::Bias LoadBias(const std::string& name,
+                            absl::Span<const int32_t> buckets);
 
   const absl::Status& status() const { return status_; }
 

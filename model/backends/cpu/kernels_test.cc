@@ -63,8 +63,9 @@ TEST_P(KernelsTest, LinearEqualsAtenAndEachRowStandsAlone) {
       const CpuKernels::Linear packed = Pack(layer, in_int8);
       const double tolerance =
           in_int8 ? 0.25 : 1e-4;  // The outputs spread by 4.
-      for (const auto activation : {Activation::kNone, Activation::kRelu,
-                                    Activation::kSwish, Activation::kGelu}) {
+      for (const auto activation :
+           {Activation::kNone, Activation::kRelu, Activation::kSwish,
+            Activation::kGelu, Activation::kGeluTanh}) {
         const at::Tensor y = Out(tuned_.Apply(packed, In(x), activation));
         EXPECT_TRUE(
             y.allclose(AtenKernels::Apply(layer, x, activation), 0, tolerance));
@@ -105,7 +106,7 @@ TEST_P(KernelsTest, NormalizeEqualsAten) {
     EXPECT_TRUE(
         Out(tuned_.Normalize(
                 {ToHost(norm.weight).values, ToHost(norm.bias).values}, In(x)))
-            .allclose(AtenKernels::Normalize(norm, x), 1e-4, 1e-4));
+            .allclose(plain_.Normalize(norm, x), 1e-4, 1e-4));
   }
 }
 

@@ -87,8 +87,15 @@ struct LinearCall {
 };
 void Linear(const LinearCall& call);
 
-void Normalize(const Rows& x, const float* weight, const float* bias,
-               const Rows& y);
+struct NormCall {
+  Rows x;
+  const float* weight;
+  const float* bias;
+  float epsilon;
+  bool centres;  // Subtracts the mean.
+  Rows y;
+};
+void Normalize(const NormCall& call);
 
 struct AttendCall {
   const AttentionPlan* plan;
@@ -98,6 +105,8 @@ struct AttendCall {
   Rows keys;  // Keys, then values.
   Rows y;
   size_t heads;
+  float scale;                   // Of the scores.
+  absl::Span<const float> bias;  // As SpreadBias gives it, or empty.
   float*
       scratch;  // For `heads` rows of Rows::Stride(the most keys in a group).
 };

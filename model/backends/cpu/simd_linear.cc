@@ -173,7 +173,9 @@ HWY_NOINLINE void ActivateSmoothly(const LinearCall& call, float* y,
   for (size_t r = 0; r < rows; ++r, y += call.y_stride) {
     for (size_t c = 0; c < columns; c += kLanes) {
       const Vector x = Load(y + c);
-      Store(call.activation == Activation::kSwish ? Swish(x) : Gelu(x), y + c);
+      if (call.activation == Activation::kSwish) Store(Swish(x), y + c);
+      if (call.activation == Activation::kGelu) Store(Gelu(x), y + c);
+      if (call.activation == Activation::kGeluTanh) Store(GeluTanh(x), y + c);
     }
   }
 }

@@ -83,6 +83,13 @@ HWY_INLINE Vector Gelu(Vector x) {
                        hn::Max(Set(0), x));
 }
 
+// x (1 + tanh(u)) / 2, which is x times the logistic function of 2u.
+HWY_INLINE Vector GeluTanh(Vector x) {
+  const Vector minus_2u =
+      hn::Mul(x, Polynomial(hn::Mul(x, x), -1.595769122F, -0.0713548163F));
+  return hn::Div(x, hn::Add(Set(1), Exp(hn::Min(Set(60), minus_2u))));
+}
+
 }  // namespace tokendrop::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -16,14 +16,14 @@ HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
 namespace {
 
-void NormalizeImpl(const Rows& x, const float* weight, const float* bias,
-                   const Rows& y) {
+void NormalizeImpl(const NormCall& call) {
+  const auto& [x, weight, bias, epsilon, centres, y] = call;
   const size_t size = x.width;
   const Vector share = Set(1 / static_cast<float>(size));
   for (size_t row = 0; row < x.count; ++row) {
     const float* in = x[row];
     Vector sum = Set(0);
-    for (size_t i = 0; i < size; i += kLanes)
+    for (size_t i = 0; centres && i < size; i += kLanes)
       sum = hn::Add(sum, Load(in + i, size - i));
     const Vector mean = hn::Mul(hn::SumOfLanes(kTag, sum), share);
     Vector squares = Set(0);
@@ -33,7 +33,7 @@ void NormalizeImpl(const Rows& x, const float* weight, const float* bias,
       squares = hn::MulAdd(centred, centred, squares);
     }
     const float variance = hn::ReduceSum(kTag, squares) * hn::GetLane(share);
-    const Vector scale = Set(1 / std::sqrt(variance + kNormEpsilon));
+    const Vector scale = Set(1 / std::sqrt(variance + epsilon));
     for (size_t i = 0; i < size; i += kLanes) {
       const size_t left = size - i;
       Store(hn::MulAdd(hn::Mul(hn::Sub(Load(in + i, left), mean), scale),
@@ -72,17 +72,30 @@ HWY_INLINE float Maximum(const float* x, size_t size) {
   return hn::ReduceMax(kTag, most);
 }
 
+// Adds the relative bias to each head's `count` scores, which lie `padded`
+// apart.
+HWY_INLINE void AddBias(const AttendCall& call, size_t position, size_t count,
+                        size_t padded) {
+  const size_t span = call.bias.size() / call.heads;
+  for (size_t head = 0; head < call.heads; ++head) {
+    const float* bias = &call.bias[head * span + span / 2 - position];
+    float* scores = call.scratch + head * padded;
+    for (size_t j = 0; j < count; j += kLanes)
+      Store(hn::Add(Load(scores + j), Load(bias + j, count - j)), scores + j);
+  }
+}
+
 // One query row against the rows `keys`. A head is `kVectors` whole vectors
 // wide, or any width if that is 0.
 template <size_t kVectors>
-HWY_FLATTEN void AttendRow(const AttendCall& call, size_t row,
+HWY_FLATTEN void AttendRow(const AttendCall& call, size_t row, size_t position,
                            absl::Span<const int32_t> keys) {
   const size_t width = call.queries.width;
   const size_t head = kVectors > 0 ? kVectors * kLanes : width / call.heads;
   const size_t count = keys.size();
   const size_t padded = RoundUp(count, kLanes);
   const size_t stride = call.keys.stride();
-  const Vector scale = Set(1 / std::sqrt(static_cast<float>(head)));
+  const Vector scale = Set(call.scale);
 
   float* weights = call.scratch;
   for (size_t first = 0; first < width; first += head, weights += padded) {
@@ -103,6 +116,8 @@ HWY_FLATTEN void AttendRow(const AttendCall& call, size_t row,
             weights + j);
     }
   }
+
+  if (!call.bias.empty()) AddBias(call, position, count, padded);
 
   // In a pass of its own, the softmax of one head overlaps that of the next.
   for (weights = call.scratch; weights != call.scratch + call.heads * padded;
@@ -153,7 +168,9 @@ void AttendImpl(const AttendCall& call) {
                      plan.key_offsets[g + 1] - plan.key_offsets[g]);
     const int32_t first = plan.query_offsets[g];
     for (int32_t row = first; row < plan.query_offsets[g + 1]; ++row) {
-      attend(call, row, plan.causal ? keys.subspan(0, row - first + 1) : keys);
+      const size_t position = keys.size() - (plan.query_offsets[g + 1] - row);
+      attend(call, row, position,
+             plan.causal ? keys.subspan(0, row - first + 1) : keys);
     }
   }
 }
@@ -204,9 +221,8 @@ HWY_EXPORT(NormalizeImpl);
 HWY_EXPORT(AttendImpl);
 HWY_EXPORT(ScanLogitsImpl);
 
-void Normalize(const Rows& x, const float* weight, const float* bias,
-               const Rows& y) {
-  HWY_DYNAMIC_DISPATCH(NormalizeImpl)(x, weight, bias, y);
+void Normalize(const NormCall& call) {
+  HWY_DYNAMIC_DISPATCH(NormalizeImpl)(call);
 }
 
 void Attend(const AttendCall& call) { HWY_DYNAMIC_DISPATCH(AttendImpl)(call); }

@@ -83,7 +83,7 @@ class CudaDecoder final : public StepDecoder {
   void ExtendCache(absl::Span<const Slot> slots) {
     const size_t bytes =
         std::max<size_t>(std::ranges::max(slots) + 1, kFewestSlots) * 2 *
-        transformer_->config().width * gpu::SizeOf(stream_->type());
+        transformer_->config().AttentionWidth() * gpu::SizeOf(stream_->type());
     for (gpu::Buffer& layer : cache_) {
       if (layer.Extend(*stream_, bytes)) ForgetRecordings();
     }
@@ -115,7 +115,8 @@ class CudaDecoder final : public StepDecoder {
     const Matrix encoded = transformer_->Encode(
         kernels_, [&](const auto& table) { return kernels_.Embed(table); },
         [&](const Matrix& queries, const Matrix& keys) {
-          return kernels_.AttendToRows(queries, keys);
+          return kernels_.AttendToRows(queries, keys,
+                                       transformer_->encoder_bias());
         });
     for (int layer = 0; layer < std::ssize(cache_); ++layer) {
       kernels_.Store(transformer_->SourceKeys(kernels_, layer, encoded),
@@ -128,6 +129,7 @@ class CudaDecoder final : public StepDecoder {
         kernels_, [&](const auto& table) { return kernels_.Embed(table); },
         [&](int layer, const Matrix& queries, const Matrix& keys) {
           return kernels_.AttendToHistory(queries, keys,
+                                          transformer_->decoder_bias(),
                                           cache_[layer].as<void>());
         },
         [&](int layer, const Matrix& queries) {
@@ -147,8 +149,8 @@ class CudaDecoder final : public StepDecoder {
 };
 
 absl::Status CheckShape(const ModelConfig& config) {
-  const int head_width = config.width / config.heads;
-  if (head_width % gpu::kPack == 0 &&
+  const int head_width = config.HeadWidth();
+  if (head_width % gpu::kPack == 0 && config.width % gpu::kPack == 0 &&
       config.feed_forward_width % gpu::kPack == 0 &&
       head_width <= gpu::kMostHeadWidth && config.width <= gpu::kMostWidth) {
     return absl::OkStatus();
@@ -176,7 +178,7 @@ absl::StatusOr<DecoderFactory> PrepareCudaDecoders(
   CudaWeights weights(TensorTable(config), read, *stream);
   const auto transformer =
       std::make_shared<const Transformer<CudaKernels>>(config, weights);
-  const gpu::Memory positions = weights.LoadPositions(config);
+  const gpu::Memory positions = weights.LoadExact(PositionTable(config).values);
   TD_RETURN_IF_ERROR(weights.status());
   return [transformer, positions, new_stream] {
     return std::make_unique<CudaDecoder>(transformer, positions, new_stream());

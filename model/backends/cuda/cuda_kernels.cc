@@ -1,7 +1,6 @@
 #include "model/backends/cuda/cuda_kernels.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace tokendrop {
@@ -65,11 +64,21 @@ CudaKernels::Matrix CudaKernels::Apply(const Linear& layer, const Matrix& x,
                                        Activation activation) {
   Matrix out = NewMatrix(layer.width);
   Multiply(layer, x, activation == Activation::kRelu, out.values);
-  if (activation == Activation::kSwish || activation == Activation::kGelu) {
-    stream_->Start(gpu::Activate{.values = out.values,
-                                 .swish = activation == Activation::kSwish,
-                                 .count = int64_t{count_} * out.width});
-  }
+  const auto activate = [&](gpu::Activate::Kind kind) {
+    stream_->Start(
+        gpu::Activate{out.values, kind, int64_t{count_} * out.width});
+  };
+  using enum gpu::Activate::Kind;
+  if (activation == Activation::kSwish) activate(kSwish);
+  if (activation == Activation::kGelu) activate(kGelu);
+  if (activation == Activation::kGeluTanh) activate(kGeluTanh);
+  return out;
+}
+
+CudaKernels::Matrix CudaKernels::Gate(const Matrix& x, const Matrix& gate) {
+  Matrix out = NewMatrix(x.width);
+  stream_->Start(gpu::Gate{x.values, gate.values, out.values,
+                           int64_t{count_} * out.width});
   return out;
 }
 
@@ -87,7 +96,8 @@ CudaKernels::Matrix CudaKernels::Normalize(const Norm& norm, const Matrix& x) {
       .addend = x.is_addend ? x.values : nullptr,
       .weight = static_cast<const float*>(norm.weight.get()),
       .bias = static_cast<const float*>(norm.bias.get()),
-      .epsilon = kNormEpsilon,
+      .epsilon = config_.norm_epsilon,
+      .rms = config_.rms_norm,
       .post_norm = config_.norm == NormPlacement::kPost,
       .residual = residual_.as<float>(),
       .out = out.values,
@@ -105,20 +115,28 @@ CudaKernels::Matrix CudaKernels::Attend(const Matrix& queries,
   job.count = count_;
   job.heads = config_.heads;
   job.head_width = queries.width / config_.heads;
-  job.scale = 1 / std::sqrt(static_cast<float>(job.head_width));
+  job.scale = config_.AttentionScale();
+  job.reach = config_.max_positions;
   stream_->Start(job);
   return out;
 }
 
 CudaKernels::Matrix CudaKernels::AttendToRows(const Matrix& queries,
-                                              const Matrix& keys) {
-  return Attend(queries, {.cache = keys.values});
+                                              const Matrix& keys,
+                                              const Bias& bias) {
+  return Attend(queries,
+                {.cache = keys.values,
+                 .relative_bias = static_cast<const float*>(bias.get())});
 }
 
 CudaKernels::Matrix CudaKernels::AttendToHistory(const Matrix& queries,
                                                  const Matrix& keys,
+                                                 const Bias& bias,
                                                  void* cache) {
-  return Attend(queries, {.fresh = keys.values, .cache = cache});
+  return Attend(queries,
+                {.fresh = keys.values,
+                 .cache = cache,
+                 .relative_bias = static_cast<const float*>(bias.get())});
 }
 
 CudaKernels::Matrix CudaKernels::AttendToSource(const Matrix& queries,

@@ -46,6 +46,8 @@ class CudaKernels {
     gpu::Memory bias;
   };
 
+  using Bias = gpu::Memory;  // As SpreadBias gives it, or null.
+
   // `positions` is PositionTable(config) in fp32. `stream` must outlive this.
   CudaKernels(const ModelConfig& config, gpu::Memory positions,
               gpu::Stream& stream);
@@ -58,14 +60,16 @@ class CudaKernels {
                Activation activation = Activation::kNone);
   Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
                      const Matrix& residual);
+  Matrix Gate(const Matrix& x, const Matrix& gate);
   Matrix Normalize(const Norm& norm, const Matrix& x);
 
   // In the encoder, where rows list other rows and not slots.
-  Matrix AttendToRows(const Matrix& queries, const Matrix& keys);
+  Matrix AttendToRows(const Matrix& queries, const Matrix& keys,
+                      const Bias& bias);
 
   // Also stores `keys` in the rows' slots.
   Matrix AttendToHistory(const Matrix& queries, const Matrix& keys,
-                         void* cache);
+                         const Bias& bias, void* cache);
   Matrix AttendToSource(const Matrix& queries, void* cache);
   void Store(const Matrix& keys, void* cache);
 

@@ -23,7 +23,7 @@ CudaWeights::CudaWeights(const std::vector<TensorSpec>& table,
 CudaKernels::Linear CudaWeights::LoadLinear(
     const std::vector<AffineNames>& parts) {
   Joined weights;
-  Joined biases{.filler = kNever};
+  Joined biases{.filler = parts[0].bias.empty() ? 0 : kNever};
   int64_t width = 0;
   for (const AffineNames& part : parts) {
     weights.names.push_back(part.weight);
@@ -34,33 +34,39 @@ CudaKernels::Linear CudaWeights::LoadLinear(
   biases.count = (width + gpu::kPack - 1) / gpu::kPack * gpu::kPack;
   weights.count = biases.count * in;
   return {.weight = LoadRounded(weights),
-          .bias = biases.names.empty() ? nullptr : LoadRounded(biases),
+          .bias = LoadRounded(biases),
           .in = static_cast<int>(in),
           .width = static_cast<int>(biases.count)};
 }
 
 CudaKernels::Norm CudaWeights::LoadNorm(const AffineNames& names) {
-  const int64_t width = shapes_.at(names.weight)[0];
-  return {.weight = LoadExact(*read_, names.weight, width),
-          .bias = LoadExact(*read_, names.bias, width)};
+  const auto load = [&](const std::string& name) {
+    std::vector<float> values(shapes_.at(names.weight)[0]);
+    if (!name.empty())
+      status_.Update((*read_)(name, 0, absl::MakeSpan(values)));
+    for (float& x : values) x *= names.scale;
+    return LoadExact(values);
+  };
+  return {.weight = load(names.weight), .bias = load(names.bias)};
 }
 
-gpu::Memory CudaWeights::LoadPositions(const ModelConfig& config) {
-  const HostTensors table = {{"positions", PositionTable(config)}};
-  return LoadExact(ReaderOf(table), "positions",
-                   int64_t{config.max_positions} * config.width);
+CudaKernels::Bias CudaWeights::LoadBias(const std::string& name,
+                                        absl::Span<const int32_t> buckets) {
+  const absl::StatusOr<HostTensor> bias =
+      ReadTensor(*read_, {name, shapes_.at(name)});
+  status_.Update(bias.status());
+  return bias.ok() ? LoadExact(SpreadBias(*bias, buckets)) : nullptr;
 }
 
-gpu::Memory CudaWeights::LoadExact(const WeightReader& read,
-                                   const std::string& name, int64_t count) {
+gpu::Memory CudaWeights::LoadExact(absl::Span<const float> values) {
   gpu::Memory memory =
-      stream_->Allocate(gpu::Side::kCard, count * sizeof(float));
-  for (int64_t at = 0; at < count && status().ok(); at += kValuesAtOnce) {
-    const absl::Span<float> values(on_host_.as<float>(),
-                                   std::min(kValuesAtOnce, count - at));
-    status_.Update(read(name, at, values));
-    stream_->Copy(values.data(), static_cast<float*>(memory.get()) + at,
-                  values.size() * sizeof(float));
+      stream_->Allocate(gpu::Side::kCard, values.size() * sizeof(float));
+  for (size_t at = 0; at < values.size() && status().ok();
+       at += kValuesAtOnce) {
+    const absl::Span<const float> part = values.subspan(at, kValuesAtOnce);
+    std::ranges::copy(part, on_host_.as<float>());
+    stream_->Copy(on_host_.as<float>(), static_cast<float*>(memory.get()) + at,
+                  part.size() * sizeof(float));
     stream_->Wait();
   }
   return memory;

@@ -23,7 +23,9 @@ class CudaWeights {
   // is padded to a multiple of kPack with ids that are never chosen.
   CudaKernels::Linear LoadLinear(const std::vector<AffineNames>& parts);
   CudaKernels::Norm LoadNorm(const AffineNames& names);
-  gpu::Memory LoadPositions(const ModelConfig& config);
+  CudaKernels::Bias LoadBias(const std::string& name,
+                             absl::Span<const int32_t> buckets);
+  gpu::Memory LoadExact(absl::Span<const float> values);  // In fp32.
 
   // The first error. After one, what was loaded must not be used.
   absl::Status status() const {
@@ -38,8 +40,6 @@ class CudaWeights {
     float filler = 0;
   };
 
-  gpu::Memory LoadExact(const WeightReader& read, const std::string& name,
-                        int64_t count);
   gpu::Memory LoadRounded(const Joined& joined);
 
   // Puts the values from number `first` on into `values`.

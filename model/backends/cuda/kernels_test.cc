@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <numeric>
 
 #include "core/random.h"
@@ -126,7 +127,7 @@ TEST_P(CudaKernelsTest, ProductsAndActivationsEqualAten) {
   using enum Activation;
   const at::Tensor x = Draw(24, 72);
   const AtenKernels::Linear layer{Draw(88, 72).div(8), Draw(1, 88)[0]};
-  for (const Activation activation : {kNone, kRelu, kSwish, kGelu}) {
+  for (const Activation activation : {kNone, kRelu, kSwish, kGelu, kGeluTanh}) {
     const Product product{.x = Send(x),
                           .weight = Send(layer.weight),
                           .bias = Send(layer.bias),
@@ -136,8 +137,12 @@ TEST_P(CudaKernelsTest, ProductsAndActivationsEqualAten) {
                           .in = 72,
                           .width = 88};
     stream_->Multiply(product);
-    if (activation == kSwish || activation == kGelu)
-      stream_->Start(Activate{product.out, activation == kSwish, 24L * 88});
+    const std::map<Activation, Activate::Kind> kinds = {
+        {kSwish, Activate::Kind::kSwish},
+        {kGelu, Activate::Kind::kGelu},
+        {kGeluTanh, Activate::Kind::kGeluTanh}};
+    if (kinds.contains(activation))
+      stream_->Start(Activate{product.out, kinds.at(activation), 24L * 88});
     EXPECT_TRUE(Holds(product.out, AtenKernels::Apply(layer, x, activation)));
   }
 }
@@ -153,6 +158,7 @@ TEST_P(CudaKernelsTest, AddAndNormalizeEqualsAten) {
                               .weight = SendFloats(norm.weight),
                               .bias = SendFloats(norm.bias),
                               .epsilon = kNormEpsilon,
+                              .rms = width == 520,
                               .post_norm = width % 16 == 0,
                               .residual = SendFloats(residual),
                               .out = Send(addend),
@@ -160,7 +166,8 @@ TEST_P(CudaKernelsTest, AddAndNormalizeEqualsAten) {
                               .width = width};
     stream_->Start(job);
     const at::Tensor sum = residual.add(addend, adds ? 1 : 0);
-    const at::Tensor expected = AtenKernels::Normalize(norm, sum);
+    const at::Tensor expected =
+        Aten({.rms_norm = job.rms}).Normalize(norm, sum);
     EXPECT_TRUE(Holds(job.out, expected));
     EXPECT_TRUE(
         Holds(job.residual, job.post_norm ? expected : sum, at::kFloat));
@@ -188,7 +195,8 @@ TEST_P(CudaKernelsTest, AttentionToRaggedGroupsEqualsAten) {
     stream_->Start(job);
     const at::Tensor expected = queries.mul(0);  // For the rows of padding.
     expected.narrow(0, 0, 11).copy_(
-        Aten({.heads = 3}).Plan(input.source)(queries.narrow(0, 0, 11), cache));
+        Aten({.heads = 3, .head_width = head})
+            .Plan(input.source)(queries.narrow(0, 0, 11), cache));
     EXPECT_TRUE(Holds(job.out, expected)) << head;
   }
 }

@@ -73,6 +73,7 @@ struct AddAndNormalize {
   const float* weight;
   const float* bias;
   float epsilon;
+  bool rms;        // The mean is not subtracted.
   bool post_norm;  // The residual takes the normalised values too.
   float* residual;
   void* out;
@@ -80,10 +81,20 @@ struct AddAndNormalize {
   int width;
 };
 
-// Swish, or else GELU, in place. A matrix product does its own ReLU.
+// In place. A matrix product does its own ReLU.
 struct Activate {
+  enum class Kind : uint8_t { kSwish, kGelu, kGeluTanh };
+
   void* values;
-  bool swish;
+  Kind kind;
+  int64_t count;
+};
+
+// out = x * gate.
+struct Gate {
+  const void* x;
+  const void* gate;
+  void* out;
   int64_t count;
 };
 
@@ -130,8 +141,8 @@ struct Choose {
   int width;
 };
 
-using Launch = std::variant<Convert, Embed, AddAndNormalize, Activate, Store,
-                            Attend, Choose>;
+using Launch = std::variant<Convert, Embed, AddAndNormalize, Activate, Gate,
+                            Store, Attend, Choose>;
 
 // out = x W' + b, and then perhaps a ReLU.
 struct Product {

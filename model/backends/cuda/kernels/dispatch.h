@@ -19,6 +19,7 @@ struct Dispatcher {
   void operator()(const Convert& job) { start(ConvertKernel<T>(), job); }
   void operator()(const Embed& job) { start(EmbedKernel<T>(), job); }
   void operator()(const Activate& job) { start(ActivateKernel<T>(), job); }
+  void operator()(const Gate& job) { start(GateKernel<T>(), job); }
   void operator()(const Store& job) { start(StoreKernel<T>(), job); }
   void operator()(const Choose& job) { start(ChooseKernel<T>(), job); }
 

@@ -62,17 +62,44 @@ struct ActivateKernel : Elementwise {
 
   template <typename Block>
   TD_DEVICE static void Run(const Activate& job, Block& block, Shared&) {
-    constexpr float kRootOfHalf = 0.70710678F;
     const int64_t at = PackOf(block);
     if (at * kPack >= job.count) return;
     const Pack<T> x = Load<T>(job.values, at);
     Pack<float> y;
     TD_UNROLL
-    for (int i = 0; i < kPack; ++i) {
-      y.values[i] = job.swish ? x[i] / (1 + exp2f(-kLog2OfE * x[i]))
-                              : x[i] * (1 + erff(x[i] * kRootOfHalf)) / 2;
-    }
+    for (int i = 0; i < kPack; ++i) y.values[i] = Apply(job.kind, x[i]);
     Save(Round<T>(y), job.values, at);
+  }
+
+ private:
+  TD_DEVICE static float Apply(Activate::Kind kind, float x) {
+    constexpr float kRootOfHalf = 0.70710678F;
+    if (kind == Activate::Kind::kGelu)
+      return x * (1 + erff(x * kRootOfHalf)) / 2;
+    // Both others are x times the logistic function of something.
+    const float logit = kind == Activate::Kind::kSwish
+                            ? x
+                            : x * (1.595769122F + 0.0713548163F * x * x);
+    return x / (1 + exp2f(-kLog2OfE * logit));
+  }
+};
+
+template <typename T>
+struct GateKernel : Elementwise {
+  static int Blocks(const Gate& job) {
+    return BlocksFor(job.count / kPack, kThreads);
+  }
+
+  template <typename Block>
+  TD_DEVICE static void Run(const Gate& job, Block& block, Shared&) {
+    const int64_t at = PackOf(block);
+    if (at * kPack >= job.count) return;
+    const Pack<T> x = Load<T>(job.x, at);
+    const Pack<T> gate = Load<T>(job.gate, at);
+    Pack<float> y;
+    TD_UNROLL
+    for (int i = 0; i < kPack; ++i) y.values[i] = x[i] * gate[i];
+    Save(Round<T>(y), job.out, at);
   }
 };
 

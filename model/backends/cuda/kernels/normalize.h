@@ -32,7 +32,7 @@ struct NormalizeKernel {
       TD_UNROLL
       for (int i = 0; i < kPack; ++i) sum += x[p][i];
     }
-    const float mean = block.WarpSum(sum) / width;
+    const float mean = job.rms ? 0 : block.WarpSum(sum) / width;
 
     float squares = 0;
     TD_UNROLL
