@@ -60,6 +60,12 @@ class GrpcConnection final : public Connection {
                               .precision = model.precision(),
                               .language_tags = {model.language_tags().begin(),
                                                 model.language_tags().end()}});
+      ModelInfo& info = info_.models.back();
+      for (const v1::Direction& direction : model.directions()) {
+        info.directions.push_back(
+            {direction.source_language(), direction.target_language()});
+        info.direction_hashes.push_back(direction.model_hash());
+      }
     }
     return absl::OkStatus();
   }
@@ -139,8 +145,10 @@ class GrpcConnection final : public Connection {
       }
       return stream->Finish();
     }));
-    if (report.systems().empty() ||
-        report.systems(0).model_hash() != model.hash ||
+    const std::string hash =
+        report.systems().empty() ? "" : report.systems(0).model_hash();
+    if ((hash != model.hash &&
+         std::ranges::count(model.direction_hashes, hash) == 0) ||
         !absl::StrContains(report.signature() + "|",
                            "|icu:" + info_.icu_version + "|")) {
       return absl::AbortedError(

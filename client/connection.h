@@ -41,6 +41,10 @@ struct ModelInfo {
   std::string device;
   std::string precision;
   std::vector<std::string> language_tags;
+
+  // Those that the model must be told, and its hash in reports on each.
+  std::vector<Direction> directions;
+  std::vector<std::string> direction_hashes;
 };
 
 struct ServerInfo {

@@ -1,6 +1,6 @@
 tokendrop_library(tokendrop_base
   SOURCES
-    json_fields.cc language.cc segmentation.cc sha256.cc translator.cc
+    direction.cc json_fields.cc language.cc segmentation.cc sha256.cc translator.cc
     unicode.cc
   PUBLIC
     absl::absl_check absl::cord absl::flat_hash_map absl::span absl::statusor
@@ -18,6 +18,7 @@ target_link_libraries(tokendrop_core INTERFACE tokendrop_input)
 
 tokendrop_test(core_test
   SOURCES
+    direction_test.cc
     input/line_reader_test.cc input/parallel_text_test.cc os/cpu_count_test.cc
     os/files_test.cc segmentation_test.cc
   LIBRARIES ZLIB::ZLIB)

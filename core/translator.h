@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "absl/types/span.h"
+#include "core/direction.h"
 
 namespace tokendrop {
 
@@ -39,6 +40,9 @@ struct SearchOptions {
 
   // No run of this many pieces occurs twice in a sentence. 0 allows any.
   int no_repeat_ngram = 0;
+
+  // For a model that has several directions. What is empty, it may choose.
+  Direction direction;
 
   bool operator==(const SearchOptions&) const = default;
 };

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "core/direction.h"
 #include "core/names.h"
 #include "eval/metrics/bleu.h"
 #include "eval/noise/noise.h"
@@ -53,6 +54,10 @@ struct EvalOptions {
 
   // How many of the most fragile sentences to keep. Changes no score.
   int fragile_sentences = 5;
+
+  // As in SearchOptions. It belongs to a system, whose hash covers it, and so
+  // is in no signature.
+  Direction direction;
 
   // Every rate of the first noise, then of the second, and so on.
   std::vector<Cell> Cells() const;

@@ -183,9 +183,11 @@ absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
   }
   TD_ASSIGN_OR_RETURN(
       const std::vector<Translation> outputs,
-      subject.translator->Translate(
-          inputs.texts(), {.beam = options.beam, .split_sentences = false},
-          call));
+      subject.translator->Translate(inputs.texts(),
+                                    {.beam = options.beam,
+                                     .split_sentences = false,
+                                     .direction = options.direction},
+                                    call));
   const auto exchange = [&](uint32_t input) {
     return Exchange{inputs.texts()[input], outputs[input].text};
   };

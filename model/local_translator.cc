@@ -33,10 +33,8 @@ absl::Status TranslateShare(const Model& model, TextBatch& texts, size_t first,
 absl::StatusOr<std::vector<Translation>> LocalTranslator::Translate(
     absl::Span<const std::string> sources, const SearchOptions& options,
     const CallContext& call) {
-  TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
-  TD_RETURN_IF_ERROR(model_->vocabularies.source->CheckLanguageTags(sources));
-  TextBatch texts(*model_, sources, options, call);
-  TD_RETURN_IF_ERROR(call.Check());
+  TD_ASSIGN_OR_RETURN(TextBatch texts,
+                      TextBatch::Create(*model_, sources, options, call));
   std::vector<std::future<absl::Status>> others;
   for (int i = 1; i < threads_; ++i) {
     others.push_back(std::async(std::launch::async, [&, i] {

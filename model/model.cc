@@ -1,6 +1,5 @@
 #include "model/model.h"
 
-#include <limits>
 #include <utility>
 
 #include "core/status.h"
@@ -11,16 +10,17 @@
 namespace tokendrop {
 namespace {
 
-// Padding is no word, and Marian has no such token, so it must take no share of
-// the softmax.
-WeightReader WithoutPadding(const LazyCheckpoint& checkpoint) {
+// Padding is no word, and a spare row has no piece. So they must take no share
+// of the softmax.
+WeightReader WithWordsOnly(const LazyCheckpoint& checkpoint) {
   return [&checkpoint](const std::string& name, int64_t first,
                        absl::Span<float> values) {
     TD_RETURN_IF_ERROR(checkpoint.read(name, first, values));
-    const int64_t at =
-        checkpoint.info.vocabularies.target->special().padding - first;
-    if (name == kOutputBias && at >= 0 && at < std::ssize(values)) {
-      values[at] = -std::numeric_limits<float>::infinity();
+    if (name != kOutputBias) return absl::OkStatus();
+    const Tokenizer& vocabulary = *checkpoint.info.vocabularies.target;
+    for (int64_t id = first; id < first + std::ssize(values); ++id) {
+      if (id == vocabulary.special().padding || id >= vocabulary.size())
+        values[id - first] = kNever;
     }
     return absl::OkStatus();
   };
@@ -42,10 +42,16 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     const LazyCheckpoint& checkpoint, Device device, Precision precision,
     GpuBackend backend) {
   const CheckpointInfo& info = checkpoint.info;
+  if (precision == Precision::kFp16 && !info.config.fits_fp16) {
+    return Invalid(
+        "--precision fp16: this kind of model overflows in it; use bf16 or "
+        "fp32");
+  }
   Model model{.config = info.config,
               .source_language = info.source_language,
               .target_language = info.target_language,
               .vocabularies = info.vocabularies,
+              .prompts = info.prompts,
               .device = device,
               .precision = precision};
   TD_ASSIGN_OR_RETURN(model.hash, HashOf(checkpoint));
@@ -54,7 +60,7 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     model.hash += "-" + kPrecisionNames.Name(precision);
   for (const TensorSpec& spec : TensorTable(info.config))
     model.parameters += ValueCount(spec.shape);
-  const WeightReader read = WithoutPadding(checkpoint);
+  const WeightReader read = WithWordsOnly(checkpoint);
   TD_RETURN_IF_ERROR(device.is_cpu() ? PrepareOnCpu(read, model)
                                      : PrepareOnGpu(read, backend, model));
   return std::make_shared<const Model>(std::move(model));

@@ -3,8 +3,11 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/language.h"
+#include "core/status.h"
 #include "model/backends/device.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/search/search_batch.h"
@@ -15,16 +18,35 @@ namespace tokendrop {
 // each decodes in a batch of its own.
 struct Model {
   ModelConfig config;
-  std::string source_language;
+  std::string source_language;  // With `prompts`, those of the default one.
   std::string target_language;
   std::string hash;
   int64_t parameters = 0;
   Vocabularies vocabularies;
+  std::vector<Prompt> prompts;
   Device device;
   Precision precision = Precision::kFp32;
   std::string backend;  // "cpu", "aten" or "cuda".
   DecoderFactory new_decoder;
   BatchLimits batch_limits;
+
+  // For a model without prompts, its own languages and no prefix. Refuses a
+  // direction that the model is known to lack.
+  absl::StatusOr<Prompt> PromptFor(const Direction& wanted) const {
+    const Direction own{source_language, target_language};
+    if (!prompts.empty()) return ChoosePrompt(prompts, wanted, own);
+    // A model of several languages may name only their group.
+    const Direction known{PrimaryLanguage(own.source),
+                          PrimaryLanguage(own.target)};
+    TD_RETURN_IF_ERROR(ChooseDirection({known}, wanted).status());
+    return Prompt{.direction = own};
+  }
+
+  // Results differ between directions, so reports and saved state must not mix.
+  std::string HashFor(const Prompt& prompt) const {
+    return prompts.empty() ? hash
+                           : hash + "-" + DirectionName(prompt.direction);
+  }
 
   std::unique_ptr<SearchBatch> NewBatch() const {
     return std::make_unique<SearchBatch>(

@@ -66,22 +66,32 @@ std::vector<Combination> Combine(const std::vector<Combination>& before,
 
 }  // namespace
 
-TextBatch::TextBatch(const Model& model, absl::Span<const std::string> sources,
-                     const SearchOptions& options, const CallContext& call)
-    : model_(&model), options_(options) {
+absl::StatusOr<TextBatch> TextBatch::Create(
+    const Model& model, absl::Span<const std::string> sources,
+    const SearchOptions& options, const CallContext& call) {
+  TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
+  const Tokenizer& tokenizer = *model.vocabularies.source;
+  TD_RETURN_IF_ERROR(tokenizer.CheckLanguageTags(sources));
+  TD_ASSIGN_OR_RETURN(const Prompt prompt, model.PromptFor(options.direction));
+  TextBatch batch(model, options);
+  batch.source_language_ = prompt.direction.source;
+  batch.prefix_ = tokenizer.Encode(prompt.prefix);
+  if (2 * std::ssize(batch.prefix_) > model.config.max_source_length)
+    return Invalid("the model's prefix takes over half of its longest source");
   for (const std::string& source : sources) {
-    if (!call.Check().ok()) return;
-    AddText(source, call);
+    batch.AddText(source, call);
+    TD_RETURN_IF_ERROR(call.Check());
   }
-  by_length_.resize(segments_.size());
-  std::iota(by_length_.begin(), by_length_.end(), 0);
-  std::ranges::stable_sort(by_length_, std::greater(), [this](size_t i) {
-    return segments_[i].source.size();
+  batch.by_length_.resize(batch.segments_.size());
+  std::iota(batch.by_length_.begin(), batch.by_length_.end(), 0);
+  std::ranges::stable_sort(batch.by_length_, std::greater(), [&](size_t i) {
+    return batch.segments_[i].source.size();
   });
+  return batch;
 }
 
 void TextBatch::AddText(std::string_view source, const CallContext& call) {
-  Text& text = texts_.emplace_back();
+  Text& text = texts_.emplace_back(Text{.tag = prefix_});
   const Tokenizer& tokenizer = *model_->vocabularies.source;
   if (const std::string_view tag = tokenizer.LanguageTag(source);
       !tag.empty()) {
@@ -97,7 +107,7 @@ void TextBatch::AddText(std::string_view source, const CallContext& call) {
   }
   std::string_view rest = source;
   for (const std::string_view sentence :
-       SplitSentences(source, model_->source_language)) {
+       SplitSentences(source, source_language_)) {
     AddPart(sentence, rest, text, call);
   }
   text.gap_after = rest;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -17,10 +18,12 @@ namespace tokendrop {
 // put together again from their translations.
 class TextBatch {
  public:
-  // `model` must outlive this, and `sources` must be valid UTF-8. Gives up
-  // halfway if `call` fails, so check that afterwards.
-  TextBatch(const Model& model, absl::Span<const std::string> sources,
-            const SearchOptions& options, const CallContext& call = {});
+  // `model` must outlive the result. Makes the checks of CheckCall, and those
+  // of the direction and of language tags.
+  static absl::StatusOr<TextBatch> Create(const Model& model,
+                                          absl::Span<const std::string> sources,
+                                          const SearchOptions& options,
+                                          const CallContext& call = {});
 
   // The number of segments. Blank texts have none.
   size_t size() const { return segments_.size(); }
@@ -46,11 +49,14 @@ class TextBatch {
     bool ended = false;                     // Of the best.
   };
   struct Text {
-    std::vector<TokenId> tag;  // A language tag, which each segment gets.
+    std::vector<TokenId> tag;  // A prefix or language tag, for each segment.
     size_t segments = 0;
     std::string gap_after;
     bool was_cut = false;
   };
+
+  TextBatch(const Model& model, SearchOptions options)
+      : model_(&model), options_(std::move(options)) {}
 
   BeamOptions BeamFor(size_t source_tokens) const;
   void AddText(std::string_view source, const CallContext& call);
@@ -65,6 +71,8 @@ class TextBatch {
 
   const Model* model_;
   SearchOptions options_;
+  std::string source_language_;
+  std::vector<TokenId> prefix_;
   std::vector<Text> texts_;
   std::vector<Segment> segments_;  // In the order of the texts.
   std::vector<size_t> by_length_;

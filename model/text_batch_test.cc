@@ -14,7 +14,7 @@ namespace {
 Translation AnswerAll(const std::string& text, const std::string& piece,
                       bool ended = true) {
   static const auto kModel = CopyModel();
-  TextBatch batch(*kModel, {text}, {});
+  TextBatch batch = Must(TextBatch::Create(*kModel, {text}, {}));
   for (size_t i = 0; i < batch.size(); ++i) {
     EXPECT_LE(batch.Task(i).source.size(), kModel->config.max_source_length);
     batch.SetResult(i,
@@ -29,10 +29,10 @@ TEST(TextBatchTest, SentencesAreRejoinedWithTheirSpacing) {
           .text,
       " Ja.  Ja.\n\nJa.\n");
   EXPECT_EQ(AnswerAll("门开了。灯灭了。船走了。", "Ja.").text, "Ja. Ja. Ja.");
-  EXPECT_EQ(
-      TextBatch(*CopyModel(), {"It is. It is."}, {.split_sentences = false})
-          .size(),
-      1);
+  EXPECT_EQ(Must(TextBatch::Create(*CopyModel(), {"It is. It is."},
+                                   {.split_sentences = false}))
+                .size(),
+            1);
 }
 
 TEST(TextBatchTest, ALongTextIsCutBetweenWordsAndTranslatedWhole) {
@@ -49,7 +49,8 @@ TEST(TextBatchTest, ALongTextIsCutBetweenWordsAndTranslatedWhole) {
 
 TEST(TextBatchTest, TheLengthLimitIsEachSentencesOwnAndIsMarked) {
   const auto model = CopyModel();
-  const TextBatch batch(*model, {"A dog", "A dog on a red boat"}, {});
+  const TextBatch batch =
+      Must(TextBatch::Create(*model, {"A dog", "A dog on a red boat"}, {}));
   EXPECT_EQ(batch.Task(0).beam.max_length, 3 * 7 + 10);
   EXPECT_EQ(batch.Task(1).beam.max_length, 3 * 3 + 10);
   EXPECT_EQ(AnswerAll("ha ha", "ha", /*ended=*/false).finish_reason,
@@ -61,7 +62,8 @@ TEST(TextBatchTest, TheNBestOfAParagraphAreTheBestCombinations) {
   const auto ids = [&](const char* text) {
     return model->vocabularies.target->Encode(text);
   };
-  TextBatch batch(*model, {"A red dog runs.\nIt is."}, {.n_best = 3});
+  TextBatch batch = Must(
+      TextBatch::Create(*model, {"A red dog runs.\nIt is."}, {.n_best = 3}));
   batch.SetResult(
       0, {{ids("A"), -1, true}, {ids("B"), -4, true}, {ids("C"), -9, true}});
   batch.SetResult(
@@ -75,7 +77,8 @@ TEST(TextBatchTest, TheNBestOfAParagraphAreTheBestCombinations) {
 TEST(TextBatchTest, EverySegmentGetsTheLanguageTag) {
   Model model = *CopyModel();
   model.vocabularies.source = TaggedTokenizer();
-  const TextBatch batch(model, {">>ron<< A dog. A dog.", ">>ron<< "}, {});
+  const TextBatch batch =
+      Must(TextBatch::Create(model, {">>ron<< A dog. A dog.", ">>ron<< "}, {}));
   ASSERT_EQ(batch.size(), 2);
   for (size_t i = 0; i < 2; ++i)
     EXPECT_THAT(batch.Task(i).source, ::testing::ElementsAre(5, 3, 2, 1, 7));
@@ -85,10 +88,22 @@ TEST(TextBatchTest, ACancelledCallIsNotTakenApartToItsEnd) {
   const std::string text =
       absl::StrJoin(std::vector<std::string>(1000, "A dog runs."), " ");
   int polls = 0;
-  EXPECT_LT(TextBatch(*CopyModel(), {text, text}, {},
-                      {.cancelled = [&] { return ++polls > 10; }})
-                .size(),
-            10);
+  EXPECT_ERROR(TextBatch::Create(*CopyModel(), {text, text}, {},
+                                 {.cancelled = [&] { return ++polls > 10; }}),
+               "CANCELLED");
+}
+
+TEST(TextBatchTest, EverySegmentGetsThePrefixOfItsDirection) {
+  Model model = *CopyModel();
+  model.vocabularies.source = TaggedTokenizer();
+  model.prompts = {{{"en", "de"}, "dog dog"}, {{"en", "ro"}, "A"}};
+  const TextBatch batch = Must(TextBatch::Create(model, {"A dog. A dog.", " "},
+                                                 {.direction = {"", "de"}}));
+  ASSERT_EQ(batch.size(), 2);
+  EXPECT_THAT(batch.Task(1).source, ::testing::ElementsAre(2, 2, 3, 2, 1, 7));
+  EXPECT_ERROR(TextBatch::Create(model, {"A"}, {}), "translates en-de, en-ro");
+  EXPECT_ERROR(TextBatch::Create(*CopyModel(), {"A"}, {.direction = {"fr"}}),
+               "does not translate fr-any; it has en-any");
 }
 
 TEST(TextBatchTest, AnyTextKeepsItsLineBreaks) {

@@ -65,6 +65,7 @@ SearchOptions FromProto(const v1::TranslateOptions& message) {
   }
   options.max_length = message.max_length();
   options.no_repeat_ngram = message.no_repeat_ngram();
+  options.direction = {message.source_language(), message.target_language()};
   return options;
 }
 
@@ -76,6 +77,8 @@ v1::TranslateOptions ToProto(const SearchOptions& options) {
   message.set_length_penalty(options.length_penalty);
   message.set_max_length(options.max_length);
   message.set_no_repeat_ngram(options.no_repeat_ngram);
+  message.set_source_language(options.direction.source);
+  message.set_target_language(options.direction.target);
   return message;
 }
 
@@ -157,6 +160,7 @@ absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
   EvalOptions options{.bleu = {.tokenizer = tokenizer,
                                .lowercase = message.lowercase(),
                                .multi_bleu = message.multi_bleu()}};
+  options.direction = {message.source_language(), message.target_language()};
   if (!message.noise().empty()) options.noises.clear();
   for (const std::string& name : message.noise()) {
     TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
@@ -196,6 +200,8 @@ v1::NoisyEvalOptions ToProto(const EvalOptions& options) {
   message.set_lowercase(options.bleu.lowercase);
   message.set_multi_bleu(options.bleu.multi_bleu);
   message.set_fragile_sentences(options.fragile_sentences);
+  message.set_source_language(options.direction.source);
+  message.set_target_language(options.direction.target);
   return message;
 }
 

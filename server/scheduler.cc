@@ -213,25 +213,23 @@ absl::Status Scheduler::CheckRoom(Priority priority, size_t segments) const {
 void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
                        const SearchOptions& options, const CallContext& call,
                        std::function<void(Result)> done) {
-  absl::Status status = CheckCall(sources, options, call);
-  if (status.ok()) {
-    status = lane.model->vocabularies.source->CheckLanguageTags(sources);
-  }
-  if (status.ok()) {
+  absl::Status status;
+  {
     // Asked twice, so that an overloaded server refuses before it tokenizes.
     const std::scoped_lock lock(mutex_);
     status = CheckRoom(lane.priority, sources.size());
   }
-  if (!status.ok()) {
-    done(status);
+  absl::StatusOr<TextBatch> texts =
+      status.ok() ? TextBatch::Create(*lane.model, sources, options, call)
+                  : status;
+  if (!texts.ok()) {
+    done(texts.status());
     return;
   }
-  const auto job = std::make_shared<Job>(
-      lane, TextBatch(*lane.model, sources, options, call), call,
-      std::move(done));
+  const auto job =
+      std::make_shared<Job>(lane, *std::move(texts), call, std::move(done));
   const size_t segments = job->texts.size();
-  status = call.Check();
-  if (status.ok() && segments > 0) {
+  if (segments > 0) {
     const std::scoped_lock lock(mutex_);
     status = CheckRoom(lane.priority, segments);
     if (status.ok()) {

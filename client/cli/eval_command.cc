@@ -68,16 +68,17 @@ std::string& NameOf(Participant& participant) {
                            : std::get<Evaluation>(participant).systems[0].name;
 }
 
-absl::StatusOr<std::vector<Participant>> OpenAll(const SystemFlags& flags) {
-  TD_ASSIGN_OR_RETURN(const auto specs, flags.Specs());
+absl::StatusOr<std::vector<Participant>> OpenAll(const Flags& flags) {
+  TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
   std::vector<Participant> all;
   std::vector<std::string> names;
   for (const SystemSpec& spec : specs) {
     if (spec.kind == SystemSpec::Kind::kReport) {
       TD_ASSIGN_OR_RETURN(all.emplace_back(), LoadSystem(spec));
     } else {
-      TD_ASSIGN_OR_RETURN(all.emplace_back(),
-                          OpenSystem(spec, flags.options()));
+      TD_ASSIGN_OR_RETURN(
+          all.emplace_back(),
+          OpenSystem(spec, flags.systems.options(), flags.read));
     }
     std::string& name = NameOf(all.back());
     const std::string base = name;
@@ -219,7 +220,7 @@ absl::Status Run(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(const EvalOptions options, CheckFlags(flags));
   TD_ASSIGN_OR_RETURN(OutputFile output,
                       OutputFile::Create(flags.report.output));
-  TD_ASSIGN_OR_RETURN(std::vector<Participant> all, OpenAll(flags.systems));
+  TD_ASSIGN_OR_RETURN(std::vector<Participant> all, OpenAll(flags));
   TD_ASSIGN_OR_RETURN(const Job job, ReadJob(flags, options, all));
   TD_RETURN_IF_ERROR(Validate(flags.report.gates, job.setup, all.size()));
   for (Participant& participant : all) {

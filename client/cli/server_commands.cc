@@ -1,5 +1,6 @@
 // The subcommands that only ask a server about itself.
 
+#include <algorithm>
 #include <memory>
 
 #include "client/cli/commands.h"
@@ -36,10 +37,13 @@ absl::Status ListModels(const Flags& flags) {
                           model.target_language, model.device, model.precision,
                           model.hash.substr(0, 12),
                           absl::StrCat(model.parameters)});
+    std::vector<std::string> directions(model.directions.size());
+    std::ranges::transform(model.directions, directions.begin(), DirectionName);
     list.push_back({{"name", model.name},
                     {"source_language", model.source_language},
                     {"target_language", model.target_language},
                     {"language_tags", model.language_tags},
+                    {"directions", directions},
                     {"device", model.device},
                     {"precision", model.precision},
                     {"model_hash", model.hash},

@@ -84,7 +84,9 @@ class Writer {
         pipeline_(system.is_command ? 1 : 3,
                   [this](const std::vector<Translation>& translations) {
                     return Write(translations);
-                  }) {}
+                  }) {
+    search_.direction = system.direction;
+  }
 
   // The most lines worth sending at once.
   size_t batch_lines() const { return system_->is_command ? 100'000 : 500; }
@@ -208,8 +210,16 @@ absl::Status Run(const Flags& flags) {
                         LineReader::Open(flags.input, flags.read.encoding));
   }
   TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
-  TD_ASSIGN_OR_RETURN(const System system,
-                      OpenSystem(specs[0], flags.systems.options()));
+  TD_ASSIGN_OR_RETURN(
+      const System system,
+      OpenSystem(specs[0], flags.systems.options(), flags.read));
+  const Direction own{system.info.source_language, system.info.target_language};
+  const Direction asked{flags.read.columns.source_language,
+                        flags.read.columns.target_language};
+  if (!Serves(own, asked)) {
+    Warn(absl::StrCat(system.info.name, " translates ", DirectionName(own),
+                      ", and not ", DirectionName(asked)));
+  }
   Writer writer(system, flags, output);
   if (reader) {
     TD_ASSIGN_OR_RETURN(const int64_t lines, Stream(*reader, writer));

@@ -104,7 +104,8 @@ absl::StatusOr<std::vector<Chunk>> Divide(const System& system,
 absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
                                const std::vector<Example>& examples,
                                const MeasureOptions& options) {
-  const EvalOptions& eval = setup.options;
+  EvalOptions eval = setup.options;
+  eval.direction = system.direction;
   const bool keep_texts = !options.translations_folder.empty();
   std::optional<OutputFile> texts;
   if (keep_texts) {

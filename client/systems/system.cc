@@ -9,6 +9,21 @@
 namespace tokendrop {
 namespace {
 
+// Leaves `system` with one direction, and the languages and hash of that.
+absl::Status Direct(const Direction& wanted, System& system) {
+  ModelInfo& info = system.info;
+  if (info.directions.empty()) return absl::OkStatus();
+  TD_ASSIGN_OR_RETURN(
+      const size_t chosen,
+      ChooseDirection(info.directions, wanted,
+                      {info.source_language, info.target_language}));
+  system.direction = info.directions[chosen];
+  info.source_language = system.direction.source;
+  info.target_language = system.direction.target;
+  info.hash = info.direction_hashes[chosen];
+  return absl::OkStatus();
+}
+
 absl::Status Connect(const std::string& target, const std::string& model,
                      const ConnectionOptions& options, System& system) {
   TD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(target, options));
@@ -49,7 +64,8 @@ ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model) {
 }
 
 absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
-                                  const SystemOptions& options) {
+                                  const SystemOptions& options,
+                                  const ReadOptions& languages) {
   System system;
   Labelled given = SplitLabel(spec.text);
   if (spec.kind == SystemSpec::Kind::kCommand) {
@@ -70,6 +86,10 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
   }
   if (!given.label.empty()) system.info.name = given.label;
   if (!spec.label.empty()) system.info.name = spec.label;
+  const ColumnWishes& wishes = languages.columns;
+  TD_RETURN_IF_ERROR(
+      About(system.info.name,
+            Direct({wishes.source_language, wishes.target_language}, system)));
   return system;
 }
 

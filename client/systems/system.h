@@ -33,7 +33,8 @@ struct SystemOptions {
 
 // Something that translates, ready for use.
 struct System {
-  ModelInfo info;  // Its name is the label.
+  ModelInfo info;       // Its name is the label.
+  Direction direction;  // For its calls; empty unless it must be told one.
   std::string icu_version;
   PrivateServer server;  // For a --model.
   std::unique_ptr<Translator> translator;
@@ -51,9 +52,10 @@ struct System {
 // does.
 ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model);
 
-// For any kind but a report.
+// For any kind but a report. `languages` choose among a model's directions.
 absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
-                                  const SystemOptions& options);
+                                  const SystemOptions& options,
+                                  const ReadOptions& languages);
 
 }  // namespace tokendrop
 

@@ -29,6 +29,7 @@ absl::Status ParseConfig(const Json& json, CheckpointInfo& info,
   const Json& architecture = fields.Get("architecture");
   TD_RETURN_IF_ERROR(fields.status());
   TD_ASSIGN_OR_RETURN(info.config, ModelConfigFromJson(architecture));
+  TD_ASSIGN_OR_RETURN(info.prompts, ReadPrompts(json));
   return absl::OkStatus();
 }
 
@@ -64,14 +65,15 @@ absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
           {.tensors = checkpoint.weights,
            .metadata = {{"format", "pt"},
                         {kVocabulariesKey, HashOf(info.vocabularies)}}})));
-  const Json json = {{"format_version", kCheckpointFormatVersion},
-                     {"source_language", info.source_language},
-                     {"target_language", info.target_language},
-                     {"architecture", ToJson(info.config)},
-                     {"vocabulary_layout",
-                      kVocabularyLayoutNames.Name(LayoutOf(info.vocabularies))},
-                     {"vocabulary_sha256", hashes},
-                     {"training", training}};
+  Json json = {{"format_version", kCheckpointFormatVersion},
+               {"source_language", info.source_language},
+               {"target_language", info.target_language},
+               {"architecture", ToJson(info.config)},
+               {"vocabulary_layout",
+                kVocabularyLayoutNames.Name(LayoutOf(info.vocabularies))},
+               {"vocabulary_sha256", hashes},
+               {"training", training}};
+  WritePrompts(info.prompts, json);
   return WriteFile(JoinPath(folder, kConfigFile), DumpJson(json, 2) + "\n");
 }
 
@@ -105,6 +107,8 @@ absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint) {
   hash.AddField(DumpJson(ToJson(checkpoint.info.config)));
   hash.AddField(HashOf(checkpoint.info.vocabularies));
   hash.AddField(checkpoint.info.source_language);  // It decides the sentences.
+  for (const Prompt& prompt : checkpoint.info.prompts)
+    hash.AddField(DirectionName(prompt.direction) + " " + prompt.prefix);
   std::vector<float> buffer(1 << 16);
   for (const TensorSpec& spec : TensorTable(checkpoint.info.config)) {
     const int64_t count = ValueCount(spec.shape);

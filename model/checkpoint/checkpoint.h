@@ -3,9 +3,11 @@
 
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "model/transformer/config.h"
+#include "model/vocabulary/prompt.h"
 #include "model/vocabulary/tokenizer.h"
 #include "model/weights/host_tensor.h"
 
@@ -23,6 +25,7 @@ struct CheckpointInfo {
   std::string target_language;
   std::string training = "{}";  // A JSON object that says how it was trained.
   Vocabularies vocabularies;
+  std::vector<Prompt> prompts;  // Empty for a model that needs none.
 };
 
 struct Checkpoint {

@@ -65,6 +65,11 @@ Action Define(CLI::App& app) {
       ->type_name("[NAME=]DIR")
       ->default_str("")
       ->required();
+  app.add_option(
+      "--source-lang", options->direction.source,
+      "With --target-lang, the default direction of a model that has several");
+  app.add_option("--target-lang", options->direction.target,
+                 "A request may name other languages");
   app.add_option("--listen", options->listen.address,
                  "HOST:PORT or unix:PATH; port 0 takes a free one");
   app.add_option("--device", options->device, "auto, cpu, cuda or cuda:N");

@@ -42,16 +42,32 @@ absl::Status Validate(const ServeOptions& options) {
   return Validate(options.listen);
 }
 
+absl::StatusOr<std::shared_ptr<const Model>> WithDefault(
+    Model model, const Direction& wanted) {
+  if (wanted != Direction()) {
+    TD_ASSIGN_OR_RETURN(const Prompt prompt, model.PromptFor(wanted));
+    model.source_language = prompt.direction.source;
+    model.target_language = prompt.direction.target;
+  }
+  return std::make_shared<const Model>(std::move(model));
+}
+
 // The warm-up pays for lazy set-up, and shows that the weights can translate.
 absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
     const std::string& folder, Device device, Precision precision,
-    GpuBackend backend, Scheduler& scheduler) {
+    const ServeOptions& options, Scheduler& scheduler) {
   TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint, OpenCheckpoint(folder));
-  TD_ASSIGN_OR_RETURN(auto model,
-                      PrepareModel(checkpoint, device, precision, backend));
+  TD_ASSIGN_OR_RETURN(
+      auto model, PrepareModel(checkpoint, device, precision, options.backend));
+  SearchOptions search;
+  if (!model->prompts.empty()) {
+    search.direction = model->prompts[0].direction;
+    TD_ASSIGN_OR_RETURN(model,
+                        About(folder, WithDefault(*model, options.direction)));
+  }
   ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
   TD_RETURN_IF_ERROR(
-      About(folder, translator.Translate({"1. 2.", "3"}, {}, {}).status()));
+      About(folder, translator.Translate({"1. 2.", "3"}, search, {}).status()));
   return model;
 }
 
@@ -123,8 +139,7 @@ absl::Status Serve(const ServeOptions& options) {
   TD_ASSIGN_OR_RETURN(
       const std::unique_ptr<ModelRegistry> registry,
       ModelRegistry::Create(options.models, [&](const std::string& folder) {
-        return LoadAndWarmUp(folder, device, precision, options.backend,
-                             scheduler);
+        return LoadAndWarmUp(folder, device, precision, options, scheduler);
       }));
   backend.models = registry.get();
   backend.scheduler = &scheduler;

@@ -13,6 +13,7 @@ namespace tokendrop {
 
 struct ServeOptions {
   std::vector<std::string> models;  // [NAME=]DIR
+  Direction direction;  // The default of the models that have several.
   std::string device = "auto";
   Precision precision = Precision::kAuto;
   GpuBackend backend = GpuBackend::kAuto;

@@ -19,6 +19,7 @@ using Send = std::function<void(const v1::NoisyEvalResponse&)>;
 
 struct Job {
   std::vector<NamedModel> models;
+  std::vector<Prompt> prompts;  // For each model.
   std::vector<Example> examples;
   EvalOptions options;
   bool keep_texts = false;
@@ -52,13 +53,18 @@ absl::StatusOr<Job> Parse(const Backend& backend,
   for (const std::string& name : request.compare_with()) {
     TD_ASSIGN_OR_RETURN(job.models.emplace_back(), backend.models->Find(name));
   }
+  for (const NamedModel& entry : job.models) {
+    TD_ASSIGN_OR_RETURN(
+        job.prompts.emplace_back(),
+        entry.model->PromptFor({request.options().source_language(),
+                                request.options().target_language()}));
+  }
   TD_RETURN_IF_ERROR(backend.limits.examples.Check(request.examples_size()));
   TD_ASSIGN_OR_RETURN(job.examples, ExamplesOf(request));
-  TD_ASSIGN_OR_RETURN(
-      job.options,
-      FromProto(
-          request.options(),
-          ChooseTokenizer(job.models[0].model->target_language, job.examples)));
+  TD_ASSIGN_OR_RETURN(job.options,
+                      FromProto(request.options(),
+                                ChooseTokenizer(job.prompts[0].direction.target,
+                                                job.examples)));
   TD_RETURN_IF_ERROR(CheckLimits(backend.limits, job));
   return job;
 }
@@ -120,12 +126,14 @@ absl::Status RunNoisyEval(const Backend& backend,
 
   Evaluation evaluation{.setup =
                             SetupFor(job.examples, job.options, IcuVersion())};
-  for (const NamedModel& entry : job.models) {
+  for (size_t i = 0; i < job.models.size(); ++i) {
+    const NamedModel& entry = job.models[i];
     TD_ASSIGN_OR_RETURN(Counts counts, Measure(*backend.scheduler, job,
                                                entry.model, call, advance));
-    evaluation.systems.push_back({.name = entry.name,
-                                  .model_hash = entry.model->hash,
-                                  .counts = std::move(counts)});
+    evaluation.systems.push_back(
+        {.name = entry.name,
+         .model_hash = entry.model->HashFor(job.prompts[i]),
+         .counts = std::move(counts)});
   }
   const v1::NoisyEvalOptions& wishes = request.options();
   if (wishes.return_counts() || wishes.return_texts()) {

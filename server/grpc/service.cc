@@ -68,6 +68,12 @@ void Describe(const NamedModel& entry, v1::ModelInfo& message) {
   const Tokenizer& vocabulary = *model.vocabularies.source;
   for (const TokenId id : vocabulary.language_tags())
     message.add_language_tags(vocabulary.Piece(id));
+  for (const Prompt& prompt : model.prompts) {
+    v1::Direction& direction = *message.add_directions();
+    direction.set_source_language(prompt.direction.source);
+    direction.set_target_language(prompt.direction.target);
+    direction.set_model_hash(model.HashFor(prompt));
+  }
 }
 
 class Service final : public v1::TranslationService::CallbackService {

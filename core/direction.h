@@ -1,0 +1,35 @@
+#ifndef TOKENDROP_CORE_DIRECTION_H_
+#define TOKENDROP_CORE_DIRECTION_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+
+namespace tokendrop {
+
+// From one language into another. In a wish, an empty language is left open. In
+// what a model offers, it stands for any language.
+struct Direction {
+  std::string source;
+  std::string target;
+
+  bool operator==(const Direction&) const = default;
+};
+
+// "en-de", or "any-de".
+std::string DirectionName(const Direction& direction);
+
+// Whether `offered` serves `wanted`, where "de", "de-AT" and "German" are
+// alike.
+bool Serves(const Direction& offered, const Direction& wanted);
+
+// The place of the one direction in `offered` that serves `wanted`. If several
+// do, `usual` fills what `wanted` leaves open. An error lists those on offer.
+absl::StatusOr<size_t> ChooseDirection(absl::Span<const Direction> offered,
+                                       const Direction& wanted,
+                                       const Direction& usual = {});
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CORE_DIRECTION_H_
