@@ -1,6 +1,7 @@
 #include "train/data/token_drop.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tokendrop {
 namespace {
@@ -18,6 +19,20 @@ void TrainingBatch::Add(absl::Span<const TokenId> source,
   inputs.ids.push_back(start);
   inputs.Add(target.first(target.size() - 1));
   labels.insert(labels.end(), target.begin(), target.end());
+}
+
+void TrainingBatch::Prepend(absl::Span<const TokenId> prefix) {
+  for (int32_t& row : dropped_rows) {
+    const auto prefixes = std::ranges::upper_bound(sources.offsets, row) -
+                          sources.offsets.begin();
+    row += static_cast<int32_t>(prefixes * std::ssize(prefix));
+  }
+  Sequences longer;
+  for (int i = 0; i < sources.size(); ++i) {
+    longer.ids.insert(longer.ids.end(), prefix.begin(), prefix.end());
+    longer.Add(sources[i]);
+  }
+  sources = std::move(longer);
 }
 
 int TrainingBatch::Longest() const {

@@ -37,6 +37,9 @@ struct TrainingBatch {
   void Add(absl::Span<const TokenId> source, absl::Span<const TokenId> target,
            TokenId start = kZeroVector);
 
+  // Puts `prefix` in front of every source. Call it after DropTokens.
+  void Prepend(absl::Span<const TokenId> prefix);
+
   // The most tokens in a sentence of either side.
   int Longest() const;
 

@@ -67,5 +67,16 @@ TEST(TokenDropTest, EachSideHasItsOwnRate) {
   EXPECT_NEAR(std::ranges::count(batch.inputs.ids, 1), 6000, 250);
 }
 
+TEST(TokenDropTest, APrefixMovesTheDroppedRowsAlong) {
+  TrainingBatch batch;
+  batch.Add({1, 5, 0}, {0});
+  batch.Add({1, 1, 0}, {0});
+  batch.dropped_rows = {0, 3, 4};
+  batch.Prepend({8, 9});
+  EXPECT_EQ(batch.sources.ids, (std::vector{8, 9, 1, 5, 0, 8, 9, 1, 1, 0}));
+  EXPECT_EQ(batch.sources.offsets, (std::vector{0, 5, 10}));
+  EXPECT_EQ(batch.dropped_rows, (std::vector{2, 7, 8}));
+}
+
 }  // namespace
 }  // namespace tokendrop

@@ -37,6 +37,7 @@ absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
   TD_ASSIGN_OR_RETURN(Descriptor lock, LockFolder(options.output));
   TD_ASSIGN_OR_RETURN(RunStart start,
                       StartRun(recipe, std::exchange(data.training, {}),
+                               {data.source_language, data.target_language},
                                options.output, options.threads));
   TD_ASSIGN_OR_RETURN(
       Corpus validation,
@@ -113,7 +114,8 @@ Checkpoint RunFolder::ToCheckpoint(const LearnerState& learner) const {
                                      {"pairs", pairs_},
                                      {"data_sha256", state_.data_hash},
                                      {"settings", settings}}),
-               .vocabularies = state_.vocabularies},
+               .vocabularies = state_.vocabularies,
+               .prompts = state_.prompts},
       .weights = learner.weights};
   checkpoint.weights.erase(kRtdWeight);
   checkpoint.weights.erase(kRtdBias);
@@ -125,7 +127,7 @@ absl::StatusOr<Validation> RunFolder::Score(
   Validation result{.step = state_.step};
   TD_ASSIGN_OR_RETURN(result.perplexity,
                       Perplexity(learner, validation_, recipe_->batch_tokens,
-                                 state_.config.start_token));
+                                 state_.config.start_token, state_.Prefix()));
   TD_ASSIGN_OR_RETURN(
       result.bleu, GreedyBleu(checkpoint, validation_text_,
                               options_->placement.device, options_->threads));

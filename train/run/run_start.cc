@@ -115,6 +115,7 @@ Encoding EncodingOf(const Recipe& recipe, const TrainingState& state) {
 
 absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
                                const std::string& data_hash,
+                               const Direction& direction,
                                const std::string& folder, int threads) {
   for (const char* name :
        {kConfigFile, kWeightsFile, kBestFolder, kRecentFolder}) {
@@ -130,6 +131,10 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
                       .vocabularies = std::move(info.vocabularies),
                       .data_hash = data_hash,
                       .settings = DumpJson(FixedSettings(recipe))};
+  if (!info.prompts.empty()) {
+    TD_ASSIGN_OR_RETURN(state.prompts.emplace_back(),
+                        ChoosePrompt(info.prompts, direction));
+  }
   TD_ASSIGN_OR_RETURN(
       Corpus corpus,
       EnsureCorpus(text, EncodingOf(recipe, state), folder, threads));
@@ -148,10 +153,12 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
 
 absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
                                   const ParallelText& text,
+                                  const Direction& direction,
                                   const std::string& folder, int threads) {
   const std::string data_hash = HashOf(text);
   const std::string path = JoinPath(folder, kTrainingStateFile);
-  if (!PathExists(path)) return Begin(recipe, text, data_hash, folder, threads);
+  if (!PathExists(path))
+    return Begin(recipe, text, data_hash, direction, folder, threads);
 
   TD_ASSIGN_OR_RETURN(TrainingState state, LoadTrainingState(path));
   const absl::Status same = CheckSameRun(state, recipe, data_hash, folder);
@@ -159,9 +166,12 @@ absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
   // memory, gives way to another.
   if (!same.ok() && state.step == 0) {
     state = {};
-    return Begin(recipe, text, data_hash, folder, threads);
+    return Begin(recipe, text, data_hash, direction, folder, threads);
   }
   TD_RETURN_IF_ERROR(same);
+  if (!state.prompts.empty())
+    TD_RETURN_IF_ERROR(
+        About(folder, ChoosePrompt(state.prompts, direction).status()));
   TD_ASSIGN_OR_RETURN(
       Corpus corpus,
       EnsureCorpus(text, EncodingOf(recipe, state), folder, threads));
@@ -196,7 +206,8 @@ Batches BatchesOf(const RunStart& start, const Recipe& recipe) {
            .start_token = start.state.config.start_token,
            .drop = recipe.drop,
            .batch_tokens = recipe.batch_tokens,
-           .seed = recipe.seed}};
+           .seed = recipe.seed,
+           .prefix = start.state.Prefix()}};
 }
 
 }  // namespace tokendrop

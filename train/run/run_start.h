@@ -21,8 +21,10 @@ struct RunStart {
 // Resumes the run saved in `folder`, or begins one: learns its vocabulary, and
 // saves the encoded text and the state of step 0. Refuses a folder that holds
 // another run or a checkpoint with no training state, naming what differs.
+// `direction` chooses the prompt of a model that has several.
 absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
                                   const ParallelText& text,
+                                  const Direction& direction,
                                   const std::string& folder, int threads);
 
 // What StartRun has left in `folder`, for a process that has not read the text.

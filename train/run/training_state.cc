@@ -64,6 +64,7 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
   TD_RETURN_IF_ERROR(
       CheckRange<int64_t>("updates", state.learner.updates, 0, state.step));
   TD_ASSIGN_OR_RETURN(state.validations, ParseValidations(validations));
+  TD_ASSIGN_OR_RETURN(state.prompts, ReadPrompts(json));
   TD_ASSIGN_OR_RETURN(state.config, ModelConfigFromJson(architecture));
   TD_ASSIGN_OR_RETURN(
       state.vocabularies,
@@ -104,21 +105,22 @@ absl::Status SaveTrainingState(const TrainingState& state,
   for (const auto& [name, bytes] : FilesOf(state.vocabularies))
     vocabularies[name] = absl::Base64Escape(bytes);
   TD_ASSIGN_OR_RETURN(const Json settings, ParseJson(state.settings));
-  file.metadata[kStateKey] =
-      DumpJson({{"format_version", kTrainingStateFormatVersion},
-                {"step", state.step},
-                {"updates", state.learner.updates},
-                {"loss_scale", state.learner.loss_scale},
-                {"validation_sha256", state.validation_hash},
-                {"validations", validations},
-                {"source_language", state.source_language},
-                {"target_language", state.target_language},
-                {"data_sha256", state.data_hash},
-                {"settings", settings},
-                {"architecture", ToJson(state.config)},
-                {"vocabulary_layout",
-                 kVocabularyLayoutNames.Name(LayoutOf(state.vocabularies))},
-                {"vocabularies", vocabularies}});
+  Json json = {{"format_version", kTrainingStateFormatVersion},
+               {"step", state.step},
+               {"updates", state.learner.updates},
+               {"loss_scale", state.learner.loss_scale},
+               {"validation_sha256", state.validation_hash},
+               {"validations", validations},
+               {"source_language", state.source_language},
+               {"target_language", state.target_language},
+               {"data_sha256", state.data_hash},
+               {"settings", settings},
+               {"architecture", ToJson(state.config)},
+               {"vocabulary_layout",
+                kVocabularyLayoutNames.Name(LayoutOf(state.vocabularies))},
+               {"vocabularies", vocabularies}};
+  WritePrompts(state.prompts, json);
+  file.metadata[kStateKey] = DumpJson(json);
   return WriteFile(path, Serialize(file));
 }
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "model/transformer/config.h"
+#include "model/vocabulary/prompt.h"
 #include "model/vocabulary/tokenizer.h"
 #include "train/learner/learner.h"
 #include "train/run/validation_history.h"
@@ -22,6 +23,8 @@ inline constexpr const char* kTrainingStateFile = "training-state.safetensors";
 struct TrainingState {
   ModelConfig config;
   Vocabularies vocabularies;
+  std::vector<Prompt>
+      prompts;  // The one that is trained, if the model has any.
   std::string source_language;  // Empty if unknown.
   std::string target_language;
   std::string data_hash;
@@ -30,6 +33,11 @@ struct TrainingState {
   LearnerState learner;
   std::string validation_hash;  // Of the text that `validations` are on.
   std::vector<Validation> validations;
+
+  std::vector<TokenId> Prefix() const {
+    return vocabularies.source->Encode(prompts.empty() ? ""
+                                                       : prompts[0].prefix);
+  }
 };
 
 absl::Status SaveTrainingState(const TrainingState& state,

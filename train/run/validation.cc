@@ -12,10 +12,12 @@
 namespace tokendrop {
 
 absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
-                                  int batch_tokens, TokenId start_token) {
+                                  int batch_tokens, TokenId start_token,
+                                  absl::Span<const TokenId> prefix) {
   double sum = 0;
   for (const std::vector<int>& pairs : Deal(corpus, batch_tokens, Random(0))) {
-    const TrainingBatch batch = Gather(corpus, pairs, start_token);
+    TrainingBatch batch = Gather(corpus, pairs, start_token);
+    batch.Prepend(prefix);
     TD_ASSIGN_OR_RETURN(const double mean, learner.CrossEntropy(batch));
     sum += mean * static_cast<double>(batch.labels.size());
   }

@@ -10,7 +10,8 @@ namespace tokendrop {
 
 // Per target piece, end tokens included. Always finite.
 absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
-                                  int batch_tokens, TokenId start_token);
+                                  int batch_tokens, TokenId start_token,
+                                  absl::Span<const TokenId> prefix);
 
 // Of greedy search, against the raw references.
 absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,
