@@ -8,7 +8,7 @@
 
 namespace tokendrop {
 
-// Each takes one of our checkpoints or a Hugging Face Marian folder, and checks
+// Each takes one of our checkpoints or a Hugging Face folder, and checks
 // all that it reads. An error names the file and the cause.
 absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder);
 absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder);

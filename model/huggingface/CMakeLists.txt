@@ -1,3 +1,6 @@
 tokendrop_library(tokendrop_huggingface
-  SOURCES marian_config.cc marian_export.cc marian_import.cc
-  PUBLIC tokendrop_checkpoint)
+  SOURCES
+    folder_weights.cc marian_config.cc marian_export.cc marian_import.cc
+    t5_import.cc unigram_tokenizer.cc
+  PUBLIC tokendrop_checkpoint
+  PRIVATE sentencepiece)

@@ -32,21 +32,12 @@ constexpr std::pair<const char*, bool> kFixed[] = {
     {"add_final_layer_norm", false},
     {"static_position_embeddings", true}};
 
-template <typename T>
-T ReadOr(const Json& json, JsonFields& fields, const char* key, T value) {
-  if (json.contains(key) && !json[key].is_null()) fields.Read(key, value);
-  return value;
-}
-
 absl::Status CheckSupported(const Json& json) {
-  if (json["model_type"] != "marian") {
-    return Invalid(
-        "model_type is ", DumpJson(json["model_type"]).substr(0, 40),
-        "; of Hugging Face's models only \"marian\" (OPUS-MT) is supported");
-  }
   JsonFields fields(json);
+  if (!fields.ReadOr("tie_word_embeddings", true))
+    return Invalid("tie_word_embeddings = false is not supported");
   for (const auto& [key, value] : kFixed) {
-    if (ReadOr(json, fields, key, value) != value) {
+    if (fields.ReadOr(key, value) != value) {
       return Invalid(key, " = ", value ? "false" : "true", " is not supported");
     }
   }
@@ -61,7 +52,7 @@ absl::StatusOr<ModelConfig> FromMarianConfig(const Json& json) {
   JsonFields fields(json);
   const Size* previous = nullptr;
   for (const Size& size : kSizes) {
-    const int value = ReadOr(json, fields, size.key, size.fallback);
+    const int value = fields.ReadOr(size.key, size.fallback);
     TD_RETURN_IF_ERROR(fields.status());
     if (previous != nullptr && previous->member == size.member &&
         config.*size.member != value) {
@@ -71,20 +62,20 @@ absl::StatusOr<ModelConfig> FromMarianConfig(const Json& json) {
     config.*size.member = value;
     previous = &size;
   }
-  config.scale_embeddings = ReadOr(json, fields, "scale_embedding", false);
+  config.scale_embeddings = fields.ReadOr("scale_embedding", false);
   config.joint_vocabulary =
-      ReadOr(json, fields, "share_encoder_decoder_embeddings", true);
+      fields.ReadOr("share_encoder_decoder_embeddings", true);
   config.target_vocabulary_size =
-      config.joint_vocabulary ? config.source_vocabulary_size
-                              : ReadOr(json, fields, "decoder_vocab_size",
-                                       config.source_vocabulary_size);
+      config.joint_vocabulary
+          ? config.source_vocabulary_size
+          : fields.ReadOr("decoder_vocab_size", config.source_vocabulary_size);
   config.max_source_length = config.max_positions;
-  const auto name =
-      ReadOr<std::string>(json, fields, "activation_function", "gelu");
+  const auto name = fields.ReadOr<std::string>("activation_function", "gelu");
   TD_RETURN_IF_ERROR(fields.status());
   config.activation = kActivationNames.Parse(name == "silu" ? "swish" : name)
                           .value_or(Activation::kNone);
-  if (config.activation == Activation::kNone) {
+  if (config.activation == Activation::kNone ||
+      config.activation == Activation::kGeluTanh) {
     return Invalid("activation_function '", name.substr(0, 40),
                    "' is not supported; relu, swish, silu and gelu are");
   }

@@ -7,7 +7,9 @@
 
 #include "core/json_fields.h"
 #include "core/os/files.h"
+#include "core/os/progress.h"
 #include "model/checkpoint/vocabulary_files.h"
+#include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"
 #include "model/transformer/weight_reader.h"
 
@@ -32,55 +34,6 @@ absl::StatusOr<VocabularyLayout> ReadTokenizerConfig(const std::string& folder,
                                                : VocabularyLayout::kOneTable;
 }
 
-absl::StatusOr<std::string> FindWeights(const std::string& folder) {
-  for (const std::string name : {kWeightsFile, "pytorch_model.bin"}) {
-    std::string path = JoinPath(folder, name);
-    if (PathExists(path)) return path;
-    if (PathExists(path + ".index.json")) {
-      return Invalid(path,
-                     ".index.json: weights in several shards are not "
-                     "supported; save the model as one file");
-    }
-  }
-  return absl::NotFoundError(
-      absl::StrCat(folder,
-                   " has neither model.safetensors nor pytorch_model.bin; "
-                   "TensorFlow, Flax, ONNX and Rust weights are not read"));
-}
-
-absl::StatusOr<bool> AreEqual(const TensorFile& file, const StoredTensor& a,
-                              const StoredTensor& b) {
-  if (a == b || a.shape != b.shape) return a == b;
-  constexpr int64_t kBlock = 1 << 18;
-  const int64_t count = ValueCount(a.shape);
-  for (int64_t first = 0; first < count; first += kBlock) {
-    std::vector<float> ours(std::min(kBlock, count - first));
-    std::vector<float> theirs = ours;
-    TD_RETURN_IF_ERROR(file.Read(a, first, absl::MakeSpan(ours)));
-    TD_RETURN_IF_ERROR(file.Read(b, first, absl::MakeSpan(theirs)));
-    if (ours != theirs) return false;
-  }
-  return true;
-}
-
-// Leaves a tied tensor under `name` alone, whichever of its names it has.
-absl::Status Tie(const std::string& name,
-                 const std::vector<std::string>& aliases, TensorFile& file) {
-  for (const std::string& alias : aliases) {
-    const auto entry = file.tensors.extract(alias);
-    if (!entry) continue;
-    const StoredTensor& kept =
-        file.tensors.try_emplace(name, entry.mapped()).first->second;
-    TD_ASSIGN_OR_RETURN(const bool equal, AreEqual(file, kept, entry.mapped()));
-    if (!equal) {
-      return Invalid("tensor ", alias,
-                     " differs from the embeddings that it must be tied to, "
-                     "which is not supported");
-    }
-  }
-  return absl::OkStatus();
-}
-
 // Older files store the table of positions, which we compute.
 absl::Status RemovePositions(const ModelConfig& config, TensorFile& file) {
   for (const char* name : {"model.encoder.embed_positions.weight",
@@ -102,35 +55,34 @@ absl::Status RemovePositions(const ModelConfig& config, TensorFile& file) {
   return absl::OkStatus();
 }
 
-absl::Status Canonicalize(const ModelConfig& config, TensorFile& file) {
-  std::vector<std::string> aliases = {"lm_head.weight"};
+absl::Status Canonicalize(const ModelConfig& config, FolderWeights& weights) {
+  TensorFile& file = weights.file;
+  const std::string name = EmbeddingName(config, "decoder");
   if (config.joint_vocabulary) {
-    aliases.insert(aliases.begin(), {"model.encoder.embed_tokens.weight",
-                                     "model.decoder.embed_tokens.weight"});
+    TD_RETURN_IF_ERROR(Tie(name,
+                           {"model.encoder.embed_tokens.weight",
+                            "model.decoder.embed_tokens.weight"},
+                           file));
   }
-  TD_RETURN_IF_ERROR(Tie(EmbeddingName(config, "decoder"), aliases, file));
+  // The opus-mt-tc-big models hold an output layer that was never theirs.
+  if (const auto head = file.tensors.extract("lm_head.weight")) {
+    const StoredTensor& kept =
+        file.tensors.try_emplace(name, head.mapped()).first->second;
+    TD_ASSIGN_OR_RETURN(const bool equal, AreEqual(file, kept, head.mapped()));
+    if (!equal) {
+      Warn(weights.path +
+           ": lm_head.weight differs from the embeddings that it is tied to, "
+           "and is ignored");
+    }
+  }
   return RemovePositions(config, file);
 }
 
 absl::StatusOr<WeightReader> OpenMarianWeights(const std::string& folder,
                                                const ModelConfig& config) {
-  TD_ASSIGN_OR_RETURN(const std::string path, FindWeights(folder));
-  TD_ASSIGN_OR_RETURN(TensorFile file, OpenWeights(path));
-  TD_RETURN_IF_ERROR(About(path, Canonicalize(config, file)));
-  std::vector<TensorSpec> table = TensorTable(config);
-  if (file.tensors.contains(kOutputBias))
-    return ReaderOf(std::move(file), path, table);
-
-  // Like transformers, take a missing output bias for zeros.
-  std::erase_if(
-      table, [](const TensorSpec& spec) { return spec.name == kOutputBias; });
-  TD_ASSIGN_OR_RETURN(WeightReader read,
-                      ReaderOf(std::move(file), path, table));
-  return [read = std::move(read)](const std::string& name, int64_t first,
-                                  absl::Span<float> values) {
-    std::ranges::fill(values, 0);
-    return name == kOutputBias ? absl::OkStatus() : read(name, first, values);
-  };
+  TD_ASSIGN_OR_RETURN(FolderWeights weights, OpenFolderWeights(folder));
+  TD_RETURN_IF_ERROR(About(weights.path, Canonicalize(config, weights)));
+  return ReaderOf(std::move(weights), config);
 }
 
 // A model converted from Marian starts from the padding token, whose embedding

@@ -64,18 +64,19 @@ absl::StatusOr<uint64_t> StoredSize(const StoredTensor& tensor) {
 
 absl::Status TensorFile::Read(const StoredTensor& tensor, int64_t first,
                               absl::Span<float> values) const {
+  const RandomAccessFile& from = tensor.shard ? *tensor.shard : *file;
   const uint64_t size = SizeOf(tensor.type);
   const bool strided = !tensor.strides.empty();
   if (!strided && tensor.type == ValueType::kF32) {
-    return file->ReadInto(
+    return from.ReadInto(
         tensor.offset + first * size,
         {reinterpret_cast<char*>(values.data()), values.size() * size});
   }
   TD_ASSIGN_OR_RETURN(const uint64_t whole, StoredSize(tensor));
   TD_ASSIGN_OR_RETURN(
       const std::string bytes,
-      strided ? file->Read(tensor.offset, whole)
-              : file->Read(tensor.offset + first * size, values.size() * size));
+      strided ? from.Read(tensor.offset, whole)
+              : from.Read(tensor.offset + first * size, values.size() * size));
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     values[i] =
         ValueAt(bytes, tensor.type, strided ? PlaceOf(tensor, first + i) : i);

@@ -31,6 +31,7 @@ struct StoredTensor {
   std::vector<int64_t> shape;
   std::vector<int64_t> strides;  // In values. Empty means row-major.
   uint64_t offset = 0;           // In bytes.
+  std::shared_ptr<const RandomAccessFile> shard;  // If not in the index's file.
 
   bool operator==(const StoredTensor&) const = default;
 };

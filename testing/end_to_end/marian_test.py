@@ -179,7 +179,7 @@ def rename(old, new):
             {"encoder_layers": 3},
             "model.encoder.layers.2.self_attn.q_proj.weight is missing",
         ),
-        (add_tensor("lm_head.weight"), "lm_head.weight differs"),
+        ({"tie_word_embeddings": False}, "tie_word_embeddings = false"),
         (
             add_tensor("model.encoder.embed_positions.weight", 512, 32),
             "learned positions",
@@ -189,7 +189,7 @@ def rename(old, new):
             "adapter.weight is not part of the architecture",
         ),
         (rename("model.safetensors", "tf_model.h5"), "TensorFlow"),
-        (rename("model.safetensors", "model.safetensors.index.json"), "shards"),
+        (rename("model.safetensors", "model.safetensors.index.json"), "not valid JSON"),
         (rename("model.safetensors", "pytorch_model.bin"), "torch.save"),
         (rename("vocab.json", "vocab.yml"), "vocab.json: No such file"),
     ],
@@ -201,6 +201,16 @@ def test_anything_else_is_refused_by_name(tmp_path, marian, damage, words):
     else:
         damage(folder)
     assert words in refusal("tokendrop-server", "--model", folder)
+
+
+def test_a_stale_output_layer_is_ignored_with_a_warning(tmp_path, marian):
+    folder = shutil.copytree(marian, tmp_path / "model")
+    add_tensor("lm_head.weight")(folder)
+    with Server(tmp_path, "--model", folder, "--model", f"right={marian}") as server:
+        assert server.log.count("lm_head.weight differs") == 1
+        listed = tokendrop("models", "--server", server.address, "--format", "json")
+    stale, right = json.loads(listed)["models"]
+    assert stale["model_hash"] == right["model_hash"]
 
 
 def test_a_pickle_with_code_is_refused_and_not_run(tmp_path, marian):

@@ -1,6 +1,7 @@
 """Compares us with transformers and CTranslate2 on one Marian folder.
 
-For a model of your own: python -m testing.marian_oracle DIR SOURCE TARGET [LINES]
+For a model of your own:
+python -m testing.support.marian_oracle DIR SOURCE TARGET [LINES]
 """
 
 import json

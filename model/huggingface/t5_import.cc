@@ -1,0 +1,173 @@
+#include "model/huggingface/t5_import.h"
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/json_fields.h"
+#include "core/os/files.h"
+#include "model/huggingface/folder_weights.h"
+#include "model/huggingface/unigram_tokenizer.h"
+#include "model/transformer/tensor_table.h"
+
+namespace tokendrop {
+namespace {
+
+// The values in place of missing keys are those of transformers.
+absl::StatusOr<ModelConfig> ReadT5Config(const Json& json) {
+  JsonFields fields(json);
+  const bool is_mt5 = json["model_type"] == "mt5";
+  const int layers = fields.ReadOr("num_layers", is_mt5 ? 8 : 6);
+  const int rows = fields.ReadOr("vocab_size", is_mt5 ? 250112 : 32128);
+  const int positions = fields.ReadOr("n_positions", 512);
+  const auto kind = fields.ReadOr<std::string>("feed_forward_proj",
+                                               is_mt5 ? "gated-gelu" : "relu");
+  const std::map<std::string, Activation> activations = {
+      {"relu", Activation::kRelu},  {"gated-relu", Activation::kRelu},
+      {"gelu", Activation::kGelu},  {"gated-gelu", Activation::kGeluTanh},
+      {"silu", Activation::kSwish}, {"gated-silu", Activation::kSwish}};
+  if (!activations.contains(kind))
+    return Invalid("feed_forward_proj '", kind.substr(0, 40),
+                   "' is not supported");
+  ModelConfig config{
+      .width = fields.ReadOr("d_model", 512),
+      .feed_forward_width = fields.ReadOr("d_ff", is_mt5 ? 1024 : 2048),
+      .heads = fields.ReadOr("num_heads", is_mt5 ? 6 : 8),
+      .encoder_layers = layers,
+      .decoder_layers = fields.ReadOr("num_decoder_layers", layers),
+      .activation = activations.at(kind),
+      .scale_embeddings = false,
+      .start_token = fields.ReadOr("decoder_start_token_id", 0),
+      .source_vocabulary_size = rows,
+      .target_vocabulary_size = rows,
+      .max_source_length = positions,
+      .max_positions = positions,
+      .head_width = fields.ReadOr("d_kv", 64),
+      .relative_buckets = fields.ReadOr("relative_attention_num_buckets", 32),
+      .relative_distance =
+          fields.ReadOr("relative_attention_max_distance", 128),
+      .biases = false,
+      .rms_norm = true,
+      .norm_epsilon = fields.ReadOr("layer_norm_epsilon", 1e-6F),
+      .scale_attention = false,
+      // Before version 5, transformers told the original form by its tying.
+      .scale_output =
+          !is_mt5 && fields.ReadOr("scale_decoder_outputs",
+                                   fields.ReadOr("tie_word_embeddings", true)),
+      .gated = kind.starts_with("gated-"),
+      .fits_fp16 = false};
+  TD_RETURN_IF_ERROR(fields.status());
+  TD_RETURN_IF_ERROR(Validate(config));
+  return config;
+}
+
+// T5 lists tasks such as translation_en_to_de. MADLAD-400 has a piece such as
+// <2de> for each target language, and is not told the source's.
+std::vector<Prompt> FindPrompts(const Json& json, const Tokenizer& vocabulary) {
+  std::vector<Prompt> prompts;
+  JsonFields fields(json);
+  for (const auto& [task, settings] :
+       fields.Get("task_specific_params").items()) {
+    std::string_view pair = task;
+    const auto prefix = JsonFields(settings).ReadOr<std::string>("prefix", "");
+    if (prefix.empty() || !absl::ConsumePrefix(&pair, "translation_")) continue;
+    const std::pair<std::string, std::string> languages =
+        absl::StrSplit(pair, "_to_");
+    prompts.push_back({{languages.first, languages.second}, prefix});
+  }
+  for (const std::string& piece : vocabulary.table()->pieces()) {
+    if (piece.size() > 4 && piece.starts_with("<2") && piece.ends_with('>'))
+      prompts.push_back({{"", piece.substr(2, piece.size() - 3)}, piece});
+  }
+  return prompts;
+}
+
+// Ours to theirs.
+std::string T5TensorName(const std::string& name, bool gated) {
+  if (name == "lm_head.weight") return name;
+  const std::string last =
+      name.starts_with("model.decoder") ? "layer.2." : "layer.1.";
+  return absl::StrReplaceAll(
+      name,
+      {{"model.", ""},
+       {"coder.layer_norm.", "coder.final_layer_norm."},
+       {"layers.", "block."},
+       {"relative_bias.",
+        "block.0.layer.0.SelfAttention.relative_attention_bias."},
+       {"self_attn.", "layer.0.SelfAttention."},
+       {"self_attn_layer_norm.", "layer.0.layer_norm."},
+       {"encoder_attn.", "layer.1.EncDecAttention."},
+       {"encoder_attn_layer_norm.", "layer.1.layer_norm."},
+       {"out_proj.", "o."},
+       {"_proj.", "."},
+       {"fc1.", last + (gated ? "DenseReluDense.wi_0." : "DenseReluDense.wi.")},
+       {"gate.", last + "DenseReluDense.wi_1."},
+       {"fc2.", last + "DenseReluDense.wo."},
+       {"final_layer_norm.", last + "layer_norm."}});
+}
+
+// Sets `config.tied_output`, and gives the tensors our names.
+absl::Status Canonicalize(ModelConfig& config, TensorFile& file) {
+  // The first models store this bias, which no T5 has ever used.
+  file.tensors.erase(
+      "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight");
+  TD_RETURN_IF_ERROR(Tie(
+      "shared.weight",
+      {"encoder.embed_tokens.weight", "decoder.embed_tokens.weight"}, file));
+  // transformers 5 writes tie_word_embeddings: true for every T5.
+  if (const auto head = file.tensors.find("lm_head.weight");
+      head != file.tensors.end()) {
+    const StoredTensor& shared =
+        file.tensors.try_emplace("shared.weight", head->second).first->second;
+    TD_ASSIGN_OR_RETURN(config.tied_output,
+                        AreEqual(file, shared, head->second));
+    if (config.tied_output) file.tensors.erase(head);
+  }
+  // Checked under their names, which are those that a user can look up.
+  std::vector<TensorSpec> theirs;
+  std::map<std::string, StoredTensor> renamed;
+  for (const TensorSpec& spec : TensorTable(config)) {
+    if (spec.name == kOutputBias) continue;
+    theirs.push_back({T5TensorName(spec.name, config.gated), spec.shape});
+    if (file.tensors.contains(theirs.back().name))
+      renamed[spec.name] = file.tensors.at(theirs.back().name);
+  }
+  Shapes shapes;
+  for (const auto& [name, tensor] : file.tensors) shapes[name] = tensor.shape;
+  file.tensors = std::move(renamed);
+  return CheckShapes(theirs, shapes);
+}
+
+}  // namespace
+
+absl::StatusOr<LazyCheckpoint> OpenT5Folder(const std::string& folder,
+                                            const Json& config) {
+  const std::string config_path = JoinPath(folder, kConfigFile);
+  LazyCheckpoint checkpoint;
+  CheckpointInfo& info = checkpoint.info;
+  TD_ASSIGN_OR_RETURN(info.config, About(config_path, ReadT5Config(config)));
+  TD_ASSIGN_OR_RETURN(const auto vocabulary, OpenUnigramTokenizer(folder));
+  info.vocabularies = {vocabulary, vocabulary};
+  info.config.spare_rows =
+      info.config.source_vocabulary_size - vocabulary->size();
+  const TokenId end = vocabulary->special().end;
+  if (info.config.spare_rows < 0 ||
+      JsonFields(config).ReadOr("eos_token_id", end) != end) {
+    return Invalid(config_path,
+                   ": its vocab_size or eos_token_id contradicts the "
+                   "tokenizer, which has ",
+                   vocabulary->size(), " pieces and ends with ", end);
+  }
+  info.prompts = FindPrompts(config, *vocabulary);
+  TD_ASSIGN_OR_RETURN(FolderWeights weights, OpenFolderWeights(folder));
+  TD_RETURN_IF_ERROR(
+      About(weights.path, Canonicalize(info.config, weights.file)));
+  TD_ASSIGN_OR_RETURN(checkpoint.read,
+                      ReaderOf(std::move(weights), info.config));
+  return checkpoint;
+}
+
+}  // namespace tokendrop
