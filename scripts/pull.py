@@ -1,30 +1,28 @@
-"""Downloads a Marian model from Hugging Face's hub: only the files that we read."""
+"""Downloads a model from Hugging Face's hub: only the files that we read."""
 
 import argparse
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub import errors
 
-# The second is for transformers, and the last has the licence.
-TEXT_FILES = [
-    "config.json",
+# For each model_type, the vocabulary's files. Of each tuple, one must be there.
+T5 = [("spiece.model", "tokenizer.json")]
+VOCABULARIES: dict[str, Sequence[tuple[str, ...]]] = {
+    "marian": [("source.spm",), ("target.spm",), ("vocab.json",)],
+    "t5": T5,
+    "mt5": T5,
+}
+# The first is for transformers, and the last has the licence.
+OPTIONAL = [
     "generation_config.json",
     "tokenizer_config.json",
-    "source.spm",
-    "target.spm",
-    "vocab.json",
     "target_vocab.json",
     "README.md",
 ]
-OPTIONAL = {
-    "generation_config.json",
-    "tokenizer_config.json",
-    "target_vocab.json",
-    "README.md",
-}
 WEIGHTS = ["model.safetensors", "pytorch_model.bin"]
 
 
@@ -46,23 +44,33 @@ def pull(repository: str, revision: str | None, folder: Path) -> None:
     # Into the client's cache, so that a refusal leaves no folder.
     config = fetch("config.json", into=None)
     kind = json.loads(config.read_text()).get("model_type") if config else None
-    if kind != "marian":
-        raise RefusedError(f"its model_type is {kind}, and only marian is supported")
+    if kind not in VOCABULARIES:
+        known = ", ".join(VOCABULARIES)
+        raise RefusedError(f"its model_type is {kind}; those supported are {known}")
     # The client keeps notes there, which tell a download from someone's own model.
     if (folder / "config.json").exists() and not (
         folder / ".cache/huggingface"
     ).exists():
         raise RefusedError(f"{folder} holds another model; name another folder")
-    for name in TEXT_FILES:
-        if not fetch(name) and name not in OPTIONAL:
-            raise RefusedError(f"it has no {name}")
-    if not any(fetch(name) for name in WEIGHTS):
-        raise RefusedError("it has neither " + " nor ".join(WEIGHTS))
+    for name in ["config.json", *OPTIONAL]:
+        fetch(name)
+    for names in VOCABULARIES[kind]:
+        if list(map(fetch, names)).count(None) == len(names):
+            raise RefusedError("it has no " + " or ".join(names))
+    for name in WEIGHTS:
+        if fetch(name):
+            return
+        if index := fetch(name + ".index.json"):
+            for shard in set(json.loads(index.read_text())["weight_map"].values()):
+                if "/" in shard or not fetch(shard):
+                    raise RefusedError(f"it has no shard {shard}")
+            return
+    raise RefusedError("it has neither " + " nor ".join(WEIGHTS))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run pull", description=__doc__)
-    parser.add_argument("repository", help="such as Helsinki-NLP/opus-mt-en-ro")
+    parser.add_argument("repository", help="such as google-t5/t5-small")
     parser.add_argument("folder", type=Path, nargs="?", help="default: models/NAME")
     parser.add_argument("--revision", help="a branch, tag or commit; default: main")
     args = parser.parse_args()

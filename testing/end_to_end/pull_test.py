@@ -21,6 +21,13 @@ REPOSITORIES = {
     "new": COMMON
     | {"model.safetensors": b"1", "pytorch_model.bin": b"2", "tf_model.h5": b"3"},
     "old": COMMON | {"pytorch_model.bin": b"2"},
+    "sharded": {
+        "config.json": b'{"model_type": "t5"}',
+        "tokenizer.json": b"{}",
+        "model.safetensors.index.json": b'{"weight_map": {"a": "1", "b": "2"}}',
+        "1": b"a",
+        "2": b"b",
+    },
     "bare": COMMON,
     "bert": {"config.json": b'{"model_type": "bert"}'},
 }
@@ -78,6 +85,12 @@ def test_pull_fetches_one_form_of_the_weights_and_may_be_repeated(
         if p.is_file()
     }
     assert files == COMMON | {weights: REPOSITORIES[name][weights]}
+
+
+def test_pull_fetches_every_shard_of_a_t5(tmp_path, pull):
+    assert pull("sharded").returncode == 0
+    files = (p for p in (tmp_path / "models/sharded").iterdir() if p.is_file())
+    assert {p.name: p.read_bytes() for p in files} == REPOSITORIES["sharded"]
 
 
 def test_pull_names_what_is_wrong_and_replaces_no_model(tmp_path, pull):
