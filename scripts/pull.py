@@ -15,11 +15,15 @@ VOCABULARIES: dict[str, Sequence[tuple[str, ...]]] = {
     "marian": [("source.spm",), ("target.spm",), ("vocab.json",)],
     "t5": T5,
     "mt5": T5,
+    "m2m_100": [("sentencepiece.bpe.model", "tokenizer.json")],
 }
 # The first is for transformers, and the last has the licence.
 OPTIONAL = [
     "generation_config.json",
     "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.json",
     "target_vocab.json",
     "README.md",
 ]
@@ -31,15 +35,14 @@ class RefusedError(Exception):
 
 
 def pull(repository: str, revision: str | None, folder: Path) -> None:
+    # Not every mirror of the hub says that a file is missing, so we ask for none.
+    files = huggingface_hub.list_repo_files(repository, revision=revision)
+
     def fetch(name: str, into: Path | None = folder) -> Path | None:
-        try:
-            return Path(
-                huggingface_hub.hf_hub_download(
-                    repository, name, revision=revision, local_dir=into
-                )
-            )
-        except errors.RemoteEntryNotFoundError:
+        if name not in files:
             return None
+        download = huggingface_hub.hf_hub_download
+        return Path(download(repository, name, revision=revision, local_dir=into))
 
     # Into the client's cache, so that a refusal leaves no folder.
     config = fetch("config.json", into=None)

@@ -2,6 +2,7 @@
 
 import hashlib
 import http.server
+import json
 import os
 import subprocess
 import sys
@@ -35,14 +36,19 @@ REPOSITORIES = {
 
 class Hub(http.server.BaseHTTPRequestHandler):
     def do_HEAD(self):
-        _, _, repository, *_, name = self.path.split("/")
-        body = REPOSITORIES.get(repository, {}).get(name)
+        if self.path.startswith("/api/"):
+            files = REPOSITORIES.get(self.path.split("/")[4])
+            tree = [
+                {"type": "file", "path": name, "size": len(data), "oid": "0"}
+                for name, data in (files or {}).items()
+            ]
+            body = json.dumps(tree).encode() if files else None
+        else:
+            _, _, repository, *_, name = self.path.split("/")
+            body = REPOSITORIES[repository][name]
         self.send_response(404 if body is None else 200)
         if body is None:
-            known = repository in REPOSITORIES
-            self.send_header(
-                "X-Error-Code", "EntryNotFound" if known else "RepoNotFound"
-            )
+            self.send_header("X-Error-Code", "RepoNotFound")
         self.send_header("X-Repo-Commit", "a" * 40)
         self.send_header("ETag", hashlib.sha1(body or b"").hexdigest())
         self.send_header("Content-Length", str(len(body or b"")))
