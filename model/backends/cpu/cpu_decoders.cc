@@ -72,8 +72,11 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
   std::shared_ptr<const Transformer<CpuKernels>> transformer;
   absl::Status status;
   TD_RETURN_IF_ERROR(CpuKernels::Infer([&] {
+    // Values too large for fp16 come from a few channels.
+    const Packing int8 =
+        config.fits_fp16 ? Packing::kInt8 : Packing::kRotatedInt8;
     CpuWeights weights(TensorTable(config), read,
-                       precision == Precision::kInt8);
+                       precision == Precision::kInt8 ? int8 : Packing::kFp32);
     transformer =
         std::make_shared<const Transformer<CpuKernels>>(config, weights);
     status = weights.status();

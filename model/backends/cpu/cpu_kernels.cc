@@ -85,6 +85,7 @@ CpuKernels::Matrix CpuKernels::Embed(const Linear& table,
       std::fill_n(row, width, 0);
     } else {
       simd::UnpackOutput(table.packed, ids[r], row);
+      if (table.packed.rotated) simd::Rotate(row, width, row);
     }
     const float* position = &positions_->values[positions[r] * width];
     for (size_t i = 0; i < width; ++i)
@@ -101,7 +102,12 @@ simd::LinearCall CpuKernels::Prepare(const simd::PackedLayer& layer,
         .levels = Reserve<uint8_t>(
             levels_, x.count * simd::QuantizedRows::Stride(x.width)),
         .grids = Reserve<simd::QuantizedRows::Grid>(grids_, x.count)};
-    simd::Quantize(x, call.quantized);
+    if (layer.rotated) {
+      call.x.data = Reserve<float>(rotated_, x.count * x.stride());
+      for (size_t r = 0; r < x.count; ++r)
+        simd::Rotate(x[r], x.width, call.x[r]);
+    }
+    simd::Quantize(call.x, call.quantized);
   }
   return call;
 }

@@ -108,6 +108,7 @@ class CpuKernels {
   float embedding_scale_;
   std::shared_ptr<const HostTensor> positions_;
   std::deque<Buffer> buffers_;
+  Pages rotated_;
   Pages levels_;
   Pages grids_;
   Pages exp_sums_;

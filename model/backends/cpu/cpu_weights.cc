@@ -10,8 +10,8 @@ using simd::kBlock;
 using simd::RoundUp;
 
 CpuWeights::CpuWeights(const std::vector<TensorSpec>& table,
-                       const WeightReader& read, bool in_int8)
-    : read_(&read), in_int8_(in_int8) {
+                       const WeightReader& read, Packing packing)
+    : read_(&read), packing_(packing) {
   // More than is needed, which costs nothing until it is touched. Fetching
   // ahead points up to a block past the end.
   size_t values = 0;
@@ -45,7 +45,9 @@ CpuKernels::Linear CpuWeights::LoadLinear(
                           .out = outputs * parts.size()};
   const size_t padded = RoundUp(layer.out, kBlock);
   layer.bias = Take<float>(padded);
-  if (in_int8_) {
+  if (packing_ != Packing::kFp32) {
+    layer.rotated = packing_ == Packing::kRotatedInt8 &&
+                    layer.in % simd::kLeastRotated == 0;
     layer.scales = Take<float>(padded);
     layer.level_sums = Take<int32_t>(padded);
     layer.levels = Take<int8_t>(padded * layer.depth());
@@ -60,7 +62,9 @@ CpuKernels::Linear CpuWeights::LoadLinear(
       const size_t count = std::min(kBlock, outputs - first);
       Read(parts[p].weight, first * layer.in, {rows.data(), count * layer.in});
       for (size_t r = 0; r < count && status_.ok(); ++r) {
-        simd::PackOutput(&rows[r * layer.in], p * outputs + first + r, layer);
+        float* row = &rows[r * layer.in];
+        if (layer.rotated) simd::Rotate(row, layer.in, row);
+        simd::PackOutput(row, p * outputs + first + r, layer);
       }
     }
   }

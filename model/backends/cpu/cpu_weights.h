@@ -10,6 +10,9 @@
 
 namespace tokendrop {
 
+// The last is for a model with outliers; see simd::Rotate.
+enum class Packing : uint8_t { kFp32, kInt8, kRotatedInt8 };
+
 // Gives a Transformer its tensors packed for CpuKernels, as AtenWeights does
 // for ATen. Reads a few rows at a time, so an int8 model is never in memory as
 // fp32. Keeps the first error, and the layers are of no use after one.
@@ -17,7 +20,7 @@ class CpuWeights {
  public:
   // `read` must outlive this. Each tensor of `table` may be loaded once.
   CpuWeights(const std::vector<TensorSpec>& table, const WeightReader& read,
-             bool in_int8);
+             Packing packing);
 
   CpuKernels::Linear LoadLinear(const std::vector<AffineNames>& parts);
   CpuKernels::Norm LoadNorm(const AffineNames& names);
@@ -33,7 +36,7 @@ class CpuWeights {
 
   Shapes shapes_;
   const WeightReader* read_;
-  bool in_int8_;
+  Packing packing_;
   // Layers lie in the order of their use, so that fetching runs on into the
   // next.
   std::shared_ptr<Pages> memory_ = std::make_shared<Pages>();

@@ -21,11 +21,11 @@ class KernelsTest : public InstructionSetTest {
   }
 
   static CpuKernels::Linear Pack(const AtenKernels::Linear& layer,
-                                 bool in_int8 = false) {
+                                 Packing packing = Packing::kFp32) {
     const HostTensors tensors = {{"w", ToHost(layer.weight)},
                                  {"b", ToHost(layer.bias)}};
     const WeightReader read = ReaderOf(tensors);
-    return CpuWeights({{"w", tensors.at("w").shape}}, read, in_int8)
+    return CpuWeights({{"w", tensors.at("w").shape}}, read, packing)
         .LoadLinear({{"w", "b"}});
   }
 
@@ -59,10 +59,11 @@ TEST_P(KernelsTest, LinearEqualsAtenAndEachRowStandsAlone) {
     const at::Tensor x = Draw(rows, in).div(std::sqrt(in)).mul(3);
     const at::Tensor residual = Draw(rows, 131);
     const AtenKernels::Linear layer{Draw(131, in), Draw(1, 131)[0]};
-    for (const bool in_int8 : {false, true}) {
-      const CpuKernels::Linear packed = Pack(layer, in_int8);
+    for (const Packing packing :
+         {Packing::kFp32, Packing::kInt8, Packing::kRotatedInt8}) {
+      const CpuKernels::Linear packed = Pack(layer, packing);
       const double tolerance =
-          in_int8 ? 0.25 : 1e-4;  // The outputs spread by 4.
+          packing != Packing::kFp32 ? 0.25 : 1e-4;  // The outputs spread by 4.
       for (const auto activation :
            {Activation::kNone, Activation::kRelu, Activation::kSwish,
             Activation::kGelu, Activation::kGeluTanh}) {
@@ -83,8 +84,22 @@ TEST_P(KernelsTest, Int8SumsDoNotOverflowAtTheExtremes) {
   const at::Tensor x = Draw(2, 2048).fill_(1);
   for (const float weight : {1.0F, -1.0F}) {
     const AtenKernels::Linear layer{Draw(3, 2048).fill_(weight), Draw(1, 3)[0]};
-    EXPECT_TRUE(Out(tuned_.Apply(Pack(layer, true), In(x)))
+    EXPECT_TRUE(Out(tuned_.Apply(Pack(layer, Packing::kInt8), In(x)))
                     .allclose(AtenKernels::Apply(layer, x), 0.02));
+  }
+}
+
+TEST_P(KernelsTest, RotationKeepsInt8PreciseBesideAnOutlier) {
+  for (const int in : {192, 512, 2048}) {
+    const at::Tensor x = Draw(9, in);
+    x.select(1, 5).fill_(100);
+    const AtenKernels::Linear layer{Draw(70, in), Draw(1, 70)[0]};
+    layer.weight.select(1, 5).mul_(0.01);
+    const auto error = [&](Packing packing) {
+      const at::Tensor y = Out(tuned_.Apply(Pack(layer, packing), In(x)));
+      return y.sub(AtenKernels::Apply(layer, x)).norm().item<float>();
+    };
+    EXPECT_LT(error(Packing::kRotatedInt8), error(Packing::kInt8) / 2) << in;
   }
 }
 
@@ -92,10 +107,11 @@ TEST_P(KernelsTest, EmbedEqualsAten) {
   const AtenKernels::Linear table{Draw(70, 38), Draw(1, 70)[0]};
   const std::vector<TokenId> ids = {69, kZeroVector, 0, 33};
   const std::vector<int32_t> positions = {0, 5, 1023, 2};
-  for (const bool in_int8 : {false, true}) {
-    EXPECT_TRUE(Out(tuned_.Embed(Pack(table, in_int8), ids, positions))
+  for (const Packing packing :
+       {Packing::kFp32, Packing::kInt8, Packing::kRotatedInt8}) {
+    EXPECT_TRUE(Out(tuned_.Embed(Pack(table, packing), ids, positions))
                     .allclose(plain_.Embed(table, ids, positions), 0,
-                              in_int8 ? 0.15 : 1e-5));
+                              packing != Packing::kFp32 ? 0.15 : 1e-5));
   }
 }
 

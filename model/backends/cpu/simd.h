@@ -46,6 +46,7 @@ struct PackedLayer {
   int8_t* levels = nullptr;
   float* scales = nullptr;        // A weight is its level times its output's.
   int32_t* level_sums = nullptr;  // For each output.
+  bool rotated = false;  // The weights went through Rotate, as inputs must.
 
   size_t blocks() const { return RoundUp(out, kBlock) / kBlock; }
 
@@ -56,6 +57,13 @@ struct PackedLayer {
 // Writes, or reads back, the `layer.in` weights of one output.
 void PackOutput(const float* weights, size_t output, const PackedLayer& layer);
 void UnpackOutput(const PackedLayer& layer, size_t output, float* weights);
+
+// Multiplies a row by orthonormal Hadamard matrices, each as large as the width
+// allows. That spreads a few huge values over all, so that the rest keep their
+// precision in int8. It keeps dot products, and is its own inverse. `width`
+// must be a multiple of kLeastRotated. `to` may be `from`.
+inline constexpr size_t kLeastRotated = 16;
+void Rotate(const float* from, size_t width, float* to);
 
 // The input of an int8 layer: value = (level - zero) * scale, for each row.
 struct QuantizedRows {

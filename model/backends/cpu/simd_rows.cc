@@ -1,6 +1,7 @@
-// What is done row by row: layer normalisation, attention and the softmax.
+// What is done row by row: normalisation, rotation, attention and the softmax.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "model/backends/cpu/simd.h"
@@ -15,6 +16,42 @@
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
 namespace {
+
+// The fast Walsh-Hadamard transform. Its sums are the same for any vector
+// width.
+void RotateImpl(const float* from, size_t width, float* to) {
+  const size_t size =
+      std::min<size_t>(512, size_t{1} << std::countr_zero(width));
+  constexpr hn::FixedTag<float, 4> kFour;
+  const auto scale = hn::Set(kFour, 1 / std::sqrt(static_cast<float>(size)));
+  const auto odd = hn::Dup128VecFromValues(kFour, 1, -1, 1, -1);
+  const auto upper = hn::Dup128VecFromValues(kFour, 1, 1, -1, -1);
+  const auto four = [&](size_t i) HWY_ATTR {
+    const auto x = hn::Mul(hn::LoadU(kFour, from + i), scale);
+    const auto pairs = hn::MulAdd(x, odd, hn::Shuffle2301(x));
+    return hn::MulAdd(pairs, upper, hn::Shuffle1032(pairs));
+  };
+  for (size_t i = 0; i < width; i += kLeastRotated) {
+    const auto a = four(i);
+    const auto b = four(i + 4);
+    const auto c = four(i + 8);
+    const auto d = four(i + 12);
+    hn::StoreU(hn::Add(hn::Add(a, b), hn::Add(c, d)), kFour, to + i);
+    hn::StoreU(hn::Add(hn::Sub(a, b), hn::Sub(c, d)), kFour, to + i + 4);
+    hn::StoreU(hn::Sub(hn::Add(a, b), hn::Add(c, d)), kFour, to + i + 8);
+    hn::StoreU(hn::Sub(hn::Sub(a, b), hn::Sub(c, d)), kFour, to + i + 12);
+  }
+  for (size_t half = kLeastRotated; half < size; half *= 2) {
+    for (float* low = to; low < to + width; low += 2 * half) {
+      for (size_t i = 0; i < half; i += kLanes) {
+        const Vector a = Load(low + i);
+        const Vector b = Load(low + half + i);
+        Store(hn::Add(a, b), low + i);
+        Store(hn::Sub(a, b), low + half + i);
+      }
+    }
+  }
+}
 
 void NormalizeImpl(const NormCall& call) {
   const auto& [x, weight, bias, epsilon, centres, y] = call;
@@ -217,9 +254,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tokendrop::simd {
 
+HWY_EXPORT(RotateImpl);
 HWY_EXPORT(NormalizeImpl);
 HWY_EXPORT(AttendImpl);
 HWY_EXPORT(ScanLogitsImpl);
+
+void Rotate(const float* from, size_t width, float* to) {
+  HWY_DYNAMIC_DISPATCH(RotateImpl)(from, width, to);
+}
 
 void Normalize(const NormCall& call) {
   HWY_DYNAMIC_DISPATCH(NormalizeImpl)(call);
