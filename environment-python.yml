@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - pytest=9.1
+  - pytest-xdist=3.8
   - sacrebleu=2.6.0
   - grpcio=1.78
   - grpcio-tools=1.78
@@ -29,3 +30,4 @@ dependencies:
   - pip
   - pip:
       - ctranslate2==4.9.4
+      - peft==0.22.0
