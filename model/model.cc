@@ -4,6 +4,7 @@
 
 #include "core/status.h"
 #include "model/backends/cpu/cpu_decoders.h"
+#include "model/checkpoint/model_hash.h"
 #include "model/gpu_model.h"
 #include "model/transformer/tensor_table.h"
 
@@ -12,12 +13,10 @@ namespace {
 
 // Padding is no word, and a spare row has no piece. So they must take no share
 // of the softmax.
-WeightReader WithWordsOnly(const LazyCheckpoint& checkpoint) {
-  return [&checkpoint](const std::string& name, int64_t first,
-                       absl::Span<float> values) {
-    TD_RETURN_IF_ERROR(checkpoint.read(name, first, values));
+WeightReader WithWordsOnly(HashingReader& reader, const Tokenizer& vocabulary) {
+  return [&](const std::string& name, int64_t first, absl::Span<float> values) {
+    TD_RETURN_IF_ERROR(reader.Read(name, first, values));
     if (name != kOutputBias) return absl::OkStatus();
-    const Tokenizer& vocabulary = *checkpoint.info.vocabularies.target;
     for (int64_t id = first; id < first + std::ssize(values); ++id) {
       if (id == vocabulary.special().padding || id >= vocabulary.size())
         values[id - first] = kNever;
@@ -54,15 +53,16 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
               .prompts = info.prompts,
               .device = device,
               .precision = precision};
-  TD_ASSIGN_OR_RETURN(model.hash, HashOf(checkpoint));
+  for (const TensorSpec& spec : TensorTable(info.config))
+    model.parameters += ValueCount(spec.shape);
+  HashingReader reader(checkpoint);
+  const WeightReader read = WithWordsOnly(reader, *info.vocabularies.target);
+  TD_RETURN_IF_ERROR(device.is_cpu() ? PrepareOnCpu(read, model)
+                                     : PrepareOnGpu(read, backend, model));
+  TD_ASSIGN_OR_RETURN(model.hash, reader.Finish());
   // Results differ between precisions, so reports and saved state must not mix.
   if (precision != Precision::kFp32)
     model.hash += "-" + kPrecisionNames.Name(precision);
-  for (const TensorSpec& spec : TensorTable(info.config))
-    model.parameters += ValueCount(spec.shape);
-  const WeightReader read = WithWordsOnly(checkpoint);
-  TD_RETURN_IF_ERROR(device.is_cpu() ? PrepareOnCpu(read, model)
-                                     : PrepareOnGpu(read, backend, model));
   return std::make_shared<const Model>(std::move(model));
 }
 

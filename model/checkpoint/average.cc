@@ -5,6 +5,7 @@
 
 #include "core/json_fields.h"
 #include "core/os/progress.h"
+#include "model/checkpoint/model_hash.h"
 #include "model/checkpoint/vocabulary_files.h"
 
 namespace tokendrop {

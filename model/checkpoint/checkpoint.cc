@@ -102,28 +102,4 @@ absl::StatusOr<LazyCheckpoint> OpenOwnFolder(const std::string& folder,
   return LazyCheckpoint{.info = std::move(info), .read = std::move(read)};
 }
 
-absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint) {
-  Sha256 hash;
-  hash.AddField(DumpJson(ToJson(checkpoint.info.config)));
-  hash.AddField(HashOf(checkpoint.info.vocabularies));
-  hash.AddField(checkpoint.info.source_language);  // It decides the sentences.
-  for (const Prompt& prompt : checkpoint.info.prompts)
-    hash.AddField(DirectionName(prompt.direction) + " " + prompt.prefix);
-  std::vector<float> buffer(1 << 16);
-  for (const TensorSpec& spec : TensorTable(checkpoint.info.config)) {
-    const int64_t count = ValueCount(spec.shape);
-    for (int64_t first = 0; first < count; first += std::ssize(buffer)) {
-      const auto block = absl::MakeSpan(buffer).subspan(0, count - first);
-      TD_RETURN_IF_ERROR(checkpoint.read(spec.name, first, block));
-      hash.Add({reinterpret_cast<const char*>(block.data()),
-                block.size() * sizeof(float)});
-    }
-  }
-  return hash.Finish();
-}
-
-std::string HashOf(const Checkpoint& checkpoint) {
-  return *HashOf(LazyCheckpoint{checkpoint.info, ReaderOf(checkpoint.weights)});
-}
-
 }  // namespace tokendrop

@@ -48,10 +48,6 @@ absl::Status SaveCheckpoint(const Checkpoint& checkpoint,
 absl::StatusOr<LazyCheckpoint> OpenOwnFolder(
     const std::string& folder, const nlohmann::ordered_json& json);
 
-// Identifies the architecture, vocabularies, source language and weights.
-absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint);
-std::string HashOf(const Checkpoint& checkpoint);
-
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_MODEL_CHECKPOINT_CHECKPOINT_H_

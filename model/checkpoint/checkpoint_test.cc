@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "absl/strings/str_replace.h"
+#include "model/checkpoint/model_hash.h"
+#include "model/model.h"
 #include "model/open.h"
 #include "model/transformer/tensor_table.h"
 #include "model/weights/safetensors.h"
@@ -96,6 +98,19 @@ TEST(CheckpointTest, DamageIsRefusedWithFileAndCause) {
     EXPECT_ERROR(LoadCheckpoint(folder.path()), folder / file);
     EXPECT_ERROR(LoadCheckpoint(folder.path()), words);
   }
+}
+
+TEST(CheckpointTest, LoadingReadsEachWeightOnceAndGivesTheHash) {
+  const LazyCheckpoint stored = Must(OpenCheckpoint(kBundledModel));
+  int64_t values_read = 0;
+  const auto model = Must(
+      PrepareModel({stored.info, [&](const std::string& name, int64_t first,
+                                     absl::Span<float> values) {
+                      values_read += std::ssize(values);
+                      return stored.read(name, first, values);
+                    }}));
+  EXPECT_EQ(values_read, model->parameters);
+  EXPECT_EQ(model->hash, Must(HashOf(stored)));
 }
 
 }  // namespace

@@ -30,15 +30,18 @@ class Transformer {
   // them.
   template <typename Weights>
   Transformer(const ModelConfig& config, Weights&& weights) : config_(config) {
-    decoder_ = LoadStack(weights, "decoder", config.decoder_layers);
-    encoder_ = LoadStack(weights, "encoder", config.encoder_layers);
-    output_ = weights.LoadLinear({{OutputName(config), kOutputBias}});
-    const auto embedding = [&](const std::string& stack) {
-      return weights.LoadLinear({{EmbeddingName(config, stack)}});
+    // In the table's order, which is that of the model's hash.
+    const auto load = [&](const std::string& name) {
+      if (name != OutputName(config)) return weights.LoadLinear({{name}});
+      return output_ = weights.LoadLinear({{name, kOutputBias}});
     };
-    decoder_.embedding = config.tied_output ? output_ : embedding("decoder");
-    encoder_.embedding =
-        config.joint_vocabulary ? decoder_.embedding : embedding("encoder");
+    encoder_.embedding = load(EmbeddingName(config, "encoder"));
+    decoder_.embedding = config.joint_vocabulary
+                             ? encoder_.embedding
+                             : load(EmbeddingName(config, "decoder"));
+    LoadStack(weights, "encoder", config.encoder_layers, encoder_);
+    LoadStack(weights, "decoder", config.decoder_layers, decoder_);
+    if (!config.tied_output) load(OutputName(config));
   }
 
   Matrix Encode(Set& kernels, const Sequences& sources) const  // [S, D]
@@ -149,7 +152,8 @@ class Transformer {
   };
 
   template <typename Weights>
-  Stack LoadStack(Weights& weights, const std::string& name, int layers) const {
+  void LoadStack(Weights& weights, const std::string& name, int layers,
+                 Stack& stack) const {
     const auto of = [this](const std::string& layer, float scale = 1) {
       return AffineNames{layer + ".weight",
                          config_.biases ? layer + ".bias" : "", scale};
@@ -162,7 +166,6 @@ class Transformer {
           .sublayer = {weights.LoadNorm(of(prefix + "_layer_norm")),
                        weights.LoadLinear({of(prefix + ".out_proj")})}};
     };
-    Stack stack;
     for (int i = 0; i < layers; ++i) {
       const std::string prefix = LayerName(name, i);
       stack.layers.push_back(
@@ -184,7 +187,6 @@ class Transformer {
       stack.bias = weights.LoadBias(RelativeBiasName(name),
                                     RelativeBuckets(config_, name));
     }
-    return stack;
   }
 
   static auto Embedder(Set& kernels, const Sequences& sequences) {

@@ -11,6 +11,7 @@
 #include "core/json_fields.h"
 #include "core/os/files.h"
 #include "core/status.h"
+#include "model/checkpoint/model_hash.h"
 #include "model/open.h"
 
 namespace tokendrop {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/json_fields.h"
+#include "model/checkpoint/model_hash.h"
 #include "model/open.h"
 
 namespace tokendrop {

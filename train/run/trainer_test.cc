@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/checkpoint/checkpoint.h"
+#include "model/checkpoint/model_hash.h"
 #include "model/choose_device.h"
 #include "model/open.h"
 #include "testing/support/temp_folder.h"
