@@ -64,7 +64,6 @@ class GrpcConnection final : public Connection {
       for (const v1::Direction& direction : model.directions()) {
         info.directions.push_back(
             {direction.source_language(), direction.target_language()});
-        info.direction_hashes.push_back(direction.model_hash());
       }
     }
     return absl::OkStatus();
@@ -145,10 +144,14 @@ class GrpcConnection final : public Connection {
       }
       return stream->Finish();
     }));
-    const std::string hash =
-        report.systems().empty() ? "" : report.systems(0).model_hash();
-    if ((hash != model.hash &&
-         std::ranges::count(model.direction_hashes, hash) == 0) ||
+    const absl::StatusOr<Direction> direction =
+        ChooseDirection(model.directions,
+                        {request.options().source_language(),
+                         request.options().target_language()},
+                        {model.source_language, model.target_language});
+    if (report.systems().empty() ||
+        report.systems(0).model_hash() !=
+            (direction.ok() ? HashIn(*direction, model.hash) : model.hash) ||
         !absl::StrContains(report.signature() + "|",
                            "|icu:" + info_.icu_version + "|")) {
       return absl::AbortedError(

@@ -42,9 +42,7 @@ struct ModelInfo {
   std::string precision;
   std::vector<std::string> language_tags;
 
-  // Those that the model must be told, and its hash in reports on each.
-  std::vector<Direction> directions;
-  std::vector<std::string> direction_hashes;
+  std::vector<Direction> directions;  // If the model must be told one.
 };
 
 struct ServerInfo {

@@ -17,17 +17,48 @@ bool AreAlike(const std::string& a, const std::string& b) {
           PrimaryLanguage(a) == PrimaryLanguage(b));
 }
 
-std::vector<size_t> Serving(absl::Span<const Direction> offered,
-                            const Direction& wanted) {
-  std::vector<size_t> alike;
-  std::vector<size_t> exact;  // So that "zh" is not taken for "zh_Hant".
-  for (size_t i = 0; i < offered.size(); ++i) {
-    if (!Serves(offered[i], wanted)) continue;
-    alike.push_back(i);
-    if (absl::EqualsIgnoreCase(offered[i].target, wanted.target))
-      exact.push_back(i);
+std::vector<Direction> Serving(absl::Span<const Direction> offered,
+                               const Direction& wanted) {
+  std::vector<Direction> alike;
+  std::vector<Direction> exact;  // So that "zh" is not taken for "zh_Hant".
+  for (const Direction& one : offered) {
+    if (!Serves(one, wanted)) continue;
+    alike.push_back(one);
+    if (one.target.empty() ? absl::EqualsIgnoreCase(one.source, wanted.source)
+                           : absl::EqualsIgnoreCase(one.target, wanted.target))
+      exact.push_back(one);
   }
   return exact.empty() ? alike : exact;
+}
+
+std::string List(absl::Span<const Direction> directions) {
+  constexpr size_t kMostShown = 20;
+  return absl::StrCat(
+      absl::StrJoin(directions.subspan(0, kMostShown), ", ",
+                    [](std::string* out, const Direction& direction) {
+                      *out += DirectionName(direction);
+                    }),
+      directions.size() > kMostShown ? " and more" : "");
+}
+
+absl::StatusOr<Direction> ChooseOne(absl::Span<const Direction> offered,
+                                    const Direction& wanted,
+                                    const Direction& usual) {
+  const std::vector<Direction> found = Serving(offered, wanted);
+  if (found.size() == 1) return found[0];
+  if (found.empty()) {
+    constexpr size_t kMostQuoted = 40;
+    return Invalid("the model does not translate ",
+                   Printable(DirectionName(wanted).substr(0, kMostQuoted)),
+                   "; it has ", List(offered));
+  }
+  const std::vector<Direction> narrowed =
+      Serving(found, {wanted.source.empty() ? usual.source : wanted.source,
+                      wanted.target.empty() ? usual.target : wanted.target});
+  if (narrowed.size() == 1) return narrowed[0];
+  return Invalid("the model translates ", List(found),
+                 "; choose with --source-lang and --target-lang, or in a "
+                 "request with source_language and target_language");
 }
 
 }  // namespace
@@ -44,32 +75,18 @@ bool Serves(const Direction& offered, const Direction& wanted) {
          AreAlike(offered.target, wanted.target);
 }
 
-absl::StatusOr<size_t> ChooseDirection(absl::Span<const Direction> offered,
-                                       const Direction& wanted,
-                                       const Direction& usual) {
-  std::vector<size_t> found = Serving(offered, wanted);
-  if (found.size() > 1) {
-    found = Serving(offered,
-                    {wanted.source.empty() ? usual.source : wanted.source,
-                     wanted.target.empty() ? usual.target : wanted.target});
-  }
-  if (found.size() == 1) return found[0];
-  constexpr size_t kMostShown = 20;
-  const std::string list = absl::StrCat(
-      absl::StrJoin(offered.subspan(0, kMostShown), ", ",
-                    [](std::string* out, const Direction& direction) {
-                      *out += DirectionName(direction);
-                    }),
-      offered.size() > kMostShown ? " and more" : "");
-  if (found.empty()) {
-    constexpr size_t kMostQuoted = 40;
-    return Invalid("the model does not translate ",
-                   Printable(DirectionName(wanted).substr(0, kMostQuoted)),
-                   "; it has ", list);
-  }
-  return Invalid("the model translates ", list,
-                 "; choose with --source-lang and --target-lang, or in a "
-                 "request with source_language and target_language");
+absl::StatusOr<Direction> ChooseDirection(absl::Span<const Direction> offered,
+                                          const Direction& wanted,
+                                          const Direction& usual) {
+  std::vector<Direction> sources;
+  std::vector<Direction> targets;
+  for (const Direction& one : offered)
+    (one.target.empty() ? sources : targets).push_back(one);
+  if (sources.empty() || targets.empty())
+    return ChooseOne(offered, wanted, usual);
+  TD_ASSIGN_OR_RETURN(const Direction to, ChooseOne(targets, wanted, usual));
+  TD_ASSIGN_OR_RETURN(const Direction from, ChooseOne(sources, wanted, usual));
+  return Direction{from.source, to.target};
 }
 
 }  // namespace tokendrop

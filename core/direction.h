@@ -20,15 +20,23 @@ struct Direction {
 // "en-de", or "any-de".
 std::string DirectionName(const Direction& direction);
 
+// Identifies a model in one of its directions, as their results must not mix.
+inline std::string HashIn(const Direction& direction, const std::string& hash) {
+  return hash + "-" + DirectionName(direction);
+}
+
 // Whether `offered` serves `wanted`, where "de", "de-AT" and "German" are
 // alike.
 bool Serves(const Direction& offered, const Direction& wanted);
 
-// The place of the one direction in `offered` that serves `wanted`. If several
-// do, `usual` fills what `wanted` leaves open. An error lists those on offer.
-absl::StatusOr<size_t> ChooseDirection(absl::Span<const Direction> offered,
-                                       const Direction& wanted,
-                                       const Direction& usual = {});
+// The one direction in `offered` that serves `wanted`. If several do, `usual`
+// fills what `wanted` leaves open. An error lists those on offer.
+//
+// A model such as NLLB offers halves, as "en-any" and "any-de". One of each
+// kind is chosen, and the two are joined.
+absl::StatusOr<Direction> ChooseDirection(absl::Span<const Direction> offered,
+                                          const Direction& wanted,
+                                          const Direction& usual = {});
 
 }  // namespace tokendrop
 

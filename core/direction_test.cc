@@ -10,9 +10,9 @@ TEST(DirectionTest, AWishPicksOneDirectionOrListsThem) {
       {"en", "de"}, {"en", "ro"}, {"", "zh_Hant"}, {"", "zh"}, {"fr", "de"}};
   const auto choose = [&](const Direction& wanted,
                           const Direction& usual = {}) {
-    const absl::StatusOr<size_t> found =
+    const absl::StatusOr<Direction> found =
         ChooseDirection(offered, wanted, usual);
-    return found.ok() ? DirectionName(offered[*found]) : Outcome(found);
+    return found.ok() ? DirectionName(*found) : Outcome(found);
   };
   EXPECT_EQ(choose({"en-US", "German"}), "en-de");
   EXPECT_EQ(choose({"", "ron"}), "en-ro");
@@ -25,6 +25,21 @@ TEST(DirectionTest, AWishPicksOneDirectionOrListsThem) {
       choose({"de", "en"}, {"en", "de"}),
       ::testing::HasSubstr(
           "does not translate de-en; it has en-de, en-ro, any-zh_Hant"));
+}
+
+TEST(DirectionTest, HalvesAreChosenApartAndJoined) {
+  const Direction offered[] = {{"", "deu_Latn"},
+                               {"", "zho_Hans"},
+                               {"eng_Latn", ""},
+                               {"zho_Hans", ""},
+                               {"zho_Hant", ""}};
+  EXPECT_EQ(Must(ChooseDirection(offered, {"zho_Hant", "de"})),
+            (Direction{"zho_Hant", "deu_Latn"}));
+  EXPECT_EQ(
+      Must(ChooseDirection(offered, {"", "zh"}, {"eng_Latn", "deu_Latn"})),
+      (Direction{"eng_Latn", "zho_Hans"}));
+  EXPECT_ERROR(ChooseDirection(offered, {"zh", "de"}),
+               "translates zho_Hans-any, zho_Hant-any; choose");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/status.h"
@@ -11,14 +12,15 @@
 namespace tokendrop {
 namespace {
 
-// Padding is no word, and a spare row has no piece. So they must take no share
-// of the softmax.
+// Padding, reserved pieces and spare rows are no words. So they must take no
+// share of the softmax.
 WeightReader WithWordsOnly(HashingReader& reader, const Tokenizer& vocabulary) {
   return [&](const std::string& name, int64_t first, absl::Span<float> values) {
     TD_RETURN_IF_ERROR(reader.Read(name, first, values));
     if (name != kOutputBias) return absl::OkStatus();
     for (int64_t id = first; id < first + std::ssize(values); ++id) {
-      if (id == vocabulary.special().padding || id >= vocabulary.size())
+      if (id == vocabulary.special().padding || id >= vocabulary.size() ||
+          std::ranges::binary_search(vocabulary.reserved(), id))
         values[id - first] = kNever;
     }
     return absl::OkStatus();

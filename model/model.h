@@ -42,10 +42,8 @@ struct Model {
     return Prompt{.direction = own};
   }
 
-  // Results differ between directions, so reports and saved state must not mix.
   std::string HashFor(const Prompt& prompt) const {
-    return prompts.empty() ? hash
-                           : hash + "-" + DirectionName(prompt.direction);
+    return prompts.empty() ? hash : HashIn(prompt.direction, hash);
   }
 
   std::unique_ptr<SearchBatch> NewBatch() const {

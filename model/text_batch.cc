@@ -75,8 +75,8 @@ absl::StatusOr<TextBatch> TextBatch::Create(
   TD_ASSIGN_OR_RETURN(const Prompt prompt, model.PromptFor(options.direction));
   TextBatch batch(model, options);
   batch.source_language_ = prompt.direction.source;
-  batch.prefix_ = tokenizer.Encode(prompt.prefix);
-  if (2 * std::ssize(batch.prefix_) > model.config.max_source_length)
+  batch.prompt_ = EncodePrompt(prompt, model.vocabularies);
+  if (2 * std::ssize(batch.prompt_.prefix) > model.config.max_source_length)
     return Invalid("the model's prefix takes over half of its longest source");
   for (const std::string& source : sources) {
     batch.AddText(source, call);
@@ -91,7 +91,7 @@ absl::StatusOr<TextBatch> TextBatch::Create(
 }
 
 void TextBatch::AddText(std::string_view source, const CallContext& call) {
-  Text& text = texts_.emplace_back(Text{.tag = prefix_});
+  Text& text = texts_.emplace_back(Text{.tag = prompt_.prefix});
   const Tokenizer& tokenizer = *model_->vocabularies.source;
   if (const std::string_view tag = tokenizer.LanguageTag(source);
       !tag.empty()) {
@@ -148,10 +148,12 @@ BeamOptions TextBatch::BeamFor(size_t source_tokens) const {
                              ? options_.max_length
                              : 3 * static_cast<int>(source_tokens) + 10;
   return {.width = options_.beam,
-          .max_length = std::min(max_length, model_->config.max_positions),
+          .max_length = std::min(max_length + (prompt_.first >= 0 ? 1 : 0),
+                                 model_->config.max_positions),
           .n_best = options_.n_best,
           .length_penalty = static_cast<float>(options_.length_penalty),
-          .no_repeat_ngram = options_.no_repeat_ngram};
+          .no_repeat_ngram = options_.no_repeat_ngram,
+          .first = prompt_.first};
 }
 
 SearchTask TextBatch::Task(size_t i) const {

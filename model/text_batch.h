@@ -72,7 +72,7 @@ class TextBatch {
   const Model* model_;
   SearchOptions options_;
   std::string source_language_;
-  std::vector<TokenId> prefix_;
+  PromptIds prompt_;
   std::vector<Text> texts_;
   std::vector<Segment> segments_;  // In the order of the texts.
   std::vector<size_t> by_length_;

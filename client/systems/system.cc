@@ -14,13 +14,12 @@ absl::Status Direct(const Direction& wanted, System& system) {
   ModelInfo& info = system.info;
   if (info.directions.empty()) return absl::OkStatus();
   TD_ASSIGN_OR_RETURN(
-      const size_t chosen,
+      system.direction,
       ChooseDirection(info.directions, wanted,
                       {info.source_language, info.target_language}));
-  system.direction = info.directions[chosen];
   info.source_language = system.direction.source;
   info.target_language = system.direction.target;
-  info.hash = info.direction_hashes[chosen];
+  info.hash = HashIn(system.direction, info.hash);
   return absl::OkStatus();
 }
 

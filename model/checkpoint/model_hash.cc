@@ -13,7 +13,8 @@ HashingReader::HashingReader(const LazyCheckpoint& checkpoint)
   hash_.AddField(HashOf(info.vocabularies));
   hash_.AddField(info.source_language);  // It decides the sentences.
   for (const Prompt& prompt : info.prompts)
-    hash_.AddField(DirectionName(prompt.direction) + " " + prompt.prefix);
+    hash_.AddField(DirectionName(prompt.direction) + " " + prompt.prefix + " " +
+                   prompt.first);
   for (size_t i = 0; i < table_.size(); ++i) numbers_[table_[i].name] = i;
 }
 

@@ -65,6 +65,11 @@ void Beam::AppendRows(SlotPool& pool, StepInput& input) {
 
 void Beam::RankExtensions(absl::Span<const Candidate> candidates, int stride) {
   extensions_.clear();
+  if (length_ == 0 && options_.first >= 0) {
+    extensions_.push_back(
+        {.log_probability = 0, .row = 0, .id = options_.first});
+    return;
+  }
   for (int row = 0; row < live(); ++row) {
     const Path& path = live_[row];
     for (const Candidate& candidate : candidates.subspan(
@@ -98,6 +103,7 @@ void Beam::Finish(const Extension& extension) {
   hypothesis.score = score;
   hypothesis.ended = extension.id == tokens_.special.end;
   if (!hypothesis.ended) hypothesis.ids.push_back(extension.id);
+  if (options_.first >= 0) hypothesis.ids.erase(hypothesis.ids.begin());
   for (; place > 0 && score > best_[place - 1].score; --place) {
     std::swap(best_[place], best_[place - 1]);
   }
@@ -137,7 +143,8 @@ void Beam::Advance(absl::Span<const Candidate> candidates, int stride,
     path = live_[extension.row];
     path.ids.push_back(extension.id);
     path.log_probability = extension.log_probability;
-    path.has_text = path.has_text || extension.id != tokens_.special.space;
+    path.has_text = path.has_text || (extension.id != tokens_.special.space &&
+                                      extension.id != options_.first);
     path.continued = false;
     live_[extension.row].continued = true;
   }

@@ -25,6 +25,10 @@ struct BeamOptions {
   int n_best = 1;
   float length_penalty = 1;
   int no_repeat_ngram = 0;
+
+  // If not negative, the first piece is this one, at no cost. It counts towards
+  // `max_length` and the score's length, but is not among a hypothesis's ids.
+  TokenId first = -1;
 };
 
 // What search must know of the target vocabulary.

@@ -42,6 +42,17 @@ TEST(BeamTest, NeitherNothingNorASpaceAloneIsATranslation) {
   EXPECT_FLOAT_EQ(best.score, -6.1F / 3);
 }
 
+TEST(BeamTest, AForcedFirstPieceIsFreeAndIsNoText) {
+  StepInput input;
+  const Hypothesis best =
+      Search({.max_length = 10, .first = 7},
+             {{{5, -1}, {6, -2}}, {{0, -0.1F}, {5, -3}}, {{0, -0.3F}, {5, -3}}},
+             input)
+          .at(0);
+  EXPECT_EQ(best.ids, (Ids{5}));
+  EXPECT_FLOAT_EQ(best.score, -3.3F / 3);
+}
+
 TEST(BeamTest, TheLengthPenaltyOrdersTheNBest) {
   constexpr Candidate kNone = {9, -INFINITY};
   // "5" has log-probability -2 over 2 pieces, and "5 6" has -2.4 over 3.

@@ -10,7 +10,8 @@ void WritePrompts(const std::vector<Prompt>& prompts, Json& object) {
   for (const Prompt& prompt : prompts) {
     object["prompts"].push_back({{"source_language", prompt.direction.source},
                                  {"target_language", prompt.direction.target},
-                                 {"prefix", prompt.prefix}});
+                                 {"prefix", prompt.prefix},
+                                 {"first", prompt.first}});
   }
 }
 
@@ -22,6 +23,7 @@ absl::StatusOr<std::vector<Prompt>> ReadPrompts(const Json& object) {
     fields.Read("source_language", prompt.direction.source);
     fields.Read("target_language", prompt.direction.target);
     fields.Read("prefix", prompt.prefix);
+    fields.Read("first", prompt.first);
     TD_RETURN_IF_ERROR(About("prompts", fields.status()));
   }
   return prompts;
@@ -32,9 +34,24 @@ absl::StatusOr<Prompt> ChoosePrompt(const std::vector<Prompt>& prompts,
                                     const Direction& usual) {
   std::vector<Direction> offered(prompts.size());
   std::ranges::transform(prompts, offered.begin(), &Prompt::direction);
-  TD_ASSIGN_OR_RETURN(const size_t chosen,
+  Prompt chosen;
+  TD_ASSIGN_OR_RETURN(chosen.direction,
                       ChooseDirection(offered, wanted, usual));
-  return prompts[chosen];
+  const auto& [source, target] = chosen.direction;
+  for (const auto& [direction, prefix, first] : prompts) {
+    if (direction == chosen.direction || direction == Direction{source, ""})
+      chosen.prefix = prefix;
+    if (direction == chosen.direction || direction == Direction{"", target})
+      chosen.first = first;
+  }
+  return chosen;
+}
+
+PromptIds EncodePrompt(const Prompt& prompt, const Vocabularies& vocabularies) {
+  const TokenId whole = vocabularies.source->FindReserved(prompt.prefix);
+  return {.prefix = whole >= 0 ? std::vector{whole}
+                               : vocabularies.source->Encode(prompt.prefix),
+          .first = vocabularies.target->FindReserved(prompt.first)};
 }
 
 }  // namespace tokendrop

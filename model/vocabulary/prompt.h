@@ -6,17 +6,27 @@
 #include <vector>
 
 #include "core/direction.h"
+#include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {
 
-// How a model is told a direction: `prefix` goes in front of each sentence, as
-// "translate English to German:" or "<2de>" does.
+// How a model is told a direction. `prefix` goes in front of each sentence, as
+// "translate English to German:", "<2de>" or "eng_Latn" does. `first` is a
+// piece that each translation is made to start with, such as "deu_Latn", or
+// empty.
 struct Prompt {
   Direction direction;
   std::string prefix;
+  std::string first;
 
   bool operator==(const Prompt&) const = default;
 };
+
+struct PromptIds {
+  std::vector<TokenId> prefix;
+  TokenId first = -1;
+};
+PromptIds EncodePrompt(const Prompt& prompt, const Vocabularies& vocabularies);
 
 // As the key "prompts" of a stored object, which is left out if there are none.
 void WritePrompts(const std::vector<Prompt>& prompts,
@@ -24,7 +34,8 @@ void WritePrompts(const std::vector<Prompt>& prompts,
 absl::StatusOr<std::vector<Prompt>> ReadPrompts(
     const nlohmann::ordered_json& object);
 
-// The prompt for `wanted`, by ChooseDirection. `prompts` must not be empty.
+// The prompt for `wanted`, by ChooseDirection, which may join two. `prompts`
+// must not be empty.
 absl::StatusOr<Prompt> ChoosePrompt(const std::vector<Prompt>& prompts,
                                     const Direction& wanted,
                                     const Direction& usual = {});

@@ -1,7 +1,9 @@
 #include "model/vocabulary/tokenizer.h"
 
+#include <sentencepiece_model.pb.h>
 #include <sentencepiece_processor.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -65,7 +67,30 @@ absl::StatusOr<std::shared_ptr<const Tokenizer>> Tokenizer::Create(
       tokenizer->language_tags_.push_back(id);
     }
   }
+  if (by_table) tokenizer->ListUnusedPieces();
   return tokenizer;
+}
+
+void Tokenizer::ListUnusedPieces() {
+  const sentencepiece::ModelProto& proto = word_start_->model_proto();
+  const auto& symbols = proto.trainer_spec().user_defined_symbols();
+  const std::set<std::string_view> listed(symbols.begin(), symbols.end());
+  for (const auto& entry : proto.pieces()) {
+    const std::string& piece = entry.piece();
+    if (entry.type() != entry.UNUSED || Find(piece) < 0) continue;
+    if (listed.contains(piece)) {
+      added_.insert(piece);
+      added_lengths_.insert(piece.size());
+    } else {
+      reserved_.push_back(Find(piece));
+    }
+  }
+  std::ranges::sort(reserved_);
+}
+
+TokenId Tokenizer::FindReserved(std::string_view piece) const {
+  const TokenId id = Find(piece);
+  return std::ranges::binary_search(reserved_, id) ? id : -1;
 }
 
 int Tokenizer::size() const {
@@ -125,18 +150,30 @@ void Tokenizer::AppendIds(const Processor& processor, std::string_view fragment,
   }
 }
 
-template <typename OnText, typename OnUnknown>
+std::string_view Tokenizer::NextToken(std::string_view text) const {
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (text.starts_with(kUnknownWord))
+      return text.substr(0, kUnknownWord.size());
+    for (const size_t length : added_lengths_) {
+      if (added_.contains(text.substr(0, length)))
+        return text.substr(0, length);
+    }
+  }
+  return text;
+}
+
+template <typename OnText, typename OnToken>
 void Tokenizer::VisitFragments(std::string_view text, OnText on_text,
-                               OnUnknown on_unknown) const {
-  for (bool first = true;; first = false) {
-    const size_t unknown = text.find(kUnknownWord);
-    const std::string_view fragment = text.substr(0, unknown);
-    on_text(
-        first || IsBlank(FirstCharacter(fragment)) ? *word_start_ : *mid_word_,
-        TrimBlank(fragment));
-    if (unknown == std::string_view::npos) return;
-    on_unknown(text.substr(unknown, kUnknownWord.size()));
-    text.remove_prefix(unknown + kUnknownWord.size());
+                               OnToken on_token) const {
+  for (bool starts_word = true;;) {
+    const std::string_view token = NextToken(text);
+    const std::string_view fragment(text.data(), token.data());
+    starts_word = starts_word || IsBlank(FirstCharacter(fragment));
+    on_text(starts_word ? *word_start_ : *mid_word_, TrimBlank(fragment));
+    if (token.empty()) return;
+    on_token(token);
+    text.remove_prefix(fragment.size() + token.size());
+    starts_word = token != kUnknownWord;  // As transformers has it.
   }
 }
 
@@ -151,7 +188,9 @@ std::vector<TokenId> Tokenizer::Encode(std::string_view text) const {
       [&](const Processor& processor, std::string_view fragment) {
         AppendIds(processor, fragment, ids);
       },
-      [&](std::string_view) { ids.push_back(special_.unknown); });
+      [&](std::string_view token) {
+        ids.push_back(token == kUnknownWord ? special_.unknown : Find(token));
+      });
   return ids;
 }
 
@@ -178,7 +217,7 @@ TextUnits Tokenizer::PieceUnits(std::string_view text) const {
           if (!surface.empty()) result.Add(surface);
         }
       },
-      [&](std::string_view marker) { result.Add(marker); });
+      [&](std::string_view token) { result.Add(token); });
   return result;
 }
 

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +49,10 @@ class Tokenizer {
   // `model` is the contents of a SentencePiece model file. With a `table`, text
   // is taken as transformers' MarianTokenizer takes it: normalised by `model`
   // alone, and with a leading language tag as one token.
+  //
+  // SentencePiece never gives a piece of type UNUSED. Those that `model` lists
+  // as user-defined symbols are transformers' added tokens: they are cut out of
+  // the text first. The others are reserved, and stand for no text.
   static absl::StatusOr<std::shared_ptr<const Tokenizer>> Create(
       std::string model, std::shared_ptr<const PieceTable> table = nullptr);
   ~Tokenizer();
@@ -67,9 +73,12 @@ class Tokenizer {
   // Refuses a text whose LanguageTag is not one of the vocabulary's.
   absl::Status CheckLanguageTags(absl::Span<const std::string> texts) const;
 
-  const std::vector<TokenId>& language_tags() const {
-    return language_tags_;
-  }  // Sorted.
+  // Sorted.
+  const std::vector<TokenId>& language_tags() const { return language_tags_; }
+
+  // Pieces that stand for no text, such as NLLB's "deu_Latn". Sorted.
+  const std::vector<TokenId>& reserved() const { return reserved_; }
+  TokenId FindReserved(std::string_view piece) const;  // Or negative.
 
   std::string Piece(TokenId id) const;
   int size() const;
@@ -88,10 +97,15 @@ class Tokenizer {
   void AppendIds(const Processor& processor, std::string_view fragment,
                  std::vector<TokenId>& ids) const;
 
-  // Calls `on_text(processor, fragment)` and `on_unknown(marker)` in order.
-  template <typename OnText, typename OnUnknown>
+  void ListUnusedPieces();
+
+  // The first "<unk>" or added token in `text`, or else its empty end.
+  std::string_view NextToken(std::string_view text) const;
+
+  // Calls `on_text(processor, fragment)` and `on_token(token)` in order.
+  template <typename OnText, typename OnToken>
   void VisitFragments(std::string_view text, OnText on_text,
-                      OnUnknown on_unknown) const;
+                      OnToken on_token) const;
 
   std::string model_;
   std::shared_ptr<const PieceTable> table_;
@@ -99,6 +113,9 @@ class Tokenizer {
   std::unique_ptr<Processor> mid_word_;    // Does not.
   SpecialIds special_;
   std::vector<TokenId> language_tags_;
+  std::vector<TokenId> reserved_;
+  std::set<std::string, std::less<>> added_;
+  std::set<size_t, std::greater<>> added_lengths_;
 };
 
 // The two may be one object.

@@ -62,6 +62,8 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
   SearchOptions search;
   if (!model->prompts.empty()) {
     search.direction = model->prompts[0].direction;
+    if (search.direction.source.empty())  // It may be half of a direction.
+      search.direction.source = model->prompts.back().direction.source;
     TD_ASSIGN_OR_RETURN(model,
                         About(folder, WithDefault(*model, options.direction)));
   }

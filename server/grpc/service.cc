@@ -72,7 +72,6 @@ void Describe(const NamedModel& entry, v1::ModelInfo& message) {
     v1::Direction& direction = *message.add_directions();
     direction.set_source_language(prompt.direction.source);
     direction.set_target_language(prompt.direction.target);
-    direction.set_model_hash(model.HashFor(prompt));
   }
 }
 

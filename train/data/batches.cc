@@ -69,7 +69,7 @@ TrainingBatch Batches::At(int64_t step) {
   DropTokens(options_.drop, options_.vocabularies.source->special(),
              options_.vocabularies.target->special(), random, batch,
              options_.vocabularies.source->language_tags());
-  batch.Prepend(options_.prefix);
+  batch.Prepend(options_.prompt);
   return batch;
 }
 

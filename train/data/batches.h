@@ -26,7 +26,7 @@ struct BatchOptions {
   DropOptions drop;
   int batch_tokens = 0;
   uint64_t seed = 0;
-  std::vector<TokenId> prefix;  // Of every source; it is never dropped.
+  PromptIds prompt;  // It is never dropped.
 };
 
 // The batches of a run, with their tokens dropped. Each follows from the seed

@@ -21,7 +21,8 @@ void TrainingBatch::Add(absl::Span<const TokenId> source,
   labels.insert(labels.end(), target.begin(), target.end());
 }
 
-void TrainingBatch::Prepend(absl::Span<const TokenId> prefix) {
+void TrainingBatch::Prepend(const PromptIds& prompt) {
+  const auto& [prefix, first] = prompt;
   for (int32_t& row : dropped_rows) {
     const auto prefixes = std::ranges::upper_bound(sources.offsets, row) -
                           sources.offsets.begin();
@@ -33,6 +34,16 @@ void TrainingBatch::Prepend(absl::Span<const TokenId> prefix) {
     longer.Add(sources[i]);
   }
   sources = std::move(longer);
+  if (first < 0) return;
+  const Sequences old_inputs = std::exchange(inputs, {});
+  const std::vector<TokenId> old_labels = std::exchange(labels, {});
+  for (int i = 0; i < old_inputs.size(); ++i) {
+    inputs.ids.insert(inputs.ids.end(), {old_inputs[i][0], first});
+    inputs.Add(old_inputs[i].subspan(1));
+    labels.push_back(first);
+    labels.insert(labels.end(), old_labels.begin() + old_inputs.offsets[i],
+                  old_labels.begin() + old_inputs.offsets[i + 1]);
+  }
 }
 
 int TrainingBatch::Longest() const {

@@ -8,6 +8,7 @@
 #include "core/names.h"
 #include "core/random.h"
 #include "model/transformer/rows.h"
+#include "model/vocabulary/prompt.h"
 #include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {
@@ -37,8 +38,9 @@ struct TrainingBatch {
   void Add(absl::Span<const TokenId> source, absl::Span<const TokenId> target,
            TokenId start = kZeroVector);
 
-  // Puts `prefix` in front of every source. Call it after DropTokens.
-  void Prepend(absl::Span<const TokenId> prefix);
+  // Puts the prompt in front of every source and target. Call it after
+  // DropTokens.
+  void Prepend(const PromptIds& prompt);
 
   // The most tokens in a sentence of either side.
   int Longest() const;

@@ -72,10 +72,20 @@ TEST(TokenDropTest, APrefixMovesTheDroppedRowsAlong) {
   batch.Add({1, 5, 0}, {0});
   batch.Add({1, 1, 0}, {0});
   batch.dropped_rows = {0, 3, 4};
-  batch.Prepend({8, 9});
+  batch.Prepend({.prefix = {8, 9}});
   EXPECT_EQ(batch.sources.ids, (std::vector{8, 9, 1, 5, 0, 8, 9, 1, 1, 0}));
   EXPECT_EQ(batch.sources.offsets, (std::vector{0, 5, 10}));
   EXPECT_EQ(batch.dropped_rows, (std::vector{2, 7, 8}));
+}
+
+TEST(TokenDropTest, AForcedPieceFollowsTheStartOfEachTarget) {
+  TrainingBatch batch;
+  batch.Add({0}, {4, 5, 0}, 2);
+  batch.Add({0}, {0}, 2);
+  batch.Prepend({.first = 7});
+  EXPECT_EQ(batch.inputs.ids, (std::vector{2, 7, 4, 5, 2, 7}));
+  EXPECT_EQ(batch.inputs.offsets, (std::vector{0, 4, 6}));
+  EXPECT_EQ(batch.labels, (std::vector{7, 4, 5, 0, 7, 0}));
 }
 
 }  // namespace

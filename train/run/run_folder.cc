@@ -125,9 +125,10 @@ Checkpoint RunFolder::ToCheckpoint(const LearnerState& learner) const {
 absl::StatusOr<Validation> RunFolder::Score(
     Learner& learner, const Checkpoint& checkpoint) const {
   Validation result{.step = state_.step};
-  TD_ASSIGN_OR_RETURN(result.perplexity,
-                      Perplexity(learner, validation_, recipe_->batch_tokens,
-                                 state_.config.start_token, state_.Prefix()));
+  TD_ASSIGN_OR_RETURN(
+      result.perplexity,
+      Perplexity(learner, validation_, recipe_->batch_tokens,
+                 state_.config.start_token, state_.EncodedPrompt()));
   TD_ASSIGN_OR_RETURN(
       result.bleu, GreedyBleu(checkpoint, validation_text_,
                               options_->placement.device, options_->threads));

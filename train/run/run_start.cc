@@ -207,7 +207,7 @@ Batches BatchesOf(const RunStart& start, const Recipe& recipe) {
            .drop = recipe.drop,
            .batch_tokens = recipe.batch_tokens,
            .seed = recipe.seed,
-           .prefix = start.state.Prefix()}};
+           .prompt = start.state.EncodedPrompt()}};
 }
 
 }  // namespace tokendrop

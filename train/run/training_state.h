@@ -23,8 +23,7 @@ inline constexpr const char* kTrainingStateFile = "training-state.safetensors";
 struct TrainingState {
   ModelConfig config;
   Vocabularies vocabularies;
-  std::vector<Prompt>
-      prompts;  // The one that is trained, if the model has any.
+  std::vector<Prompt> prompts;  // At most one: that which is trained.
   std::string source_language;  // Empty if unknown.
   std::string target_language;
   std::string data_hash;
@@ -34,9 +33,9 @@ struct TrainingState {
   std::string validation_hash;  // Of the text that `validations` are on.
   std::vector<Validation> validations;
 
-  std::vector<TokenId> Prefix() const {
-    return vocabularies.source->Encode(prompts.empty() ? ""
-                                                       : prompts[0].prefix);
+  PromptIds EncodedPrompt() const {
+    return prompts.empty() ? PromptIds()
+                           : EncodePrompt(prompts[0], vocabularies);
   }
 };
 

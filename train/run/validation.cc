@@ -13,11 +13,11 @@ namespace tokendrop {
 
 absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
                                   int batch_tokens, TokenId start_token,
-                                  absl::Span<const TokenId> prefix) {
+                                  const PromptIds& prompt) {
   double sum = 0;
   for (const std::vector<int>& pairs : Deal(corpus, batch_tokens, Random(0))) {
     TrainingBatch batch = Gather(corpus, pairs, start_token);
-    batch.Prepend(prefix);
+    batch.Prepend(prompt);
     TD_ASSIGN_OR_RETURN(const double mean, learner.CrossEntropy(batch));
     sum += mean * static_cast<double>(batch.labels.size());
   }

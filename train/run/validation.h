@@ -11,7 +11,7 @@ namespace tokendrop {
 // Per target piece, end tokens included. Always finite.
 absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
                                   int batch_tokens, TokenId start_token,
-                                  absl::Span<const TokenId> prefix);
+                                  const PromptIds& prompt);
 
 // Of greedy search, against the raw references.
 absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,
