@@ -9,8 +9,8 @@
 #include "absl/strings/strip.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"
+#include "model/huggingface/folder_tokenizer.h"
 #include "model/huggingface/folder_weights.h"
-#include "model/huggingface/unigram_tokenizer.h"
 #include "model/transformer/tensor_table.h"
 
 namespace tokendrop {
@@ -57,6 +57,7 @@ absl::StatusOr<ModelConfig> ReadT5Config(const Json& json) {
       .scale_output =
           !is_mt5 && fields.ReadOr("scale_decoder_outputs",
                                    fields.ReadOr("tie_word_embeddings", true)),
+      .output_bias = false,
       .gated = kind.starts_with("gated-"),
       .fits_fp16 = false};
   TD_RETURN_IF_ERROR(fields.status());
@@ -149,19 +150,9 @@ absl::StatusOr<LazyCheckpoint> OpenT5Folder(const std::string& folder,
   LazyCheckpoint checkpoint;
   CheckpointInfo& info = checkpoint.info;
   TD_ASSIGN_OR_RETURN(info.config, About(config_path, ReadT5Config(config)));
-  TD_ASSIGN_OR_RETURN(const auto vocabulary, OpenUnigramTokenizer(folder));
-  info.vocabularies = {vocabulary, vocabulary};
-  info.config.spare_rows =
-      info.config.source_vocabulary_size - vocabulary->size();
-  const TokenId end = vocabulary->special().end;
-  if (info.config.spare_rows < 0 ||
-      JsonFields(config).ReadOr("eos_token_id", end) != end) {
-    return Invalid(config_path,
-                   ": its vocab_size or eos_token_id contradicts the "
-                   "tokenizer, which has ",
-                   vocabulary->size(), " pieces and ends with ", end);
-  }
-  info.prompts = FindPrompts(config, *vocabulary);
+  TD_RETURN_IF_ERROR(OpenFolderTokenizer(
+      folder, kT5Pieces, JsonFields(config).ReadOr("eos_token_id", 1), info));
+  info.prompts = FindPrompts(config, *info.vocabularies.source);
   TD_ASSIGN_OR_RETURN(FolderWeights weights, OpenFolderWeights(folder));
   TD_RETURN_IF_ERROR(
       About(weights.path, Canonicalize(info.config, weights.file)));

@@ -44,6 +44,8 @@ void VisitOptional(Visit visit) {
   visit("scale_attention", &ModelConfig::scale_attention);
   visit("scale_output", &ModelConfig::scale_output);
   visit("tied_output", &ModelConfig::tied_output);
+  visit("output_bias", &ModelConfig::output_bias);
+  visit("fairseq_positions", &ModelConfig::fairseq_positions);
   visit("gated", &ModelConfig::gated);
   visit("fits_fp16", &ModelConfig::fits_fp16);
 }

@@ -64,12 +64,16 @@ struct ModelConfig {
   int relative_buckets = 0;
   int relative_distance = 0;
 
+  // Positions count from 2, and the lowest frequency is exactly 1/10000.
+  bool fairseq_positions = false;
+
   bool biases = true;     // In linear layers and norms.
   bool rms_norm = false;  // Norms do not subtract the mean.
   float norm_epsilon = kNormEpsilon;
   bool scale_attention = true;  // By the head width's inverse square root.
   bool scale_output = false;    // By the width's, before the output layer.
   bool tied_output = true;      // The output layer is the target's embeddings.
+  bool output_bias = true;  // If not, it is stored as zeros and never trained.
 
   // The feed-forward layer's activations are multiplied by a second product.
   bool gated = false;

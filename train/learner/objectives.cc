@@ -30,8 +30,7 @@ Losses Compute(Kernels kernels, const ModelConfig& config,
                const Tensors& weights, const TrainingBatch& batch,
                const LossOptions& options) {
   Tensors used = weights;
-  // A model without biases must not gain one.
-  if (!config.biases) used[kOutputBias] = used[kOutputBias].detach();
+  if (!config.output_bias) used[kOutputBias] = used[kOutputBias].detach();
   const Transformer<Kernels> model(config, AtenWeights(used));
   const at::Tensor encoded = model.Encode(kernels, batch.sources);  // [S, D]
   const at::Tensor dropped = IndexTensor(batch.dropped_rows, encoded.device());

@@ -1,0 +1,30 @@
+#ifndef TOKENDROP_MODEL_HUGGINGFACE_FOLDER_TOKENIZER_H_
+#define TOKENDROP_MODEL_HUGGINGFACE_FOLDER_TOKENIZER_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "model/checkpoint/checkpoint.h"
+
+namespace tokendrop {
+
+inline constexpr const char* kT5Pieces = "spiece.model";
+inline constexpr const char* kFairseqPieces = "sentencepiece.bpe.model";
+
+// The language of a piece such as "__de__" or "deu_Latn". Empty for any other.
+std::string LanguageOfPiece(std::string_view piece);
+
+// Gives `info` the tokenizer of a folder that has the SentencePiece model
+// `name`, which is one of the two above, or else tokenizer.json. Checks it
+// against `info.config` and the `end` token that config.json names.
+//
+// The folder's special tokens become reserved pieces. Those at the end that
+// name no language, such as T5's <extra_id_0>, are left out.
+absl::Status OpenFolderTokenizer(const std::string& folder,
+                                 const std::string& name, TokenId end,
+                                 CheckpointInfo& info);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_HUGGINGFACE_FOLDER_TOKENIZER_H_
