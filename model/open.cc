@@ -5,6 +5,7 @@
 
 #include "core/json_fields.h"
 #include "core/os/files.h"
+#include "model/huggingface/m2m_folder.h"
 #include "model/huggingface/marian_import.h"
 #include "model/huggingface/t5_import.h"
 #include "model/transformer/weight_reader.h"
@@ -14,7 +15,10 @@ namespace {
 
 // By the model_type in a Hugging Face config.json.
 constexpr std::pair<const char*, decltype(&OpenMarianFolder)> kFamilies[] = {
-    {"marian", OpenMarianFolder}, {"t5", OpenT5Folder}, {"mt5", OpenT5Folder}};
+    {"marian", OpenMarianFolder},
+    {"t5", OpenT5Folder},
+    {"mt5", OpenT5Folder},
+    {"m2m_100", OpenM2mFolder}};
 
 const char* WhyNoConfig(const std::string& folder) {
   std::error_code error;

@@ -7,16 +7,16 @@
 #include "model/transformer/config.h"
 #include "model/vocabulary/tokenizer.h"
 
-// The config.json of transformers' MarianConfig, in both directions.
+// The config.json that transformers' Marian, Pegasus and M2M100 have in common.
 namespace tokendrop {
 
 // Refuses, by its key, each setting that changes the arithmetic in a way that
-// ModelConfig cannot say.
+// ModelConfig cannot say. Missing keys have Marian's values.
 absl::StatusOr<ModelConfig> FromMarianConfig(
     const nlohmann::ordered_json& json);
 
-// `config` must be post-norm. A zero start vector is given as the padding
-// token, whose embedding the caller must make zero.
+// A zero start vector is given as the padding token, whose embedding the caller
+// must make zero.
 nlohmann::ordered_json ToMarianConfig(const ModelConfig& config,
                                       const SpecialIds& special);
 

@@ -141,12 +141,15 @@ HostTensor PositionTable(const ModelConfig& config) {
   HostTensor table{.shape = {config.max_positions, config.width}};
   table.values.resize(ValueCount(table.shape));
   if (config.relative_buckets > 0) return table;
+  const int first = config.fairseq_positions ? 2 : 0;
+  const double steps = config.fairseq_positions ? std::max(half - 1, 1) : half;
   for (int i = 0; i < half; ++i) {
-    const double frequency = std::pow(10000.0, -static_cast<double>(i) / half);
+    const double frequency = std::pow(10000.0, -i / steps);
     for (int position = 0; position < config.max_positions; ++position) {
       float* row = &table.values[position * config.width];
-      row[i] = static_cast<float>(std::sin(position * frequency));
-      row[half + i] = static_cast<float>(std::cos(position * frequency));
+      row[i] = static_cast<float>(std::sin((first + position) * frequency));
+      row[half + i] =
+          static_cast<float>(std::cos((first + position) * frequency));
     }
   }
   return table;

@@ -44,7 +44,7 @@ inline ModelConfig AsT5(ModelConfig config, bool tied) {
   config.head_width = 16;
   config.relative_buckets = 8;
   config.relative_distance = 9;
-  config.biases = config.scale_attention = false;
+  config.biases = config.output_bias = config.scale_attention = false;
   config.rms_norm = true;
   config.norm_epsilon = 0.01F;
   config.scale_output = config.tied_output = tied;

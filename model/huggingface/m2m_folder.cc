@@ -1,0 +1,79 @@
+#include "model/huggingface/m2m_folder.h"
+
+#include <utility>
+#include <vector>
+
+#include "core/json_fields.h"
+#include "core/os/files.h"
+#include "model/huggingface/folder_tokenizer.h"
+#include "model/huggingface/folder_weights.h"
+#include "model/huggingface/marian_config.h"
+
+namespace tokendrop {
+namespace {
+
+absl::StatusOr<ModelConfig> ReadM2mConfig(const Json& given) {
+  // Where transformers' defaults are not those of Marian.
+  Json json = {{"vocab_size", 128112},
+               {"activation_function", "relu"},
+               {"scale_embedding", true},
+               {"decoder_start_token_id", 2}};
+  json.update(given);
+  // transformers ignores these, and older folders have them.
+  for (const char* key : {"normalize_before", "add_final_layer_norm"})
+    json.erase(key);
+  TD_ASSIGN_OR_RETURN(ModelConfig config, FromMarianConfig(json));
+  config.norm = NormPlacement::kPre;
+  config.fairseq_positions = true;
+  config.output_bias = false;
+  return config;
+}
+
+// Each language as a target, and then each as a source.
+std::vector<Prompt> FindPrompts(const Tokenizer& vocabulary) {
+  std::vector<Prompt> prompts;
+  for (const bool is_target : {true, false}) {
+    for (const TokenId id : vocabulary.reserved()) {
+      const std::string piece = vocabulary.Piece(id);
+      const std::string language = LanguageOfPiece(piece);
+      if (language.empty()) continue;
+      prompts.push_back(
+          is_target ? Prompt{.direction = {"", language}, .first = piece}
+                    : Prompt{.direction = {language, ""}, .prefix = piece});
+    }
+  }
+  return prompts;
+}
+
+}  // namespace
+
+absl::StatusOr<LazyCheckpoint> OpenM2mFolder(const std::string& folder,
+                                             const Json& config) {
+  LazyCheckpoint checkpoint;
+  CheckpointInfo& info = checkpoint.info;
+  TD_ASSIGN_OR_RETURN(
+      info.config, About(JoinPath(folder, kConfigFile), ReadM2mConfig(config)));
+  TD_RETURN_IF_ERROR(
+      OpenFolderTokenizer(folder, kFairseqPieces,
+                          JsonFields(config).ReadOr("eos_token_id", 2), info));
+  info.prompts = FindPrompts(*info.vocabularies.source);
+  if (info.prompts.empty()) {
+    return Invalid(
+        "the tokenizer in ", folder,
+        " names no language; special_tokens_map.json may be missing");
+  }
+  TD_ASSIGN_OR_RETURN(FolderWeights weights, OpenFolderWeights(folder));
+  // transformers computes these anew, whatever is stored.
+  weights.file.tensors.erase("model.encoder.embed_positions.weights");
+  weights.file.tensors.erase("model.decoder.embed_positions.weights");
+  TD_RETURN_IF_ERROR(About(
+      weights.path, Tie("model.shared.weight",
+                        {"model.encoder.embed_tokens.weight",
+                         "model.decoder.embed_tokens.weight", "lm_head.weight"},
+                        weights.file)));
+  TD_ASSIGN_OR_RETURN(checkpoint.read,
+                      ReaderOf(std::move(weights), info.config));
+  return checkpoint;
+}
+
+}  // namespace tokendrop
