@@ -5,20 +5,11 @@
 
 #include "core/json_fields.h"
 #include "core/os/files.h"
-#include "model/huggingface/m2m_folder.h"
-#include "model/huggingface/marian_import.h"
-#include "model/huggingface/t5_import.h"
+#include "model/huggingface/family.h"
 #include "model/transformer/weight_reader.h"
 
 namespace tokendrop {
 namespace {
-
-// By the model_type in a Hugging Face config.json.
-constexpr std::pair<const char*, decltype(&OpenMarianFolder)> kFamilies[] = {
-    {"marian", OpenMarianFolder},
-    {"t5", OpenT5Folder},
-    {"mt5", OpenT5Folder},
-    {"m2m_100", OpenM2mFolder}};
 
 const char* WhyNoConfig(const std::string& folder) {
   std::error_code error;
@@ -42,14 +33,9 @@ absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder) {
   TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
   TD_ASSIGN_OR_RETURN(const Json json, About(path, ParseJson(text)));
   if (!json.contains("model_type")) return OpenOwnFolder(folder, json);
-  std::string known;
-  for (const auto& [type, open] : kFamilies) {
-    if (json["model_type"] == type) return open(folder, json);
-    absl::StrAppend(&known, known.empty() ? "" : ", ", type);
-  }
-  return Invalid(
-      path, ": model_type is ", DumpJson(json["model_type"]).substr(0, 40),
-      "; those supported are ", known, ", and --command runs any other");
+  TD_ASSIGN_OR_RETURN(const Family* family,
+                      About(path, FindFamily(json["model_type"])));
+  return family->open(folder, json);
 }
 
 absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder) {

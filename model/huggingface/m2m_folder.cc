@@ -8,6 +8,9 @@
 #include "model/huggingface/folder_tokenizer.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"
+#include "model/huggingface/tokenizer_files.h"
+#include "model/transformer/tensor_table.h"
+#include "model/weights/safetensors.h"
 
 namespace tokendrop {
 namespace {
@@ -74,6 +77,39 @@ absl::StatusOr<LazyCheckpoint> OpenM2mFolder(const std::string& folder,
   TD_ASSIGN_OR_RETURN(checkpoint.read,
                       ReaderOf(std::move(weights), info.config));
   return checkpoint;
+}
+
+absl::StatusOr<FolderFiles> M2mFiles(const Checkpoint& checkpoint) {
+  const CheckpointInfo& info = checkpoint.info;
+  const Tokenizer& vocabulary = *info.vocabularies.source;
+  Json languages = Json::array();
+  for (const Prompt& prompt : FindPrompts(vocabulary)) {
+    if (!prompt.first.empty()) languages.push_back(prompt.first);
+  }
+  const bool is_nllb =
+      languages.empty() || !languages[0].get<std::string>().starts_with("__");
+  Json settings = {
+      {"tokenizer_class", is_nllb ? "NllbTokenizer" : "M2M100Tokenizer"},
+      {"additional_special_tokens", languages}};
+  if (info.prompts.size() == 1) {
+    settings["src_lang"] = info.prompts[0].direction.source;
+    settings["tgt_lang"] = info.prompts[0].direction.target;
+  }
+  const int own = OwnPieces(vocabulary);
+  if (!is_nllb) settings["num_madeup_words"] = info.config.spare_rows;
+  FolderFiles files = TokenizerFiles(vocabulary, kFairseqPieces, settings);
+  if (!is_nllb) {
+    const std::vector<std::string>& pieces = vocabulary.table()->pieces();
+    files["vocab.json"] =
+        PieceTable::Format({pieces.begin(), pieces.begin() + own});
+  }
+  Safetensors weights{.tensors = checkpoint.weights,
+                      .metadata = {{"format", "pt"}}};
+  weights.tensors.erase(kOutputBias);
+  files[kWeightsFile] = Serialize(weights);
+  files[kConfigFile] =
+      DumpJson(ToMarianConfig(info.config, vocabulary.special()), 2) + "\n";
+  return files;
 }
 
 }  // namespace tokendrop

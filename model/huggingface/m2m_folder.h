@@ -6,12 +6,15 @@
 
 #include "absl/status/statusor.h"
 #include "model/checkpoint/checkpoint.h"
+#include "model/huggingface/folder_files.h"
 
 namespace tokendrop {
 
 // Opens a folder of M2M100 or NLLB, whose config.json is `config`.
 absl::StatusOr<LazyCheckpoint> OpenM2mFolder(
     const std::string& folder, const nlohmann::ordered_json& config);
+
+absl::StatusOr<FolderFiles> M2mFiles(const Checkpoint& checkpoint);
 
 }  // namespace tokendrop
 

@@ -97,6 +97,13 @@ Json ToMarianConfig(const ModelConfig& config, const SpecialIds& special) {
       {"forced_eos_token_id", special.end}};
   for (const Size& size : kSizes) json[size.key] = config.*size.member;
   if (config.start_token < 0) json["decoder_start_token_id"] = special.padding;
+  if (config.norm == NormPlacement::kPost) return json;
+  json["model_type"] = config.fairseq_positions ? "m2m_100" : "pegasus";
+  json["architectures"] = {config.fairseq_positions
+                               ? "M2M100ForConditionalGeneration"
+                               : "PegasusForConditionalGeneration"};
+  json["normalize_before"] = true;  // For CTranslate2's converter.
+  json["normalize_embedding"] = false;
   return json;
 }
 

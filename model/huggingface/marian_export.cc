@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/json_fields.h"
-#include "core/os/files.h"
 #include "core/translator.h"
 #include "model/checkpoint/vocabulary_files.h"
 #include "model/huggingface/marian_config.h"
@@ -113,33 +112,16 @@ Json TokenizerConfig(const CheckpointInfo& info) {
   return json;
 }
 
-// The config goes last, so that a folder which has one is whole.
-absl::Status WriteNewFiles(const std::string& folder,
-                           const std::map<std::string, std::string>& files,
-                           const std::string& config) {
-  std::vector<std::pair<std::string, std::string_view>> ordered(files.begin(),
-                                                                files.end());
-  ordered.emplace_back(kConfigFile, config);
-  for (const auto& [name, bytes] : ordered) {
-    if (!PathExists(JoinPath(folder, name))) continue;
-    return Invalid(folder, " already holds ", name,
-                   "; use another --output, so that nothing is lost");
-  }
-  TD_RETURN_IF_ERROR(MakeFolder(folder));
-  for (const auto& [name, bytes] : ordered)
-    TD_RETURN_IF_ERROR(WriteFile(JoinPath(folder, name), bytes));
-  return absl::OkStatus();
-}
-
 }  // namespace
 
-absl::Status ExportMarianFolder(const Checkpoint& checkpoint,
-                                const std::string& folder) {
+absl::StatusOr<FolderFiles> MarianFiles(const Checkpoint& checkpoint) {
   const CheckpointInfo& info = checkpoint.info;
-  if (info.config.norm != NormPlacement::kPost) {
+  if (info.config.norm == NormPlacement::kPre &&
+      !info.config.joint_vocabulary) {
     return Invalid(
-        "the model is pre-norm, and Marian's layout is post-norm only; train "
-        "with --norm post");
+        "no family in transformers is pre-norm with separate vocabularies; "
+        "train "
+        "with --norm post, or without --separate-vocabs");
   }
   const Renumbering ids = Renumber(info.vocabularies);
   TD_ASSIGN_OR_RETURN(const auto table,
@@ -160,14 +142,15 @@ absl::Status ExportMarianFolder(const Checkpoint& checkpoint,
   }
   const Json json = ToMarianConfig(config, merged.target->special());
 
-  std::map<std::string, std::string> files = FilesOf(merged);
+  FolderFiles files = FilesOf(merged);
   files["generation_config.json"] =
       DumpJson(GenerationConfig(json, merged.target->special()), 2) + "\n";
   files["tokenizer_config.json"] = DumpJson(TokenizerConfig(info), 2) + "\n";
   files[kWeightsFile] =
       Serialize({.tensors = RenumberWeights(config, checkpoint.weights, ids),
                  .metadata = {{"format", "pt"}}});
-  return WriteNewFiles(folder, files, DumpJson(json, 2) + "\n");
+  files[kConfigFile] = DumpJson(json, 2) + "\n";
+  return files;
 }
 
 }  // namespace tokendrop

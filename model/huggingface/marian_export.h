@@ -1,20 +1,18 @@
 #ifndef TOKENDROP_MODEL_HUGGINGFACE_MARIAN_EXPORT_H_
 #define TOKENDROP_MODEL_HUGGINGFACE_MARIAN_EXPORT_H_
 
-#include <string>
-
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "model/checkpoint/checkpoint.h"
+#include "model/huggingface/folder_files.h"
 
 namespace tokendrop {
 
-// Writes a post-norm checkpoint as a Hugging Face Marian folder. `folder` must
-// hold no model yet.
+// A post-norm checkpoint as a Marian folder, or a pre-norm one as a Pegasus
+// folder with Marian's tokenizer. The two families differ in nothing else.
 //
 // CTranslate2's converter wants one table of ids with the padding token last,
 // so ids may change, and separate vocabularies are merged.
-absl::Status ExportMarianFolder(const Checkpoint& checkpoint,
-                                const std::string& folder);
+absl::StatusOr<FolderFiles> MarianFiles(const Checkpoint& checkpoint);
 
 }  // namespace tokendrop
 

@@ -7,7 +7,7 @@
 #include "core/os/files.h"
 #include "core/os/progress.h"
 #include "model/checkpoint/average.h"
-#include "model/huggingface/marian_export.h"
+#include "model/huggingface/family.h"
 #include "model/open.h"
 #include "train/run/training_state.h"
 
@@ -42,13 +42,16 @@ absl::Status Average(const Flags& flags) {
 absl::Status Export(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
                       LoadCheckpoint(flags.checkpoints[0]));
-  TD_RETURN_IF_ERROR(ExportMarianFolder(checkpoint, flags.output));
-  if (checkpoint.info.config.start_token >= 0) {
+  const Family& family = FamilyOf(checkpoint.info.config);
+  TD_ASSIGN_OR_RETURN(const FolderFiles files, family.files(checkpoint));
+  TD_RETURN_IF_ERROR(WriteNewFiles(files, flags.output));
+  if (family.name == "Marian" && checkpoint.info.config.start_token >= 0) {
     Warn(
         "this model's decoder starts from a token whose embedding is not zero; "
         "transformers follows that, but CTranslate2 does not");
   }
-  return WriteFile("-", absl::StrCat(flags.output, ": a Marian folder\n"));
+  return WriteFile(
+      "-", absl::StrCat(flags.output, ": a ", family.name, " folder\n"));
 }
 
 }  // namespace
@@ -68,11 +71,12 @@ Action DefineAverage(CLI::App& app) {
 }
 
 Action DefineExport(CLI::App& app) {
-  app.description("Writes a checkpoint as a Hugging Face Marian folder.");
-  app.footer("Example:\n  tokendrop-train export model --output model-marian");
+  app.description(
+      "Writes a checkpoint as a folder for transformers and CTranslate2.");
+  app.footer("Example:\n  tokendrop-train export model --output published");
   auto flags = std::make_shared<Flags>();
   app.add_option("checkpoint", flags->checkpoints.emplace_back(),
-                 "A post-norm checkpoint")
+                 "Ours, or one that was fine-tuned from a published model")
       ->type_name("DIR")
       ->required();
   AddOutputFlag(app, *flags);

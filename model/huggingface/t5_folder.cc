@@ -1,5 +1,6 @@
-#include "model/huggingface/t5_import.h"
+#include "model/huggingface/t5_folder.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
@@ -11,10 +12,25 @@
 #include "core/os/files.h"
 #include "model/huggingface/folder_tokenizer.h"
 #include "model/huggingface/folder_weights.h"
+#include "model/huggingface/tokenizer_files.h"
 #include "model/transformer/tensor_table.h"
+#include "model/weights/safetensors.h"
 
 namespace tokendrop {
 namespace {
+
+struct FeedForward {
+  std::string_view name;
+  Activation activation;
+  bool gated;
+};
+constexpr FeedForward kFeedForwards[] = {
+    {"relu", Activation::kRelu, false},
+    {"gated-relu", Activation::kRelu, true},
+    {"gelu", Activation::kGelu, false},
+    {"gated-gelu", Activation::kGeluTanh, true},
+    {"silu", Activation::kSwish, false},
+    {"gated-silu", Activation::kSwish, true}};
 
 // The values in place of missing keys are those of transformers.
 absl::StatusOr<ModelConfig> ReadT5Config(const Json& json) {
@@ -25,11 +41,9 @@ absl::StatusOr<ModelConfig> ReadT5Config(const Json& json) {
   const int positions = fields.ReadOr("n_positions", 512);
   const auto kind = fields.ReadOr<std::string>("feed_forward_proj",
                                                is_mt5 ? "gated-gelu" : "relu");
-  const std::map<std::string, Activation> activations = {
-      {"relu", Activation::kRelu},  {"gated-relu", Activation::kRelu},
-      {"gelu", Activation::kGelu},  {"gated-gelu", Activation::kGeluTanh},
-      {"silu", Activation::kSwish}, {"gated-silu", Activation::kSwish}};
-  if (!activations.contains(kind))
+  const auto* feed_forward =
+      std::ranges::find(kFeedForwards, kind, &FeedForward::name);
+  if (feed_forward == std::end(kFeedForwards))
     return Invalid("feed_forward_proj '", kind.substr(0, 40),
                    "' is not supported");
   ModelConfig config{
@@ -38,7 +52,7 @@ absl::StatusOr<ModelConfig> ReadT5Config(const Json& json) {
       .heads = fields.ReadOr("num_heads", is_mt5 ? 6 : 8),
       .encoder_layers = layers,
       .decoder_layers = fields.ReadOr("num_decoder_layers", layers),
-      .activation = activations.at(kind),
+      .activation = feed_forward->activation,
       .scale_embeddings = false,
       .start_token = fields.ReadOr("decoder_start_token_id", 0),
       .source_vocabulary_size = rows,
@@ -58,11 +72,45 @@ absl::StatusOr<ModelConfig> ReadT5Config(const Json& json) {
           !is_mt5 && fields.ReadOr("scale_decoder_outputs",
                                    fields.ReadOr("tie_word_embeddings", true)),
       .output_bias = false,
-      .gated = kind.starts_with("gated-"),
+      .gated = feed_forward->gated,
       .fits_fp16 = false};
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(Validate(config));
   return config;
+}
+
+Json WriteT5Config(const CheckpointInfo& info) {
+  const ModelConfig& config = info.config;
+  Json json = {{"model_type", "t5"},
+               {"architectures", {"T5ForConditionalGeneration"}},
+               {"is_encoder_decoder", true},
+               {"d_model", config.width},
+               {"d_ff", config.feed_forward_width},
+               {"d_kv", config.HeadWidth()},
+               {"num_heads", config.heads},
+               {"num_layers", config.encoder_layers},
+               {"num_decoder_layers", config.decoder_layers},
+               {"vocab_size", config.source_vocabulary_size},
+               {"n_positions", config.max_positions},
+               {"relative_attention_num_buckets", config.relative_buckets},
+               {"relative_attention_max_distance", config.relative_distance},
+               {"layer_norm_epsilon", config.norm_epsilon},
+               {"tie_word_embeddings", config.tied_output},
+               {"scale_decoder_outputs", config.scale_output},
+               {"decoder_start_token_id", config.start_token},
+               {"eos_token_id", info.vocabularies.target->special().end},
+               {"pad_token_id", info.vocabularies.target->special().padding}};
+  for (const auto& [name, activation, gated] : kFeedForwards) {
+    if (activation == config.activation && gated == config.gated)
+      json["feed_forward_proj"] = name;
+  }
+  for (const auto& [direction, prefix, first] : info.prompts) {
+    if (direction.source.empty()) continue;  // The vocabulary has it.
+    const std::string task = absl::StrCat("translation_", direction.source,
+                                          "_to_", direction.target);
+    json["task_specific_params"][task]["prefix"] = prefix;
+  }
+  return json;
 }
 
 // T5 lists tasks such as translation_en_to_de. MADLAD-400 has a piece such as
@@ -84,30 +132,6 @@ std::vector<Prompt> FindPrompts(const Json& json, const Tokenizer& vocabulary) {
       prompts.push_back({{"", piece.substr(2, piece.size() - 3)}, piece});
   }
   return prompts;
-}
-
-// Ours to theirs.
-std::string T5TensorName(const std::string& name, bool gated) {
-  if (name == "lm_head.weight") return name;
-  const std::string last =
-      name.starts_with("model.decoder") ? "layer.2." : "layer.1.";
-  return absl::StrReplaceAll(
-      name,
-      {{"model.", ""},
-       {"coder.layer_norm.", "coder.final_layer_norm."},
-       {"layers.", "block."},
-       {"relative_bias.",
-        "block.0.layer.0.SelfAttention.relative_attention_bias."},
-       {"self_attn.", "layer.0.SelfAttention."},
-       {"self_attn_layer_norm.", "layer.0.layer_norm."},
-       {"encoder_attn.", "layer.1.EncDecAttention."},
-       {"encoder_attn_layer_norm.", "layer.1.layer_norm."},
-       {"out_proj.", "o."},
-       {"_proj.", "."},
-       {"fc1.", last + (gated ? "DenseReluDense.wi_0." : "DenseReluDense.wi.")},
-       {"gate.", last + "DenseReluDense.wi_1."},
-       {"fc2.", last + "DenseReluDense.wo."},
-       {"final_layer_norm.", last + "layer_norm."}});
 }
 
 // Sets `config.tied_output`, and gives the tensors our names.
@@ -132,7 +156,7 @@ absl::Status Canonicalize(ModelConfig& config, TensorFile& file) {
   std::map<std::string, StoredTensor> renamed;
   for (const TensorSpec& spec : TensorTable(config)) {
     if (spec.name == kOutputBias) continue;
-    theirs.push_back({T5TensorName(spec.name, config.gated), spec.shape});
+    theirs.push_back({T5TensorName(config, spec.name), spec.shape});
     if (file.tensors.contains(theirs.back().name))
       renamed[spec.name] = file.tensors.at(theirs.back().name);
   }
@@ -159,6 +183,50 @@ absl::StatusOr<LazyCheckpoint> OpenT5Folder(const std::string& folder,
   TD_ASSIGN_OR_RETURN(checkpoint.read,
                       ReaderOf(std::move(weights), info.config));
   return checkpoint;
+}
+
+absl::StatusOr<FolderFiles> T5Files(const Checkpoint& checkpoint) {
+  const CheckpointInfo& info = checkpoint.info;
+  const Tokenizer& vocabulary = *info.vocabularies.source;
+  // transformers makes the sentinels anew, unless they are among the added
+  // tokens.
+  const int sentinels = OwnPieces(vocabulary) < vocabulary.size()
+                            ? 0
+                            : std::min(100, info.config.spare_rows);
+  FolderFiles files = TokenizerFiles(
+      vocabulary, kT5Pieces,
+      {{"tokenizer_class", "T5Tokenizer"}, {"extra_ids", sentinels}});
+  Safetensors weights{.metadata = {{"format", "pt"}}};
+  for (const auto& [name, tensor] : checkpoint.weights) {
+    if (name != kOutputBias)
+      weights.tensors[T5TensorName(info.config, name)] = tensor;
+  }
+  files[kWeightsFile] = Serialize(weights);
+  files[kConfigFile] = DumpJson(WriteT5Config(info), 2) + "\n";
+  return files;
+}
+
+std::string T5TensorName(const ModelConfig& config, const std::string& name) {
+  if (name == "lm_head.weight") return name;
+  const std::string last =
+      name.starts_with("model.decoder") ? "layer.2." : "layer.1.";
+  return absl::StrReplaceAll(
+      name, {{"model.", ""},
+             {"coder.layer_norm.", "coder.final_layer_norm."},
+             {"layers.", "block."},
+             {"relative_bias.",
+              "block.0.layer.0.SelfAttention.relative_attention_bias."},
+             {"self_attn.", "layer.0.SelfAttention."},
+             {"self_attn_layer_norm.", "layer.0.layer_norm."},
+             {"encoder_attn.", "layer.1.EncDecAttention."},
+             {"encoder_attn_layer_norm.", "layer.1.layer_norm."},
+             {"out_proj.", "o."},
+             {"_proj.", "."},
+             {"fc1.", last + (config.gated ? "DenseReluDense.wi_0."
+                                           : "DenseReluDense.wi.")},
+             {"gate.", last + "DenseReluDense.wi_1."},
+             {"fc2.", last + "DenseReluDense.wo."},
+             {"final_layer_norm.", last + "layer_norm."}});
 }
 
 }  // namespace tokendrop

@@ -1,11 +1,12 @@
-#ifndef TOKENDROP_MODEL_HUGGINGFACE_T5_IMPORT_H_
-#define TOKENDROP_MODEL_HUGGINGFACE_T5_IMPORT_H_
+#ifndef TOKENDROP_MODEL_HUGGINGFACE_T5_FOLDER_H_
+#define TOKENDROP_MODEL_HUGGINGFACE_T5_FOLDER_H_
 
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "model/checkpoint/checkpoint.h"
+#include "model/huggingface/folder_files.h"
 
 namespace tokendrop {
 
@@ -14,6 +15,11 @@ namespace tokendrop {
 absl::StatusOr<LazyCheckpoint> OpenT5Folder(
     const std::string& folder, const nlohmann::ordered_json& config);
 
+absl::StatusOr<FolderFiles> T5Files(const Checkpoint& checkpoint);
+
+// transformers' name for one of our tensors.
+std::string T5TensorName(const ModelConfig& config, const std::string& name);
+
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_MODEL_HUGGINGFACE_T5_IMPORT_H_
+#endif  // TOKENDROP_MODEL_HUGGINGFACE_T5_FOLDER_H_
