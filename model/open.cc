@@ -5,6 +5,7 @@
 
 #include "core/json_fields.h"
 #include "core/os/files.h"
+#include "model/huggingface/adapter.h"
 #include "model/huggingface/family.h"
 #include "model/transformer/weight_reader.h"
 
@@ -17,14 +18,14 @@ const char* WhyNoConfig(const std::string& folder) {
     return "no such folder (a model on Hugging Face's hub must be downloaded "
            "first)";
   }
+  if (PathExists(JoinPath(folder, "adapter_config.json")))
+    return "it is an adapter, so give it with --adapter after its model";
   return PathExists(JoinPath(folder, "snapshots"))
              ? "name one of the folders in its snapshots/"
              : "it has no config.json";
 }
 
-}  // namespace
-
-absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder) {
+absl::StatusOr<LazyCheckpoint> OpenFolder(const std::string& folder) {
   const std::string path = JoinPath(folder, kConfigFile);
   if (!PathExists(path)) {
     return absl::NotFoundError(
@@ -38,8 +39,18 @@ absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder) {
   return family->open(folder, json);
 }
 
-absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder) {
-  TD_ASSIGN_OR_RETURN(LazyCheckpoint lazy, OpenCheckpoint(folder));
+}  // namespace
+
+absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder,
+                                              const std::string& adapter) {
+  TD_ASSIGN_OR_RETURN(LazyCheckpoint base, OpenFolder(folder));
+  if (adapter.empty()) return base;
+  return WithAdapter(std::move(base), folder, adapter);
+}
+
+absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder,
+                                          const std::string& adapter) {
+  TD_ASSIGN_OR_RETURN(LazyCheckpoint lazy, OpenCheckpoint(folder, adapter));
   Checkpoint checkpoint{.info = std::move(lazy.info)};
   for (const TensorSpec& spec : TensorTable(checkpoint.info.config)) {
     TD_ASSIGN_OR_RETURN(checkpoint.weights[spec.name],

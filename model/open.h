@@ -8,10 +8,13 @@
 
 namespace tokendrop {
 
-// Each takes one of our checkpoints or a Hugging Face folder, and checks
-// all that it reads. An error names the file and the cause.
-absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder);
-absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder);
+// Each takes one of our checkpoints or a Hugging Face folder, and checks all
+// that it reads. An error names the file and the cause. `adapter` is a PEFT
+// LoRA folder to merge in, or empty.
+absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder,
+                                              const std::string& adapter = "");
+absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder,
+                                          const std::string& adapter = "");
 
 }  // namespace tokendrop
 

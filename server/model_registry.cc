@@ -10,7 +10,8 @@
 namespace tokendrop {
 
 absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Create(
-    const std::vector<std::string>& specs, Loader load) {
+    const std::vector<std::string>& specs,
+    const std::vector<std::string>& adapters, Loader load) {
   std::vector<NamedModel> models;
   for (const std::string& spec : specs) {
     const auto [label, folder] = SplitLabel(spec);
@@ -20,10 +21,11 @@ absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Create(
       return Invalid("two models are named '", name,
                      "'; tell them apart with --model NAME=DIR");
     }
-    models.push_back({.name = name, .folder = folder});
+    models.push_back(
+        {.name = name, .folder = folder, .adapter = adapters[models.size()]});
   }
   for (NamedModel& entry : models) {
-    TD_ASSIGN_OR_RETURN(entry.model, load(entry.folder));
+    TD_ASSIGN_OR_RETURN(entry.model, load(entry));
   }
   return absl::WrapUnique(
       new ModelRegistry(std::move(models), std::move(load)));
@@ -43,7 +45,7 @@ std::vector<absl::Status> ModelRegistry::Reload() {
   std::vector<absl::Status> errors;
   const std::vector<NamedModel> current = List();
   for (size_t i = 0; i < current.size(); ++i) {
-    auto model = load_(current[i].folder);
+    auto model = load_(current[i]);
     if (!model.ok()) {
       errors.push_back(About(current[i].name, model.status()));
       continue;

@@ -18,6 +18,7 @@ namespace tokendrop {
 struct NamedModel {
   std::string name;
   std::string folder;
+  std::string adapter;  // Empty if there is none.
   std::shared_ptr<const Model> model;
 };
 
@@ -26,11 +27,13 @@ class ModelRegistry {
  public:
   // Gives a model that is loaded and warmed up.
   using Loader = std::function<absl::StatusOr<std::shared_ptr<const Model>>(
-      const std::string& folder)>;
+      const NamedModel& entry)>;
 
-  // Each of `specs` is [NAME=]DIR, and a name defaults to the folder's.
+  // Each of `specs` is [NAME=]DIR, and a name defaults to the folder's. Each
+  // has one of `adapters`.
   static absl::StatusOr<std::unique_ptr<ModelRegistry>> Create(
-      const std::vector<std::string>& specs, Loader load);
+      const std::vector<std::string>& specs,
+      const std::vector<std::string>& adapters, Loader load);
 
   // An empty name means the only model. A name is never taken for a path.
   absl::StatusOr<NamedModel> Find(std::string_view name) const;

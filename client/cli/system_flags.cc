@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "core/cli/model_flags.h"
 #include "core/cli/read_flags.h"
 #include "core/os/progress.h"
 
@@ -10,28 +11,6 @@ namespace tokendrop {
 namespace {
 
 using Kind = SystemSpec::Kind;
-
-// The values of the flags with the names in `wanted`, in the order typed. Those
-// from a --config file come first, flag by flag.
-std::vector<std::pair<std::string, std::string>> InOrder(
-    const CLI::App& app, const std::vector<std::string>& wanted) {
-  std::vector<std::pair<std::string, std::string>> values;
-  std::map<const CLI::Option*, size_t> taken;
-  const auto take = [&](const CLI::Option* flag) {
-    if (taken[flag] == flag->results().size()) return;
-    values.emplace_back(flag->get_name(), flag->results()[taken[flag]++]);
-  };
-  const std::vector<CLI::Option*>& typed = app.parse_order();
-  for (const std::string& name : wanted) {
-    const CLI::Option* flag = app.get_option_no_throw(name);
-    if (flag == nullptr || std::ranges::count(typed, flag) > 0) continue;
-    while (taken[flag] < flag->results().size()) take(flag);
-  }
-  for (const CLI::Option* flag : typed) {
-    if (std::ranges::count(wanted, flag->get_name()) > 0) take(flag);
-  }
-  return values;
-}
 
 }  // namespace
 
@@ -73,7 +52,8 @@ void SystemFlags::AddTo(CLI::App& app, bool with_reports) {
         ->group("System");
   };
   add("--model", "[LABEL=]DIR",
-      "A checkpoint or Marian folder, served privately");
+      "A checkpoint or published model, served privately");
+  AddAdapterFlag(app)->group("System");
   add("--server", "[LABEL=]TARGET[#MODEL]", "A running tokendrop-server");
   add("--command", "'PROGRAM ARGS'",
       "A program that writes a line for each line it reads");
@@ -106,6 +86,8 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
                                              {"--server", Kind::kServer},
                                              {"--model", Kind::kModel},
                                              {"--command", Kind::kCommand}};
+  TD_ASSIGN_OR_RETURN(const auto adapters, AdapterOfEachModel(*app_));
+  auto adapter = adapters.begin();
   std::vector<SystemSpec> specs;
   // Said before any --command, --unk-word holds for all of them.
   CommandOptions command{.timeout = absl::Seconds(command_timeout_)};
@@ -115,6 +97,7 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
     if (kinds.contains(flag)) {
       specs.push_back(
           {.kind = kinds.at(flag), .text = value, .command = command});
+      if (flag == "--model") specs.back().adapter = *adapter++;
     } else if (flag == "--unk-word") {
       const bool follows =
           !specs.empty() && specs.back().kind == Kind::kCommand;

@@ -71,12 +71,14 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
     given.label.clear();  // "NAME=value" in a command is no label.
     TD_RETURN_IF_ERROR(OpenCommand(spec, system));
   } else if (spec.kind == SystemSpec::Kind::kModel) {
-    TD_ASSIGN_OR_RETURN(system.server,
-                        StartPrivateServer(given.value, options.server_flags));
+    std::vector<std::string> flags = options.server_flags;
+    if (!spec.adapter.empty()) flags.push_back("--adapter=" + spec.adapter);
+    TD_ASSIGN_OR_RETURN(system.server, StartPrivateServer(given.value, flags));
     // Nothing would start it again, so a retry cannot help.
     TD_RETURN_IF_ERROR(Connect(system.server.target, "",
                                {.retry_for = absl::ZeroDuration()}, system));
     system.info.name = BaseName(given.value);
+    if (!spec.adapter.empty()) system.info.name += "+" + BaseName(spec.adapter);
   } else {
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(given.value, absl::MaxSplits('#', 1));

@@ -21,8 +21,9 @@ struct SystemSpec {
   enum class Kind : uint8_t { kServer, kModel, kCommand, kReport };
 
   Kind kind = Kind::kServer;
-  std::string text;   // The flag's value.
-  std::string label;  // From --label.
+  std::string text;     // The flag's value.
+  std::string label;    // From --label.
+  std::string adapter;  // Of a --model.
   CommandOptions command;
 };
 

@@ -1,5 +1,5 @@
 tokendrop_library(tokendrop_command_line
-  SOURCES command_line.cc read_flags.cc
+  SOURCES command_line.cc model_flags.cc read_flags.cc
   PUBLIC tokendrop_input tokendrop_cli11)
 target_compile_definitions(tokendrop_command_line PRIVATE
   TOKENDROP_VERSION="${PROJECT_VERSION}")

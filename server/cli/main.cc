@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/cli/command_line.h"
+#include "core/cli/model_flags.h"
 #include "proto/grpc_logging.h"
 #include "server/cli/serve.h"
 
@@ -61,10 +62,11 @@ Action Define(CLI::App& app) {
   auto options = std::make_shared<ServeOptions>();
   app.add_option(
          "--model", options->models,
-         "A checkpoint or Marian folder; its name defaults to the folder's")
+         "A checkpoint or published model; its name defaults to the folder's")
       ->type_name("[NAME=]DIR")
       ->default_str("")
       ->required();
+  AddAdapterFlag(app);
   app.add_option(
       "--source-lang", options->direction.source,
       "With --target-lang, the default direction of a model that has several");
@@ -95,7 +97,8 @@ Action Define(CLI::App& app) {
       "Log no line for each request");
   AddSecurityFlags(app, *options);
   AddLimitFlags(app, *options);
-  return [options] {
+  return [&app, options] {
+    TD_ASSIGN_OR_RETURN(options->adapters, AdapterOfEachModel(app));
     SilenceGrpcLogs();
     return Serve(*options);
   };

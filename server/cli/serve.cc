@@ -54,9 +54,11 @@ absl::StatusOr<std::shared_ptr<const Model>> WithDefault(
 
 // The warm-up pays for lazy set-up, and shows that the weights can translate.
 absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
-    const std::string& folder, Device device, Precision precision,
+    const NamedModel& entry, Device device, Precision precision,
     const ServeOptions& options, Scheduler& scheduler) {
-  TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint, OpenCheckpoint(folder));
+  const std::string& folder = entry.folder;
+  TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint,
+                      OpenCheckpoint(folder, entry.adapter));
   TD_ASSIGN_OR_RETURN(
       auto model, PrepareModel(checkpoint, device, precision, options.backend));
   SearchOptions search;
@@ -140,9 +142,10 @@ absl::Status Serve(const ServeOptions& options) {
   Scheduler scheduler(scheduling);
   TD_ASSIGN_OR_RETURN(
       const std::unique_ptr<ModelRegistry> registry,
-      ModelRegistry::Create(options.models, [&](const std::string& folder) {
-        return LoadAndWarmUp(folder, device, precision, options, scheduler);
-      }));
+      ModelRegistry::Create(
+          options.models, options.adapters, [&](const NamedModel& entry) {
+            return LoadAndWarmUp(entry, device, precision, options, scheduler);
+          }));
   backend.models = registry.get();
   backend.scheduler = &scheduler;
   backend.telemetry = &telemetry;

@@ -16,6 +16,7 @@ namespace {
 
 struct Flags {
   std::vector<std::string> checkpoints;
+  std::string adapter;
   std::string output;
 };
 
@@ -31,8 +32,11 @@ absl::Status Average(const Flags& flags) {
     return Invalid(flags.output, " already holds ", name,
                    "; use another --output, so that nothing is lost");
   }
-  TD_ASSIGN_OR_RETURN(const Checkpoint mean,
-                      AverageCheckpoints(flags.checkpoints, LoadCheckpoint));
+  TD_ASSIGN_OR_RETURN(
+      const Checkpoint mean,
+      AverageCheckpoints(flags.checkpoints, [](const std::string& folder) {
+        return LoadCheckpoint(folder);
+      }));
   TD_RETURN_IF_ERROR(SaveCheckpoint(mean, flags.output));
   return WriteFile("-",
                    absl::StrCat(flags.output, ": the mean of ",
@@ -41,7 +45,7 @@ absl::Status Average(const Flags& flags) {
 
 absl::Status Export(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
-                      LoadCheckpoint(flags.checkpoints[0]));
+                      LoadCheckpoint(flags.checkpoints[0], flags.adapter));
   const Family& family = FamilyOf(checkpoint.info.config);
   TD_ASSIGN_OR_RETURN(const FolderFiles files, family.files(checkpoint));
   TD_RETURN_IF_ERROR(WriteNewFiles(files, flags.output));
@@ -79,6 +83,9 @@ Action DefineExport(CLI::App& app) {
                  "Ours, or one that was fine-tuned from a published model")
       ->type_name("DIR")
       ->required();
+  RefuseEmpty(app.add_option("--adapter", flags->adapter,
+                             "A PEFT LoRA folder to merge in"))
+      ->type_name("DIR");
   AddOutputFlag(app, *flags);
   return [flags] { return Export(*flags); };
 }

@@ -107,11 +107,17 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   CLI::Option* init_flag =
       app.add_option(
              "--init", *init,
-             "Fine-tune this checkpoint or Marian folder, keeping its "
+             "Fine-tune this checkpoint or published model, keeping its "
              "architecture and vocabulary; the defaults become 3 "
              "epochs, 50 warm-up steps, a smaller rate and --target-drop 0")
           ->type_name("DIR")
           ->group("Model");
+  auto adapter = std::make_shared<std::string>();
+  RefuseEmpty(app.add_option("--adapter", *adapter,
+                             "A PEFT LoRA folder to merge into --init first"))
+      ->type_name("DIR")
+      ->group("Model")
+      ->needs(init_flag);
   AddEnumFlag(
       app, "--preset", *preset, kPresetNames,
       "Sets the defaults of model and optimiser; those shown are tiny's")
@@ -121,11 +127,11 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   for (CLI::Option* flag : flags) flag->excludes(init_flag);
   add("Token Drop", AddDropFlags);
   add("Optimiser", AddOptimiserFlags);
-  return [&app, preset, init, init_flag, recipe,
+  return [&app, preset, init, adapter, init_flag, recipe,
           flags]() -> absl::StatusOr<Recipe> {
     *recipe = RecipeFor(*preset);
     if (init_flag->count() > 0) {
-      TD_ASSIGN_OR_RETURN(*recipe, FineTuningRecipe(*init));
+      TD_ASSIGN_OR_RETURN(*recipe, FineTuningRecipe(*init, *adapter));
     }
     for (CLI::Option* flag : flags) {
       if (flag->count() > 0) flag->run_callback();

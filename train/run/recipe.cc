@@ -52,9 +52,10 @@ Recipe RecipeFor(Preset preset) {
   return {};
 }
 
-absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder) {
+absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder,
+                                        const std::string& adapter) {
   auto init = std::make_shared<InitialModel>();
-  TD_ASSIGN_OR_RETURN(init->checkpoint, LoadCheckpoint(folder));
+  TD_ASSIGN_OR_RETURN(init->checkpoint, LoadCheckpoint(folder, adapter));
   init->hash = HashOf(init->checkpoint);
   const ModelConfig& config = init->checkpoint.info.config;
   // Wider models want smaller steps: this is 1e-4 for a base-size one.

@@ -67,8 +67,9 @@ inline constexpr EnumNames<Preset, 3> kPresetNames{"preset",
 
 Recipe RecipeFor(Preset preset);
 
-// Small steps that go on from the checkpoint or Marian folder `folder`.
-absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder);
+// Small steps that go on from a model, as LoadCheckpoint takes it.
+absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder,
+                                        const std::string& adapter = "");
 
 // Errors name the flag.
 absl::Status Validate(const Recipe& recipe);

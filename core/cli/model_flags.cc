@@ -1,0 +1,70 @@
+#include "core/cli/model_flags.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/cli/command_line.h"
+#include "core/status.h"
+
+namespace tokendrop {
+
+std::vector<std::pair<std::string, std::string>> InOrder(
+    const CLI::App& app, const std::vector<std::string>& wanted) {
+  std::vector<std::pair<std::string, std::string>> values;
+  std::map<const CLI::Option*, size_t> taken;
+  const auto take = [&](const CLI::Option* flag) {
+    if (taken[flag] == flag->results().size()) return;
+    values.emplace_back(flag->get_name(), flag->results()[taken[flag]++]);
+  };
+  const std::vector<CLI::Option*>& typed = app.parse_order();
+  for (const std::string& name : wanted) {
+    const CLI::Option* flag = app.get_option_no_throw(name);
+    if (flag == nullptr || std::ranges::count(typed, flag) > 0) continue;
+    while (taken[flag] < flag->results().size()) take(flag);
+  }
+  for (const CLI::Option* flag : typed) {
+    if (std::ranges::count(wanted, flag->get_name()) > 0) take(flag);
+  }
+  return values;
+}
+
+CLI::Option* AddAdapterFlag(CLI::App& app) {
+  return RefuseEmpty(
+             app.add_option(
+                 "--adapter", CLI::callback_t(),
+                 "A PEFT LoRA folder, merged into the --model before it"))
+      ->type_name("DIR")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+absl::StatusOr<std::vector<std::string>> AdapterOfEachModel(
+    const CLI::App& app) {
+  const CLI::Option* adapter = app.get_option("--adapter");
+  const CLI::Option* model = app.get_option("--model");
+  const auto is_typed = [&app](const CLI::Option* flag) {
+    return std::ranges::count(app.parse_order(), flag) > 0;
+  };
+  if (adapter->count() > 0 && !is_typed(adapter)) {
+    if (model->count() == 1 && adapter->count() == 1) return adapter->results();
+    return Invalid(
+        "a --config file's adapter needs exactly one model; with several, "
+        "give each --adapter after its --model on the command line");
+  }
+  std::vector<std::string> adapters;
+  std::string previous;
+  for (const auto& [flag, value] :
+       InOrder(app,
+               {"--report", "--server", "--command", "--model", "--adapter"})) {
+    if (flag == "--model") adapters.emplace_back();
+    if (flag == "--adapter") {
+      if (previous != "--model")
+        return Invalid(
+            "--adapter must come after its --model, which takes only one");
+      adapters.back() = value;
+    }
+    previous = flag;
+  }
+  return adapters;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,155 @@
+#include "model/huggingface/adapter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "core/json_fields.h"
+#include "core/os/files.h"
+#include "core/os/labelled_path.h"
+#include "core/unicode.h"
+#include "model/huggingface/family.h"
+#include "model/transformer/weight_reader.h"
+
+namespace tokendrop {
+namespace {
+
+// What is added to one weight: `up` times `down`.
+struct Update {
+  HostTensor up;    // [outputs, rank], with the adapter's scale in it.
+  HostTensor down;  // [rank, inputs]
+
+  void AddTo(int64_t first, absl::Span<float> values) const {
+    const int64_t rank = down.shape[0];
+    const int64_t inputs = down.shape[1];
+    while (!values.empty()) {
+      const absl::Span<float> run = values.subspan(0, inputs - first % inputs);
+      for (int64_t k = 0; k < rank; ++k) {
+        const float factor = up.values[first / inputs * rank + k];
+        const float* row = &down.values[k * inputs + first % inputs];
+        for (size_t i = 0; i < run.size(); ++i) run[i] += factor * row[i];
+      }
+      first += std::ssize(run);
+      values.remove_prefix(run.size());
+    }
+  }
+};
+
+struct Settings {
+  int rank = 0;
+  float scale = 0;
+  std::string base;
+};
+
+absl::StatusOr<Settings> ReadSettings(const Json& json) {
+  JsonFields fields(json);
+  if (fields.ReadOr<std::string>("peft_type", "") != "LORA")
+    return Invalid("its peft_type is not LORA");
+  // Each changes the arithmetic, or the weights that the adapter was made for.
+  for (const char* key :
+       {"use_dora", "fan_in_fan_out", "rank_pattern", "alpha_pattern",
+        "layer_replication", "alora_invocation_tokens"}) {
+    if (json.contains(key) && !json[key].empty() && json[key] != false)
+      return Invalid(key, " is not supported; merge this adapter with PEFT");
+  }
+  if (const Json start = json.value("init_lora_weights", Json());
+      start.is_string() && start != "gaussian" && start != "eva" &&
+      start != "orthogonal") {
+    return Invalid("init_lora_weights ", DumpJson(start).substr(0, 40),
+                   " is not supported; merge this adapter with PEFT");
+  }
+  const int rank = fields.ReadOr("r", 8);
+  const double divisor =
+      fields.ReadOr("use_rslora", false) ? std::sqrt(rank) : rank;
+  Settings settings{
+      .rank = rank,
+      .scale = static_cast<float>(fields.ReadOr("lora_alpha", 8.0) / divisor),
+      .base = fields.ReadOr<std::string>("base_model_name_or_path", "")};
+  TD_RETURN_IF_ERROR(fields.status());
+  TD_RETURN_IF_ERROR(CheckRange("r", rank, 1, 1 << 14));
+  return settings;
+}
+
+// PEFT records only a name. t5-base and flan-t5-base differ in no shape that a
+// usual adapter has, so the name must tell them apart.
+absl::Status CheckBase(const std::string& base, const std::string& folder) {
+  if (base.empty()) return absl::OkStatus();
+  const std::string name = BaseName(base);
+  std::error_code error;
+  for (const auto& path : {std::filesystem::path(folder),
+                           std::filesystem::canonical(folder, error)}) {
+    // The hub's cache has it in models--OWNER--NAME/snapshots/COMMIT.
+    if (BaseName(path) == name ||
+        path.parent_path().parent_path().string().ends_with("--" + name))
+      return absl::OkStatus();
+  }
+  return Invalid("it was made for ", Printable(base.substr(0, 200)),
+                 ", and not for ", folder,
+                 "; if those are the same weights, set its "
+                 "base_model_name_or_path to null");
+}
+
+absl::StatusOr<std::map<std::string, Update>> ReadUpdates(
+    const std::string& path, const ModelConfig& config,
+    const Settings& settings) {
+  TD_ASSIGN_OR_RETURN(TensorFile file, OpenWeights(path));
+  std::vector<TensorSpec> theirs;
+  std::vector<std::string> ours;
+  for (const TensorSpec& spec : TensorTable(config)) {
+    const bool is_linear = spec.initializer == Initializer::kXavier ||
+                           spec.name == "lm_head.weight";
+    if (!is_linear) continue;
+    std::string stem =
+        "base_model.model." + FamilyOf(config).tensor_name(config, spec.name);
+    stem.resize(stem.rfind('.'));
+    if (!file.tensors.contains(stem + ".lora_A.weight")) continue;
+    ours.push_back(spec.name);
+    theirs.push_back({stem + ".lora_B.weight", {spec.shape[0], settings.rank}});
+    theirs.push_back({stem + ".lora_A.weight", {settings.rank, spec.shape[1]}});
+  }
+  if (ours.empty())
+    return Invalid(path, " adapts no linear layer of this model");
+  TD_ASSIGN_OR_RETURN(const WeightReader read,
+                      ReaderOf(std::move(file), path, theirs));
+  std::map<std::string, Update> updates;
+  for (size_t i = 0; i < ours.size(); ++i) {
+    Update& update = updates[ours[i]];
+    TD_ASSIGN_OR_RETURN(update.up, ReadTensor(read, theirs[2 * i]));
+    TD_ASSIGN_OR_RETURN(update.down, ReadTensor(read, theirs[2 * i + 1]));
+    for (float& value : update.up.values) value *= settings.scale;
+  }
+  return updates;
+}
+
+}  // namespace
+
+absl::StatusOr<LazyCheckpoint> WithAdapter(LazyCheckpoint base,
+                                           const std::string& base_folder,
+                                           const std::string& folder) {
+  const std::string config_path = JoinPath(folder, "adapter_config.json");
+  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(config_path));
+  TD_ASSIGN_OR_RETURN(const Json json, About(config_path, ParseJson(text)));
+  TD_ASSIGN_OR_RETURN(const Settings settings,
+                      About(config_path, ReadSettings(json)));
+  TD_RETURN_IF_ERROR(About(config_path, CheckBase(settings.base, base_folder)));
+  const std::string older = JoinPath(folder, "adapter_model.bin");
+  const std::string newer = JoinPath(folder, "adapter_model.safetensors");
+  TD_ASSIGN_OR_RETURN(
+      auto updates,
+      ReadUpdates(PathExists(older) && !PathExists(newer) ? older : newer,
+                  base.info.config, settings));
+  base.read = [read = std::move(base.read), updates = std::move(updates)](
+                  const std::string& name, int64_t first,
+                  absl::Span<float> values) {
+    TD_RETURN_IF_ERROR(read(name, first, values));
+    const auto update = updates.find(name);
+    if (update == updates.end()) return absl::OkStatus();
+    update->second.AddTo(first, values);
+    return CheckFinite(name, values);
+  };
+  return base;
+}
+
+}  // namespace tokendrop
