@@ -2,7 +2,6 @@
 #define TOKENDROP_MODEL_HUGGINGFACE_FOLDER_TOKENIZER_H_
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/status.h"
 #include "model/checkpoint/checkpoint.h"
@@ -11,9 +10,6 @@ namespace tokendrop {
 
 inline constexpr const char* kT5Pieces = "spiece.model";
 inline constexpr const char* kFairseqPieces = "sentencepiece.bpe.model";
-
-// The language of a piece such as "__de__" or "deu_Latn". Empty for any other.
-std::string LanguageOfPiece(std::string_view piece);
 
 // Gives `info` the tokenizer of a folder that has the SentencePiece model
 // `name`, which is one of the two above, or else tokenizer.json. Checks it

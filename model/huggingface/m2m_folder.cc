@@ -5,6 +5,7 @@
 
 #include "core/json_fields.h"
 #include "core/os/files.h"
+#include "model/huggingface/added_tokens.h"
 #include "model/huggingface/folder_tokenizer.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"

@@ -2,6 +2,8 @@
 
 #include <sentencepiece_model.pb.h>
 
+#include <set>
+
 #include "absl/log/absl_check.h"
 #include "core/json_fields.h"
 
@@ -31,7 +33,15 @@ FolderFiles TokenizerFiles(const Tokenizer& vocabulary, const std::string& name,
                            Json settings) {
   ModelProto model;
   const int added = ParseOwnPieces(vocabulary, model);
-  for (TokenId id = vocabulary.size() - added; id < vocabulary.size(); ++id) {
+  std::set<std::string> known;  // Pieces that were added as tokens too.
+  for (ModelProto::SentencePiece& piece : *model.mutable_pieces()) {
+    if (piece.type() != piece.UNUSED) continue;
+    piece.set_type(piece.NORMAL);
+    known.insert(piece.piece());
+  }
+  for (TokenId id = 0; id < vocabulary.size(); ++id) {
+    if (id < vocabulary.size() - added && !known.contains(vocabulary.Piece(id)))
+      continue;
     const std::string piece = vocabulary.Piece(id);
     settings["added_tokens_decoder"][absl::StrCat(id)] = {
         {"content", piece}, {"special", vocabulary.FindReserved(piece) >= 0}};
