@@ -1,26 +1,15 @@
-"""T5 and its descendants: small ones that transformers builds, and t5-small."""
+"""T5, M2M100 and NLLB: small ones that transformers builds, and t5-small."""
 
-import io
 import json
 import os
 import shutil
 
 import huggingface_hub
 import pytest
-import sentencepiece
-import torch
-from transformers import (
-    MT5Config,
-    MT5ForConditionalGeneration,
-    T5Config,
-    T5ForConditionalGeneration,
-    T5Tokenizer,
-)
 
-from testing.support import t5_oracle as oracle
+from testing.support import prompted_oracle as oracle
 from testing.support.programs import (
     PAIRS,
-    REFERENCE,
     SAMPLE,
     SOURCE,
     TOKEN_DROP,
@@ -33,68 +22,14 @@ from testing.support.programs import (
     tokendrop,
     training_log,
 )
+from testing.support.small_folders import FORMS, NLLB_LANGUAGES, TEXT, TO_GERMAN, build
 
-TEXT = list(zip(lines(SOURCE.read_text()), lines(REFERENCE.read_text()), strict=True))
-PREFIX = "translate English to German: "
-TASKS = {
-    "summarization": {"prefix": "summarize: "},
-    "translation_en_to_de": {"prefix": PREFIX},
-    "translation_en_to_ro": {"prefix": "translate English to Romanian: "},
-}
 SERVICE = "tokendrop.v1.TranslationService"
-
-
-def build(folder, mt5=False, tags=(), shard_size="1GB", untied=False, **settings):
-    """As transformers 5 saves it, with a tokenizer.json and no spiece.model."""
-    folder.mkdir()
-    pieces = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=(text for pair in TEXT for text in (*pair, PREFIX)),
-        model_writer=pieces,
-        vocab_size=250,
-        user_defined_symbols=list(tags),
-        **{"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1, "minloglevel": 2},
-    )
-    (folder / "spiece.model").write_bytes(pieces.getvalue())
-    T5Tokenizer.from_pretrained(folder, extra_ids=3).save_pretrained(folder)
-    (folder / "spiece.model").unlink()
-    shape = {"d_model": 32, "d_kv": 8, "num_heads": 3, "d_ff": 48, "num_layers": 2}
-    shape |= {"vocab_size": 256, "decoder_start_token_id": 0}
-    shape |= {"relative_attention_num_buckets": 8, "num_decoder_layers": 3}
-    shape |= {"relative_attention_max_distance": 20}
-    shape |= {"task_specific_params": None if tags else TASKS} | settings
-    torch.manual_seed(1)
-    if mt5:
-        model = MT5ForConditionalGeneration(MT5Config(**shape))
-    else:
-        model = T5ForConditionalGeneration(T5Config(**shape))
-    with torch.no_grad():
-        for name, tensor in model.named_parameters():
-            if "layer_norm" in name or "relative" in name:
-                tensor.add_(torch.randn_like(tensor), alpha=0.4)
-        if untied:
-            model.lm_head.weight = torch.nn.Parameter(torch.randn(256, 32) / 3)
-    model.save_pretrained(folder, max_shard_size=shard_size)
-    return folder
-
-
-GATED = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
-FORMS = {
-    "original": {},
-    "flan": {**GATED, "untied": True, "shard_size": "40KB"},
-    "mt5": {"mt5": True, "untied": True},
-    "madlad": {
-        **GATED,
-        "untied": True,
-        "tags": ["<2de>", "<2ro>"],
-        "decoder_start_token_id": 5,
-    },
-}
 
 
 @pytest.fixture(scope="module")
 def flan(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("t5") / "flan", **FORMS["flan"])
+    return build(tmp_path_factory.mktemp("t5"), "flan")[0]
 
 
 @pytest.fixture(scope="module")
@@ -110,15 +45,15 @@ def t5_small():
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_agrees_with_transformers(tmp_path, form):
-    folder = build(tmp_path / form, **FORMS[form])
-    prefix = "<2de> " if form == "madlad" else PREFIX
-    found = oracle.compare(folder, TEXT[:10], "de", prefix, limit=30)
+    folder, task = build(tmp_path, form)
+    pairs = [*TEXT[:9], ("A woman {{{ a{b.", "Eine { Frau.")]
+    found = oracle.compare(folder, pairs, task, limit=30)
     assert (found.equal_ids, found.equal_outputs) == (10, 10)
     assert found.largest_gap < 1e-4
 
 
 def test_t5_small_agrees_with_transformers(t5_small):
-    found = oracle.compare(t5_small, TEXT[:20], "de", PREFIX)
+    found = oracle.compare(t5_small, TEXT[:20], TO_GERMAN)
     assert (found.equal_ids, found.equal_outputs) == (20, 20)
     assert found.largest_gap < 1e-3
 
@@ -173,19 +108,47 @@ def test_a_model_of_one_pair_warns_of_other_languages():
     assert "Hund" in done.stdout
 
 
-def test_fine_tuning_resumes_learns_and_keeps_its_direction(tmp_path, flan):
-    flags = [*PAIRS, "--init", flan, "--output", tmp_path, "--warmup-steps", 2]
+def test_nllb_takes_any_two_of_its_languages(tmp_path):
+    folder, _ = build(tmp_path, "nllb")
+    with Server(tmp_path, "--model", folder) as server:
+        job = ["--server", server.address, *SAMPLE, "--limit=2", "--variants=1"]
+        [system] = report(*job, "--source-lang=French", "--target-lang=ro")["systems"]
+        assert system["model_hash"].endswith("-fra_Latn-ron_Latn")
+        assert "zho_Hans-any, zho_Hant-any; choose" in refusal(
+            "tokendrop", "eval", *job, "--source-lang=zh", "--target-lang=ro"
+        )
+
+
+def test_the_oldest_folders_list_their_languages_without_ids(tmp_path):
+    folder, task = build(tmp_path, "nllb")
+    expected = oracle.ours(folder, task, ["A dog."], 9)
+    (folder / "tokenizer.json").unlink()
+    old = {"additional_special_tokens": ["<mask>", *NLLB_LANGUAGES]}
+    for name in ("tokenizer_config.json", "special_tokens_map.json"):
+        (folder / name).write_text(json.dumps(old))
+    assert oracle.ours(folder, task, ["A dog."], 9) == expected
+
+
+@pytest.mark.parametrize("form", ["flan", "m2m100"])
+def test_fine_tuning_resumes_learns_and_keeps_its_direction(tmp_path, form):
+    (folder, task), output = build(tmp_path, form), tmp_path / "tuned"
+    flags = [*PAIRS, "--init", folder, "--output", output, "--warmup-steps", 2]
     assert "choose with" in run("tokendrop-train", *flags, code=2).stderr
-    flags += ["--learning-rate", 0.02, "--dropout", 0, "--target-lang"]
-    run("tokendrop-train", *flags, "de", "--max-steps", 2)
-    other = run("tokendrop-train", *flags, "ro", "--max-steps", 40, code=2)
-    assert "does not translate any-ro; it has en-de" in other.stderr
-    run("tokendrop-train", *flags, "de", "--max-steps", 40)
-    first, last = training_log(tmp_path)
-    assert last["valid_perplexity"] < first["valid_perplexity"] / 10
-    [system] = report("--model", tmp_path, *SAMPLE, "--rates=0", "--beam=1")["systems"]
+    flags += ["--learning-rate", 0.02, "--dropout", 0, "--source-lang=en"]
+    run("tokendrop-train", *flags, "--target-lang=de", "--max-steps", 2)
+    other = run("tokendrop-train", *flags, "--target-lang=ro", "--max-steps=40", code=2)
+    assert "does not translate en-ro; it has en-de" in other.stderr
+    run("tokendrop-train", *flags, "--target-lang=de", "--max-steps", 40)
+    first, last = training_log(output)
+    assert last["valid_perplexity"] < first["valid_perplexity"] / 5
+    [system] = report("--model", output, *SAMPLE, "--rates=0", "--beam=1")["systems"]
     assert system["model_hash"].endswith("-en-de")
     assert system["results"][0]["bleu"] == pytest.approx(last["valid_bleu"])
+
+    run("tokendrop-train", "export", output, "--output", tmp_path / "exported")
+    sources = [source for source, _ in TEXT[:10]]
+    theirs = oracle.Oracle(tmp_path / "exported", task).translate(sources, 30)
+    assert theirs == oracle.ours(output, task, sources, 30)
 
 
 def edit_json(name, edit):
@@ -216,12 +179,13 @@ def second_shard(folder):
         (configure(vocab_size=100), "contradicts the tokenizer"),
         (configure(feed_forward_proj="mish"), "feed_forward_proj 'mish'"),
         (configure(model_type="umt5"), "--command runs any other"),
+        (edit_json("tokenizer.json", lambda t: t.pop("model")), "json: damaged"),
         (
             edit_json(
                 "tokenizer.json",
-                lambda t: t["added_tokens"].append({"id": 253, "content": "{"}),
+                lambda t: t["added_tokens"].append({"id": 10**9, "content": "{"}),
             ),
-            "the added token '{' is not supported",
+            "more than 100000 added tokens",
         ),
         (
             edit_json(

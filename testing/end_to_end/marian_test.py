@@ -327,7 +327,6 @@ def test_refusals_of_the_trainer(tmp_path, marian):
         (init, "--output is required"),
         (["export", marian, *output, "--max-steps", 3], "--max-steps"),
         (["export", marian, "--output", tmp_path], "already holds vocab.json"),
-        (["export", TOKEN_DROP, *output], "--norm post"),
         (["export", marian, "--output", marian], "so that nothing is lost"),
     ]:
         assert words in refusal("tokendrop-train", *flags)

@@ -1,6 +1,7 @@
-// model-probe DIR < PAIRS: shows what the server would compute, for comparison
-// with other implementations. For each line {"source": ..., "target": ...} it
-// prints the ids of both and the log-probability of each target token.
+// model-probe DIR [FROM TO] < PAIRS: shows what the server would compute, for
+// comparison with other implementations. For each line {"source": ...,
+// "target": ...} it prints the ids of both and the log-probability of each
+// target token.
 
 #include <iostream>
 #include <numeric>
@@ -50,12 +51,16 @@ std::vector<float> TeacherForce(const Model& model,
   return result;
 }
 
-void Probe(const std::string& folder) {
+void Probe(const std::string& folder, const Direction& direction) {
   const auto model = Must(PrepareModel(Must(OpenCheckpoint(folder))));
+  const PromptIds prompt =
+      EncodePrompt(Must(model->PromptFor(direction)), model->vocabularies);
   for (std::string line; std::getline(std::cin, line);) {
     const Json pair = Must(ParseJson(line));
-    const auto source = Encode(*model->vocabularies.source, pair.at("source"));
-    const auto target = Encode(*model->vocabularies.target, pair.at("target"));
+    auto source = Encode(*model->vocabularies.source, pair.at("source"));
+    auto target = Encode(*model->vocabularies.target, pair.at("target"));
+    source.insert(source.begin(), prompt.prefix.begin(), prompt.prefix.end());
+    if (prompt.first >= 0) target.insert(target.begin(), prompt.first);
     std::cout << DumpJson({{"source", source},
                            {"target", target},
                            {"log_probabilities",
@@ -68,6 +73,7 @@ void Probe(const std::string& folder) {
 }  // namespace tokendrop
 
 int main(int argc, char** argv) {
-  if (argc != 2) return 2;
-  tokendrop::Probe(argv[1]);
+  if (argc != 2 && argc != 4) return 2;
+  tokendrop::Probe(argv[1], argc == 4 ? tokendrop::Direction{argv[2], argv[3]}
+                                      : tokendrop::Direction{});
 }
