@@ -5,13 +5,15 @@ import os
 import sys
 from pathlib import Path
 
-from bench import load, scale, subjects, training, versus
+from bench import load, quality, scale, subjects, training, versus
 
 NAMES = [
     "bundled",
-    "base",
+    "t5",
     "load",
     "train",
+    "base",
+    "t5-quality",
     "train-start",
     "eval-scale",
     "translate-memory",
@@ -26,9 +28,12 @@ def parse_arguments() -> argparse.Namespace:
         "--data",
         type=Path,
         default=os.environ.get("TOKENDROP_DATA"),
-        help="holds multi30k/ and wmt16-enro/; default: $TOKENDROP_DATA",
+        help="holds multi30k/, wmt16-enro/ and wmt-news-ende/; default: $TOKENDROP_DATA",
     )
     add("--base-model", type=Path, help="a Marian folder; default: random weights")
+    add("--t5-model", type=Path, help="a T5 folder; default: t5-small, downloaded")
+    add("--lines", type=int, default=10**9, help="for t5-quality; default: all")
+    add("--language", action="append", choices=["ro", "de"], help="for t5-quality")
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add(
         "--precision",
@@ -39,14 +44,22 @@ def parse_arguments() -> argparse.Namespace:
     add("--rounds", type=int, default=5, help="against a peer; default: 5")
     add("--load-seconds", type=float, default=300, help="default: 300")
     args = parser.parse_args()
-    if args.rounds < 1 or args.load_seconds < 5:
-        parser.error("--rounds must be at least 1, and --load-seconds 5")
+    if min(args.rounds, args.lines) < 1 or args.load_seconds < 5:
+        parser.error("--rounds and --lines must be at least 1, and --load-seconds 5")
     if args.data is None:
         print("no --data or TOKENDROP_DATA: using the bundled sample", file=sys.stderr)
     for name in ("multi30k", "wmt16-enro"):
         if args.data and not (args.data / name).is_dir():
             parser.error(f"{args.data} holds no folder {name}")
     return args
+
+
+def make_subject(name: str, args: argparse.Namespace) -> subjects.Subject:
+    if name == "t5":
+        return subjects.t5(args.data, args.t5_model)
+    if name == "base":
+        return subjects.base(args.data, args.base_model)
+    return subjects.bundled(args.data)
 
 
 def main() -> None:
@@ -65,12 +78,12 @@ def main() -> None:
             scale.run_eval(args.data)
         elif name == "translate-memory":
             scale.run_translate(args.data)
-        else:
-            subject = (
-                subjects.bundled(args.data)
-                if name == "bundled"
-                else subjects.base(args.data, args.base_model)
+        elif name == "t5-quality":
+            quality.run(
+                args.data, args.t5_model, args.lines, args.language or ["ro", "de"]
             )
+        else:
+            subject = make_subject(name, args)
             for precision in precisions:
                 setup = versus.Setup(subject, args.device, precision, args.rounds)
                 versus.run(

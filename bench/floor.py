@@ -16,11 +16,15 @@ def multiplications(folder: Path, source_tokens: float, rows: float) -> float:
     config = json.loads((folder / "config.json").read_text())
     shape = config.get("architecture", config)
     width = shape.get("width") or shape["d_model"]
-    inner = shape.get("feed_forward_width") or shape["decoder_ffn_dim"]
+    inner = (
+        shape.get("feed_forward_width") or shape.get("d_ff") or shape["decoder_ffn_dim"]
+    )
+    encoder = shape.get("encoder_layers") or shape["num_layers"]
+    decoder = shape.get("decoder_layers") or shape.get("num_decoder_layers") or encoder
     vocabulary = shape.get("target_vocabulary_size") or shape["vocab_size"]
     layer, cross = 4 * width + 2 * inner, 2 * width
-    encoding = shape["encoder_layers"] * layer + shape["decoder_layers"] * cross
-    decoding = shape["decoder_layers"] * (layer + cross) + vocabulary
+    encoding = encoder * layer + decoder * cross
+    decoding = decoder * (layer + cross) + vocabulary
     return float(width * (source_tokens * encoding + rows * decoding))
 
 

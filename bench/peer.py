@@ -56,6 +56,7 @@ def running(
     options = {
         "folder": str(subject.converted),
         "max_length": subject.max_length,
+        "prefix": subject.prefix,
         "device": device,
         "compute_type": COMPUTE_TYPES[precision],
         "inter_threads": settings.inter_threads,

@@ -19,9 +19,11 @@ import sentencepiece  # noqa: E402
 
 
 class Engine:
-    def __init__(self, folder: str, max_length: int, **settings: Any) -> None:
+    def __init__(
+        self, folder: str, max_length: int, prefix: str, **settings: Any
+    ) -> None:
         self.translator = ctranslate2.Translator(folder, **settings)
-        self.max_length = max_length
+        self.max_length, self.prefix = max_length, prefix
         self.source, self.target = (
             sentencepiece.SentencePieceProcessor(str(Path(folder, f"{side}.spm")))
             for side in ("source", "target")
@@ -29,7 +31,7 @@ class Engine:
 
     def encode(self, texts: list[str]) -> list[list[str]]:
         """In one call of SentencePiece, which spreads it over the cores."""
-        parts = [text.split("<unk>") for text in texts]
+        parts = [(self.prefix + text).split("<unk>") for text in texts]
         fragments = iter(self.source.encode(list(chain(*parts)), out_type=str))
         sources = []
         for own in parts:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from ctranslate2 import converters, specs
 from safetensors.numpy import load_file
 
 from bench import marian_model
-from bench.programs import BUNDLED, MADE, read_lines
+from bench.programs import BUNDLED, MADE, ROOT, read_lines
+
+NEWS = {"ro": "wmt16-enro/newstest2016", "de": "wmt-news-ende/test2014"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Subject:
     references: list[str]
     singles: list[str]  # The sources that are also sent one at a time.
     max_length: int
+    prefix: str = ""  # CTranslate2's caller must put it in front of each source.
+    flags: tuple[str, ...] = ()  # For our server.
 
 
 def fill_layer(spec: Any, weights: dict[str, Any], prefix: str) -> None:
@@ -135,4 +140,34 @@ def base(data: Path | None, folder: Path | None) -> Subject:
         references,
         sources[:6],
         max_length,
+    )
+
+
+def t5(
+    data: Path | None, folder: Path | None, language: str = "ro", lines: int = 200
+) -> Subject:
+    """Without `folder`, t5-small. Without `data`, German on the bundled sample."""
+    if not folder:
+        folder = MADE / "t5-small"
+        pull: list[str | Path] = [ROOT / "run", "pull", "google-t5/t5-small", folder]
+        subprocess.run(pull, check=True, stdout=subprocess.DEVNULL)
+    converted = MADE / f"{folder.name}-ct2"
+    converters.TransformersConverter(str(folder)).convert(str(converted), force=True)
+    for side in ("source", "target"):
+        shutil.copy(folder / "spiece.model", converted / f"{side}.spm")
+    language = language if data else "de"
+    sources, references = (
+        read_lines(data, NEWS[language], side)[:lines] for side in ("en", language)
+    )
+    tasks = json.loads((folder / "config.json").read_text())["task_specific_params"]
+    return Subject(
+        folder.name,
+        folder,
+        converted,
+        sources,
+        references,
+        sources[:6],
+        256,
+        prefix=tasks[f"translation_en_to_{language}"]["prefix"],
+        flags=("--target-lang", language),
     )

@@ -2,6 +2,7 @@
 
 import statistics
 import subprocess
+import time
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -161,9 +162,10 @@ def run(setup: Setup, with_evaluation: bool) -> None:
     )
     settings, batch = peer.tune_for_files(subject, device, precision)
     print(f"  CTranslate2 is best at batch {batch}, {settings}")
-    with serving(
-        subject.folder, f"--device={device}", f"--precision={precision}"
-    ) as server:
+    flags = [*subject.flags, f"--device={device}", f"--precision={precision}"]
+    start = time.perf_counter()
+    with serving(subject.folder, *flags) as server:
+        print(f"  the server is ready in {time.perf_counter() - start:.1f} s")
         with peer.running(subject, device, precision, settings) as theirs:
             compare_files(setup, server, theirs, batch)
             if with_evaluation:
