@@ -18,6 +18,8 @@ dependencies:
   - libhwy=1.4.0
   - openssl=3.6
   - pugixml=1.15
+  - libgettextpo-devel=0.25.1
+  - tomlplusplus=3.3.0
   - prometheus-cpp=1.3.0
   - mpich=5.0
   # Build

@@ -22,8 +22,11 @@ PACKAGES = {
     "indicators",
     "libabseil",
     "libgcc",
+    "libgettextpo",
+    "libgettextpo-devel",
     "libgrpc",
     "libhwy",
+    "libiconv",
     "libprotobuf",
     "libre2-11",
     "libsentencepiece",
@@ -34,6 +37,7 @@ PACKAGES = {
     "prometheus-cpp",
     "pugixml",
     "re2",
+    "tomlplusplus",
     "zlib",
 }
 WANTED = re.compile(
