@@ -21,7 +21,7 @@ run_tests() {
     export TOKENDROP_DATA
   fi
   ctest --test-dir build --parallel "$(job_count)" --output-on-failure
-  pytest "$@"
+  pytest --numprocesses "$(job_count)" --dist loadfile --durations 10 "$@"
 }
 
 format() {
@@ -44,6 +44,7 @@ lint() {
   build_targets build tokendrop_messages tokendrop_status_details tokendrop_health
   # shellcheck disable=SC2046 # No source has a space in its name.
   python scripts/tidy.py --jobs "$(job_count)" --toolchain "${toolchain:?}" \
+    --passed "${cache:?}/tidy" \
     $(sources '*.cc' ':!cmake/')
   say "lint passed"
 }

@@ -4,6 +4,9 @@
 
 micromamba_release=2.3.3-0
 
+# Outside the checkout, so that a fresh one builds and lints only what differs.
+cache=${XDG_CACHE_HOME:-${HOME:-$root/.env}/.cache}/tokendrop
+
 say() { echo "./run: $*" >&2; }
 
 # alone NAME COMMAND...: waits for any other ./run that is doing a NAME.
@@ -100,7 +103,7 @@ use_toolchain() {
   esac
   toolchain=$root/.env/$kind
   export PATH=$toolchain/bin:$PATH
-  export CCACHE_DIR=${CCACHE_DIR:-$root/.env/ccache}
+  export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache}
 }
 
 use_python() {

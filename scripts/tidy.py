@@ -13,7 +13,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-PASSED = Path("build/tidy-passed")
 NVCC = shutil.which("nvcc")
 NEEDS_CUDA = Path("model/backends/cuda/card")
 
@@ -27,13 +26,13 @@ def reached_from(source: Path) -> list[Path]:
     return found
 
 
-def check(source: Path, toolchain: Path) -> bool:
+def check(source: Path, toolchain: Path, passed: Path) -> bool:
     shared = [Path(".clang-tidy"), toolchain / ".spec"]
     shared += sorted(Path("proto").rglob("*.proto"))
     digest = hashlib.sha256()
     for path in shared + reached_from(source):
         digest.update(path.read_bytes())
-    mark = PASSED / digest.hexdigest()
+    mark = passed / digest.hexdigest()
     if mark.exists():
         return True
     flags = [
@@ -62,12 +61,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--toolchain", type=Path, required=True)
+    parser.add_argument("--passed", type=Path, required=True, help="for its marks")
     parser.add_argument("sources", type=Path, nargs="+")
     args = parser.parse_args()
-    PASSED.mkdir(exist_ok=True)
+    args.passed.mkdir(parents=True, exist_ok=True)
     sources = [s for s in args.sources if NVCC or s.parent != NEEDS_CUDA]
     with ThreadPoolExecutor(args.jobs) as pool:
-        passed = list(pool.map(lambda s: check(s, args.toolchain), sources))
+        passed = list(
+            pool.map(lambda s: check(s, args.toolchain, args.passed), sources)
+        )
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
     return 0 if all(passed) else 1
 
