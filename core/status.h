@@ -41,7 +41,13 @@ absl::Status Invalid(const Parts&... parts) {
 inline absl::Status About(std::string_view subject,
                           const absl::Status& status) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(subject, ": ", status.message())};
+  absl::Status result(status.code(),
+                      absl::StrCat(subject, ": ", status.message()));
+  status.ForEachPayload(
+      [&result](std::string_view type, const absl::Cord& payload) {
+        result.SetPayload(type, payload);
+      });
+  return result;
 }
 
 template <typename T>
