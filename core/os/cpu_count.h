@@ -5,9 +5,10 @@
 
 namespace tokendrop {
 
-// How many threads can run at once: the affinity mask, lowered to the CPU quota
-// of the container whose control group is mounted at `cgroup_root`.
-int UsableCpus(const std::string& cgroup_root = "/sys/fs/cgroup");
+// How many threads each of `processes` like this one can run at once: those of
+// the affinity mask, lowered to a share of the least CPU quota of this
+// process's control group and those above it. `root` holds proc/ and sys/.
+int UsableCpus(int processes = 1, const std::string& root = "/");
 
 }  // namespace tokendrop
 

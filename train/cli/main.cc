@@ -51,8 +51,8 @@ absl::StatusOr<RunOptions> Place(const Flags& flags, Ranks& ranks) {
   RunOptions run = flags.run;
   if (run.output.empty()) return Invalid("--output is required (see --help)");
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  run.threads = flags.threads.value_or(
-      std::clamp(cores / ranks.local_size(), 1, UsableCpus()));
+  run.threads = flags.threads.value_or(std::clamp(
+      cores / ranks.local_size(), 1, UsableCpus(ranks.local_size())));
   TD_RETURN_IF_ERROR(Validate(run));
   ConfigureTorch(run.threads);
 
