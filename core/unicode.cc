@@ -31,7 +31,18 @@ std::string Normalize(std::string_view text,
   ABSL_CHECK(U_SUCCESS(error)) << u_errorName(error);
   std::string result;
   icu::StringByteSink<std::string> sink(&result);
-  form->normalizeUTF8(0, text, sink, nullptr, error);
+  // ICU sorts a run of marks by insertion, so an endless one is taken in parts.
+  constexpr int kMostInARun = 64;
+  size_t start = 0;
+  int run = 0;
+  for (size_t i = 0; i < text.size();) {
+    const UChar32 c = ReadCharacter(text, i);
+    run = form->hasBoundaryBefore(c) ? 0 : run + 1;
+    if (run < kMostInARun && i < text.size()) continue;
+    form->normalizeUTF8(0, text.substr(start, i - start), sink, nullptr, error);
+    start = i;
+    run = 0;
+  }
   ABSL_CHECK(U_SUCCESS(error)) << u_errorName(error);
   return result;
 }

@@ -24,7 +24,7 @@ bool IsLetterOrDigit(char32_t c);
 // Chinese and Japanese, with their punctuation.
 bool IsWrittenWithoutSpaces(char32_t c);
 
-// Normalisation forms C and D.
+// Normalisation forms C and D, for text with fewer than 64 marks in a row.
 std::string Compose(std::string_view text);
 std::string Decompose(std::string_view text);
 

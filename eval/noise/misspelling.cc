@@ -1,5 +1,6 @@
 #include "eval/noise/misspelling.h"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -37,19 +38,29 @@ std::string NeighbouringKeys(char key) {
   return neighbours;
 }
 
-std::string_view LetterOtherThan(std::string_view avoid,
-                                 std::string_view sentence, Random& random) {
-  Characters letters = SplitCharacters(sentence);
-  std::erase_if(letters, [avoid](std::string_view c) {
-    return c == avoid || !IsLetterOrDigit(FirstCharacter(c));
-  });
-  if (letters.empty()) return avoid == "e" ? "a" : "e";
-  return letters[random.Below(letters.size())];
-}
-
 }  // namespace
 
-std::string MakeTypo(std::string_view word, std::string_view sentence,
+Letters::Letters(std::string_view sentence) {
+  for (const std::string_view c : SplitCharacters(sentence)) {
+    if (!IsLetterOrDigit(FirstCharacter(c))) continue;
+    std::vector<size_t>& places = others_before_[c];
+    places.push_back(letters_.size() - places.size());
+    letters_.push_back(c);
+  }
+}
+
+std::string_view Letters::OtherThan(std::string_view avoid,
+                                    Random& random) const {
+  const auto found = others_before_.find(avoid);
+  absl::Span<const size_t> avoided;
+  if (found != others_before_.end()) avoided = found->second;
+  if (letters_.size() == avoided.size()) return avoid == "e" ? "a" : "e";
+  const size_t chosen = random.Below(letters_.size() - avoided.size());
+  return letters_[chosen + (std::ranges::upper_bound(avoided, chosen) -
+                            avoided.begin())];
+}
+
+std::string MakeTypo(std::string_view word, const Letters& letters,
                      Random& random) {
   Characters characters = SplitCharacters(word);
   const size_t size = characters.size();
@@ -59,9 +70,9 @@ std::string MakeTypo(std::string_view word, std::string_view sentence,
       characters.begin() +
       static_cast<ptrdiff_t>(random.Below(edit == 0 ? size + 1 : size));
   if (edit == 0) {
-    characters.insert(at, LetterOtherThan("", sentence, random));
+    characters.insert(at, letters.OtherThan("", random));
   } else if (edit == 1) {
-    *at = LetterOtherThan(*at, sentence, random);
+    *at = letters.OtherThan(*at, random);
   } else {
     characters.erase(at);
   }

@@ -1,8 +1,10 @@
 #ifndef TOKENDROP_EVAL_NOISE_MISSPELLING_H_
 #define TOKENDROP_EVAL_NOISE_MISSPELLING_H_
 
+#include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/random.h"
 
@@ -10,9 +12,23 @@
 // apart, and each returns the word as it is if it offers no opening.
 namespace tokendrop {
 
-// Deletes, inserts or replaces one character. New characters are letters of
-// `sentence`, so that they suit any script.
-std::string MakeTypo(std::string_view word, std::string_view sentence,
+// The letters and digits of a sentence, which must outlive this.
+class Letters {
+ public:
+  explicit Letters(std::string_view sentence);
+
+  // Each of those that differ from `avoid` is equally likely.
+  std::string_view OtherThan(std::string_view avoid, Random& random) const;
+
+ private:
+  std::vector<std::string_view> letters_;
+  // For each place of a letter, how many other letters come before it.
+  std::map<std::string_view, std::vector<size_t>> others_before_;
+};
+
+// Deletes, inserts or replaces one character. New characters are among
+// `letters`, so that they suit any script.
+std::string MakeTypo(std::string_view word, const Letters& letters,
                      Random& random);
 
 // Replaces one ASCII letter by a neighbour on a QWERTY keyboard.

@@ -49,13 +49,13 @@ std::string Assemble(const TextUnits& clean,
 }
 
 std::string Corrupt(std::string_view word, NoiseKind kind,
-                    std::string_view sentence, Random& random) {
+                    const Letters& letters, Random& random) {
   if (kind == NoiseKind::kUnk) return std::string(kUnknownWord);
   if (kind == NoiseKind::kDelete) return "";
   if (word == kUnknownWord) return std::string(word);  // It has no spelling.
   switch (kind) {
     case NoiseKind::kTypo:
-      return MakeTypo(word, sentence, random);
+      return MakeTypo(word, letters, random);
     case NoiseKind::kKeyboard:
       return PressNeighbouringKey(word, random);
     case NoiseKind::kScramble:
@@ -73,12 +73,14 @@ NoisyText AddNoise(const TextUnits& clean, NoiseKind kind, double rate,
                    const NoiseKey& key) {
   std::vector<std::string> units(clean.units.size());
   for (size_t i = 0; i < units.size(); ++i) units[i] = clean[i];
+  const Letters letters(
+      kind == NoiseKind::kTypo && rate > 0 ? clean.text : std::string_view());
   int changed = 0;
   for (size_t i = 0; i < units.size(); ++i) {
     Random random = Random::For({key.seed, key.sentence, key.variant, i});
     if (random.Uniform() >= rate) continue;
     if (kind != NoiseKind::kSwapWords) {
-      units[i] = Corrupt(clean[i], kind, clean.text, random);
+      units[i] = Corrupt(clean[i], kind, letters, random);
       if (units[i] != clean[i]) ++changed;
     } else if (i + 1 < units.size() && units[i] != units[i + 1]) {
       std::swap(units[i], units[i + 1]);

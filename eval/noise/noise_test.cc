@@ -3,6 +3,7 @@
 #include <set>
 
 #include "absl/strings/str_split.h"
+#include "eval/noise/misspelling.h"
 #include "testing/support/awkward_text.h"
 #include "testing/support/expect.h"
 
@@ -81,6 +82,28 @@ TEST(NoiseTest, AnyTextStaysValidAndRateZeroChangesNothing) {
     ASSERT_EQ(AddNoise(WordUnits(text), kind, 0, {.seed = i}).text,
               Compose(text));
   }
+}
+
+TEST(NoiseTest, ATypoTakesAnyOtherLetterOfItsSentence) {
+  const Letters letters("aab, aca");
+  Random random(1);
+  std::map<std::string_view, int> drawn;
+  for (int i = 0; i < 600; ++i) ++drawn[letters.OtherThan("a", random)];
+  EXPECT_EQ(drawn.size(), 2);
+  EXPECT_NEAR(drawn["b"], 300, 50);
+  EXPECT_NEAR(drawn["c"], 300, 50);
+}
+
+// With work that grew as the square, either would take most of an hour.
+TEST(NoiseTest, HugeSentencesAreCorrupted) {
+  std::string words;
+  std::string marks = "a";
+  for (int i = 0; i < 100'000; ++i) words += "word ";
+  for (int i = 0; i < 1'000'000; ++i) marks += "\u0301\u0323";
+  EXPECT_EQ(AddNoise(WordUnits(words), NoiseKind::kTypo, 1, {}).changed_units,
+            100'000);
+  EXPECT_EQ(AddNoise(WordUnits(marks), NoiseKind::kStripAccents, 1, {}).text,
+            "a");
 }
 
 }  // namespace
