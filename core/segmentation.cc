@@ -3,7 +3,9 @@
 #include <unicode/brkiter.h>
 #include <unicode/filteredbrk.h>
 #include <unicode/locid.h>
+#include <unicode/uchar.h>
 #include <unicode/utext.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <map>
@@ -40,7 +42,7 @@ constexpr std::string_view kNotAbbreviations =
 
 // Adds the stretches of `text` between the boundaries that `breaks` finds.
 void AppendParts(icu::BreakIterator& breaks, std::string_view text,
-                 Parts& parts) {
+                 Parts& parts, const std::function<bool()>& stop = {}) {
   UErrorCode error = U_ZERO_ERROR;
   const icu::LocalUTextPointer view(utext_openUTF8(
       nullptr, text.data(), static_cast<int64_t>(text.size()), &error));
@@ -48,6 +50,7 @@ void AppendParts(icu::BreakIterator& breaks, std::string_view text,
   ABSL_CHECK(U_SUCCESS(error)) << u_errorName(error);
   for (int32_t begin = breaks.first(), end = breaks.next();
        end != icu::BreakIterator::DONE; begin = end, end = breaks.next()) {
+    if (stop && stop()) return;
     const std::string_view part = TrimBlank(text.substr(begin, end - begin));
     if (!part.empty()) parts.push_back(part);
   }
@@ -125,7 +128,8 @@ Parts SplitCharacters(std::string_view text) {
   return characters;
 }
 
-Parts SplitSentences(std::string_view text, const std::string& language) {
+Parts SplitSentences(std::string_view text, const std::string& language,
+                     const std::function<bool()>& stop) {
   thread_local std::map<std::string, std::unique_ptr<icu::BreakIterator>>
       breaks_by_language;
   std::unique_ptr<icu::BreakIterator>& breaks = breaks_by_language[language];
@@ -136,9 +140,24 @@ Parts SplitSentences(std::string_view text, const std::string& language) {
   // ICU's filter would join two lines when the first ends in an abbreviation.
   Parts sentences;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    AppendParts(*breaks, line, sentences);
+    if (stop && stop()) break;
+    AppendParts(*breaks, line, sentences, stop);
   }
   return sentences;
+}
+
+size_t MostSentences(std::string_view text) {
+  size_t count = 1;
+  for (size_t i = 0; i < text.size();) {
+    UChar32 c = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
+    U8_NEXT(text.data(), i, text.size(), c);
+    const int kind = u_getIntPropertyValue(c, UCHAR_SENTENCE_BREAK);
+    if (kind == U_SB_ATERM || kind == U_SB_STERM || kind == U_SB_SEP ||
+        kind == U_SB_LF || kind == U_SB_CR)
+      ++count;
+  }
+  return count;
 }
 
 TextUnits WordUnits(std::string_view text) {

@@ -2,6 +2,7 @@
 #define TOKENDROP_CORE_SEGMENTATION_H_
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,9 +20,13 @@ std::vector<std::string_view> SplitWords(std::string_view text);
 std::vector<std::string_view> SplitCharacters(std::string_view text);
 
 // Every line break ends a sentence; the abbreviations of `language` do not. An
-// empty or unknown `language` gets English's.
-std::vector<std::string_view> SplitSentences(std::string_view text,
-                                             const std::string& language);
+// empty or unknown `language` gets English's. It gives up once `stop` says so.
+std::vector<std::string_view> SplitSentences(
+    std::string_view text, const std::string& language,
+    const std::function<bool()>& stop = {});
+
+// No text has more sentences than this, which is far quicker to find.
+size_t MostSentences(std::string_view text);
 
 // The length of the language tag that `text` starts with, or 0.
 size_t LanguageTagLength(std::string_view text);

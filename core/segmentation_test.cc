@@ -34,6 +34,7 @@ TEST(SegmentationTest, PartsAndBlankGapsMakeUpAnyText) {
   Random random(2);
   for (int i = 0; i < 3000; ++i) {
     const std::string text = AwkwardText(random, 20);
+    ASSERT_LE(SplitSentences(text, "en").size(), MostSentences(text));
     for (const Parts& parts : {SplitSentences(text, "en"), SplitWords(text),
                                SplitCharacters(text)}) {
       std::string_view rest = text;

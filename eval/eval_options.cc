@@ -90,19 +90,4 @@ std::string Signature(const EvalOptions& options, int references,
                       "|icu:", icu_version);
 }
 
-std::vector<NoisyText> MakeVariants(const TextUnits& clean, int64_t index,
-                                    const EvalOptions& options) {
-  std::vector<NoisyText> variants;
-  variants.reserve(options.Columns());
-  for (const Cell& cell : options.Cells()) {
-    for (int variant = 0; variant < options.variants; ++variant) {
-      variants.push_back(AddNoise(clean, cell.noise, cell.rate,
-                                  {.seed = options.seed,
-                                   .sentence = static_cast<uint64_t>(index),
-                                   .variant = static_cast<uint64_t>(variant)}));
-    }
-  }
-  return variants;
-}
-
 }  // namespace tokendrop

@@ -77,10 +77,6 @@ std::string Signature(const EvalOptions& options, int references,
 // The shortest text that reads back as `value`.
 std::string FormatExactly(double value);
 
-// The Columns() noisy inputs of a sentence, the variants of a cell together.
-std::vector<NoisyText> MakeVariants(const TextUnits& clean, int64_t index,
-                                    const EvalOptions& options);
-
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_EVAL_EVAL_OPTIONS_H_

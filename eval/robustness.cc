@@ -65,25 +65,48 @@ struct Pending {
   std::vector<uint32_t> inputs;  // For each column.
 };
 
-Pending Prepare(const Example& example, const Segmenter& segmenter,
-                const EvalOptions& options, Inputs& inputs) {
+// Calls `take(column, variant)` for each column in order.
+template <typename Take>
+absl::Status MakeVariants(const TextUnits& clean, int64_t index,
+                          const EvalOptions& options, const CallContext& call,
+                          Take take) {
+  size_t column = 0;
+  for (const Cell& cell : options.Cells()) {
+    for (int variant = 0; variant < options.variants; ++variant) {
+      TD_RETURN_IF_ERROR(call.Check());
+      take(column++, AddNoise(clean, cell.noise, cell.rate,
+                              {.seed = options.seed,
+                               .sentence = static_cast<uint64_t>(index),
+                               .variant = static_cast<uint64_t>(variant)}));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Pending> Prepare(const Example& example,
+                                const Segmenter& segmenter,
+                                const EvalOptions& options,
+                                const CallContext& call, Inputs& inputs) {
   const TextUnits clean = segmenter(example.source);
   Pending pending{
       .counts = {.index = example.index,
                  .units = static_cast<uint32_t>(clean.units.size())},
       .clean_input = inputs.Add(clean.text)};
   pending.counts.changed_units.resize(options.Columns() / options.variants);
-  for (NoisyText& variant : MakeVariants(clean, example.index, options)) {
-    const size_t cell = pending.inputs.size() / options.variants;
-    pending.counts.changed_units[cell] += variant.changed_units;
-    pending.inputs.push_back(inputs.Add(std::move(variant.text)));
-  }
+  TD_RETURN_IF_ERROR(MakeVariants(
+      clean, example.index, options, call,
+      [&](size_t column, NoisyText variant) {
+        pending.counts.changed_units[column / options.variants] +=
+            variant.changed_units;
+        pending.inputs.push_back(inputs.Add(std::move(variant.text)));
+      }));
   return pending;
 }
 
-void CountOutputs(const Example& example,
-                  const std::vector<Translation>& outputs,
-                  const BleuOptions& options, Pending& pending) {
+absl::Status CountOutputs(const Example& example,
+                          const std::vector<Translation>& outputs,
+                          const BleuOptions& options, const CallContext& call,
+                          Pending& pending) {
   const std::vector<std::string> clean = {outputs[pending.clean_input].text};
   const BleuReferences bleu(example.references, options);
   const BleuReferences clean_bleu(clean, options);
@@ -103,9 +126,11 @@ void CountOutputs(const Example& example,
   number_of(clean[0]);
   counts.choices.reserve(pending.inputs.size());
   for (const uint32_t input : pending.inputs) {
+    TD_RETURN_IF_ERROR(call.Check());
     counts.choices.push_back(number_of(outputs[input].text));
   }
   counts.outputs.shrink_to_fit();
+  return absl::OkStatus();
 }
 
 // Fills in all but the texts.
@@ -140,34 +165,56 @@ size_t SentencesFor(size_t inputs, const EvalOptions& options) {
   return std::max<size_t>(1, inputs / options.Columns());
 }
 
+absl::Status CheckVariantBytes(absl::Span<const Example> examples,
+                               const EvalOptions& options, int64_t most) {
+  for (const Example& example : examples) {
+    const int64_t bytes = VariantBytes(example, options);
+    if (bytes <= most) continue;
+    return Invalid("line ", example.index + 1, " has ", example.source.size(),
+                   " bytes, so its ", options.Columns(),
+                   " noisy inputs would take ", (bytes >> 20) + 1,
+                   " MiB, and the server's --max-variant-mib is ", most >> 20,
+                   "; split the line, or use fewer variants");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<Chunk>> PlanChunks(
     absl::Span<const Example> examples, const EvalOptions& options,
-    const Segmenter& segmenter, size_t size, const CallContext& call) {
-  if (examples.size() <= size) {
-    return std::vector<Chunk>{Chunk(examples.begin(), examples.end())};
-  }
+    const Segmenter& segmenter, const ChunkSizes& sizes,
+    const CallContext& call) {
+  const size_t size = sizes.sentences;
   Groups groups(examples.size(), std::max<size_t>(64, 4 * size));
   absl::flat_hash_map<size_t, uint32_t> owners;  // By the hash of an input.
-  for (uint32_t i = 0; i < examples.size(); ++i) {
-    TD_RETURN_IF_ERROR(call.Check());
-    const TextUnits clean = segmenter(examples[i].source);
-    std::vector<NoisyText> inputs =
-        MakeVariants(clean, examples[i].index, options);
-    inputs.push_back({.text = clean.text});
-    for (const NoisyText& input : inputs) {
+  for (uint32_t i = 0; examples.size() > size && i < examples.size(); ++i) {
+    const auto join = [&](size_t, const NoisyText& input) {
+      if (owners.size() >= sizes.remembered) owners.clear();
       const size_t hash = std::hash<std::string>()(input.text);
       uint32_t& owner = owners.try_emplace(hash, i).first->second;
       if (!groups.Join(owner, i)) owner = i;
-    }
+    };
+    const TextUnits clean = segmenter(examples[i].source);
+    TD_RETURN_IF_ERROR(
+        MakeVariants(clean, examples[i].index, options, call, join));
+    join(0, {.text = clean.text});
   }
   std::map<size_t, std::vector<size_t>> members;
   for (size_t i = 0; i < examples.size(); ++i) {
     members[groups.Find(i)].push_back(i);
   }
   std::vector<Chunk> chunks;
+  int64_t bytes = 0;
   for (const auto& [first, group] : members) {
-    if (chunks.empty() || chunks.back().size() >= size) chunks.emplace_back();
-    for (const size_t i : group) chunks.back().push_back(examples[i]);
+    for (const size_t i : group) {
+      const int64_t more = VariantBytes(examples[i], options);
+      if (chunks.empty() || (i == first && chunks.back().size() >= size) ||
+          more > sizes.bytes - bytes) {
+        chunks.emplace_back();
+        bytes = 0;
+      }
+      chunks.back().push_back(examples[i]);
+      bytes += more;
+    }
   }
   return chunks;
 }
@@ -178,8 +225,9 @@ absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
   Inputs inputs;
   std::vector<Pending> sentences;
   for (const Example& example : chunk) {
-    TD_RETURN_IF_ERROR(call.Check());
-    sentences.push_back(Prepare(example, subject.segmenter, options, inputs));
+    TD_ASSIGN_OR_RETURN(
+        sentences.emplace_back(),
+        Prepare(example, subject.segmenter, options, call, inputs));
   }
   TD_ASSIGN_OR_RETURN(
       const std::vector<Translation> outputs,
@@ -194,9 +242,9 @@ absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
 
   Counts counts{.decoded = std::ssize(outputs)};
   for (size_t i = 0; i < chunk.size(); ++i) {
-    TD_RETURN_IF_ERROR(call.Check());
     Pending& pending = sentences[i];
-    CountOutputs(chunk[i], outputs, options.bleu, pending);
+    TD_RETURN_IF_ERROR(
+        CountOutputs(chunk[i], outputs, options.bleu, call, pending));
     counts.in_clean_outputs.Add(outputs[pending.clean_input].text);
     for (const std::string& text : chunk[i].references) {
       counts.in_references.Add(text);

@@ -2,6 +2,8 @@
 #define TOKENDROP_EVAL_ROBUSTNESS_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -22,12 +24,33 @@ size_t SentencesFor(size_t inputs, const EvalOptions& options);
 // enough that progress shows and a lost chunk costs little.
 inline constexpr size_t kChunkInputs = 8000;
 
-// Divides `examples` into chunks of about `size`. Sentences that have a noisy
-// input in common go into one chunk, up to 64 of them or four times `size`, so
-// that it is decoded once in the whole run.
+// The bytes of all the noisy inputs of `example`, were noise to add none.
+inline int64_t VariantBytes(const Example& example,
+                            const EvalOptions& options) {
+  return std::ssize(example.source) * static_cast<int64_t>(options.Columns());
+}
+
+// Refuses an example whose VariantBytes pass `most`, naming its line.
+absl::Status CheckVariantBytes(absl::Span<const Example> examples,
+                               const EvalOptions& options, int64_t most);
+
+struct ChunkSizes {
+  size_t sentences = 1;
+
+  // The most VariantBytes in a chunk of several sentences.
+  int64_t bytes = std::numeric_limits<int64_t>::max();
+
+  // The most inputs kept in mind to find the sentences that share one.
+  size_t remembered = std::numeric_limits<size_t>::max();
+};
+
+// Divides `examples` into chunks of about `sizes.sentences`. Sentences that
+// have a noisy input in common go into one chunk, up to 64 of them or four
+// times that size, so that it is decoded once in the whole run.
 absl::StatusOr<std::vector<Chunk>> PlanChunks(
     absl::Span<const Example> examples, const EvalOptions& options,
-    const Segmenter& segmenter, size_t size, const CallContext& call);
+    const Segmenter& segmenter, const ChunkSizes& sizes,
+    const CallContext& call);
 
 struct Subject {
   Translator* translator = nullptr;

@@ -66,7 +66,7 @@ TEST(RobustnessTest, EachDistinctInputIsDecodedOnceInAnyChunking) {
     Echo echo(false);
     Counts all;
     for (const Chunk& chunk :
-         Must(PlanChunks(TestSet(), kOptions, WordUnits, size, {}))) {
+         Must(PlanChunks(TestSet(), kOptions, WordUnits, {size}, {}))) {
       all.Add(Must(CountChunk({&echo}, chunk, kOptions, true, {})),
               kOptions.fragile_sentences);
     }
@@ -152,6 +152,22 @@ TEST(CountsCodecTest, ReadsBackAndNoticesDamage) {
   EXPECT_ERROR(DecodeCounts(bytes, kOptions), "damaged");
   bytes[0] = 2;
   EXPECT_ERROR(DecodeCounts(bytes, kOptions), "newer format version 2");
+}
+
+TEST(PlanChunksTest, SentencesThatShareInputsStillKeepToTheBytes) {
+  const std::vector<Example> same(60, {.source = "A dog."});
+  const int64_t each = VariantBytes(same[0], kOptions);
+  EXPECT_EQ(Must(PlanChunks(same, kOptions, WordUnits, {1}, {})).size(), 1);
+  EXPECT_EQ(
+      Must(PlanChunks(same, kOptions, WordUnits, {1, 10 * each}, {})).size(),
+      6);
+}
+
+TEST(CountChunkTest, OneSentencesVariantsCanBeCancelled) {
+  int polls = 0;
+  EXPECT_ERROR(CountChunk({}, {{.source = "A dog."}}, kOptions, false,
+                          {.cancelled = [&polls] { return ++polls > 3; }}),
+               "CANCELLED");
 }
 
 }  // namespace

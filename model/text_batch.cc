@@ -106,8 +106,8 @@ void TextBatch::AddText(std::string_view source, const CallContext& call) {
     return;
   }
   std::string_view rest = source;
-  for (const std::string_view sentence :
-       SplitSentences(source, source_language_)) {
+  for (const std::string_view sentence : SplitSentences(
+           source, source_language_, [&call] { return !call.Check().ok(); })) {
     AddPart(sentence, rest, text, call);
   }
   text.gap_after = rest;

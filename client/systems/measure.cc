@@ -96,7 +96,7 @@ absl::StatusOr<std::vector<Chunk>> Divide(const System& system,
           : SentencesFor(system.is_command ? kCommandChunkInputs : kChunkInputs,
                          eval);
   // Only the server knows its pieces; words find most shared inputs there too.
-  return PlanChunks(examples, eval, WordUnits, size, {});
+  return PlanChunks(examples, eval, WordUnits, {.sentences = size}, {});
 }
 
 }  // namespace
