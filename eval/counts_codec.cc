@@ -7,6 +7,7 @@
 #include <concepts>
 #include <utility>
 
+#include "absl/log/absl_check.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
@@ -140,22 +141,78 @@ bool Fits(const Counts& counts, const EvalOptions& options) {
 
 }  // namespace
 
-std::string EncodeCounts(const Counts& counts) {
-  Writer body;
-  body.Put(counts);
-  const std::string& plain = body.bytes();
+// Deflate's blocks, without zlib's header and checksum, so that two can be
+// joined.
+class CountsEncoder::Deflater {
+ public:
+  Deflater() {
+    ABSL_CHECK_EQ(deflateInit2(&stream_, /*level=*/3, Z_DEFLATED, -MAX_WBITS, 8,
+                               Z_DEFAULT_STRATEGY),
+                  Z_OK);
+  }
+  Deflater(const Deflater&) = delete;
+  Deflater& operator=(const Deflater&) = delete;
+  ~Deflater() { deflateEnd(&stream_); }
+
+  template <typename... Fields>
+  void Put(int flush, const Fields&... fields) {
+    Writer writer;
+    (writer.Put(fields), ...);
+    stream_.next_in = reinterpret_cast<Bytef*>(writer.bytes().data());
+    stream_.avail_in = writer.bytes().size();
+    checksum_ = adler32(checksum_, stream_.next_in, stream_.avail_in);
+    std::array<char, 4096> block{};
+    for (stream_.avail_out = 0; stream_.avail_out == 0;) {
+      stream_.next_out = reinterpret_cast<Bytef*>(block.data());
+      stream_.avail_out = block.size();
+      deflate(&stream_, flush);
+      bytes_.append(block.data(), block.size() - stream_.avail_out);
+    }
+  }
+
+  uLong plain_size() const { return stream_.total_in; }
+  uLong checksum() const { return checksum_; }
+  std::string& bytes() { return bytes_; }
+
+ private:
+  z_stream stream_{};
+  uLong checksum_ = 1;
+  std::string bytes_;
+};
+
+CountsEncoder::CountsEncoder() : body_(std::make_unique<Deflater>()) {}
+CountsEncoder::~CountsEncoder() = default;
+
+void CountsEncoder::Add(const SentenceCounts& sentence) {
+  body_->Put(Z_NO_FLUSH, sentence);
+  ++sentences_;
+}
+
+size_t CountsEncoder::size() const { return body_->bytes().capacity(); }
+
+std::array<std::string, 2> CountsEncoder::Finish(const Counts& counts) && {
+  Deflater head;
+  head.Put(Z_SYNC_FLUSH, counts.decoded, sentences_);
+  body_->Put(Z_FINISH, counts.fragile, counts.in_clean_outputs,
+             counts.in_references);
+  const uLong checksum =
+      adler32_combine(head.checksum(), body_->checksum(),
+                      static_cast<z_off_t>(body_->plain_size()));
+  for (const int shift : {24, 16, 8, 0})
+    body_->bytes() += static_cast<char>(checksum >> shift);
   Writer file;
   file.Put(kCountsFormatVersion);
-  file.Put(plain.size());
-  std::string& bytes = file.bytes();
-  const size_t head = bytes.size();
-  uLongf size = compressBound(plain.size());
-  bytes.resize(head + size);
-  compress2(reinterpret_cast<Bytef*>(&bytes[head]), &size,
-            reinterpret_cast<const Bytef*>(plain.data()), plain.size(),
-            /*level=*/3);
-  bytes.resize(head + size);
-  return std::move(bytes);
+  file.Put(head.plain_size() + body_->plain_size());
+  constexpr std::string_view kZlibHeader = "\x78\x5e";
+  return {absl::StrCat(file.bytes(), kZlibHeader, head.bytes()),
+          std::move(body_->bytes())};
+}
+
+std::string EncodeCounts(const Counts& counts) {
+  CountsEncoder encoder;
+  for (const SentenceCounts& sentence : counts.sentences) encoder.Add(sentence);
+  const auto [head, body] = std::move(encoder).Finish(counts);
+  return head + body;
 }
 
 absl::StatusOr<Counts> DecodeCounts(std::string_view bytes,

@@ -1,6 +1,8 @@
 #ifndef TOKENDROP_EVAL_COUNTS_CODEC_H_
 #define TOKENDROP_EVAL_COUNTS_CODEC_H_
 
+#include <array>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -17,6 +19,28 @@ std::string EncodeCounts(const Counts& counts);
 // Refuses bytes that are damaged, or that do not fit `options`.
 absl::StatusOr<Counts> DecodeCounts(std::string_view bytes,
                                     const EvalOptions& options);
+
+// EncodeCounts for a run whose texts would not fit in memory. Each sentence is
+// compressed as it comes; its variants are so alike that little is left.
+class CountsEncoder {
+ public:
+  CountsEncoder();
+  ~CountsEncoder();
+
+  void Add(const SentenceCounts& sentence);
+
+  size_t size() const;  // In memory so far.
+
+  // The parts to join, for `counts` with the sentences that were added in place
+  // of its own.
+  std::array<std::string, 2> Finish(const Counts& counts) &&;
+
+ private:
+  class Deflater;
+
+  std::unique_ptr<Deflater> body_;
+  size_t sentences_ = 0;
+};
 
 }  // namespace tokendrop
 
