@@ -1,6 +1,7 @@
 #include "server/scheduler.h"
 
 #include <algorithm>
+#include <chrono>
 #include <future>
 #include <optional>
 
@@ -11,16 +12,29 @@
 namespace tokendrop {
 namespace {
 
-// While both kinds wait, one bulk step follows this many interactive ones.
-constexpr int kInteractiveStepsInARow = 8;
+// A track that has work lets the ones after it take one step in this many.
+constexpr int kStepsInARow = 8;
+
+// The most that a small call costs, in source tokens times the beam's width.
+// That is about 16 short sentences.
+constexpr int64_t kSmallCost = 1024;
+
+bool IsSmall(const TextBatch& texts) {
+  int64_t cost = 0;
+  for (size_t i = 0; i < texts.size() && cost <= kSmallCost; ++i)
+    cost += texts.Load(i).cost;
+  return cost <= kSmallCost;
+}
 
 }  // namespace
 
 struct Scheduler::Job {
-  Lane lane;
-  TextBatch texts;
+  std::shared_ptr<const Model> model;
+  Track track;
+  size_t size;                       // In segments.
+  std::shared_ptr<TextBatch> texts;  // It leaves with the answer.
   CallContext call;
-  std::function<void(Result)> done;
+  std::function<void(Texts)> done;
   absl::Time queued_at = absl::Now();
   size_t next = 0;  // Under the scheduler's mutex.
 
@@ -40,10 +54,10 @@ struct Scheduler::Job {
       const std::scoped_lock lock(mutex);
       status.Update(outcome);
       settled += count;
-      if (settled < texts.size()) return;
+      if (settled < size) return;
       outcome = status;
     }
-    done(outcome.ok() ? Result(texts.Assemble()) : Result(outcome));
+    done(outcome.ok() ? Texts(std::move(texts)) : Texts(outcome));
   }
 };
 
@@ -53,10 +67,9 @@ class Scheduler::Worker {
 
   void Run() {
     while (Refill()) {
-      const bool bulk_is_due = ++interactive_steps_ >= kInteractiveStepsInARow;
-      if (!Step(Priority::kInteractive) || bulk_is_due) {
-        Step(Priority::kBulk);
-        interactive_steps_ = 0;
+      const bool all_are_due = ++rounds_ % kStepsInARow == 0;
+      for (const Track track : {kSmall, kLarge, kBulk}) {
+        if (Step(track) && !all_are_due) break;
       }
     }
   }
@@ -64,7 +77,7 @@ class Scheduler::Worker {
  private:
   struct Batch {
     std::weak_ptr<const Model> model;
-    Priority priority;
+    Track track;
     std::unique_ptr<SearchBatch> search;
   };
   using Dropped = std::vector<std::pair<std::shared_ptr<Job>, size_t>>;
@@ -78,15 +91,17 @@ class Scheduler::Worker {
     Scheduler& shared = *scheduler_;
     if (!busy) seat_.reset();
     const auto has_work = [&]() {
-      return busy ||
-             shared.queues_[0].segments + shared.queues_[1].segments > 0;
+      return busy || std::ranges::any_of(
+                         shared.queues_,
+                         [](const Queue& queue) { return queue.segments > 0; });
     };
     Dropped dropped;
     {
       std::unique_lock lock(shared.mutex_);
-      shared.changed_.wait(lock,
-                           [&] { return shared.stopping_ || has_work(); });
-      if (!has_work()) return false;
+      // Not for ever, so that an idle worker lets go of an unloaded model.
+      shared.changed_.wait_for(lock, std::chrono::seconds(1),
+                               [&] { return shared.stopping_ || has_work(); });
+      if (!has_work()) return !shared.stopping_;
       for (Queue& queue : shared.queues_) {
         DropFailed(queue, dropped);
         Admit(queue);
@@ -101,7 +116,7 @@ class Scheduler::Worker {
   static void DropFailed(Queue& queue, Dropped& dropped) {
     std::erase_if(queue.jobs, [&](const std::shared_ptr<Job>& job) {
       if (job->Check().ok()) return false;
-      const size_t waiting = job->texts.size() - job->next;
+      const size_t waiting = job->size - job->next;
       queue.segments -= static_cast<int64_t>(waiting);
       dropped.emplace_back(job, waiting);
       return true;
@@ -117,7 +132,7 @@ class Scheduler::Worker {
     full_.clear();
     for (size_t i = 0; share > 0 && i < queue.jobs.size();) {
       const std::shared_ptr<Job> job = queue.jobs[i];
-      SearchBatch& batch = BatchFor(job->lane);
+      SearchBatch& batch = BatchFor(*job);
       if (std::ranges::count(full_, &batch) == 0 && !TryStart(job, batch)) {
         full_.push_back(&batch);
       }
@@ -128,14 +143,14 @@ class Scheduler::Worker {
       --share;
       --queue.segments;
       queue.jobs.erase(queue.jobs.begin() + static_cast<ptrdiff_t>(i));
-      if (job->next < job->texts.size()) queue.jobs.push_back(job);
+      if (job->next < job->size) queue.jobs.push_back(job);
     }
   }
 
   bool TryStart(const std::shared_ptr<Job>& job, SearchBatch& batch) {
     const SchedulerOptions& options = scheduler_->options_;
-    if (!batch.HasRoomFor(job->texts.Load(job->next))) return false;
-    SearchTask task = job->texts.Task(job->next);
+    if (!batch.HasRoomFor(job->texts->Load(job->next))) return false;
+    SearchTask task = job->texts->Task(job->next);
     if (job->next == 0 && options.on_call_started) {
       options.on_call_started(absl::Now() - job->queued_at);
     }
@@ -144,7 +159,7 @@ class Scheduler::Worker {
                  source_tokens = static_cast<int>(task.source.size())](
                     const absl::StatusOr<std::vector<Hypothesis>>& result) {
       if (result.ok()) {
-        job->texts.SetResult(segment, *result);
+        job->texts->SetResult(segment, *result);
         if (options.on_sentence) {
           options.on_sentence(source_tokens, result->front().length());
         }
@@ -155,21 +170,21 @@ class Scheduler::Worker {
     return true;
   }
 
-  SearchBatch& BatchFor(const Lane& lane) {
+  SearchBatch& BatchFor(const Job& job) {
     for (const Batch& batch : batches_) {
-      if (batch.priority == lane.priority && batch.model.lock() == lane.model) {
+      if (batch.track == job.track && batch.model.lock() == job.model) {
         return *batch.search;
       }
     }
-    batches_.push_back({lane.model, lane.priority, lane.model->NewBatch()});
+    batches_.push_back({job.model, job.track, job.model->NewBatch()});
     return *batches_.back().search;
   }
 
   // False if there was nothing to do.
-  bool Step(Priority priority) {
+  bool Step(Track track) {
     bool stepped = false;
     for (const Batch& batch : batches_) {
-      if (batch.priority != priority || batch.search->empty()) continue;
+      if (batch.track != track || batch.search->empty()) continue;
       stepped = true;
       const int rows = batch.search->Step();
       if (rows > 0 && scheduler_->options_.on_step) {
@@ -183,7 +198,7 @@ class Scheduler::Worker {
   std::vector<Batch> batches_;
   std::vector<const SearchBatch*> full_;  // Admit's, kept for its memory.
   std::optional<ThreadTeam::Seat> seat_;  // While it has work.
-  int interactive_steps_ = 0;
+  uint64_t rounds_ = 0;
 };
 
 Scheduler::Scheduler(SchedulerOptions options)
@@ -199,25 +214,32 @@ Scheduler::~Scheduler() {
   changed_.notify_all();
 }
 
-absl::Status Scheduler::CheckRoom(Priority priority, size_t segments) const {
-  const int64_t waiting = queues_[0].segments;
-  if (priority == Priority::kBulk || waiting == 0 ||
-      waiting + static_cast<int64_t>(segments) <= options_.max_queued) {
-    return absl::OkStatus();
+absl::Status Scheduler::CheckRoom(Track track, size_t segments) const {
+  const auto queued = [this](size_t count) {
+    return std::min(static_cast<int64_t>(count), (options_.max_queued + 7) / 8);
+  };
+  int64_t waiting = track == kSmall ? queues_[kSmall].segments : 0;
+  if (track == kLarge) {
+    for (const auto& job : queues_[kLarge].jobs)
+      waiting += queued(job->size - job->next);
   }
+  if (waiting == 0 || waiting + queued(segments) <= options_.max_queued)
+    return absl::OkStatus();
   return QueueFull(absl::StrCat("the queue is full: ", waiting,
                                 " sentences wait, and --max-queued is ",
                                 options_.max_queued));
 }
 
-void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
-                       const SearchOptions& options, const CallContext& call,
-                       std::function<void(Result)> done) {
+void Scheduler::Start(const Lane& lane, absl::Span<const std::string> sources,
+                      const SearchOptions& options, const CallContext& call,
+                      std::function<void(Texts)> done) {
+  const bool is_bulk = lane.priority == Priority::kBulk;
   absl::Status status;
-  {
-    // Asked twice, so that an overloaded server refuses before it tokenizes.
+  // So that an overloaded server refuses before it tokenizes. A sentence has
+  // two tokens at least.
+  if (!is_bulk && 2 * std::ssize(sources) * options.beam > kSmallCost) {
     const std::scoped_lock lock(mutex_);
-    status = CheckRoom(lane.priority, sources.size());
+    status = CheckRoom(kLarge, sources.size());
   }
   absl::StatusOr<TextBatch> texts =
       status.ok() ? TextBatch::Create(*lane.model, sources, options, call)
@@ -226,14 +248,16 @@ void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
     done(texts.status());
     return;
   }
-  const auto job =
-      std::make_shared<Job>(lane, *std::move(texts), call, std::move(done));
-  const size_t segments = job->texts.size();
+  const Track interactive = IsSmall(*texts) ? kSmall : kLarge;
+  const size_t segments = texts->size();
+  const auto job = std::make_shared<Job>(
+      lane.model, is_bulk ? kBulk : interactive, segments,
+      std::make_shared<TextBatch>(*std::move(texts)), call, std::move(done));
   if (segments > 0) {
     const std::scoped_lock lock(mutex_);
-    status = CheckRoom(lane.priority, segments);
+    status = CheckRoom(job->track, segments);
     if (status.ok()) {
-      Queue& queue = queues_[static_cast<size_t>(lane.priority)];
+      Queue& queue = queues_[job->track];
       queue.jobs.push_back(job);
       queue.segments += static_cast<int64_t>(segments);
       changed_.notify_all();
@@ -243,16 +267,26 @@ void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
   job->Settle(segments, status);
 }
 
-Scheduler::Result ScheduledTranslator::Translate(
-    absl::Span<const std::string> sources, const SearchOptions& options,
-    const CallContext& call) {
-  const auto result = std::make_shared<std::promise<Scheduler::Result>>();
-  std::future<Scheduler::Result> future = result->get_future();
-  scheduler_->Submit(lane_, sources, options, call,
-                     [result](Scheduler::Result translations) {
-                       result->set_value(std::move(translations));
-                     });
-  return future.get();
+void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
+                       const SearchOptions& options, const CallContext& call,
+                       std::function<void(Result)> done) {
+  Start(lane, sources, options, call,
+        [done = std::move(done)](const Texts& texts) {
+          done(texts.ok() ? Result((*texts)->Assemble())
+                          : Result(texts.status()));
+        });
+}
+
+Scheduler::Result Scheduler::Translate(const Lane& lane,
+                                       absl::Span<const std::string> sources,
+                                       const SearchOptions& options,
+                                       const CallContext& call) {
+  const auto answer = std::make_shared<std::promise<Texts>>();
+  std::future<Texts> future = answer->get_future();
+  Start(lane, sources, options, call,
+        [answer](Texts texts) { answer->set_value(std::move(texts)); });
+  TD_ASSIGN_OR_RETURN(const auto texts, future.get());
+  return texts->Assemble();
 }
 
 }  // namespace tokendrop

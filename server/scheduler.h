@@ -18,6 +18,8 @@
 
 namespace tokendrop {
 
+class TextBatch;
+
 // Interactive work goes first, but bulk work keeps a share of the steps.
 enum class Priority : uint8_t { kInteractive, kBulk };
 
@@ -26,8 +28,10 @@ struct SchedulerOptions {
   // it may use the cores of the others.
   int workers = 1;
 
-  // An interactive call that would make more sentences wait than this fails
-  // with QueueFull, unless none wait. Bulk callers limit themselves.
+  // The most sentences waiting for small interactive calls, and as many for
+  // large ones. A call that would pass it fails with QueueFull, unless none
+  // wait. A large call's sentences enter the queue an eighth of this at a time.
+  // Bulk callers limit themselves.
   int64_t max_queued = 20'000;
 
   // For metrics; any may be empty. Called from the workers.
@@ -37,9 +41,9 @@ struct SchedulerOptions {
 };
 
 // A fixed set of workers that translate for all callers. A waiting sentence
-// joins a running batch as soon as another leaves it, and calls take turns, so
-// a large one does not hold up a small one. One call's error, deadline or
-// cancellation never touches another. Thread-safe.
+// joins a running batch as soon as another leaves it, and calls take turns, and
+// small calls have batches of their own, which go first. One call's error,
+// deadline or cancellation never touches another. Thread-safe.
 class Scheduler {
  public:
   using Result = absl::StatusOr<std::vector<Translation>>;
@@ -60,7 +64,15 @@ class Scheduler {
               const SearchOptions& options, const CallContext& call,
               std::function<void(Result)> done);
 
+  // As Translator::Translate. The caller's thread puts the result together, so
+  // this suits large calls.
+  Result Translate(const Lane& lane, absl::Span<const std::string> sources,
+                   const SearchOptions& options, const CallContext& call);
+
  private:
+  // Each has its own queue and batches.
+  enum Track : uint8_t { kSmall, kLarge, kBulk, kTracks };
+
   struct Job;
   struct Queue {
     std::deque<std::shared_ptr<Job>> jobs;  // Each has a segment waiting.
@@ -68,8 +80,13 @@ class Scheduler {
   };
   class Worker;
 
-  // Under `mutex_`.
-  absl::Status CheckRoom(Priority priority, size_t segments) const;
+  // Needs `mutex_`.
+  absl::Status CheckRoom(Track track, size_t segments) const;
+
+  using Texts = absl::StatusOr<std::shared_ptr<TextBatch>>;
+  void Start(const Lane& lane, absl::Span<const std::string> sources,
+             const SearchOptions& options, const CallContext& call,
+             std::function<void(Texts)> done);
 
   const SchedulerOptions options_;
   ThreadTeam team_;
@@ -77,7 +94,7 @@ class Scheduler {
   // Guards the next two. Not Abseil's, whose packaged build ThreadSanitizer
   // cannot link or see into.
   std::mutex mutex_;
-  std::array<Queue, 2> queues_;  // By priority.
+  std::array<Queue, kTracks> queues_;
   bool stopping_ = false;
 
   std::condition_variable changed_;
@@ -92,7 +109,9 @@ class ScheduledTranslator final : public Translator {
 
   Scheduler::Result Translate(absl::Span<const std::string> sources,
                               const SearchOptions& options,
-                              const CallContext& call) override;
+                              const CallContext& call) override {
+    return scheduler_->Translate(lane_, sources, options, call);
+  }
 
  private:
   Scheduler* scheduler_;

@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <future>
+#include <latch>
 
+#include "absl/time/clock.h"
 #include "testing/support/copy_model.h"
 #include "testing/support/translator_contract.h"
 
@@ -96,15 +98,31 @@ TEST_F(SchedulerTest, ACancelledCallStopsAtTheNextStepAndSparesOthers) {
   EXPECT_EQ(finished_at_[0], 1);
 }
 
-TEST_F(SchedulerTest, AFullQueueRefusesAtOnceAndRecovers) {
-  Future first = Submit(many_);
+TEST_F(SchedulerTest, LargeCallsFillTheirQueueAndSmallOnesStillHaveRoom) {
+  std::vector<Future> calls;
+  calls.push_back(Submit(Texts(3001, "A")));
   AwaitFirstStep();
+  for (int i = 1; i < 8; ++i) calls.push_back(Submit(Texts(400, "A")));
   const absl::Status refusal = Submit(many_).get().status();
-  EXPECT_TRUE(IsQueueFull(refusal));
+  EXPECT_TRUE(IsQueueFull(About("subject", refusal)));
   EXPECT_ERROR(refusal, "--max-queued is 3000");
+  calls.push_back(Submit({"A cat."}));
   Open();
-  Must(first.get());
-  EXPECT_EQ(Must(Submit(Texts(3001, "A")).get()).size(), 3001);
+  for (Future& call : calls) Must(call.get());
+  EXPECT_EQ(Must(Submit(Texts(400, "A")).get()).size(), 400);
+}
+
+TEST_F(SchedulerTest, ADeadlinePassesInTheMiddleOfDecoding) {
+  const absl::Time deadline = absl::Now() + absl::Seconds(1);
+  Future late =
+      Submit({"A dog runs."}, Priority::kInteractive, {.deadline = deadline});
+  Future other = Submit({"A cat."});
+  AwaitFirstStep();
+  absl::SleepFor(deadline - absl::Now());
+  Open();
+  EXPECT_ERROR(late.get(), "DEADLINE_EXCEEDED");
+  EXPECT_EQ(Must(other.get())[0].text, "A cat.");
+  EXPECT_LE(finished_at_[0], 1);
 }
 
 TEST_F(SchedulerTest, AFailingDecoderFailsTheCallAndNotTheWorker) {
@@ -119,6 +137,34 @@ TEST(ScheduledTranslatorTest, KeepsTheContract) {
   Scheduler scheduler({.workers = 3});
   ScheduledTranslator translator(scheduler, {CopyModel()});
   CheckTranslatorContract(translator);
+}
+
+TEST(ScheduledTranslatorTest, ACallIsCancelledOnEveryWorkerThatHasPartOfIt) {
+  std::atomic<int> steps = 0;
+  std::latch all_at_work(3);
+  const auto model = CopyModel([&](const auto&) {
+    if (++steps <= 3) all_at_work.arrive_and_wait();
+    return absl::OkStatus();
+  });
+  Scheduler scheduler({.workers = 3});
+  EXPECT_ERROR(scheduler.Translate({model}, Texts(2000, "A dog runs."), {},
+                                   {.cancelled = [&] { return steps >= 3; }}),
+               "CANCELLED");
+  EXPECT_EQ(steps, 3);
+}
+
+TEST(ScheduledTranslatorTest, AnIdleWorkerLetsGoOfAnUnloadedModel) {
+  Scheduler scheduler({.workers = 2});
+  std::promise<void> freed;
+  std::shared_ptr<void> weights(nullptr,
+                                [&freed](void*) { freed.set_value(); });
+  auto model = CopyModel(
+      [weights = std::move(weights)](const auto&) { return absl::OkStatus(); });
+  Must(scheduler.Translate({model}, {"A dog."}, {}, {}));
+  absl::SleepFor(absl::Milliseconds(50));  // The workers fall asleep.
+  model = nullptr;
+  EXPECT_EQ(freed.get_future().wait_for(std::chrono::minutes(1)),
+            std::future_status::ready);
 }
 
 TEST(ScheduledTranslatorTest, ManyCallersGetTheirOwnAnswers) {
