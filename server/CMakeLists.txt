@@ -3,7 +3,7 @@ tokendrop_library(tokendrop_scheduler
   PUBLIC tokendrop_text_batch tokendrop_thread_team)
 
 tokendrop_library(tokendrop_server
-  SOURCES model_registry.cc telemetry.cc
+  SOURCES model_registry.cc telemetry.cc work_budget.cc
   PUBLIC tokendrop_model tokendrop_proto tokendrop_scheduler
   PRIVATE prometheus-cpp::pull)
 

@@ -16,6 +16,9 @@ struct Backend {
   Scheduler* scheduler = nullptr;
   Telemetry* telemetry = nullptr;
   Limits limits;
+  // A peer that takes nothing for this long, and a second for each MiB, is cut
+  // off.
+  absl::Duration stall_timeout = absl::Seconds(30);
   std::string token;  // The bearer token that calls need; empty for none.
 };
 

@@ -25,6 +25,7 @@ struct Limits {
   Limit message_mib{"--max-message-mib", "MiB in a message", 32};
   Limit texts{"--max-texts", "texts in a Translate", 10'000};
   Limit examples{"--max-examples", "examples in a NoisyEval", 100'000};
+  Limit references{"--max-references", "references of an example", 64};
   Limit variants{"--max-variants", "variants", 1'000};
   Limit rates{"--max-rates", "rates", 32};
   Limit beam{"--max-beam", "hypotheses in a beam", kMaxBeam};
@@ -34,8 +35,9 @@ struct Limits {
       50'000'000};
   // All the variants of a source are in memory at once.
   Limit variant_mib{"--max-variant-mib",
-                    "MiB in the noisy inputs made from one chunk", 512};
+                    "MiB in the noisy inputs made from one source", 64};
   Limit evaluations{"--max-evaluations", "NoisyEval calls at once", 16};
+  Limit work_mib{"--max-work-mib", "MiB that large calls hold together", 1024};
 };
 
 }  // namespace tokendrop

@@ -67,7 +67,10 @@ Telemetry::~Telemetry() = default;
 
 absl::StatusOr<std::string> Telemetry::Expose(const std::string& address) {
   try {
-    metrics_->exposer = std::make_unique<prometheus::Exposer>(address, 1);
+    metrics_->exposer = std::make_unique<prometheus::Exposer>(
+        // Each idle connection holds a thread until it times out.
+        std::vector<std::string>{"listening_ports", address, "num_threads",
+                                 "16", "request_timeout_ms", "2000"});
   } catch (const std::exception&) {
     return CannotListen("--metrics-listen", address);
   }

@@ -49,7 +49,8 @@ void AddLimitFlags(CLI::App& app, ServeOptions& options) {
   constexpr int64_t kHuge = int64_t{1} << 40;
   for (Limit* limit :
        {&limits.texts, &limits.examples, &limits.variants, &limits.rates,
-        &limits.noisy_inputs, &limits.variant_mib, &limits.evaluations}) {
+        &limits.noisy_inputs, &limits.variant_mib, &limits.evaluations,
+        &limits.references, &limits.work_mib}) {
     add(limit->flag, limit->most, limit->noun, kHuge);
   }
   add("--max-queued", options.max_queued, "sentences waiting for Translate",
@@ -92,6 +93,11 @@ Action Define(CLI::App& app) {
                  "Seconds to serve on after health turns NOT_SERVING");
   app.add_option("--shutdown-grace", options->shutdown_grace,
                  "Seconds after that for running calls to finish");
+  app.add_option("--stall-timeout", options->stall_timeout,
+                 "Seconds after which a peer that reads nothing is cut off");
+  app.add_option(
+      "--max-connection-age", options->listen.max_connection_age,
+      "Seconds after which clients look for replicas anew; 0 is never");
   app.add_flag_callback(
       "--no-request-log", [options] { options->log_requests = false; },
       "Log no line for each request");

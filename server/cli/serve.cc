@@ -35,6 +35,8 @@ absl::Status Validate(const ServeOptions& options) {
       CheckRange("--shutdown-delay", options.shutdown_delay, 0.0, 86400.0));
   TD_RETURN_IF_ERROR(
       CheckRange("--shutdown-grace", options.shutdown_grace, 0.0, 86400.0));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--stall-timeout", options.stall_timeout, 0.1, 86400.0));
   if (!options.metrics_address.empty()) {
     TD_RETURN_IF_ERROR(
         CheckAddress("--metrics-listen", options.metrics_address));
@@ -128,7 +130,8 @@ absl::Status Serve(const ServeOptions& options) {
                    " needs a GPU; a CPU has one backend");
   }
   if (!device.is_cpu()) ConfigureTorch(/*threads=*/1);
-  Backend backend{.limits = options.limits};
+  Backend backend{.limits = options.limits,
+                  .stall_timeout = absl::Seconds(options.stall_timeout)};
   if (!options.token_file.empty()) {
     TD_ASSIGN_OR_RETURN(backend.token, ReadToken(options.token_file));
   }

@@ -26,6 +26,7 @@ struct ServeOptions {
   int64_t max_queued = SchedulerOptions().max_queued;
   double shutdown_delay = 1;   // Seconds; see RpcServer::Shutdown.
   double shutdown_grace = 25;  // Within Kubernetes' default of 30.
+  double stall_timeout = absl::ToDoubleSeconds(Backend().stall_timeout);
   bool log_requests = true;
 };
 

@@ -1,4 +1,4 @@
 tokendrop_library(tokendrop_grpc_server
-  SOURCES noisy_eval.cc rpc_server.cc service.cc
+  SOURCES list_models.cc noisy_eval.cc rpc_server.cc service.cc translate.cc
   PUBLIC tokendrop_server
   PRIVATE gRPC::grpc++_reflection)

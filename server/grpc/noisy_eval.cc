@@ -1,7 +1,6 @@
 #include "server/grpc/noisy_eval.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -14,6 +13,9 @@ namespace tokendrop {
 namespace {
 
 constexpr size_t kCountsPartBytes = 1 << 20;
+constexpr int kMostCompared = 100;
+constexpr int64_t kChunkBytes = 4 << 20;
+constexpr size_t kRememberedInputs = 1'000'000;
 
 using Send = std::function<void(const v1::NoisyEvalResponse&)>;
 
@@ -23,6 +25,7 @@ struct Job {
   std::vector<Example> examples;
   EvalOptions options;
   bool keep_texts = false;
+  bool send_counts = false;
 };
 
 absl::Status CheckLimits(const Limits& limits, const Job& job) {
@@ -33,23 +36,44 @@ absl::Status CheckLimits(const Limits& limits, const Job& job) {
   const auto columns = static_cast<int64_t>(options.Columns());
   TD_RETURN_IF_ERROR(limits.noisy_inputs.Check(
       std::ssize(job.models) * std::ssize(job.examples) * columns));
-  // The largest chunk is about that of the longest sources.
-  std::vector<int64_t> sizes;
-  sizes.reserve(job.examples.size());
-  for (const Example& example : job.examples) {
-    sizes.push_back(std::ssize(example.source));
+  return CheckVariantBytes(job.examples, options,
+                           limits.variant_mib.most << 20);
+}
+
+// About the most memory that counting `chunk` takes.
+int64_t BytesToCount(const Chunk& chunk, const EvalOptions& options) {
+  // An input and its output are held several times, as text and as tokens.
+  constexpr int64_t kForAByte = 10;
+  constexpr int64_t kForAnInput = 600;
+  constexpr int64_t kForNgramsOfAByte = 200;  // One example's at a time.
+  int64_t bytes = 0;
+  int64_t longest = 0;
+  for (const Example& example : chunk) {
+    bytes += kForAByte * VariantBytes(example, options) +
+             kForAnInput * static_cast<int64_t>(options.Columns());
+    int64_t size = std::ssize(example.source);
+    for (const std::string& text : example.references) size += std::ssize(text);
+    longest = std::max(longest, size);
   }
-  std::ranges::sort(sizes, std::greater());
-  sizes.resize(SentencesFor(kChunkInputs, options));
-  return limits.variant_mib.Check(
-      (std::reduce(sizes.begin(), sizes.end()) * columns) >> 20);
+  return bytes + kForNgramsOfAByte * longest;
+}
+
+// What it takes until the call ends, without its texts.
+int64_t BytesOf(const SentenceCounts& counts) {
+  return static_cast<int64_t>(2 * sizeof(counts) +
+                              counts.outputs.size() * sizeof(OutputCounts) +
+                              counts.choices.size() * sizeof(uint32_t) +
+                              counts.changed_units.size() * sizeof(uint64_t));
 }
 
 absl::StatusOr<Job> Parse(const Backend& backend,
                           const v1::NoisyEvalRequest& request) {
   Job job{.keep_texts = request.options().return_texts()};
+  job.send_counts = job.keep_texts || request.options().return_counts();
   TD_ASSIGN_OR_RETURN(job.models.emplace_back(),
                       backend.models->Find(request.model()));
+  TD_RETURN_IF_ERROR(CheckRange("the number of models to compare with",
+                                request.compare_with_size(), 0, kMostCompared));
   for (const std::string& name : request.compare_with()) {
     TD_ASSIGN_OR_RETURN(job.models.emplace_back(), backend.models->Find(name));
   }
@@ -60,6 +84,9 @@ absl::StatusOr<Job> Parse(const Backend& backend,
                                 request.options().target_language()}));
   }
   TD_RETURN_IF_ERROR(backend.limits.examples.Check(request.examples_size()));
+  for (const v1::Example& example : request.examples())
+    TD_RETURN_IF_ERROR(
+        backend.limits.references.Check(example.references_size()));
   TD_ASSIGN_OR_RETURN(job.examples, ExamplesOf(request));
   TD_ASSIGN_OR_RETURN(job.options,
                       FromProto(request.options(),
@@ -69,82 +96,122 @@ absl::StatusOr<Job> Parse(const Backend& backend,
   return job;
 }
 
-absl::StatusOr<Counts> Measure(Scheduler& scheduler, const Job& job,
-                               const std::shared_ptr<const Model>& model,
-                               const CallContext& call,
-                               const std::function<void(size_t)>& on_chunk) {
-  ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
-  Subject subject{.translator = &translator};
-  if (job.options.unit == NoiseUnit::kPiece) {
-    subject.segmenter = [&model](std::string_view text) {
-      return model->vocabularies.source->PieceUnits(text);
-    };
-  }
-  TD_ASSIGN_OR_RETURN(
-      const std::vector<Chunk> chunks,
-      PlanChunks(job.examples, job.options, subject.segmenter,
-                 SentencesFor(kChunkInputs, job.options), call));
-  Counts all;
-  for (const Chunk& chunk : chunks) {
-    TD_ASSIGN_OR_RETURN(Counts counts, CountChunk(subject, chunk, job.options,
-                                                  job.keep_texts, call));
-    all.Add(std::move(counts), job.options.fragile_sentences);
-    on_chunk(chunk.size());
-  }
-  return all;
-}
+// Measures one model after another, and streams progress and counts.
+class Run {
+ public:
+  // `share` already holds `held` bytes for the request.
+  Run(const Job& job, const CallContext& call, const Send& send,
+      WorkBudget::Share& share, int64_t held)
+      : job_(&job), call_(&call), send_(&send), share_(&share), held_(held) {}
 
-void SendCounts(int system, const Counts& counts, const Send& send) {
-  const std::string bytes = EncodeCounts(counts);
-  v1::NoisyEvalResponse response;
-  response.mutable_counts()->set_system(system);
-  for (size_t at = 0; at < bytes.size(); at += kCountsPartBytes) {
-    response.mutable_counts()->set_data(bytes.substr(at, kCountsPartBytes));
-    send(response);
+  absl::StatusOr<Counts> Measure(Scheduler& scheduler, int system) {
+    const std::shared_ptr<const Model>& model = job_->models[system].model;
+    const EvalOptions& options = job_->options;
+    ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
+    Subject subject{.translator = &translator};
+    if (options.unit == NoiseUnit::kPiece) {
+      subject.segmenter = [&model](std::string_view text) {
+        return model->vocabularies.source->PieceUnits(text);
+      };
+    }
+    TD_ASSIGN_OR_RETURN(const std::vector<Chunk> chunks, Plan(subject));
+    int64_t working = 0;
+    for (const Chunk& chunk : chunks)
+      working = std::max(working, BytesToCount(chunk, options));
+    Counts all;
+    CountsEncoder encoder;
+    for (const Chunk& chunk : chunks) {
+      // Growing by doubling, its bytes are there twice for a moment.
+      TD_RETURN_IF_ERROR(share_->Resize(
+          held_ + working + 2 * static_cast<int64_t>(encoder.size())));
+      TD_ASSIGN_OR_RETURN(Counts counts, CountChunk(subject, chunk, options,
+                                                    job_->keep_texts, *call_));
+      for (SentenceCounts& sentence : counts.sentences) {
+        if (job_->send_counts) encoder.Add(sentence);
+        sentence.texts = std::vector<Exchange>();
+        held_ += BytesOf(sentence);
+      }
+      all.Add(std::move(counts), options.fragile_sentences);
+      SendProgress(chunk.size());
+    }
+    if (job_->send_counts) {
+      for (const std::string& part : std::move(encoder).Finish(all))
+        SendCounts(system, part);
+    }
+    return all;
   }
-}
+
+  void SendProgress(size_t sentences) {
+    done_ += static_cast<int64_t>(sentences);
+    v1::NoisyEvalResponse response;
+    response.mutable_progress()->set_sentences_done(done_);
+    response.mutable_progress()->set_sentences_total(
+        std::ssize(job_->examples) * std::ssize(job_->models));
+    (*send_)(response);
+  }
+
+ private:
+  absl::StatusOr<std::vector<Chunk>> Plan(const Subject& subject) {
+    constexpr size_t kForARememberedInput = 64;
+    const size_t inputs = std::min(
+        kRememberedInputs, job_->examples.size() * job_->options.Columns());
+    TD_RETURN_IF_ERROR(share_->Resize(
+        held_ + static_cast<int64_t>(kForARememberedInput * inputs)));
+    return PlanChunks(job_->examples, job_->options, subject.segmenter,
+                      {.sentences = SentencesFor(kChunkInputs, job_->options),
+                       .bytes = kChunkBytes,
+                       .remembered = kRememberedInputs},
+                      *call_);
+  }
+
+  void SendCounts(int system, const std::string& bytes) {
+    v1::NoisyEvalResponse response;
+    response.mutable_counts()->set_system(system);
+    for (size_t at = 0; at < bytes.size() && call_->Check().ok();
+         at += kCountsPartBytes) {
+      response.mutable_counts()->set_data(bytes.substr(at, kCountsPartBytes));
+      (*send_)(response);
+    }
+  }
+
+  const Job* job_;
+  const CallContext* call_;
+  const Send* send_;
+  WorkBudget::Share* share_;
+  int64_t held_;
+  int64_t done_ = 0;
+};
 
 }  // namespace
 
 absl::Status RunNoisyEval(const Backend& backend,
                           const v1::NoisyEvalRequest& request,
-                          const CallContext& call, RequestRecord& record,
-                          const Send& send) {
+                          const CallContext& call, WorkBudget::Share& share,
+                          RequestRecord& record, const Send& send) {
+  // As it came, as examples, and as chunks.
+  const auto held = static_cast<int64_t>(3 * request.SpaceUsedLong());
+  TD_RETURN_IF_ERROR(share.Resize(held));
   TD_ASSIGN_OR_RETURN(const Job job, Parse(backend, request));
   record.model = job.models[0].name;
 
-  v1::NoisyEvalResponse response;
-  v1::Progress& progress = *response.mutable_progress();
-  progress.set_sentences_total(std::ssize(job.examples) *
-                               std::ssize(job.models));
-  const auto advance = [&](size_t sentences) {
-    progress.set_sentences_done(progress.sentences_done() +
-                                static_cast<int64_t>(sentences));
-    send(response);
-  };
-  advance(0);
-
+  Run run(job, call, send, share, held);
+  run.SendProgress(0);
   Evaluation evaluation{.setup =
                             SetupFor(job.examples, job.options, IcuVersion())};
-  for (size_t i = 0; i < job.models.size(); ++i) {
+  for (int i = 0; i < std::ssize(job.models); ++i) {
     const NamedModel& entry = job.models[i];
-    TD_ASSIGN_OR_RETURN(Counts counts, Measure(*backend.scheduler, job,
-                                               entry.model, call, advance));
+    TD_ASSIGN_OR_RETURN(Counts counts, run.Measure(*backend.scheduler, i));
     evaluation.systems.push_back(
         {.name = entry.name,
          .model_hash = entry.model->HashFor(job.prompts[i]),
          .counts = std::move(counts)});
   }
   const v1::NoisyEvalOptions& wishes = request.options();
-  if (wishes.return_counts() || wishes.return_texts()) {
-    for (int i = 0; i < std::ssize(evaluation.systems); ++i) {
-      SendCounts(i, evaluation.systems[i].counts, send);
-    }
-  }
   const Report report =
       MakeReport(std::move(evaluation),
                  !wishes.has_intervals() || wishes.intervals(), call);
   TD_RETURN_IF_ERROR(call.Check());
+  v1::NoisyEvalResponse response;
   *response.mutable_report() = ToProto(report);
   send(response);
   return call.Check();

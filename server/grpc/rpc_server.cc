@@ -1,5 +1,6 @@
 #include "server/grpc/rpc_server.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/generic/callback_generic_service.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -8,6 +9,10 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include <atomic>
+#include <chrono>
+#include <cmath>
+#include <future>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -60,11 +65,16 @@ class GrpcServer final : public RpcServer {
   absl::Status OpenPorts(const Backend& backend) {
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-    service_ = NewTranslationService(backend);
+    service_ = NewTranslationService(backend, running_);
     grpc::ServerBuilder builder;
     builder.RegisterService(service_.get());
     builder.SetMaxReceiveMessageSize(
         static_cast<int>(backend.limits.message_mib.most << 20));
+    if (bound_.max_connection_age > 0) {
+      builder.AddChannelArgument(
+          GRPC_ARG_MAX_CONNECTION_AGE_MS,
+          static_cast<int>(std::ceil(1000 * bound_.max_connection_age)));
+    }
     TD_ASSIGN_OR_RETURN(const Credentials credentials, CredentialsFor(bound_));
     TD_ASSIGN_OR_RETURN(servers_.emplace_back(),
                         Open(builder, credentials, "--listen", bound_.address));
@@ -89,14 +99,25 @@ class GrpcServer final : public RpcServer {
       server->GetHealthCheckService()->SetServingStatus(false);
     }
     absl::SleepFor(delay);
-    for (const auto& server : servers_) {
-      server->Shutdown(absl::ToChronoTime(absl::Now() + grace));
-      grace = absl::ZeroDuration();  // Nothing is lost on the health port.
+    grpc::Server& main = *servers_[0];
+    const std::future<void> stopped = std::async(std::launch::async, [&] {
+      main.Shutdown(absl::ToChronoTime(absl::Now() + grace));
+    });
+    // Requests that were on their way get a moment to arrive.
+    constexpr int kQuietRounds = 25;
+    for (int quiet = 0; stopped.wait_for(std::chrono::milliseconds(20)) !=
+                        std::future_status::ready;) {
+      quiet = running_ > 0 ? 0 : quiet + 1;
+      if (quiet == kQuietRounds) grpc_server_cancel_all_calls(main.c_server());
     }
+    // Nothing is lost on the health port.
+    if (servers_.size() > 1)
+      servers_[1]->Shutdown(absl::ToChronoTime(absl::Now()));
   }
 
  private:
   ListenOptions bound_;
+  std::atomic<int> running_ = 0;
   std::unique_ptr<grpc::Service> service_;
   grpc::CallbackGenericService unimplemented_;
   std::vector<std::unique_ptr<grpc::Server>> servers_;
@@ -106,6 +127,8 @@ class GrpcServer final : public RpcServer {
 
 absl::Status Validate(const ListenOptions& options) {
   TD_RETURN_IF_ERROR(CheckAddress("--listen", options.address));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--max-connection-age", options.max_connection_age, 0.0, 1e6));
   if (!options.health_address.empty()) {
     TD_RETURN_IF_ERROR(CheckAddress("--health-listen", options.health_address));
   }

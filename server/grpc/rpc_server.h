@@ -21,6 +21,10 @@ struct ListenOptions {
   std::string tls_certificate;
   std::string tls_key;
   std::string tls_client_ca;
+
+  // After about so many seconds a client is asked to connect anew, and so finds
+  // new replicas. Its running calls finish. 0 never asks.
+  double max_connection_age = 60;
 };
 
 // Checks the addresses and the TLS files, which is quicker than loading models.
@@ -38,7 +42,8 @@ class RpcServer {
   virtual const ListenOptions& bound() const = 0;
 
   // Turns health to NOT_SERVING and serves on for `delay`, while load balancers
-  // notice. Then refuses new calls, and cancels those that outlast `grace`.
+  // notice. Then refuses new calls, and cancels those that outlast `grace`. A
+  // health watch is not waited for.
   virtual void Shutdown(absl::Duration delay, absl::Duration grace) = 0;
 };
 

@@ -1,17 +1,22 @@
 #include "server/grpc/service.h"
 
+#include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <future>
-#include <semaphore>
 #include <utility>
 #include <vector>
 
 #include "core/sha256.h"
-#include "core/unicode.h"
 #include "proto/convert.h"
 #include "proto/rpc_status.h"
+#include "server/grpc/list_models.h"
 #include "server/grpc/noisy_eval.h"
+#include "server/grpc/reactors.h"
+#include "server/grpc/translate.h"
 #include "tokendrop/v1/translation.grpc.pb.h"
 
 namespace tokendrop {
@@ -28,102 +33,68 @@ CallContext CallOf(const Context* context) {
           .cancelled = [context] { return context->IsCancelled(); }};
 }
 
-// Lets an ordinary thread write a stream. Deletes itself after Finish.
-class BlockingStream final
-    : public grpc::ServerWriteReactor<v1::NoisyEvalResponse> {
- public:
-  // A write fails only when the call is cancelled, which its context shows.
-  void Write(const v1::NoisyEvalResponse& message) {
-    StartWrite(&message);
-    written_.acquire();
-  }
-
- private:
-  void OnWriteDone(bool /*ok*/) override { written_.release(); }
-  void OnDone() override { delete this; }
-
-  std::binary_semaphore written_{0};
-};
-
-void Describe(const Limits& limits, v1::Limits& message) {
-  message.set_message_bytes(limits.message_mib.most << 20);
-  message.set_texts(limits.texts.most);
-  message.set_examples(limits.examples.most);
-  message.set_variants(limits.variants.most);
-  message.set_rates(limits.rates.most);
-  message.set_beam(limits.beam.most);
-  message.set_noisy_inputs(limits.noisy_inputs.most);
-}
-
-void Describe(const NamedModel& entry, v1::ModelInfo& message) {
-  const Model& model = *entry.model;
-  message.set_name(entry.name);
-  message.set_model_hash(model.hash);
-  message.set_source_language(model.source_language);
-  message.set_target_language(model.target_language);
-  message.set_parameters(model.parameters);
-  message.set_device(model.device.Name());
-  message.set_max_source_length(model.config.max_source_length);
-  message.set_precision(kPrecisionNames.Name(model.precision));
-  const Tokenizer& vocabulary = *model.vocabularies.source;
-  for (const TokenId id : vocabulary.language_tags())
-    message.add_language_tags(vocabulary.Piece(id));
-  for (const Prompt& prompt : model.prompts) {
-    v1::Direction& direction = *message.add_directions();
-    direction.set_source_language(prompt.direction.source);
-    direction.set_target_language(prompt.direction.target);
-  }
+std::vector<std::string> TextsOf(const v1::TranslateRequest& request) {
+  return {request.texts().begin(), request.texts().end()};
 }
 
 class Service final : public v1::TranslationService::CallbackService {
  public:
-  explicit Service(Backend backend) : backend_(std::move(backend)) {}
+  Service(Backend backend, std::atomic<int>& running)
+      : backend_(std::move(backend)),
+        budget_(backend_.limits.work_mib),
+        running_(&running) {}
 
   grpc::ServerUnaryReactor* Translate(
       Context* context, const v1::TranslateRequest* request,
       v1::TranslateResponse* response) override {
-    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
     RequestRecord record{.rpc = "Translate",
                          .peer = context->peer(),
                          .items = request->texts_size()};
     const absl::StatusOr<NamedModel> entry = Admit(*context, *request);
-    if (!entry.ok()) {
-      reactor->Finish(Conclude(record, entry.status()));
-      return reactor;
+    if (entry.ok()) record.model = entry->name;
+    if (entry.ok() && !IsQuickToStart(*request))
+      return TranslateOnAThread(context, *request, *response, entry->model,
+                                record);
+    auto* reactor = new Counted<grpc::ServerUnaryReactor>(*running_);
+    const auto finish = [this, reactor, response,
+                         record](const Scheduler::Result& result) {
+      reactor->Finish(Conclude(record, Answer(result, *response)));
+    };
+    if (entry.ok()) {
+      backend_.scheduler->Submit({.model = entry->model}, TextsOf(*request),
+                                 FromProto(request->options()), CallOf(context),
+                                 finish);
+    } else {
+      finish(entry.status());
     }
-    record.model = entry->name;
-    const std::vector<std::string> texts(request->texts().begin(),
-                                         request->texts().end());
-    backend_.scheduler->Submit(
-        {.model = entry->model}, texts, FromProto(request->options()),
-        CallOf(context),
-        [this, reactor, response, record](const Scheduler::Result& result) {
-          for (size_t i = 0; result.ok() && i < result->size(); ++i) {
-            *response->add_translations() = ToProto((*result)[i]);
-          }
-          reactor->Finish(Conclude(record, result.status()));
-        });
     return reactor;
   }
 
   grpc::ServerWriteReactor<v1::NoisyEvalResponse>* NoisyEval(
       Context* context, const v1::NoisyEvalRequest* request) override {
-    auto* stream = new BlockingStream;
     RequestRecord record{.rpc = "NoisyEval",
                          .peer = context->peer(),
                          .items = request->examples_size()};
     absl::Status status = Authenticate(*context);
-    if (status.ok()) {
-      status = StartEvaluation([=, this]() mutable {
-        const absl::Status outcome = RunNoisyEval(
-            backend_, *request, CallOf(context), record,
-            [stream](const auto& message) { stream->Write(message); });
-        --evaluations_;
-        stream->Finish(Conclude(record, outcome));
-      });
+    if (status.ok()) status = TakeEvaluation();
+    if (!status.ok()) {
+      auto* refusal =
+          new Counted<grpc::ServerWriteReactor<v1::NoisyEvalResponse>>(
+              *running_);
+      refusal->Finish(Conclude(record, status));
+      return refusal;
     }
-    if (!status.ok()) stream->Finish(Conclude(record, status));
-    return stream;
+    const auto stream = std::make_shared<WaitedStream<v1::NoisyEvalResponse>>(
+        context, backend_.stall_timeout);
+    StartThread([=, this]() mutable {
+      WorkBudget::Share share(budget_);
+      const absl::Status outcome = RunNoisyEval(
+          backend_, *request, CallOf(context), share, record,
+          [&stream](const auto& message) { stream->Write(message); });
+      --evaluations_;
+      stream->FinishAndWait(Conclude(record, outcome));
+    });
+    return stream.get();
   }
 
   grpc::ServerUnaryReactor* ListModels(
@@ -131,13 +102,7 @@ class Service final : public v1::TranslationService::CallbackService {
       v1::ListModelsResponse* response) override {
     const RequestRecord record{.rpc = "ListModels", .peer = context->peer()};
     const absl::Status status = Authenticate(*context);
-    if (status.ok()) {
-      for (const NamedModel& entry : backend_.models->List()) {
-        Describe(entry, *response->add_models());
-      }
-      Describe(backend_.limits, *response->mutable_limits());
-      response->set_icu_version(IcuVersion());
-    }
+    if (status.ok()) *response = DescribeServer(backend_);
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
     reactor->Finish(Conclude(record, status));
     return reactor;
@@ -167,29 +132,72 @@ class Service final : public v1::TranslationService::CallbackService {
     return backend_.models->Find(request.model());
   }
 
-  // Gives `work` a thread, which only makes noise and counts n-grams. `work`
-  // must lower `evaluations_`.
-  absl::Status StartEvaluation(std::function<void()> work) {
+  grpc::ServerUnaryReactor* TranslateOnAThread(
+      Context* context, const v1::TranslateRequest& request,
+      v1::TranslateResponse& response,
+      const std::shared_ptr<const Model>& model, const RequestRecord& record) {
+    const auto reactor = std::make_shared<Waited<grpc::ServerUnaryReactor>>(
+        context, backend_.stall_timeout);
+    StartThread([=, this, &request, &response] {
+      WorkBudget::Share share(budget_);
+      absl::Status status = ReserveFor(request, share);
+      if (status.ok()) {
+        status = Answer(backend_.scheduler->Translate(
+                            {.model = model}, TextsOf(request),
+                            FromProto(request.options()), CallOf(context)),
+                        response);
+      }
+      reactor->FinishAndWait(Conclude(record, status), response.ByteSizeLong());
+    });
+    return reactor.get();
+  }
+
+  // After a success, the caller must lower `evaluations_`.
+  absl::Status TakeEvaluation() {
     const absl::MutexLock lock(mutex_);
     const absl::Status room =
         backend_.limits.evaluations.Check(evaluations_ + 1);
     if (!room.ok()) return QueueFull(room.message());
+    ++evaluations_;
+    return absl::OkStatus();
+  }
+
+  // For work that is not decoding: tokenizing, making noise and counting
+  // n-grams.
+  void StartThread(std::function<void()> work) {
+    const absl::MutexLock lock(mutex_);
     std::erase_if(threads_, [](const std::future<void>& thread) {
       return thread.wait_for(std::chrono::seconds(0)) ==
              std::future_status::ready;
     });
-    ++evaluations_;
-    threads_.push_back(std::async(std::launch::async, std::move(work)));
-    return absl::OkStatus();
+    ++*running_;
+    threads_.push_back(std::async(
+        std::launch::async, [this, work = std::move(work)]() mutable {
+          // The workers and gRPC come first.
+          constexpr int kNiceness = 10;
+          setpriority(PRIO_PROCESS, gettid(),
+                      getpriority(PRIO_PROCESS, 0) + kNiceness);
+          std::exchange(work,
+                        nullptr)();  // It may hold a model's last reference.
+          malloc_trim(0);            // Each thread's heap would keep its peak.
+          --*running_;
+        }));
   }
 
   grpc::Status Conclude(const RequestRecord& record,
-                        const absl::Status& status) const {
+                        absl::Status status) const {
+    // To a caller, that code without a retry's delay means that its message is
+    // too large.
+    if (absl::IsResourceExhausted(status) && !IsQueueFull(status))
+      status = absl::InternalError(
+          absl::StrCat("the server failed: ", status.message()));
     backend_.telemetry->Finish(record, status);
     return ToGrpc(status);
   }
 
   const Backend backend_;
+  WorkBudget budget_;
+  std::atomic<int>* running_;
   std::atomic<int> evaluations_ = 0;
   absl::Mutex mutex_;
   std::vector<std::future<void>> threads_ ABSL_GUARDED_BY(mutex_);
@@ -197,8 +205,9 @@ class Service final : public v1::TranslationService::CallbackService {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewTranslationService(Backend backend) {
-  return std::make_unique<Service>(std::move(backend));
+std::unique_ptr<grpc::Service> NewTranslationService(
+    Backend backend, std::atomic<int>& running) {
+  return std::make_unique<Service>(std::move(backend), running);
 }
 
 }  // namespace tokendrop

@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_SERVER_GRPC_SERVICE_H_
 #define TOKENDROP_SERVER_GRPC_SERVICE_H_
 
+#include <atomic>
 #include <memory>
 
 #include "server/backend.h"
@@ -12,7 +13,10 @@ class Service;
 namespace tokendrop {
 
 // The handlers of tokendrop.v1.TranslationService. None of them waits.
-std::unique_ptr<grpc::Service> NewTranslationService(Backend backend);
+// `running` counts the calls whose answers have not left, and must outlive the
+// result.
+std::unique_ptr<grpc::Service> NewTranslationService(Backend backend,
+                                                     std::atomic<int>& running);
 
 }  // namespace tokendrop
 
