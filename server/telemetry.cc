@@ -56,6 +56,11 @@ struct Telemetry::Metrics {
   Family<prometheus::Gauge>& models =
       Register(*registry, prometheus::BuildGauge(), "tokendrop_model_info",
                "The models being served");
+  prometheus::Counter& dropped_lines =
+      Register(*registry, prometheus::BuildCounter(),
+               "tokendrop_log_lines_dropped_total",
+               "Lines lost while the log was not read")
+          .Add({});
   std::vector<prometheus::Gauge*> model_gauges;
   std::unique_ptr<prometheus::Exposer> exposer;
 };
@@ -105,6 +110,8 @@ void Telemetry::Observe(SchedulerOptions& options) {
     written.Increment(target_tokens);
   };
 }
+
+void Telemetry::CountDroppedLine() { metrics_->dropped_lines.Increment(); }
 
 void Telemetry::Finish(const RequestRecord& request,
                        const absl::Status& status) {

@@ -37,6 +37,8 @@ class Telemetry {
   // Sets the callbacks of `options`, which then must not outlive this.
   void Observe(SchedulerOptions& options);
 
+  void CountDroppedLine();
+
   void Finish(const RequestRecord& request, const absl::Status& status);
 
  private:

@@ -1,3 +1,3 @@
 tokendrop_program(tokendrop-server
-  SOURCES main.cc serve.cc
+  SOURCES log_queue.cc main.cc serve.cc signals.cc
   LIBRARIES tokendrop_command_line tokendrop_grpc_server tokendrop_health)

@@ -1,6 +1,9 @@
 #include "server/cli/serve.h"
 
-#include <csignal>
+#include <malloc.h>
+
+#include <cstdlib>
+#include <future>
 #include <iostream>
 #include <memory>
 #include <utility>
@@ -12,22 +15,11 @@
 #include "model/choose_device.h"
 #include "model/open.h"
 #include "proto/address.h"
+#include "server/cli/log_queue.h"
+#include "server/cli/signals.h"
 
 namespace tokendrop {
 namespace {
-
-// Threads started later inherit the mask, so only our loop sees these signals.
-// Shutting gRPC down from a handler would deadlock.
-sigset_t BlockSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGHUP, SIGINT, SIGTERM})
-    sigaddset(&signals, number);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  // A log that nobody reads any more must not end the server.
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  return signals;
-}
 
 absl::Status Validate(const ServeOptions& options) {
   TD_RETURN_IF_ERROR(CheckRange("--threads", options.threads, 0, 1024));
@@ -87,7 +79,8 @@ void AnnounceModels(const ModelRegistry& registry, Telemetry& telemetry) {
   }
 }
 
-void AnnouncePorts(const ListenOptions& bound, const Backend& backend) {
+void AnnouncePorts(const ListenOptions& bound, const Backend& backend,
+                   const LogQueue& log) {
   if (!IsLocalOnly(bound.address) && bound.tls_certificate.empty() &&
       backend.token.empty()) {
     Warn(absl::StrCat("anyone who can reach ", bound.address,
@@ -95,32 +88,68 @@ void AnnouncePorts(const ListenOptions& bound, const Backend& backend) {
                       "--tls-cert and --token-file"));
   }
   if (!bound.health_address.empty()) Note("health on " + bound.health_address);
+  log.Drain();
   // Programs that start a server wait for this line.
   std::cout << "listening on " << bound.address << '\n' << std::flush;
 }
 
-// After some errors, CUDA does no more work for a process. Only ending it
-// helps, so that whatever started the server starts another.
-absl::Status ReloadUntilStopped(const sigset_t& signals, Device device,
-                                ModelRegistry& registry, Telemetry& telemetry) {
-  constexpr timespec kBetweenChecks = {.tv_sec = 1};
-  while (true) {
-    const int number = sigtimedwait(&signals, nullptr, &kBetweenChecks);
-    if (number == SIGINT || number == SIGTERM) return absl::OkStatus();
-    if (!device.is_cpu()) TD_RETURN_IF_ERROR(gpu::CheckCard(device.gpu));
-    if (number != SIGHUP) continue;
-    for (const absl::Status& error : registry.Reload()) {
-      Warn(absl::StrCat("keeping the old model ", error.message()));
-    }
-    AnnounceModels(registry, telemetry);
-    Note("reloaded");
+// For when work that cannot be interrupted would hold up the end.
+[[noreturn]] void ExitAtOnce(const LogQueue& log,
+                             const absl::Status& outcome = {}) {
+  if (!outcome.ok())
+    Note(absl::StrCat("tokendrop-server: ", outcome.message()));
+  log.Drain();
+  std::_Exit(outcome.ok() ? 0 : 1);
+}
+
+void Reload(ModelRegistry& registry, Telemetry& telemetry) {
+  const std::vector<absl::Status> errors = registry.Reload();
+  for (const absl::Status& error : errors)
+    Warn(absl::StrCat("keeping the old model ", error.message()));
+  malloc_trim(0);
+  AnnounceModels(registry, telemetry);
+  Note(errors.empty()
+           ? "reloaded"
+           : absl::StrCat("the reload failed for ", errors.size(), " of ",
+                          registry.List().size(), " models"));
+}
+
+bool IsRunning(const std::future<void>& work,
+               std::chrono::milliseconds after = {}) {
+  return work.valid() && work.wait_for(after) != std::future_status::ready;
+}
+
+absl::Status RunUntilStopped(const ServeOptions& options, Device device,
+                             RpcServer& server,
+                             const std::function<void()>& reload,
+                             Signals& signals, const LogQueue& log) {
+  absl::Status outcome;
+  std::future<void> reloading;
+  while (outcome.ok() && !signals.stopping()) {
+    if (!IsRunning(reloading) && signals.TakeReload())
+      reloading = std::async(std::launch::async, reload);
+    signals.Wait(std::chrono::seconds(1));
+    // After some errors, CUDA does no more work for a process. Only ending it
+    // helps, so that whatever started the server starts another.
+    if (!device.is_cpu()) outcome = gpu::CheckCard(device.gpu);
   }
+  Note("shutting down");
+  const absl::Duration delay =
+      absl::Seconds(outcome.ok() ? options.shutdown_delay : 0);
+  const absl::Duration grace = absl::Seconds(options.shutdown_grace);
+  const std::future<void> stopping =
+      std::async(std::launch::async, [&] { server.Shutdown(delay, grace); });
+  const auto most =
+      absl::ToChronoMilliseconds(delay + grace + absl::Seconds(1));
+  if (IsRunning(stopping, most) || IsRunning(reloading))
+    ExitAtOnce(log, outcome);
+  return outcome;
 }
 
 }  // namespace
 
 absl::Status Serve(const ServeOptions& options) {
-  const sigset_t signals = BlockSignals();
+  Signals signals;
   TD_RETURN_IF_ERROR(Validate(options));
   TD_ASSIGN_OR_RETURN(const Device device, ChooseDevice(options.device));
   TD_ASSIGN_OR_RETURN(const Precision precision,
@@ -137,18 +166,22 @@ absl::Status Serve(const ServeOptions& options) {
   }
 
   Telemetry telemetry(options.log_requests);
+  const LogQueue log([&telemetry] { telemetry.CountDroppedLine(); });
   const int default_threads = device.is_cpu() ? UsableCpus() : 2;
   SchedulerOptions scheduling{
       .workers = options.threads > 0 ? options.threads : default_threads,
       .max_queued = options.max_queued};
   telemetry.Observe(scheduling);
   Scheduler scheduler(scheduling);
-  TD_ASSIGN_OR_RETURN(
-      const std::unique_ptr<ModelRegistry> registry,
-      ModelRegistry::Create(
-          options.models, options.adapters, [&](const NamedModel& entry) {
-            return LoadAndWarmUp(entry, device, precision, options, scheduler);
-          }));
+  auto loading = std::async(std::launch::async, [&] {
+    return ModelRegistry::Create(
+        options.models, options.adapters, [&](const NamedModel& entry) {
+          return LoadAndWarmUp(entry, device, precision, options, scheduler);
+        });
+  });
+  if (!signals.WaitFor(loading)) ExitAtOnce(log);
+  TD_ASSIGN_OR_RETURN(const std::unique_ptr<ModelRegistry> registry,
+                      loading.get());
   backend.models = registry.get();
   backend.scheduler = &scheduler;
   backend.telemetry = &telemetry;
@@ -164,14 +197,10 @@ absl::Status Serve(const ServeOptions& options) {
                     kPrecisionNames.Name(precision), ", threads ",
                     scheduling.workers, ", address ", server->bound().address));
   AnnounceModels(*registry, telemetry);
-  AnnouncePorts(server->bound(), backend);
-
-  absl::Status outcome =
-      ReloadUntilStopped(signals, device, *registry, telemetry);
-  Note("shutting down");
-  server->Shutdown(absl::Seconds(outcome.ok() ? options.shutdown_delay : 0),
-                   absl::Seconds(options.shutdown_grace));
-  return outcome;
+  AnnouncePorts(server->bound(), backend, log);
+  return RunUntilStopped(
+      options, device, *server, [&] { Reload(*registry, telemetry); }, signals,
+      log);
 }
 
 }  // namespace tokendrop
