@@ -5,6 +5,7 @@
 #include <grpcpp/security/credentials.h>
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 #include "absl/strings/match.h"
@@ -40,19 +41,46 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(
   return grpc::SslCredentials(tls);
 }
 
-grpc::ChannelArguments ArgumentsFor(const std::string& target) {
+// A machine that vanishes or freezes closes no connection; pings find that out.
+// Servers allow one every five seconds.
+constexpr absl::Duration kBetweenPings = absl::Seconds(6);
+
+// For the answer to a ping, or to an attempt to connect.
+absl::Duration Patience(const ConnectionOptions& options) {
+  return std::clamp(options.retry_for / 2, absl::Seconds(5), absl::Seconds(20));
+}
+
+grpc::ChannelArguments ArgumentsFor(const std::string& target,
+                                    const ConnectionOptions& options) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   // The default policy would use only one of the target's addresses.
   arguments.SetLoadBalancingPolicyName("round_robin");
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
-  // A machine that vanishes closes no connection; pings find that out.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);
-  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  const auto patience =
+      static_cast<int>(absl::ToInt64Milliseconds(Patience(options)));
+  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, patience);
+  // A private server is suspended and resumed with its client.
+  if (!target.starts_with("unix-abstract:")) {
+    arguments.SetInt(
+        GRPC_ARG_KEEPALIVE_TIME_MS,
+        static_cast<int>(absl::ToInt64Milliseconds(kBetweenPings)));
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, patience);
+    arguments.SetInt("grpc.http2.ping_timeout_ms", patience);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  }
   // A proxy named in the environment cannot reach our loopback.
   if (IsLocalOnly(target)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return arguments;
+}
+
+bool FellSilent(const absl::Status& status) {
+  return std::ranges::any_of(
+      std::array{"ping timeout", "keepalive", "timed out", "deadline exceeded"},
+      [&](const char* words) {
+        return absl::StrContainsIgnoreCase(status.message(), words);
+      });
 }
 
 // Cancels a gRPC call when its CallContext says so, for as long as it lives.
@@ -87,8 +115,8 @@ absl::StatusOr<std::unique_ptr<Channel>> Channel::Create(
     TD_ASSIGN_OR_RETURN(channel->token_, ReadToken(options.token_file));
   }
   TD_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
-  channel->channel_ =
-      grpc::CreateCustomChannel(target, credentials, ArgumentsFor(target));
+  channel->channel_ = grpc::CreateCustomChannel(target, credentials,
+                                                ArgumentsFor(target, options));
   return channel;
 }
 
@@ -110,8 +138,11 @@ absl::Status Channel::Call(
     }
     // A replica that shuts down cancels the calls that it cannot finish.
     const bool away = absl::IsUnavailable(status) || absl::IsCancelled(status);
-    give_up = away ? std::min(give_up, absl::Now() + options_.retry_for)
-                   : absl::InfiniteFuture();
+    const absl::Duration silence =
+        FellSilent(status) ? Patience(options_) : absl::ZeroDuration();
+    give_up =
+        away ? std::min(give_up, absl::Now() - silence + options_.retry_for)
+             : absl::InfiniteFuture();
     if (away ? !has_answered_ || absl::Now() >= give_up
              : !IsQueueFull(status)) {
       return Explain(status);
@@ -137,6 +168,14 @@ absl::Status Channel::Explain(const absl::Status& status) const {
   std::string cause(status.message());
   if (says("refused") || says("no such file")) {
     cause = "nothing listens there; is tokendrop-server running?";
+  } else if (FellSilent(status)) {
+    cause =
+        "it does not answer; it may be frozen, or the network may drop its "
+        "packets";
+  } else if (says("certificate has expired") || says("not yet valid")) {
+    cause =
+        "its certificate has expired or is not valid yet; check that, and this "
+        "machine's clock";
   } else if (says("certificate verify failed") ||
              says("CERTIFICATE_VERIFY_FAILED")) {
     cause = "its certificate is not trusted; give its authority with --tls-ca";

@@ -49,6 +49,8 @@ class GrpcConnection final : public Connection {
           return stub_.ListModels(&context, {}, &response);
         }));
     limits_ = response.limits();
+    if (limits_.variant_bytes() > 0)
+      info_.variant_bytes = limits_.variant_bytes();
     info_.icu_version = response.icu_version();
     for (const v1::ModelInfo& model : response.models()) {
       info_.models.push_back({.name = model.name(),

@@ -48,6 +48,9 @@ struct ModelInfo {
 struct ServerInfo {
   std::vector<ModelInfo> models;
   std::string icu_version;
+
+  // The most bytes in all the noisy inputs of one source.
+  int64_t variant_bytes = int64_t{512} << 20;
 };
 
 // A client of one server, or of all the replicas that one target names, which

@@ -173,7 +173,8 @@ absl::Status CheckVariantBytes(absl::Span<const Example> examples,
     return Invalid("line ", example.index + 1, " has ", example.source.size(),
                    " bytes, so its ", options.Columns(),
                    " noisy inputs would take ", (bytes >> 20) + 1,
-                   " MiB, and the server's --max-variant-mib is ", most >> 20,
+                   " MiB, and the limit is ", most >> 20,
+                   " (a server's --max-variant-mib)",
                    "; split the line, or use fewer variants");
   }
   return absl::OkStatus();

@@ -45,8 +45,20 @@ class ChunkStore {
                            : WriteFile(PathOf(chunk), EncodeCounts(counts));
   }
 
-  bool Has(const Chunk& chunk) const {
-    return !folder_.empty() && PathExists(PathOf(chunk));
+  // The sentences that Load gives.
+  int64_t CountDone(const std::vector<Chunk>& chunks,
+                    const EvalOptions& options, bool with_texts) const {
+    int64_t done = 0;
+    for (const Chunk& chunk : chunks) {
+      if (folder_.empty() || !PathExists(PathOf(chunk))) continue;
+      if (Load(chunk, options, with_texts)) {
+        done += std::ssize(chunk);
+      } else if (!Load(chunk, options, /*with_texts=*/false)) {
+        Warn(PathOf(chunk) +
+             " is damaged, so its sentences are measured again");
+      }
+    }
+    return done;
   }
 
  private:
@@ -106,6 +118,7 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
                                const MeasureOptions& options) {
   EvalOptions eval = setup.options;
   eval.direction = system.direction;
+  TD_RETURN_IF_ERROR(CheckVariantBytes(examples, eval, system.variant_bytes));
   const bool keep_texts = !options.translations_folder.empty();
   std::optional<OutputFile> texts;
   if (keep_texts) {
@@ -117,9 +130,7 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
   TD_ASSIGN_OR_RETURN(const std::vector<Chunk> chunks,
                       Divide(system, eval, examples, options.chunk_size));
   const ChunkStore store(options.state_folder, system, setup);
-  int64_t stored = 0;
-  for (const Chunk& chunk : chunks)
-    stored += store.Has(chunk) ? std::ssize(chunk) : 0;
+  const int64_t stored = store.CountDone(chunks, eval, keep_texts);
   if (stored > 0) {
     Note(absl::StrCat(system.info.name, ": resuming with ", stored, " of ",
                       examples.size(), " sentences done"));

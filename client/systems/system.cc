@@ -33,6 +33,7 @@ absl::Status Connect(const std::string& target, const std::string& model,
   }
   system.info = *info;
   system.icu_version = connection->info().icu_version;
+  system.variant_bytes = connection->info().variant_bytes;
   system.translator =
       std::make_unique<RemoteTranslator>(connection, info->name);
   system.count = [connection, model = *info](

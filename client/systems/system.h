@@ -37,6 +37,7 @@ struct System {
   ModelInfo info;       // Its name is the label.
   Direction direction;  // For its calls; empty unless it must be told one.
   std::string icu_version;
+  int64_t variant_bytes = ServerInfo().variant_bytes;
   PrivateServer server;  // For a --model.
   std::unique_ptr<Translator> translator;
 
