@@ -16,7 +16,16 @@ find_package(gRPC CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(sentencepiece CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
+
+# Gettext ships no CMake package for its library.
+find_path(GETTEXTPO_INCLUDE_DIR gettext-po.h REQUIRED)
+find_library(GETTEXTPO_LIBRARY gettextpo REQUIRED)
+add_library(gettextpo UNKNOWN IMPORTED)
+set_target_properties(gettextpo PROPERTIES
+  IMPORTED_LOCATION "${GETTEXTPO_LIBRARY}"
+  INTERFACE_INCLUDE_DIRECTORIES "${GETTEXTPO_INCLUDE_DIR}")
 
 # LibTorch's parallel_for is compiled into its caller.
 find_package(OpenMP REQUIRED COMPONENTS CXX)

@@ -15,7 +15,7 @@ install(DIRECTORY examples DESTINATION share/tokendrop
 # The client library, as one archive.
 add_library(tokendrop_installed_client STATIC)
 foreach(part client proto messages status_details render eval metrics noise
-    input os base)
+    input table os base)
   target_sources(tokendrop_installed_client PRIVATE $<TARGET_OBJECTS:tokendrop_${part}>)
 endforeach()
 set_target_properties(tokendrop_installed_client PROPERTIES

@@ -9,6 +9,7 @@
 #include "client/cli/system_flags.h"
 #include "client/systems/pipeline.h"
 #include "core/cli/read_flags.h"
+#include "core/input/file_format.h"
 #include "core/input/line_reader.h"
 #include "core/json_fields.h"
 #include "core/os/progress.h"
@@ -161,19 +162,41 @@ absl::StatusOr<int64_t> Stream(LineReader& reader, Writer& writer) {
   }
 }
 
-absl::Status TranslateSegments(const Flags& flags, const System& system,
+absl::Status TranslateSegments(absl::Span<const std::string> rest,
                                Writer& writer) {
-  TD_ASSIGN_OR_RETURN(
-      const ParallelSides text,
-      ReadAndReport({.source = flags.input, .data = flags.data},
-                    WithLanguageHints(flags.read, system.info)));
-  absl::Span<const std::string> rest = text.sides[0].lines;
   while (!rest.empty()) {
     const auto part = rest.subspan(0, writer.batch_lines());
     TD_RETURN_IF_ERROR(writer.Add({part.begin(), part.end()}));
     rest.remove_prefix(part.size());
   }
   return absl::OkStatus();
+}
+
+// Whether the input is SGML, TMX or the like, whose tags are not to be
+// translated. A line of plain text in an open pipe is not kept waiting.
+absl::StatusOr<bool> HasSegments(LineReader& reader, const std::string& path) {
+  TD_ASSIGN_OR_RETURN(std::string_view head, reader.HeadSoFar());
+  if (head.starts_with("<?xml") || absl::StrContains(path, ".sgm")) {
+    TD_ASSIGN_OR_RETURN(head, reader.Head());
+  }
+  const FileFormat format = FormatOf(head);
+  return format == FileFormat::kSgml || format == FileFormat::kParallelXml;
+}
+
+absl::Status TranslateInput(LineReader& reader, const std::string& path,
+                            Writer& writer) {
+  TD_ASSIGN_OR_RETURN(const bool has_segments, HasSegments(reader, path));
+  if (!has_segments) {
+    TD_ASSIGN_OR_RETURN(const int64_t lines, Stream(reader, writer));
+    if (lines == 0 && path != "-") return Invalid(path, " is empty");
+    return absl::OkStatus();
+  }
+  TD_ASSIGN_OR_RETURN(const std::vector<Side> sides, ReadSides(reader));
+  if (sides.size() > 1) {
+    return Invalid(reader.name(), " holds the texts of ", sides.size(),
+                   " systems, where one is needed");
+  }
+  return TranslateSegments(sides[0].lines, writer);
 }
 
 absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
@@ -200,12 +223,14 @@ absl::Status Run(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
   if (specs.size() > 1) return Invalid("translate takes one system");
   TD_RETURN_IF_ERROR(CheckSearch(flags, specs[0]));
-  // Only a name can tell SGML here: its first line would be awaited from a
-  // pipe.
-  const bool whole =
-      !flags.data.empty() || absl::StrContains(flags.input, ".sgm");
+  if (!flags.format && !flags.WantsJson() &&
+      (absl::EndsWithIgnoreCase(flags.output, ".jsonl") ||
+       absl::EndsWithIgnoreCase(flags.output, ".json"))) {
+    Warn(absl::StrCat(flags.output,
+                      " gets plain text; --format jsonl writes JSON Lines"));
+  }
   std::optional<LineReader> reader;
-  if (!whole) {
+  if (flags.data.empty()) {
     TD_ASSIGN_OR_RETURN(reader,
                         LineReader::Open(flags.input, flags.read.encoding));
   }
@@ -222,11 +247,13 @@ absl::Status Run(const Flags& flags) {
   }
   Writer writer(system, flags, output);
   if (reader) {
-    TD_ASSIGN_OR_RETURN(const int64_t lines, Stream(*reader, writer));
-    if (lines == 0 && flags.input != "-")
-      return Invalid(flags.input, " is empty");
+    TD_RETURN_IF_ERROR(TranslateInput(*reader, flags.input, writer));
   } else {
-    TD_RETURN_IF_ERROR(TranslateSegments(flags, system, writer));
+    TD_ASSIGN_OR_RETURN(
+        const ParallelSides text,
+        ReadAndReport({.data = flags.data},
+                      WithLanguageHints(flags.read, system.info)));
+    TD_RETURN_IF_ERROR(TranslateSegments(text.sides[0].lines, writer));
   }
   return writer.Finish();
 }

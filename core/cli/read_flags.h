@@ -19,7 +19,7 @@ CLI::Option* AddFileFlag(CLI::App& app, const std::string& flag, Value& value,
 }
 
 inline constexpr const char* kDataFlagHelp =
-    "Both sides in one file: TSV, CSV, JSON Lines, TMX or WMT XML";
+    "Both sides in one file: TSV, CSV, JSON Lines, TMX, XLIFF, PO or WMT XML";
 
 // ReadParallel, with its notes printed.
 absl::StatusOr<ParallelSides> ReadAndReport(const ParallelFiles& files,

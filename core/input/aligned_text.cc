@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "core/input/line_reader.h"
+#include "core/input/file_format.h"
 #include "core/input/sgml.h"
 #include "core/status.h"
 #include "core/unicode.h"
@@ -49,12 +49,22 @@ absl::Status OrderLike(const Side& model, Side& side) {
 absl::StatusOr<std::vector<Side>> ReadSides(const std::string& path,
                                             const std::string& encoding) {
   TD_ASSIGN_OR_RETURN(LineReader reader, LineReader::Open(path, encoding));
+  return ReadSides(reader);
+}
+
+absl::StatusOr<std::vector<Side>> ReadSides(LineReader& reader) {
   TD_ASSIGN_OR_RETURN(const std::string_view head, reader.Head());
-  const bool sgml = LooksLikeSgml(head);
+  const FileFormat format = FormatOf(head);
+  if (format == FileFormat::kParallelXml || format == FileFormat::kPo) {
+    return Invalid(reader.name(), " is ",
+                   format == FileFormat::kPo ? "a gettext catalogue"
+                                             : "TMX, XLIFF or WMT XML",
+                   ", which has both sides in a file; give it as --data");
+  }
   std::vector<Side> sides = {{.name = reader.name()}};
   TD_ASSIGN_OR_RETURN(sides[0].lines, reader.RemainingLines());
   if (sides[0].lines.empty()) return Invalid(reader.name(), " is empty");
-  if (!sgml) return sides;
+  if (format != FileFormat::kSgml) return sides;
 
   TD_ASSIGN_OR_RETURN(
       std::vector<SgmlSide> parsed,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/input/line_reader.h"
 
 namespace tokendrop {
 
@@ -16,7 +17,8 @@ struct Side {
 };
 
 // Reads plain text with a segment a line, or SGML, which may hold several
-// sides. An empty file is an error.
+// sides. An empty file is an error, as is TMX or another format for both sides.
+absl::StatusOr<std::vector<Side>> ReadSides(LineReader& reader);
 absl::StatusOr<std::vector<Side>> ReadSides(const std::string& path,
                                             const std::string& encoding);
 

@@ -1,14 +1,21 @@
-// Whatever --data is given (TSV, CSV, JSON, TMX or WMT XML, in any encoding) is
-// refused, or gives sides of equal length whose segments are single lines.
+// Whatever --data is given (TSV, CSV, JSON, TMX, XLIFF, PO or WMT XML, in any encoding) is refused, or gives sides of equal length whose segments are single lines.
 
 #include "core/input/parallel_text.h"
 #include "core/unicode.h"
 #include "testing/support/memory_file.h"
 
+// libgettextpo does not free what it had read of a message with an error.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:libgettextpo";
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const tokendrop::MemoryFile file(data, size);
   tokendrop::ReadOptions options;
   if (size % 2 == 0) options.columns.source_language = "en";
+  if (size % 5 == 0) options.columns.target_language = "de-AT";
+  options.source_only = size % 11 == 0;
   if (size % 7 == 0) options.has_header = size % 3 == 0;
   const auto read = tokendrop::ReadParallel({.data = file.path()}, options);
   if (!read.ok()) return 0;

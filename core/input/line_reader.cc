@@ -13,51 +13,18 @@ namespace tokendrop {
 namespace {
 
 constexpr size_t kNone = std::string::npos;
+constexpr size_t kHeadBytes = 1 << 16;
 
-// ICU's best guess, other than UTF-8.
+// ICU's guess, or empty if it has none.
 std::string GuessEncoding(std::string_view sample) {
   UErrorCode error = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&error));
   ucsdet_setText(detector.getAlias(), sample.data(),
                  static_cast<int32_t>(sample.size()), &error);
-  int32_t count = 0;
-  const UCharsetMatch** matches =
-      ucsdet_detectAll(detector.getAlias(), &count, &error);
-  for (int32_t i = 0; U_SUCCESS(error) && i < count; ++i) {
-    const std::string name = ucsdet_getName(matches[i], &error);
-    // At 10 and below, ICU only means that the bytes are possible.
-    if (ucsdet_getConfidence(matches[i], &error) > 10 &&
-        !name.starts_with("UTF")) {
-      return name;
-    }
-  }
-  // Western text has accents here and there; Chinese is nearly all high bytes.
-  const size_t high = std::ranges::count_if(
-      sample, [](char c) { return static_cast<unsigned char>(c) >= 0x80; });
-  return 2 * high > sample.size() ? "GB18030" : "windows-1252";
-}
-
-// UTF-16 without its mark has NULs at only even or only odd offsets.
-std::string_view GuessUtf16(std::string_view sample) {
-  size_t even = 0;
-  size_t odd = 0;
-  for (size_t i = 0; i < sample.size(); ++i) {
-    if (sample[i] == '\0') ++(i % 2 == 0 ? even : odd);
-  }
-  if (4 * odd > sample.size() && 16 * even < odd) return "utf-16le";
-  if (4 * even > sample.size() && 16 * odd < even) return "utf-16be";
-  return "";
-}
-
-// The value of `encoding` in an XML declaration, or empty.
-std::string DeclaredEncoding(std::string_view text) {
-  const std::string_view declaration =
-      text.substr(0, text.find("?>")).substr(0, 200);
-  const size_t open =
-      declaration.find_first_of("\"'", declaration.find("encoding"));
-  if (open == kNone) return "";
-  const std::string_view value = declaration.substr(open + 1);
-  return std::string(value.substr(0, value.find_first_of("\"'")));
+  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &error);
+  // At 10 and below, ICU only means that the bytes are possible.
+  if (match == nullptr || ucsdet_getConfidence(match, &error) <= 10) return "";
+  return ucsdet_getName(match, &error);
 }
 
 // Checks that `text`, found at `place` ("a.txt line 3"), is UTF-8 text. If not,
@@ -73,20 +40,21 @@ absl::Status CheckIsText(std::string_view text, std::string_view place,
                    " is not text but a zip archive, such as an .xlsx "
                    "or .docx file; save it as plain text or CSV");
   }
+  const std::string guess = GuessEncoding(sample);
   if (has_nul || sample.find('\0') != kNone) {
-    const std::string_view utf16 = GuessUtf16(sample);
-    if (utf16.empty()) {
-      return Invalid(place, " holds binary data, not text");
+    if (!guess.starts_with("UTF-16") && !guess.starts_with("UTF-32")) {
+      return Invalid(place,
+                     " holds binary data, not text; if it is UTF-16 without "
+                     "its mark, try --encoding utf-16le");
     }
-    return Invalid(place,
-                   " is not UTF-8; it looks like UTF-16 without its "
-                   "mark, so try --encoding ",
-                   utf16);
-  }
-  if (!encoding.empty()) {
+  } else if (!encoding.empty()) {
     return Invalid(place, " is not valid ", encoding, "; check --encoding");
   }
-  const std::string guess = GuessEncoding(sample);
+  if (guess.empty() || guess == "UTF-8") {
+    return Invalid(place,
+                   " is not valid UTF-8; mend it, or try --encoding with the "
+                   "file's own, such as windows-1252 or GB18030");
+  }
   return Invalid(place, " is not valid UTF-8; it looks like ", guess,
                  ", so try --encoding ", guess);
 }
@@ -156,9 +124,13 @@ absl::StatusOr<bool> LineReader::Next(std::string& line) {
 }
 
 absl::StatusOr<std::string_view> LineReader::Head() {
-  constexpr size_t kSize = 1000;
-  while (!ended_ && buffer_.size() < kSize) TD_RETURN_IF_ERROR(Fill());
-  return std::string_view(buffer_).substr(0, kSize);
+  while (!ended_ && buffer_.size() < kHeadBytes) TD_RETURN_IF_ERROR(Fill());
+  return std::string_view(buffer_).substr(0, kHeadBytes);
+}
+
+absl::StatusOr<std::string_view> LineReader::HeadSoFar() {
+  while (FindLineEnd() == kNone) TD_RETURN_IF_ERROR(Fill());
+  return std::string_view(buffer_).substr(0, kHeadBytes);
 }
 
 absl::StatusOr<std::vector<std::string>> LineReader::RemainingLines() {
@@ -170,16 +142,17 @@ absl::StatusOr<std::vector<std::string>> LineReader::RemainingLines() {
   }
 }
 
-absl::StatusOr<std::string> LineReader::XmlDocument() {
+absl::StatusOr<std::string> LineReader::Document(const DocumentKind& kind) {
   while (!ended_) {
     TD_RETURN_IF_ERROR(Fill());
-    if (buffer_.size() > kMaxXmlBytes) {
-      return Invalid(name_, " is larger than the limit of ", kMaxXmlBytes >> 20,
-                     " MiB for XML; split it, or convert it to TSV");
+    if (buffer_.size() > kind.max_bytes) {
+      return Invalid(name_, " is larger than the limit of ",
+                     kind.max_bytes >> 20, " MiB for ", kind.name,
+                     "; split it, or convert it to TSV");
     }
   }
   std::string text = std::exchange(buffer_, {});
-  if (const std::string declared = DeclaredEncoding(text);
+  if (const std::string declared(kind.declared_encoding(text));
       encoding_.empty() && !declared.empty() && !IsUtf8(text)) {
     TD_ASSIGN_OR_RETURN(text,
                         About(name_, ConvertToUtf8(std::move(text), declared)));

@@ -14,7 +14,15 @@
 namespace tokendrop {
 
 inline constexpr size_t kMaxLineBytes = 1 << 20;
-inline constexpr size_t kMaxXmlBytes = 256 << 20;
+
+// A format whose files are parsed whole.
+struct DocumentKind {
+  std::string_view name;
+  size_t max_bytes = 0;
+
+  // The encoding that a text names for itself, or empty.
+  std::string_view (*declared_encoding)(std::string_view text) = nullptr;
+};
 
 // Reads the lines of a text as valid UTF-8, in constant memory.
 //
@@ -35,14 +43,17 @@ class LineReader {
   absl::StatusOr<bool> Ready();
 
   // The first bytes, by which to tell the format, before anything is read.
-  // Waits until there are a thousand or the text ends.
+  // Waits until there are 64 KiB or the text ends.
   absl::StatusOr<std::string_view> Head();
+
+  // The same, but waits only for the first line.
+  absl::StatusOr<std::string_view> HeadSoFar();
 
   absl::StatusOr<std::vector<std::string>> RemainingLines();
 
-  // The whole text, whose lines may be of any length, up to kMaxXmlBytes. If it
-  // is not UTF-8, its declaration gives the encoding.
-  absl::StatusOr<std::string> XmlDocument();
+  // The whole text, whose lines may be of any length. If it is not UTF-8, its
+  // declaration gives the encoding.
+  absl::StatusOr<std::string> Document(const DocumentKind& kind);
 
   const std::string& name() const { return name_; }
 

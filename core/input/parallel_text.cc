@@ -4,12 +4,13 @@
 #include <iterator>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "core/input/delimited_table.h"
-#include "core/input/json_table.h"
+#include "core/input/file_format.h"
 #include "core/input/line_reader.h"
-#include "core/input/sgml.h"
+#include "core/input/po_table.h"
+#include "core/input/table/column_choice.h"
+#include "core/input/table/delimited_table.h"
+#include "core/input/table/json_table.h"
 #include "core/input/xml_table.h"
 #include "core/language.h"
 #include "core/status.h"
@@ -18,37 +19,21 @@
 namespace tokendrop {
 namespace {
 
-bool LooksLikeXml(std::string_view head) {
-  return head.starts_with("<?xml") || head.starts_with("<!") ||
-         head.starts_with("<tmx") || head.starts_with("<dataset");
-}
-
-// A table's first cell may start with a bracket too, but not like this.
-bool LooksLikeJson(std::string_view head) {
-  if (!head.starts_with('{') && !head.starts_with('[')) return false;
-  const std::string_view next =
-      absl::StripLeadingAsciiWhitespace(head.substr(1));
-  return head[0] == '{' ? next.starts_with('"')
-                        : next.starts_with('{') || next.starts_with('[');
-}
-
 absl::StatusOr<Columns> ReadColumns(LineReader& reader,
                                     const ReadOptions& options) {
-  TD_ASSIGN_OR_RETURN(std::string_view head, reader.Head());
+  TD_ASSIGN_OR_RETURN(const std::string_view head, reader.Head());
   if (head.empty()) return Invalid(reader.name(), " is empty");
-  head = absl::StripLeadingAsciiWhitespace(head);
-  if (LooksLikeSgml(head)) {
+  const FileFormat format = FormatOf(head);
+  if (format == FileFormat::kSgml) {
     return Invalid(reader.name(),
                    " is SGML, which has one side in a file; give "
                    "it as --source or as the other side, not as --data");
   }
-  if (LooksLikeXml(head)) {
-    TD_ASSIGN_OR_RETURN(const std::string text, reader.XmlDocument());
-    return About(reader.name(), ParseXml(text));
+  if (format == FileFormat::kParallelXml || format == FileFormat::kOtherXml) {
+    return ReadXml(reader);
   }
-  // Under a comment or a title, JSON should get JSON's error and not CSV's.
-  const bool json =
-      LooksLikeJson(head) || LooksLikeJson(head.substr(head.find('\n') + 1));
+  if (format == FileFormat::kPo) return ReadPo(reader);
+  const bool json = format == FileFormat::kJson;
   TD_ASSIGN_OR_RETURN(const auto lines, reader.RemainingLines());
   return About(reader.name(), json ? ParseJsonRows(lines)
                                    : ParseDelimited(lines, options.columns,
@@ -76,14 +61,28 @@ std::vector<Side> TakeRows(Columns& table, const std::vector<size_t>& chosen,
   return sides;
 }
 
+// A column with no name is shown by its first text.
+std::string Show(const Columns& table, size_t column) {
+  constexpr size_t kShown = 40;
+  const auto& cells = table.columns[column].cells;
+  const auto first = std::ranges::find_if_not(cells, &std::string::empty);
+  if (!table.columns[column].name.empty() || first == cells.end()) {
+    return DescribeColumn(table, column);
+  }
+  const std::u32string text = ToUtf32(*first);
+  return absl::StrCat(DescribeColumn(table, column), " (\"",
+                      ToUtf8(text.substr(0, kShown)),
+                      text.size() > kShown ? "..." : "", "\")");
+}
+
 std::string Summary(const Columns& table, const ColumnChoice& choice,
                     const Side& source) {
   const auto describe = [&](std::string* out, size_t column) {
-    *out += DescribeColumn(table, column);
+    *out += Show(table, column);
   };
   std::string text = absl::StrCat(
       "read ", source.lines.size(), " segments from ", source.name, " (",
-      table.format, "): source ", DescribeColumn(table, choice.source));
+      table.format, "): source ", Show(table, choice.source));
   if (!choice.targets.empty()) {
     absl::StrAppend(&text, ", target ",
                     absl::StrJoin(choice.targets, " and ", describe));
@@ -94,6 +93,11 @@ std::string Summary(const Columns& table, const ColumnChoice& choice,
   if (table.ordered && table.columns[choice.source].name.empty()) {
     text += "; the first row is taken as text (see --header)";
   }
+  if (choice.is_guess) {
+    text +=
+        "; other columns hold text too, so this is a guess (see "
+        "--source-column and --target-column)";
+  }
   return text;
 }
 
@@ -103,10 +107,10 @@ absl::Status ReadDataFile(const std::string& path, const ReadOptions& options,
                       LineReader::Open(path, options.encoding));
   TD_ASSIGN_OR_RETURN(Columns table, ReadColumns(reader, options));
   if (table.rows == 0) return Invalid(reader.name(), " has no segments");
-  TD_ASSIGN_OR_RETURN(
-      ColumnChoice choice,
-      About(reader.name(), ChooseColumns(table, options.columns)));
-  if (options.source_only) choice.targets.clear();
+  if (table.tagged) JoinRegions(options.columns, table);
+  TD_ASSIGN_OR_RETURN(const ColumnChoice choice,
+                      About(reader.name(), ChooseColumns(table, options.columns,
+                                                         options.source_only)));
   std::vector<size_t> chosen = {choice.source};
   chosen.insert(chosen.end(), choice.targets.begin(), choice.targets.end());
   result.sides = TakeRows(table, chosen, reader.name());

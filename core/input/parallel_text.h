@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/input/aligned_text.h"
-#include "core/input/columns.h"
+#include "core/input/table/columns.h"
 
 // The one way in which all three programs read parallel text. docs/inputs.md
 // lists the formats.

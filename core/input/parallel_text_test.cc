@@ -59,6 +59,42 @@ TEST(ParallelTextTest, EveryFormatReadsAsTheTwoPlainFiles) {
           <src lang="en"><p><seg id="1">Yes, "now".</seg><seg id="2">A &amp; B</seg></p></src>
           <ref lang="de"><p><seg id="2">C</seg><seg id="1">Ja; jetzt.</seg></p></ref>
           </doc></dataset>)"},
+      {"XLIFF 1", R"(<xliff><file source-language="en" target-language="de"><body>
+          <group><trans-unit><source>Yes, <g id="1">"now"</g>.</source>
+            <target>Ja;<x ctype="lb"/>jetzt.</target>
+            <alt-trans><target>No</target></alt-trans></trans-unit></group>
+          <trans-unit translate="no"><source>D</source><target>D</target></trans-unit>
+          <trans-unit><source>E</source><target state="new">E</target></trans-unit>
+          </body></file><file source-language="en-GB" target-language="de-AT"><body>
+          <trans-unit><source>A &amp; B</source><target>C</target></trans-unit>
+          </body></file></xliff>)"},
+      {"XLIFF 2", R"(<xliff version="2.0" srcLang="en" trgLang="de"><file><unit>
+          <segment><source>Yes, <pc>"now"</pc>.</source><target>Ja; jetzt.</target></segment>
+          <ignorable><source> </source></ignorable>
+          <segment><source>A &amp; B<ph id="1"/></source><target>C</target></segment>
+          </unit></file></xliff>)"},
+      {"PO", R"(# A comment, with a comma.
+msgid ""
+msgstr "Language: de\nContent-Type: text/plain; charset=CHARSET\n"
+
+msgctxt "menu"
+msgid "Yes, "
+"\"now\"."
+msgstr "Ja;\njetzt."
+
+#, fuzzy
+msgid "D"
+msgstr "Wrong"
+
+msgid "Not translated"
+msgstr ""
+
+msgid "A & B"
+msgstr "C"
+
+#~ msgid "Old"
+#~ msgstr "Alt"
+)"},
   };
   for (const auto& [name, bytes] : kCases) {
     SCOPED_TRACE(name);
@@ -86,6 +122,139 @@ TEST(ParallelTextTest, WordsAreNotTakenForHeadersNorLabelsForText) {
                 "Saved:,today\nGerman (Austria),Source: English\nb,a\n"))),
             (Texts{{"a"}, {"b"}}));
   EXPECT_EQ(TextsOf(Must(ReadData("id,en\n1,a\n"))), Texts{{"a"}});
+}
+
+TEST(ParallelTextTest, OnlyColumnsOfSentencesAreChosen) {
+  const std::pair<const char*, const char*> kCases[] = {
+      {"names in camel case",
+       "rowNo,fromLang,toLang,sourceString,targetString\n"
+       "1,en,de,A a.,B b.\n2,en,de,C c.,D d.\n"},
+      {"language codes and no header", "1,en,de,A a.,B b.\n2,en,de,C c.,D d.\n"},
+      {"language codes under unknown names",
+       "row,from,into,left,right\n1,en,de,A a.,B b.\n2,en,de,C c.,D d.\n"},
+      {"one value", "Say it in German\tA a.\tB b.\nSay it in German\tC c.\tD d.\n"},
+      {"URLs", "https://a.example/ü\tA a.\tB b.\nwww.b.example\tC c.\tD d.\n"},
+      {"keys", "menu.open\tA a.\tB b.\nmenu_close\tC c.\tD d.\n"},
+      {"a source that is a web site",
+       "source,en,de\nhttp://a.example,A a.,B b.\nhttp://b.example,C c.,D d.\n"},
+      {"noisy and clean", "noisy\tclean\tde\naa\tA a.\tB b.\ncc\tC c.\tD d.\n"},
+      {"noisy and clean, with their language",
+       "noisy_en\tclean_en\ttarget\naa\tA a.\tB b.\ncc\tC c.\tD d.\n"},
+      {"WMT25",
+       R"({"src_lang": "en", "src_text": "A a.", "prompt": "Do it.", "refs": {"refA": {"ref": "B b.", "by": "Some one"}}}
+          {"src_lang": "en", "src_text": "C c.", "prompt": "Do it.", "refs": {"refA": {"ref": "D d.", "by": "No one"}}})"},
+  };
+  for (const auto& [name, bytes] : kCases) {
+    SCOPED_TRACE(name);
+    EXPECT_EQ(TextsOf(Must(ReadData(bytes))),
+              (Texts{{"A a.", "C c."}, {"B b.", "D d."}}));
+  }
+  EXPECT_EQ(TextsOf(Must(ReadData("source,comment\nA a.,Mine\nB b.,Not mine\n"))),
+            (Texts{{"A a.", "B b."}}));
+  EXPECT_EQ(TextsOf(Must(ReadData("A a.\tB b.\nA a.\tB b.\n"))),
+            (Texts{{"A a.", "A a."}, {"B b.", "B b."}}));
+}
+
+TEST(ParallelTextTest, AThirdColumnOfTextIsNeverPassedOverQuietly) {
+  const std::string rows = "A a.\tB b.\tC c.\nD d.\tE e.\tF f.\n";
+  const std::string named = "draft\tfinal\tpost edit\n" + rows;
+  EXPECT_ERROR(ReadData(named),
+               "which of 'draft', 'final', 'post edit' is the source; choose "
+               "with --source-lang or --source-column, and --target-column");
+  EXPECT_EQ(TextsOf(Must(ReadData(named, {.columns = {"2", {"3"}}}))),
+            (Texts{{"B b.", "E e."}, {"C c.", "F f."}}));
+  EXPECT_EQ(
+      TextsOf(Must(ReadData(named, {.columns = {"2"}, .source_only = true}))),
+      (Texts{{"B b.", "E e."}}));
+  EXPECT_THAT(Must(ReadData(rows)).notes[0],
+              ::testing::AllOf(
+                  HasSubstr(R"x(column 1 ("A a."), target column 2 ("B b."))x"),
+                  HasSubstr("a guess")));
+}
+
+// Each unit is given by its languages, and a text is its language's tag.
+std::string Tmx(const std::string& source, const Texts& units) {
+  std::string text = "<tmx><header srclang='" + source + "'/><body>";
+  for (const auto& unit : units) {
+    text += "<tu srclang='" + unit.back() + "'>";
+    for (const std::string& tag : unit) {
+      absl::StrAppend(&text, "<tuv xml:lang='", tag, "'><seg>", tag,
+                      "</seg></tuv>");
+    }
+    text += "</tu>";
+  }
+  return text + "</body></tmx>";
+}
+
+TEST(ParallelTextTest, RegionsOfALanguageAreOneSide) {
+  const Texts units = {{"de-DE", "en-US"}, {"de-DE", "en-GB"}, {"de", "en-US"}};
+  const Texts all = {{"en-US", "en-GB", "en-US"}, {"de-DE", "de-DE", "de"}};
+  for (const char* header : {"en-US", "en", "*all*"}) {
+    for (const char* wish : {"", "en", "en-US"}) {
+      SCOPED_TRACE(absl::StrCat(header, " read as ", wish));
+      EXPECT_EQ(TextsOf(Must(ReadData(Tmx(header, units),
+                                      {.columns = {.source_language = wish}}))),
+                all);
+    }
+  }
+}
+
+TEST(ParallelTextTest, RegionsStayApartWhereTheyMatter) {
+  const std::string either = Tmx("en", {{"pt-PT", "en"}, {"pt-BR", "en"}});
+  const Texts brazil = {{"en"}, {"pt-BR"}};
+  EXPECT_EQ(TextsOf(Must(
+                ReadData(either, {.columns = {.target_language = "pt-BR"}}))),
+            brazil);
+  EXPECT_EQ(TextsOf(Must(ReadData(either, {.columns = {"", {"pt-BR"}}}))),
+            brazil);
+  EXPECT_EQ(TextsOf(Must(ReadData(Tmx("en-US", {{"en-GB", "en-US"}})))),
+            (Texts{{"en-US"}, {"en-GB"}}));
+  EXPECT_ERROR(ReadData(Tmx("en", {{"zh-CN", "en"}, {"zh-TW", "en"}})),
+               "choose with --target-lang");
+  EXPECT_ERROR(ReadData(Tmx("*all*", {{"de", "en"}, {"en", "de"}})),
+               "choose with --source-lang");
+}
+
+std::string TmxOf(std::string_view segment) {
+  return absl::StrCat("<tmx><body>\n<tu><tuv xml:lang='en'><seg>", segment,
+                      "</seg></tuv></tu></body></tmx>");
+}
+
+TEST(ParallelTextTest, CodesAndCharacterReferencesKeepTheText) {
+  const std::pair<const char*, const char*> kCases[] = {
+      {"a<ph type='lb'>{1}</ph>b", "a b"},
+      {"a <ph>&lt;BR /&gt;</ph> b", "a b"},
+      {"a<ph>\\tab </ph>b<ept>&lt;/p&gt;</ept>c", "a b c"},
+      {"<bpt>&lt;b&gt;</bpt>a<ept>&lt;/b&gt;</ept>b", "ab"},
+      {"a &#xD83D;&#xDC15; &#55357;&#56341; b", "a 🐕 🐕 b"},
+      {"&#X41;&#00066;&#10;c", "AB c"},
+      {"<![CDATA[&#0;]]><!-- &#0; -->&amp;#0;", "&#0;&#0;"},
+  };
+  for (const auto& [segment, text] : kCases) {
+    EXPECT_EQ(TextsOf(Must(ReadData(TmxOf(segment)))), Texts{{text}});
+  }
+  for (const std::string reference :
+       {"&#0;", "&#xD83D;", "&#xDC15;", "&#x110000;", "&#4294967361;"}) {
+    EXPECT_ERROR(ReadData(TmxOf("a" + reference + "b")),
+                 "line 2 has the reference " + reference);
+  }
+}
+
+TEST(ParallelTextTest, ACatalogueHasPluralsAnEncodingAndALanguage) {
+  const ParallelSides read = Must(ReadData(
+      "msgid \"\"\r\nmsgstr \"Language: de_AT\\n\"\r\n"
+      "\"Content-Type: text/plain; charset=ISO-8859-1\\n\"\r\n"
+      "msgid \"man\"\r\nmsgid_plural \"men\"\r\n"
+      "msgstr[0] \"Mann\"\r\nmsgstr[1] \"M\xe4nner\"\r\n"));
+  EXPECT_EQ(TextsOf(read), (Texts{{"man", "men"}, {"Mann", "Männer"}}));
+  EXPECT_EQ(read.target_language, "de");
+  EXPECT_EQ(TextsOf(Must(ReadData("msgid \"a\"\nmsgstr \"\"\n"))), Texts{{"a"}});
+
+  std::string broken = "msgid \"a\"\nmsgstr \"b\"\n";
+  for (int i = 0; i < 100; ++i) broken += "msgid \"c\" oops\nmsgstr \"d\"\n";
+  EXPECT_ERROR(ReadData(broken), "line 3 is not valid PO");
+  EXPECT_ERROR(ReadTwo(broken, "a\n"), "give it as --data");
+  EXPECT_ERROR(ReadTwo(TmxOf("a"), "a\nb\n"), "give it as --data");
 }
 
 TEST(ParallelTextTest, TranslatingKeepsRowsThatLackASide) {

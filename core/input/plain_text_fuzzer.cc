@@ -1,4 +1,4 @@
-// Whatever --source is given (lines or SGML, in any encoding) is refused, or
+// Whatever --source is given (lines, SGML or IWSLT's XML, in any encoding) is refused, or
 // gives valid lines that can be split into sentences and words.
 
 #include "core/input/aligned_text.h"

@@ -1,17 +1,16 @@
 #ifndef TOKENDROP_CORE_INPUT_XML_TABLE_H_
 #define TOKENDROP_CORE_INPUT_XML_TABLE_H_
 
-#include <string_view>
-
 #include "absl/status/statusor.h"
-#include "core/input/columns.h"
+#include "core/input/line_reader.h"
+#include "core/input/table/columns.h"
 
 namespace tokendrop {
 
-// Reads TMX, with a column for each language, or WMT's XML, with one for the
-// source and each reference. `text` is UTF-8. Resolves no entity but XML's own
-// five, and refuses a document that declares any.
-absl::StatusOr<Columns> ParseXml(std::string_view text);
+// Reads TMX, with a column for each language; XLIFF 1 or 2, with one for the
+// source and one for the target; or WMT's XML, with one for the source and each
+// reference.
+absl::StatusOr<Columns> ReadXml(LineReader& reader);
 
 }  // namespace tokendrop
 

@@ -9,6 +9,7 @@ import random
 import resource
 import subprocess
 import unicodedata
+from xml.sax.saxutils import escape
 
 import pytest
 
@@ -17,6 +18,7 @@ from testing.support.programs import (
     SOURCE,
     command,
     lines,
+    refusal,
     report,
     run,
     tokendrop,
@@ -29,6 +31,7 @@ SAVED_AS = {
     "unended": lambda text: text.rstrip("\n").encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "iwslt": lambda text: iwslt(text).encode(),
 }
 PAIRS = list(zip(lines(SOURCE.read_text()), lines(REFERENCE.read_text()), strict=True))
 QUICK = ["--variants", 1, "--rates", 0.1, "--limit", 10]
@@ -48,7 +51,48 @@ DATA_FILES = {
     "jsonl": "".join(
         json.dumps({"source": en, "target": de}) + "\n" for en, de in PAIRS
     ),
+    "languages": sheet(
+        [
+            ["rowNo", "fromLang", "toLang", "sourceString", "targetString"],
+            *([i, "en", "de", *pair] for i, pair in enumerate(PAIRS)),
+        ],
+        ",",
+    ),
+    "noisy": "noisy\tclean\tde\n"
+    + "".join(f"{en.upper()}\t{en}\t{de}\n" for en, de in PAIRS),
+    "wmt25": "".join(
+        json.dumps({"src_text": en, "ask": "Do it.", "refs": {"refA": {"ref": de}}})
+        + "\n"
+        for en, de in PAIRS
+    ),
+    "po": "".join(
+        f"msgid {json.dumps(en, ensure_ascii=False)}\n"
+        f"msgstr {json.dumps(de, ensure_ascii=False)}\n\n"
+        for en, de in PAIRS
+    ),
+    "xliff": '<xliff><file source-language="en" target-language="de"><body>'
+    + "".join(
+        f"<trans-unit><source>{escape(en)}</source>"
+        f"<target>{escape(de)}</target></trans-unit>"
+        for en, de in PAIRS
+    )
+    + "</body></file></xliff>",
+    "tmx": '<tmx><header srclang="en-US"/><body>'
+    + "".join(
+        f'<tu><tuv xml:lang="{"en-GB" if i % 2 else "en-US"}"><seg>{escape(en)}</seg>'
+        f'</tuv><tuv xml:lang="de"><seg>{escape(de)}</seg></tuv></tu>'
+        for i, (en, de) in enumerate(PAIRS)
+    )
+    + "</body></tmx>",
 }
+
+
+def iwslt(text):
+    segments = (f'<seg id="{i}"> {escape(x)} </seg>\n' for i, x in enumerate(lines(text)))
+    return (
+        '<?xml version="1.0"?>\n<mteval>\n<srcset>\n<doc docid="1">\n'
+        f"<title>A talk</title>\n{''.join(segments)}</doc>\n</srcset>\n</mteval>\n"
+    )
 
 
 def weights_from(folder, *flags):
@@ -107,6 +151,9 @@ def test_both_sides_in_one_file(tmp_path, system, clean, kind):
     [
         ("--data hf-wmt16-sample.en-ro.jsonl --source-lang=en", 10, 1),
         ("--data pontoon.en-fo.tmx", 440, 1),
+        ("--data symfony-validators.de.xlf", 116, 1),
+        ("--data tico19-terms.en-de.csv", 337, 1),
+        ("--source iwslt17-tst2017.en.xml", 1138, 0),
         ("--data tatoeba.en-ro.tsv", 300, 1),
         ("--data wmt-sample-src-ref.xml", 1000, 1),
         ("--source newstest2009-src.fr.sgm --reference newstest2009-ref.en.sgm", 85, 1),
@@ -119,6 +166,22 @@ def test_real_files(data, files, segments, references):
     ]
     table = report("--command", "cat", *flags, "--variants", 1, "--rates", 0)
     assert (table["sentences"], table["references"]) == (segments, references)
+
+
+def test_real_files_give_their_sentences(data):
+    copy = ["translate", "--command", "cat"]
+    terms = tokendrop(*copy, "--data", data / "formats/tico19-terms.en-de.csv")
+    assert lines(terms)[:2] == ["contagious", "active cases"]
+    talks = lines(tokendrop(*copy, "--input", data / "formats/iwslt17-tst2017.en.xml"))
+    assert (len(talks), talks[-1]) == (1138, "Thank you.")
+
+
+def test_translate_takes_no_tags_for_text():
+    copy = ["translate", "--command", "cat"]
+    assert tokendrop(*copy, stdin=iwslt("A & B\n")) == "A & B\n"
+    for kind in ("tmx", "xliff"):
+        assert "--data" in refusal("tokendrop", *copy, stdin=DATA_FILES[kind])
+    assert tokendrop(*copy, stdin="<b>A</b>\n") == "<b>A</b>\n"
 
 
 def test_a_models_languages_choose_the_columns(system, clean):

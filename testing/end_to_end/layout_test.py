@@ -24,7 +24,8 @@ CHECKPOINT = "model/transformer model/vocabulary model/weights"
 MAY_INCLUDE = {
     "core": "",
     "core/os": "core",
-    "core/input": "core core/os",
+    "core/input/table": "core",
+    "core/input": "core core/os core/input/table",
     "core/cli": "core core/os core/input",
     "eval/noise": "",
     "eval/metrics": "",

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CORE_INPUT_COLUMNS_H_
-#define TOKENDROP_CORE_INPUT_COLUMNS_H_
+#ifndef TOKENDROP_CORE_INPUT_TABLE_COLUMNS_H_
+#define TOKENDROP_CORE_INPUT_TABLE_COLUMNS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -12,7 +12,17 @@
 
 namespace tokendrop {
 
-enum class Role : uint8_t { kUnknown, kSource, kTarget };
+enum class Role : uint8_t {
+  kUnknown,
+  kSource,
+  kTarget,
+  kClean,  // The source, where no column is named so.
+  kNoisy,  // The source as it was typed, which is never a reference.
+};
+
+// Whether `cell` has nothing to translate: a number, a date, a URL, or a key
+// such as "doc1_17" or "menu.open".
+bool IsId(std::string_view cell);
 
 // A column of a table, a key of JSON objects, or a language of a TMX file.
 struct Column {
@@ -33,6 +43,9 @@ struct Columns {
 
   // Whether the source can be taken to come first. Keys and tags have no order.
   bool ordered = false;
+
+  // Whether each unit has its own language tags, whose regions may vary.
+  bool tagged = false;
 
   // How often the reader did each thing that the user should know of.
   std::map<std::string, int64_t> changes;
@@ -64,19 +77,9 @@ struct ColumnWishes {
   }
 };
 
-struct ColumnChoice {
-  size_t source = 0;
-  std::vector<size_t> targets;  // Empty if there is nothing but the source.
-};
-
-// Goes by the wishes, then by the names, then by the order. Where that leaves a
-// doubt, the error names the flag that settles it.
-absl::StatusOr<ColumnChoice> ChooseColumns(const Columns& table,
-                                           const ColumnWishes& wishes);
-
 // "'en'", or "column 2" if it has no name.
 std::string DescribeColumn(const Columns& table, size_t column);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CORE_INPUT_COLUMNS_H_
+#endif  // TOKENDROP_CORE_INPUT_TABLE_COLUMNS_H_

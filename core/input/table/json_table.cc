@@ -1,6 +1,8 @@
-#include "core/input/json_table.h"
+#include "core/input/table/json_table.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_join.h"
 #include "core/json_fields.h"
@@ -21,12 +23,37 @@ absl::Status AddValue(const std::string& key, const Json& value,
   return absl::OkStatus();
 }
 
+// Adds the strings inside `value`, each named by the keys that lead to it.
+absl::Status AddNested(const std::string& key, const Json& value,
+                       Columns& table) {
+  constexpr size_t kMaxNameBytes = 100;
+  std::vector<std::pair<std::string, const Json*>> found = {{key, &value}};
+  for (size_t next = 0; next < found.size(); ++next) {
+    const auto [name, inner] = found[next];
+    TD_RETURN_IF_ERROR(AddValue(name, *inner, table));
+    if (!inner->is_structured() || name.size() > kMaxNameBytes) continue;
+    int number = 0;
+    for (const auto& item : inner->items()) {
+      const std::string part =
+          inner->is_array() ? absl::StrCat(++number) : item.key();
+      found.emplace_back(absl::StrCat(name, " ", part), &item.value());
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status AddRow(const Json& object, Columns& table) {
   if (!object.is_object()) return Invalid("it is not a JSON object");
   ++table.rows;
   for (const auto& [key, value] : object.items()) {
+    const bool by_language = key == "translation" && value.is_object();
+    if (value.is_structured() && !by_language &&
+        ColumnNamed(key).role != Role::kUnknown) {
+      TD_RETURN_IF_ERROR(AddNested(key, value, table));
+      continue;
+    }
     TD_RETURN_IF_ERROR(AddValue(key, value, table));
-    if (key == "translation" && value.is_object()) {
+    if (by_language) {
       for (const auto& [language, text] : value.items()) {
         // Here every key is a language, "id" too.
         TD_RETURN_IF_ERROR(

@@ -1,4 +1,4 @@
-#include "core/input/delimited_table.h"
+#include "core/input/table/delimited_table.h"
 
 #include <algorithm>
 #include <map>
@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "core/input/table/table_header.h"
 #include "core/status.h"
 #include "core/unicode.h"
 
@@ -15,26 +16,9 @@ namespace tokendrop {
 namespace {
 
 using Lines = absl::Span<const std::string>;
+using Row = TableRow;
 
 constexpr size_t kMaxFields = 1000;
-constexpr size_t kHeaderSearchRows = 10;
-
-struct Row {
-  size_t line = 0;  // From 1.
-  std::vector<std::string> fields;
-
-  size_t Filled() const {
-    return std::ranges::count_if(
-        fields, [](const std::string& field) { return !IsBlank(field); });
-  }
-
-  // Without the blank fields at the end.
-  size_t Width() const {
-    size_t width = fields.size();
-    while (width > 0 && IsBlank(fields[width - 1])) --width;
-    return width;
-  }
-};
 
 struct Sheet {
   char delimiter = '\t';
@@ -169,9 +153,8 @@ absl::StatusOr<Sheet> ReadSheet(Lines lines) {
   // The right delimiter gives the most rows of one size. Semicolons win a tie,
   // as they are the rarer in text.
   absl::StatusOr<Sheet> best = Invalid(
-      "it is not TSV, CSV, JSON Lines, TMX or WMT XML with both languages; "
-      "give "
-      "plain text as --source");
+      "it is not TSV, CSV, JSON Lines, TMX, XLIFF, PO or WMT XML with both "
+      "languages; give plain text as --source");
   size_t most = 0;
   for (const char delimiter : {';', ','}) {
     if (!is_common(delimiter)) continue;
@@ -182,53 +165,6 @@ absl::StatusOr<Sheet> ReadSheet(Lines lines) {
     most = std::max(most, alike);
   }
   return best;
-}
-
-// Taking a row for the header drops the rows above it, so `below_data` asks for
-// more proof.
-bool IsHeader(const Row& row, const ColumnWishes& wishes, bool below_data) {
-  int proof = 0;
-  for (const std::string& field : row.fields) {
-    const Column column = ColumnNamed(field);
-    const std::string name = Lowercase(column.name);
-    const auto is_named = [&](const std::string& wish) {
-      return !std::ranges::all_of(wish, absl::ascii_isdigit) &&
-             Lowercase(wish) == name;
-    };
-    if (is_named(wishes.source_column) ||
-        std::ranges::any_of(wishes.target_columns, is_named)) {
-      return true;
-    }
-    // "It" and "Es" are words as well as language codes.
-    const bool maybe_word = name.size() <= 3 && name != column.name &&
-                            Uppercase(name) != column.name;
-    if (column.role != Role::kUnknown) {
-      proof += below_data ? 1 : 2;
-    } else if (!column.language.empty() ? !below_data || !maybe_word
-                                        : name == "id" || name == "sentence") {
-      ++proof;
-    }
-  }
-  return proof >= 2 && row.Filled() >= 2;
-}
-
-// Removes the header from `rows`, with any titles above, and returns it.
-std::optional<Row> TakeHeader(absl::Span<const Row>& rows,
-                              const ColumnWishes& wishes,
-                              std::optional<bool> has_header, Columns& table) {
-  const auto top = rows.subspan(0, kHeaderSearchRows);
-  const auto* full = std::ranges::find_if(
-      top, [](const Row& row) { return row.Filled() > 1; });
-  const auto* first = std::ranges::find_if(
-      top, [&](const Row& row) { return IsHeader(row, wishes, &row > full); });
-  const bool found = has_header.value_or(first != top.end());
-  if (!found || first == top.end()) first = full;
-  if (first == top.end()) return std::nullopt;
-  if (first != top.begin()) {
-    table.changes["title rows skipped"] = first - top.begin();
-  }
-  rows.remove_prefix(first - top.begin() + (found ? 1 : 0));
-  return found ? std::optional(*first) : std::nullopt;
 }
 
 }  // namespace

@@ -1,12 +1,12 @@
-#ifndef TOKENDROP_CORE_INPUT_DELIMITED_TABLE_H_
-#define TOKENDROP_CORE_INPUT_DELIMITED_TABLE_H_
+#ifndef TOKENDROP_CORE_INPUT_TABLE_DELIMITED_TABLE_H_
+#define TOKENDROP_CORE_INPUT_TABLE_DELIMITED_TABLE_H_
 
 #include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/input/columns.h"
+#include "core/input/table/columns.h"
 
 namespace tokendrop {
 
@@ -19,4 +19,4 @@ absl::StatusOr<Columns> ParseDelimited(absl::Span<const std::string> lines,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CORE_INPUT_DELIMITED_TABLE_H_
+#endif  // TOKENDROP_CORE_INPUT_TABLE_DELIMITED_TABLE_H_

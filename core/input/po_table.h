@@ -1,0 +1,17 @@
+#ifndef TOKENDROP_CORE_INPUT_PO_TABLE_H_
+#define TOKENDROP_CORE_INPUT_PO_TABLE_H_
+
+#include "absl/status/statusor.h"
+#include "core/input/line_reader.h"
+#include "core/input/table/columns.h"
+
+namespace tokendrop {
+
+// Reads a gettext catalogue into the columns "msgid" and "msgstr". A message
+// with a plural gives two rows. A fuzzy message has no translation, and an
+// obsolete one no row.
+absl::StatusOr<Columns> ReadPo(LineReader& reader);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CORE_INPUT_PO_TABLE_H_

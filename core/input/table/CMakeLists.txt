@@ -1,0 +1,5 @@
+tokendrop_library(tokendrop_table
+  SOURCES
+    column_choice.cc columns.cc delimited_table.cc json_table.cc table_header.cc
+  PUBLIC tokendrop_base
+  PRIVATE ICU::uc)
