@@ -1,14 +1,12 @@
 #include "core/cli/command_line.h"
 
-#include <algorithm>
 #include <exception>
-#include <memory>
 #include <new>
-#include <vector>
 
 #include "absl/strings/cord.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "core/cli/config_file.h"
 #include "core/os/progress.h"
 
 namespace tokendrop {
@@ -29,34 +27,6 @@ int ExitCode(const absl::Status& status) {
       return 1;
   }
 }
-
-// TOML in which keys outside a section belong to the subcommand being run, and
-// other subcommands' sections are left alone.
-class SubcommandConfig final : public CLI::ConfigTOML {
- public:
-  explicit SubcommandConfig(const CLI::App& app) : app_(&app) {}
-
-  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(input);
-    if (app_->get_subcommands().empty()) return items;
-    const std::string& running = app_->get_subcommands().front()->get_name();
-    // The first value of a key counts, and a section's should.
-    std::ranges::stable_partition(items, [](const CLI::ConfigItem& item) {
-      return !item.parents.empty();
-    });
-    for (CLI::ConfigItem& item : items) {
-      if (item.parents.empty()) item.parents = {running};
-    }
-    std::erase_if(items, [&](const CLI::ConfigItem& item) {
-      return item.parents[0] != running &&
-             app_->get_subcommand_no_throw(item.parents[0]) != nullptr;
-    });
-    return items;
-  }
-
- private:
-  const CLI::App* app_;
-};
 
 // CLI11 would read an empty number as 0, or as no value at all.
 void RefuseEmptyNumbers(CLI::App& app) {
@@ -80,7 +50,7 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
   app.set_version_flag("--version", absl::StrCat(name, " ", TOKENDROP_VERSION));
   app.set_config("--config", "", "Read flags from a TOML file")
       ->type_name("FILE");
-  app.config_formatter(std::make_shared<SubcommandConfig>(app));
+  app.config_formatter(NewConfigReader(app));
   app.allow_config_extras(CLI::config_extras_mode::error);
   const Action action = define(app);
   RefuseEmptyNumbers(app);
@@ -93,8 +63,7 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
     return Invalid(
         app.get_config_ptr()->as<std::string>(), ": ",
         absl::StrReplaceAll(error.what(), {{"INI was not able to parse",
-                                            "no flag or section is named"},
-                                           {".++", ""}}));
+                                            "no flag or section is named"}}));
   } catch (const CLI::ParseError& error) {
     return Invalid(absl::StripPrefix(error.what(), absl::StrCat(name, ": ")),
                    " (see --help)");
