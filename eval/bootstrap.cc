@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/random.h"
 
@@ -29,13 +30,33 @@ BleuCounts Unflatten(const float* values) {
   return counts;
 }
 
+// The z that a standard normal's magnitude exceeds with probability `alpha`.
+double NormalBound(double alpha) {
+  double low = 0;
+  double high = 40;
+  for (int i = 0; i < 60; ++i) {
+    const double z = (low + high) / 2;
+    (std::erfc(z / std::numbers::sqrt2) > alpha ? low : high) = z;
+  }
+  return low;
+}
+
 }  // namespace
 
 Interval CentralInterval(std::vector<double> values, double alpha) {
   std::ranges::sort(values);
-  const auto tail = static_cast<size_t>(
-      std::floor(alpha / 2 * static_cast<double>(values.size())));
-  return {.low = values[tail], .high = values[values.size() - 1 - tail]};
+  const auto count = static_cast<double>(values.size());
+  const auto tail = static_cast<size_t>(std::floor(alpha / 2 * count));
+  if (tail > 0) {
+    return {.low = values[tail], .high = values[values.size() - 1 - tail]};
+  }
+  // The central 68% of a normal distribution span two standard deviations.
+  const auto outside = static_cast<size_t>(0.16 * count);
+  const double deviation =
+      (values[values.size() - 1 - outside] - values[outside]) / 2;
+  const double beyond =
+      deviation * (NormalBound(alpha) - NormalBound(2 / count));
+  return {.low = values.front() - beyond, .high = values.back() + beyond};
 }
 
 Bootstrap::Bootstrap(size_t sentences, uint64_t seed)

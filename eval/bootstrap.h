@@ -19,7 +19,9 @@ struct Interval {
   double high = 0;
 };
 
-// The percentile interval that leaves out the share `alpha` of `values`.
+// The percentile interval that leaves out the share `alpha` of `values`. Where
+// that is less than one value at each end, the interval goes on widening past
+// the extremes, as a normal distribution's would.
 Interval CentralInterval(std::vector<double> values, double alpha);
 
 // Test sets drawn with replacement from the source sentences. A sentence's

@@ -1,6 +1,7 @@
 #include "eval/gates.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 
@@ -69,7 +70,11 @@ Verdict Judge(const Gates& gates, const Report& report) {
   for (size_t i = report.systems.size() > 1 ? 1 : 0; i < report.systems.size();
        ++i) {
     const SystemReport& system = report.systems[i];
+    bool clean_is_judged = false;
     for (const CellScores& scores : system.results) {
+      // Every kind of noise has the same cell at rate 0.
+      if (scores.cell.rate == 0 && std::exchange(clean_is_judged, true))
+        continue;
       JudgeCell(gates,
                 absl::StrCat(system.name, " under ",
                              kNoiseKindNames.Name(scores.cell.noise), " at ",

@@ -95,8 +95,11 @@ void AddIntervals(Report& report, const CallContext& call) {
   const EvalOptions& options = report.setup.options;
   const Bootstrap bootstrap(report.sentences, options.seed);
   const size_t cells = options.Cells().size();
+  // Every kind of noise has the same cell at rate 0, which is one comparison.
+  const size_t repeats =
+      std::ranges::count(options.rates, 0.0) * (options.noises.size() - 1);
   const auto comparisons =
-      static_cast<double>(cells * (report.systems.size() - 1));
+      static_cast<double>((cells - repeats) * (report.systems.size() - 1));
   for (size_t cell = 0; cell < cells && call.Check().ok(); ++cell) {
     std::vector<double> first;
     for (SystemReport& system : report.systems) {
