@@ -15,9 +15,9 @@ struct MetricFlags {
   bool multi_bleu = false;
 
   void AddTo(CLI::App& app) {
-    CLI::Option* tokenize =
-        AddEnumFlag(app, "--tokenize", tokenizer, kMetricTokenizerNames,
-                    "BLEU's tokenizer; default zh for Chinese, else 13a");
+    CLI::Option* tokenize = AddEnumFlag(
+        app, "--tokenize", tokenizer, kMetricTokenizerNames,
+        "BLEU's tokenizer; by default, as the target's script needs");
     app.add_flag("--lowercase", lowercase, "Ignore case");
     app.add_flag("--multi-bleu", multi_bleu,
                  "BLEU as multi-bleu.perl: no tokenizer, no smoothing")

@@ -8,6 +8,7 @@
 #include "core/json_fields.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
+#include "core/unicode.h"
 #include "eval/metrics/chrf.h"
 #include "eval/metrics/score_warnings.h"
 
@@ -54,6 +55,7 @@ absl::Status Run(const Flags& flags) {
       ChooseTokenizer(text.target_language, sides[1].lines));
   BleuCounts bleu;
   ChrfCounts chrf;
+  TokenizedLines tokenized;
   RomanianSpelling in_outputs;
   RomanianSpelling in_references;
   for (size_t i = 0; i < sides[0].lines.size(); ++i) {
@@ -64,15 +66,20 @@ absl::Status Run(const Flags& flags) {
     }
     const std::string& output = sides[0].lines[i];
     in_outputs.Add(output);
+    tokenized.Add(output);
     bleu += BleuReferences(references, options).Count(output);
     chrf += ChrfReferences(references, options.lowercase).Count(output);
   }
   for (const auto& warning :
-       {NoFourGramWarning(bleu), SpellingWarning(in_outputs, in_references)}) {
+       {NoFourGramWarning(bleu), tokenized.Warning(options),
+        SpellingWarning(in_outputs, in_references)}) {
     if (warning) Warn(*warning);
   }
-  const std::string signature =
+  std::string signature =
       absl::StrCat(Signature(options), "|nrefs:", sides.size() - 1);
+  if (options.tokenizer == MetricTokenizer::kIcu && !options.multi_bleu) {
+    absl::StrAppend(&signature, "|icu:", IcuVersion());
+  }
   if (flags.format == "json") {
     return WriteFile("-", DumpJson({{"bleu", Bleu(bleu, options)},
                                     {"chrf", Chrf(chrf)},

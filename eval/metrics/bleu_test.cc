@@ -32,15 +32,30 @@ TEST(BleuTest, MultiBleuNeitherTokenizesNorSmooths) {
   EXPECT_EQ(Score("a b c\u00a0d", {"a b c d"}, perl), 0);
 }
 
-TEST(BleuTest, ChineseIsFoundByLanguageOrScript) {
+TEST(BleuTest, TheTokenizerIsFoundByLanguageOrScript) {
+  struct Case {
+    std::string language;
+    std::string text;
+    MetricTokenizer tokenizer;
+  };
+  const Case kCases[] = {
+      {"zh-Hans", "我用iPhone拍照。", MetricTokenizer::kZh},
+      {"ja_JP", "私は音楽が好きです。", MetricTokenizer::kIcu},
+      {"kor", "나는 음악을 좋아한다.", MetricTokenizer::kChar},
+      {"th", "ฉันชอบดนตรี", MetricTokenizer::kIcu},
+      {"km", "ខ្ញុំចូលចិត្តតន្ត្រី", MetricTokenizer::kIcu},
+      {"lo", "ຂ້ອຍມັກດົນຕີ", MetricTokenizer::kIcu},
+      {"my", "ကျွန်တော်ဂီတကိုကြိုက်တယ်", MetricTokenizer::kIcu},
+      {"en", "The sign says 门.", MetricTokenizer::k13a},
+  };
   using Lines = std::vector<std::string>;
-  EXPECT_EQ(ChooseTokenizer("zh-Hans", Lines{}), MetricTokenizer::kZh);
-  EXPECT_EQ(ChooseTokenizer("", Lines{"我用iPhone拍照。"}),
-            MetricTokenizer::kZh);
-  EXPECT_EQ(ChooseTokenizer("", Lines{"私は音楽が好きです。"}),
-            MetricTokenizer::k13a);
-  EXPECT_EQ(ChooseTokenizer("", Lines{"The sign says 门."}),
-            MetricTokenizer::k13a);
+  for (const Case& c : kCases) {
+    SCOPED_TRACE(c.language);
+    EXPECT_EQ(ChooseTokenizer(c.language, Lines{}), c.tokenizer);
+    EXPECT_EQ(ChooseTokenizer("", Lines{c.text}), c.tokenizer);
+    EXPECT_EQ(ChooseTokenizer("mul", Lines{c.text}), c.tokenizer);
+    EXPECT_GE(TokenizeForMetric(c.text, c.tokenizer).size(), 3);
+  }
 }
 
 }  // namespace

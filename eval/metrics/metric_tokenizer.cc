@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "core/language.h"
+#include "core/segmentation.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
@@ -100,6 +101,15 @@ Text Space13a(const Text& text) {
   return SplitPunctuation(U' ' + ToUtf32(line) + U' ');
 }
 
+Text SpaceWords(const Text& text) {
+  const std::string line = ToUtf8(text);
+  Text result;
+  for (const std::string_view word : SplitWords(line)) {
+    result += ToUtf32(word) + U' ';
+  }
+  return result;
+}
+
 // Returns `text` with white space between its tokens.
 Text Space(Text text, MetricTokenizer tokenizer) {
   switch (tokenizer) {
@@ -114,37 +124,61 @@ Text Space(Text text, MetricTokenizer tokenizer) {
       return SetApart(text, IsSymbol);
     case MetricTokenizer::kChar:
       return SetApart(text, [](char32_t) { return true; });
+    case MetricTokenizer::kIcu:
+      return SpaceWords(text);
     case MetricTokenizer::kNone:
       break;
   }
   return text;
 }
 
-// Mostly Han letters, with next to no kana or Hangul.
-bool LooksChinese(absl::Span<const std::string> lines) {
+struct LetterCounts {
   int64_t han = 0;
-  int64_t japanese_or_korean = 0;
+  int64_t kana = 0;
+  int64_t hangul = 0;
+  int64_t unspaced = 0;  // Of the other scripts that set no words apart.
   int64_t other = 0;
-  for (const std::string& line : lines) {
-    for (const char32_t c : ToUtf32(line)) {
-      if (!HasCategory(c, U_GC_L_MASK)) continue;
-      UErrorCode error = U_ZERO_ERROR;
-      switch (uscript_getScript(static_cast<UChar32>(c), &error)) {
-        case USCRIPT_HAN:
-          ++han;
-          break;
-        case USCRIPT_HIRAGANA:
-        case USCRIPT_KATAKANA:
-        case USCRIPT_HANGUL:
-          ++japanese_or_korean;
-          break;
-        default:
-          ++other;
-      }
+
+  void Add(char32_t letter) {
+    UErrorCode error = U_ZERO_ERROR;
+    switch (uscript_getScript(static_cast<UChar32>(letter), &error)) {
+      case USCRIPT_HAN:
+        ++han;
+        break;
+      case USCRIPT_HIRAGANA:
+      case USCRIPT_KATAKANA:
+        ++kana;
+        break;
+      case USCRIPT_HANGUL:
+        ++hangul;
+        break;
+      case USCRIPT_THAI:
+      case USCRIPT_KHMER:
+      case USCRIPT_LAO:
+      case USCRIPT_MYANMAR:
+      case USCRIPT_TIBETAN:
+        ++unspaced;
+        break;
+      default:
+        ++other;
     }
   }
-  // One Han character says about as much as three Latin letters.
-  return 3 * han > other && han > 10 * japanese_or_korean;
+};
+
+MetricTokenizer TokenizerForScript(absl::Span<const std::string> lines) {
+  LetterCounts n;
+  for (const std::string& line : lines) {
+    for (const char32_t c : ToUtf32(line)) {
+      if (HasCategory(c, U_GC_L_MASK)) n.Add(c);
+    }
+  }
+  // One East Asian character says about as much as three Latin letters.
+  if (3 * (n.han + n.kana + n.hangul) <= n.other + n.unspaced) {
+    return 2 * n.unspaced > n.other ? MetricTokenizer::kIcu
+                                    : MetricTokenizer::k13a;
+  }
+  if (n.han > 10 * (n.kana + n.hangul)) return MetricTokenizer::kZh;
+  return n.hangul > n.kana ? MetricTokenizer::kChar : MetricTokenizer::kIcu;
 }
 
 }  // namespace
@@ -173,10 +207,14 @@ std::vector<Text> TokenizeForMetric(std::string_view text,
 
 MetricTokenizer ChooseTokenizer(std::string_view target_language,
                                 absl::Span<const std::string> references) {
-  const bool chinese = target_language.empty()
-                           ? LooksChinese(references)
-                           : PrimaryLanguage(target_language) == "zh";
-  return chinese ? MetricTokenizer::kZh : MetricTokenizer::k13a;
+  const std::string language = PrimaryLanguage(target_language);
+  if (language == "zh") return MetricTokenizer::kZh;
+  // ICU has no dictionary that parts Korean words from their endings.
+  if (language == "ko") return MetricTokenizer::kChar;
+  for (const char* code : {"ja", "th", "km", "lo", "my", "bo"}) {
+    if (language == code) return MetricTokenizer::kIcu;
+  }
+  return TokenizerForScript(references);
 }
 
 }  // namespace tokendrop

@@ -11,10 +11,11 @@
 
 namespace tokendrop {
 
-// sacreBLEU's tokenizers, under its names.
-enum class MetricTokenizer : uint8_t { k13a, kZh, kIntl, kChar, kNone };
-inline constexpr EnumNames<MetricTokenizer, 5> kMetricTokenizerNames{
-    "tokenizer", {"13a", "zh", "intl", "char", "none"}};
+// sacreBLEU's tokenizers, under its names, and `icu`: the words of SplitWords,
+// which dictionaries find in scripts that have no spaces.
+enum class MetricTokenizer : uint8_t { k13a, kZh, kIntl, kChar, kNone, kIcu };
+inline constexpr EnumNames<MetricTokenizer, 6> kMetricTokenizerNames{
+    "tokenizer", {"13a", "zh", "intl", "char", "none", "icu"}};
 
 // White space as Python's str.split sees it, which is where sacreBLEU splits.
 bool IsPythonSpace(char32_t c);
@@ -23,9 +24,10 @@ bool IsPythonSpace(char32_t c);
 std::vector<std::u32string> TokenizeForMetric(std::string_view text,
                                               MetricTokenizer tokenizer);
 
-// `zh` for Chinese, where `13a` takes a whole clause for one word, and else
-// `13a`. Goes by `target_language`, or if that is empty by the script of
-// `references`.
+// `13a`, but where that would take a whole clause or phrase for one word: `zh`
+// for Chinese, `char` for Korean, and `icu` for Japanese, Thai, Khmer, Lao,
+// Burmese and Tibetan. Goes by `target_language` if it is one of these, and
+// else by the script of `references`.
 MetricTokenizer ChooseTokenizer(std::string_view target_language,
                                 absl::Span<const std::string> references);
 

@@ -11,6 +11,22 @@ std::optional<std::string> NoFourGramWarning(const BleuCounts& counts) {
          "CONSIS are 0; see chrF, or check --tokenize";
 }
 
+void TokenizedLines::Add(std::string_view output) {
+  ++lines;
+  if (TrimBlank(output).ends_with(" .")) ++tokenized;
+}
+
+std::optional<std::string> TokenizedLines::Warning(
+    const BleuOptions& options) const {
+  if (options.multi_bleu || (tokenized < 100 && 2 * tokenized <= lines)) {
+    return std::nullopt;
+  }
+  return absl::StrCat(tokenized, " of ", lines,
+                      " lines end in a tokenized period (' .'); it looks like "
+                      "you forgot to detokenize the output, which may hurt the "
+                      "score");
+}
+
 void RomanianSpelling::Add(std::string_view text) {
   constexpr std::u32string_view kCedillas = U"şţŞŢ";
   constexpr std::u32string_view kCommas = U"șțȘȚ";

@@ -12,6 +12,18 @@ namespace tokendrop {
 
 std::optional<std::string> NoFourGramWarning(const BleuCounts& counts);
 
+// Output that is still tokenized ends its sentences in " .".
+struct TokenizedLines {
+  int64_t lines = 0;
+  int64_t tokenized = 0;
+
+  void Add(std::string_view output);
+
+  // Set from 100 such lines on, as in sacreBLEU, or if most lines are such.
+  // multi-bleu.perl is meant for tokenized text, and gets no warning.
+  std::optional<std::string> Warning(const BleuOptions& options) const;
+};
+
 // Romanian is written both with cedillas (ş, ţ) and with commas (ș, ț), which
 // metrics take for different letters.
 struct RomanianSpelling {
