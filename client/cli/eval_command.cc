@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "client/cli/commands.h"
 #include "client/cli/metric_flags.h"
+#include "client/cli/output_watch.h"
 #include "client/cli/overwrite_check.h"
 #include "client/cli/report_output.h"
 #include "client/cli/system_flags.h"
@@ -112,6 +113,27 @@ void WarnOfOtherLanguages(const System& system, const ParallelSides& text) {
   }
 }
 
+// Reports from when `13a` was the default for more scripts must still compare.
+MetricTokenizer DefaultTokenizer(MetricTokenizer fitting, const Flags& flags,
+                                 const std::vector<Participant>& all) {
+  if (flags.metric.tokenizer || flags.metric.multi_bleu) return fitting;
+  for (const Participant& participant : all) {
+    const Evaluation* report = std::get_if<Evaluation>(&participant);
+    if (report == nullptr || fitting == MetricTokenizer::k13a ||
+        report->setup.options.bleu.tokenizer != MetricTokenizer::k13a) {
+      continue;
+    }
+    Warn(absl::StrCat(
+        "scoring with --tokenize 13a, as the report of ",
+        report->systems[0].name,
+        " did; it does not fit this language, so make that report anew with "
+        "--tokenize ",
+        kMetricTokenizerNames.Name(fitting)));
+    return MetricTokenizer::k13a;
+  }
+  return fitting;
+}
+
 struct Job {
   Setup setup;
   std::vector<Example> examples;  // Of the shard.
@@ -139,8 +161,8 @@ absl::StatusOr<Job> ReadJob(const Flags& flags, const EvalOptions& options,
                        first != nullptr
                            ? first->icu_version
                            : std::get<Evaluation>(all[0]).setup.icu_version);
-  job.setup.options.bleu =
-      flags.metric.Options(ChooseTokenizer(text.target_language, job.examples));
+  job.setup.options.bleu = flags.metric.Options(DefaultTokenizer(
+      ChooseTokenizer(text.target_language, job.examples), flags, all));
   TD_ASSIGN_OR_RETURN(job.setup.shard,
                       About("--shard", ParseShard(flags.shard)));
   if (job.setup.shard.count > count) {
@@ -175,9 +197,11 @@ absl::Status CheckFits(const Evaluation& report, const Setup& setup) {
 
 absl::StatusOr<SystemCounts> CountsOf(Participant participant, const Job& job,
                                       const MeasureOptions& options) {
-  if (const System* system = std::get_if<System>(&participant)) {
+  if (System* system = std::get_if<System>(&participant)) {
+    const OutputWatch watch(*system);
     TD_ASSIGN_OR_RETURN(Counts counts,
                         Measure(*system, job.setup, job.examples, options));
+    watch.Report(system->info.name, job.setup.options.bleu);
     return SystemCounts{system->info.name, system->info.hash,
                         std::move(counts)};
   }
@@ -216,6 +240,20 @@ absl::StatusOr<EvalOptions> CheckFlags(const Flags& flags) {
   return options;
 }
 
+void WarnOfUnknownWords(const SystemFlags& systems,
+                        const EvalOptions& options) {
+  if (std::ranges::count(options.noises, NoiseKind::kUnk) == 0 ||
+      std::ranges::max(options.rates) == 0) {
+    return;
+  }
+  for (const std::string& command : systems.CommandsWithoutUnknownWord()) {
+    Warn(absl::StrCat(
+        "'", command,
+        "' got the text <unk> for each unknown word, which it may just spell "
+        "out; give --unk-word after it, with its own token or a made-up word"));
+  }
+}
+
 absl::Status Run(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(const EvalOptions options, CheckFlags(flags));
   TD_ASSIGN_OR_RETURN(OutputFile output,
@@ -230,11 +268,13 @@ absl::Status Run(const Flags& flags) {
     TD_RETURN_IF_ERROR(
         About(NameOf(participant), std::visit(check, participant)));
   }
+  WarnOfUnknownExtension(flags.report, job.setup);
   Evaluation evaluation{.setup = job.setup};
   for (Participant& participant : all) {
     TD_ASSIGN_OR_RETURN(evaluation.systems.emplace_back(),
                         CountsOf(std::move(participant), job, flags.measure));
   }
+  WarnOfUnknownWords(flags.systems, options);
   return Publish(std::move(evaluation), flags.report, output);
 }
 

@@ -30,6 +30,7 @@ absl::Status Run(const Flags& flags) {
       Validate(flags.report.gates, merged.setup, merged.systems.size()));
   TD_ASSIGN_OR_RETURN(OutputFile output,
                       OutputFile::Create(flags.report.output));
+  WarnOfUnknownExtension(flags.report, merged.setup);
   return Publish(std::move(merged), flags.report, output);
 }
 

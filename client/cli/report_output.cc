@@ -1,7 +1,10 @@
 #include "client/cli/report_output.h"
 
+#include <filesystem>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "core/cli/read_flags.h"
 #include "core/input/byte_source.h"
 #include "core/os/progress.h"
@@ -15,15 +18,25 @@ namespace {
 constexpr EnumNames<ReportFormat, 5> kFormatNames{
     "format", {"table", "json", "markdown", "csv", "html"}};
 
+// In lower case, with its dot.
+std::string ExtensionOf(const std::string& path) {
+  return absl::AsciiStrToLower(
+      std::filesystem::path(path).extension().string());
+}
+
+std::optional<ReportFormat> FormatNamedBy(const std::string& extension) {
+  if (extension == ".md") return ReportFormat::kMarkdown;
+  if (extension == ".htm") return ReportFormat::kHtml;
+  const auto format = kFormatNames.Parse(absl::StripPrefix(extension, "."));
+  return format.ok() ? std::optional(*format) : std::nullopt;
+}
+
 ReportFormat FormatOf(const ReportFlags& flags, const Setup& setup) {
-  if (flags.format) return *flags.format;
-  const std::string extension =
-      flags.output.substr(flags.output.rfind('.') + 1);
   // Only JSON can be merged.
   const ReportFormat usual =
       setup.shard.count > 1 ? ReportFormat::kJson : ReportFormat::kTable;
-  return kFormatNames.Parse(extension == "md" ? "markdown" : extension)
-      .value_or(usual);
+  return flags.format.value_or(
+      FormatNamedBy(ExtensionOf(flags.output)).value_or(usual));
 }
 
 std::string Render(const Report& report, ReportFormat format) {
@@ -59,6 +72,20 @@ void AddReportFlags(CLI::App& app, ReportFlags& flags) {
        }) {
     flag->group("Gates (exit code 3)");
   }
+}
+
+void WarnOfUnknownExtension(const ReportFlags& flags, const Setup& setup) {
+  const std::string extension = ExtensionOf(flags.output);
+  const ReportFormat format = FormatOf(flags, setup);
+  const bool plain = extension == ".txt" || extension == ".log";
+  if (flags.format || extension.empty() || FormatNamedBy(extension) ||
+      (plain && format == ReportFormat::kTable)) {
+    return;
+  }
+  Warn(absl::StrCat("no format has the extension ", extension, ", so ",
+                    flags.output, " gets --format ", kFormatNames.Name(format),
+                    "; the formats are ",
+                    absl::StrJoin(kFormatNames.names, ", ")));
 }
 
 absl::StatusOr<Evaluation> LoadReport(const std::string& path) {

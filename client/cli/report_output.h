@@ -23,6 +23,9 @@ struct ReportFlags {
 
 void AddReportFlags(CLI::App& app, ReportFlags& flags);
 
+// Warns if neither --format nor the extension of --output chooses a format.
+void WarnOfUnknownExtension(const ReportFlags& flags, const Setup& setup);
+
 absl::StatusOr<Evaluation> LoadReport(const std::string& path);
 
 // Scores, writes the report, and only then judges it, so that a failed gate

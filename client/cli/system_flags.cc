@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 
 #include "core/cli/model_flags.h"
 #include "core/cli/read_flags.h"
@@ -118,6 +119,27 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
         "--model, and are ignored");
   }
   return specs;
+}
+
+std::vector<std::string> SystemFlags::CommandsWithoutUnknownWord() const {
+  std::vector<std::string> commands;
+  std::string system;  // The flag of the last one.
+  bool all_have_one = false;
+  bool last_is_listed = false;
+  for (const auto& [flag, value] : InOrder(
+           *app_,
+           {"--report", "--server", "--model", "--command", "--unk-word"})) {
+    if (flag != "--unk-word") {
+      system = flag;
+      last_is_listed = flag == "--command" && !all_have_one;
+      if (last_is_listed) commands.push_back(value);
+    } else if (system != "--command") {
+      all_have_one = true;
+    } else if (std::exchange(last_is_listed, false)) {
+      commands.pop_back();
+    }
+  }
+  return commands;
 }
 
 }  // namespace tokendrop

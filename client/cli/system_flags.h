@@ -20,6 +20,9 @@ class SystemFlags {
   // After parsing: at least one, in the order given.
   absl::StatusOr<std::vector<SystemSpec>> Specs() const;
 
+  // The commands among Specs() for which no --unk-word was given.
+  std::vector<std::string> CommandsWithoutUnknownWord() const;
+
   const SystemOptions& options() const { return options_; }
 
  private:

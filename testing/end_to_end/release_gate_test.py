@@ -113,6 +113,74 @@ def test_gates(tmp_path, server, system, whole):
     )
 
 
+def clean_cell(*flags, code=0):
+    """The gate's interval at rate 0, and the failures."""
+    systems = ["--command", "cat", "--command", "sed 1~3s/a/x/g", "--variants", 1]
+    job = [*systems, "--source", SOURCE, "--reference", SOURCE, "--format", "json"]
+    done = run("tokendrop", "eval", *job, *flags, code=code)
+    cell = json.loads(done.stdout)["systems"][1]["results"][0]
+    return cell["difference"]["adjusted_interval"], done.stderr.count("failed: ")
+
+
+def test_the_clean_cell_counts_once():
+    bounds, _ = clean_cell("--rates", 0)
+    gate = ["--rates", 0, "--max-regression", -bounds[1] - 0.01]
+    noises = ["--noise", "unk,typo,case,delete"]
+    assert clean_cell(*gate, *noises, code=3) == (bounds, 1)
+
+
+def test_the_gates_interval_widens_with_any_number_of_cells():
+    lows, highs = zip(
+        *(
+            clean_cell("--rates", ",".join(str(i / 1000) for i in range(cells)))[0]
+            for cells in (20, 30, 60, 120)
+        ),
+        strict=True,
+    )
+    assert list(lows) == sorted(set(lows), reverse=True)
+    assert list(highs) == sorted(set(highs))
+
+
+@pytest.mark.parametrize(
+    ("flags", "warnings"),
+    [
+        ("--command cat", 1),
+        ("--command cat --unk-word <unk>", 0),
+        ("--command cat --unk-word x --command cat", 1),
+        ("--unk-word x --command cat --command cat", 0),
+        ("--command cat --noise typo", 0),
+        ("--command cat --rates 0", 0),
+    ],
+)
+def test_a_command_with_no_unknown_word_gets_a_warning(flags, warnings):
+    done = run("tokendrop", "eval", *flags.split(), *SAMPLE, "--variants", 1)
+    assert done.stderr.count("give --unk-word") == warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "warns"),
+    [
+        ("t.tex", "BLEU", True),
+        ("t.txt", "BLEU", False),
+        ("t.JSON", "{", False),
+        ("t.htm", "<!", False),
+    ],
+)
+def test_an_outputs_extension_is_followed_or_warned_of(
+    tmp_path, whole, name, start, warns
+):
+    (tmp_path / "saved").write_text(json.dumps(whole))
+    for job in (["merge", tmp_path / "saved"], ["eval", "--command", "cat", *JOB]):
+        done = run("tokendrop", *job, "--output", tmp_path / name)
+        assert (tmp_path / name).read_text().startswith(start)
+        assert ("no format has the extension" in done.stderr) == warns
+
+
+def test_plain_translations_under_a_json_name_get_a_warning(tmp_path):
+    flags = ["--command", "cat", "--output", tmp_path / "t.jsonl"]
+    assert "--format jsonl" in run("tokendrop", "translate", *flags, stdin="a").stderr
+
+
 def test_a_command_scores_as_the_server_behind_it(system, whole):
     engine = " ".join(command("tokendrop", "translate", *system, "--no-split"))
     [outside] = report("--command", engine, *JOB)["systems"]

@@ -25,6 +25,11 @@ def stored(name):
 
 def holds(new, old):
     """Whether all of `old` is in `new`, which may have gained keys."""
+    if isinstance(old, dict) and "adjusted_interval" in old:
+        # The release counted the clean cell once for each noise, and so was too wide.
+        old = dict(old)
+        (low, high), inner = old.pop("adjusted_interval"), new["adjusted_interval"]
+        return low <= inner[0] <= inner[1] <= high and holds(new, old)
     if isinstance(old, dict):
         return all(key in new and holds(new[key], old[key]) for key in old)
     if isinstance(old, list):

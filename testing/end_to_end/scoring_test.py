@@ -100,3 +100,70 @@ def test_a_misleading_score_comes_with_its_cause(
     assert warning in scored.stderr
     flags = ["--command", "cat", "--source", "-", "--reference", path]
     assert warning in run("tokendrop", "eval", *flags, stdin=hypothesis).stderr
+
+
+# Model-written: a reference, a good translation and a bad one. The bad one shares
+# only the Latin letters, which are all that `13a` would see.
+UNSPACED = {
+    "ja": (
+        "犬が朝の浜辺を元気に走っています。 A, B, C",
+        "犬が朝の浜辺を元気に走っている。",
+        "今日は雨です。 A, B, C",
+    ),
+    "ko": (
+        "강아지가 아침에 해변에서 달리고 있습니다 A, B, C",
+        "강아지는 아침 해변에서 달리고있다",
+        "오늘은 비가 온다 A, B, C",
+    ),
+    "th": (
+        "สุนัขกำลังวิ่งอยู่บนชายหาดในตอนเช้าวันนี้ A, B, C",
+        "สุนัขกำลังวิ่งอยู่บนชายหาดในตอนเช้า",
+        "ฝนตกหนักมาก A, B, C",
+    ),
+}
+
+
+@pytest.mark.parametrize("language", UNSPACED)
+@pytest.mark.parametrize("named", [False, True])
+def test_the_better_translation_wins_in_any_script(tmp_path, language, named):
+    reference, *outputs = (
+        write(tmp_path / str(i), [text]) for i, text in enumerate(UNSPACED[language])
+    )
+    flags = ["--target-lang", language] * named
+    good, bad = (score(output, [reference], *flags) for output in outputs)
+    assert good["bleu"] > bad["bleu"]
+    assert good["signature"].startswith("tok:char" if language == "ko" else "tok:icu")
+    assert ("|icu:" in good["signature"]) == (language != "ko")
+
+
+def test_japanese_systems_rank_as_under_mecab(data):
+    folder = data / "scoring/wmt24-enja"
+    gpt, online = (
+        score(folder / f"hyp.{name}.ja", [folder / "ref.A.ja"])["bleu"]
+        for name in ("GPT-4", "ONLINE-B")
+    )
+    assert online - gpt == pytest.approx(31.01 - 26.81, abs=1.5)
+
+
+def test_a_report_by_the_former_default_keeps_its_tokenizer(tmp_path):
+    text = write(tmp_path / "ja", UNSPACED["ja"])
+    job = ["eval", "--command", "cat", "--source", text, "--reference", text]
+    job += ["--rates", 0, "--format", "json"]
+    assert "tok:icu" in json.loads(tokendrop(*job))["signature"]
+    tokendrop(*job, "--tokenize", "13a", "--output", tmp_path / "old.json")
+    gated = run("tokendrop", *job, "--report", tmp_path / "old.json")
+    assert "tok:13a" in json.loads(gated.stdout)["signature"]
+    assert "warning: scoring with --tokenize 13a" in gated.stderr
+
+
+@pytest.mark.parametrize(
+    ("tokenized", "plain", "warns"), [(100, 200, True), (99, 200, False), (3, 1, True)]
+)
+def test_tokenized_output_gets_a_warning(tmp_path, tokenized, plain, warns):
+    path = write(tmp_path / "t", ["a b c ."] * tokenized + ["a b c."] * plain)
+    for job in (
+        ["score", "--hypothesis", path],
+        ["eval", "--command", "cat", "--source", path, "--rates", 0, "--variants", 1],
+    ):
+        done = run("tokendrop", *job, "--reference", path)
+        assert ("forgot to detokenize" in done.stderr) == warns
