@@ -52,6 +52,24 @@ def test_a_length_on_the_command_line_replaces_the_config_files(
     assert training(tmp_path / "m")["steps"] == 2  # An epoch is one step.
 
 
+@pytest.mark.parametrize(("warmup", "warns"), [(300, True), (1, False)])
+def test_a_run_that_ends_in_its_warmup_gets_a_warning(tmp_path, warmup, warns):
+    done = train(tmp_path, "--max-steps", 2, "--warmup-steps", warmup)
+    assert ("step 2, inside the warm-up" in done.stderr) == warns
+
+
+def test_text_that_the_model_cannot_spell_gets_a_warning(tmp_path):
+    (tmp_path / "data").write_text(
+        "A dog runs.\t犬が走っている。\nA man sleeps.\t男の人が寝ている。\n"
+    )
+    flags = ["--data", tmp_path / "data", "--valid-data", tmp_path / "data"]
+    flags += ["--init", TOKEN_DROP, "--max-steps", 1, "--output", tmp_path / "m"]
+    notes = run("tokendrop-train", *flags, "--threads", 1).stderr
+    assert "50.0% of the training text's target pieces are unknown" in notes
+    assert "source pieces" not in notes
+    assert "validation BLEU is by tok:icu" in notes
+
+
 def test_the_best_and_the_last_checkpoints_are_kept_and_averaged(tmp_path):
     # It learns the sample by heart, and grows worse at translating English to English.
     flags = ["--source", SOURCE, "--target", PAIRS[3], *SMALL, "--output", tmp_path]

@@ -3,6 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "core/json_fields.h"
 #include "core/os/progress.h"
+#include "eval/metrics/bleu.h"
 #include "train/run/kept_checkpoints.h"
 #include "train/run/validation.h"
 
@@ -43,6 +44,11 @@ absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
       Corpus validation,
       EncodeValidation(recipe, data.validation, start.state.vocabularies));
   TD_RETURN_IF_ERROR(Describe(data, options.output, start.state));
+  if (const MetricTokenizer tokenizer =
+          ChooseTokenizer(start.state.target_language, data.validation.targets);
+      tokenizer != MetricTokenizer::k13a) {
+    Note("note: validation BLEU is by " + Signature({.tokenizer = tokenizer}));
+  }
   // Only a command that is accepted may cut the log short.
   TD_ASSIGN_OR_RETURN(TrainingLog log,
                       TrainingLog::Open(options.output, start.state.step));

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"
@@ -80,6 +81,32 @@ absl::Status CheckSkipped(const Corpus& corpus, int max_length,
   return absl::OkStatus();
 }
 
+// A model learns to write <unk> with ease, so perplexity hides a vocabulary
+// that cannot spell the text.
+void WarnOfUnknownPieces(const Corpus& corpus, const Vocabularies& vocabularies,
+                         std::string_view purpose) {
+  constexpr double kMostPercent = 2;
+  for (const bool source : {true, false}) {
+    const TokenId unknown =
+        (source ? vocabularies.source : vocabularies.target)->special().unknown;
+    int64_t pieces = 0;
+    int64_t unknowns = 0;
+    for (int pair = 0; pair < corpus.size(); ++pair) {
+      const auto ids = source ? corpus.source(pair) : corpus.target(pair);
+      pieces += std::ssize(ids) - 1;  // Without the end token.
+      unknowns += std::ranges::count(ids, unknown);
+    }
+    const double percent =
+        100 * static_cast<double>(unknowns) / static_cast<double>(pieces);
+    if (percent <= kMostPercent) continue;
+    Warn(absl::StrFormat(
+        "%.1f%% of the %s text's %s pieces are unknown to the vocabulary and "
+        "become <unk>, so perplexity will mislead; use a model or a vocabulary "
+        "that can spell this language",
+        percent, purpose, source ? "source" : "target"));
+  }
+}
+
 absl::StatusOr<Corpus> MapCorpus(const std::string& path,
                                  const Encoding& encoding) {
   TD_ASSIGN_OR_RETURN(SharedBytes bytes, MapFile(path));
@@ -104,6 +131,7 @@ absl::StatusOr<Corpus> EnsureCorpus(const ParallelText& text,
     TD_ASSIGN_OR_RETURN(corpus, MapCorpus(path, encoding));
   }
   TD_RETURN_IF_ERROR(CheckSkipped(*corpus, encoding.max_length, "training"));
+  WarnOfUnknownPieces(*corpus, encoding.vocabularies, "training");
   return corpus;
 }
 
@@ -197,6 +225,7 @@ absl::StatusOr<Corpus> EncodeValidation(const Recipe& recipe,
       Corpus corpus, Corpus::InMemory(text, {.vocabularies = vocabularies,
                                              .max_length = recipe.max_length}));
   TD_RETURN_IF_ERROR(CheckSkipped(corpus, recipe.max_length, "validation"));
+  WarnOfUnknownPieces(corpus, vocabularies, "validation");
   return corpus;
 }
 

@@ -88,6 +88,13 @@ class Run {
             ? absl::StrCat(" on each of ", ranks_->size(), " ranks")
             : "",
         start.corpus.size(), total_steps_, batches_->per_epoch()));
+    if (step_ < total_steps_ && total_steps_ <= recipe_.schedule.warmup_steps) {
+      Warn(absl::StrCat("the run ends at step ", total_steps_,
+                        ", inside the warm-up of ",
+                        recipe_.schedule.warmup_steps,
+                        " steps, so the learning rate only rises; lower "
+                        "--warmup-steps, or train for longer"));
+    }
     return absl::OkStatus();
   }
 
