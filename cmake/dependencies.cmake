@@ -9,12 +9,14 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(indicators CONFIG REQUIRED)
+find_package(LibXml2 REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
 find_package(sentencepiece CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -26,6 +28,13 @@ add_library(gettextpo UNKNOWN IMPORTED)
 set_target_properties(gettextpo PROPERTIES
   IMPORTED_LOCATION "${GETTEXTPO_LIBRARY}"
   INTERFACE_INCLUDE_DIRECTORIES "${GETTEXTPO_INCLUDE_DIR}")
+
+# The package of cpp-httplib would also ask for zstd, which we do not use.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+add_library(httplib INTERFACE IMPORTED)
+target_include_directories(httplib INTERFACE "${HTTPLIB_INCLUDE_DIR}")
+target_compile_definitions(httplib INTERFACE CPPHTTPLIB_OPENSSL_SUPPORT)
+target_link_libraries(httplib INTERFACE OpenSSL::SSL Threads::Threads)
 
 # LibTorch's parallel_for is compiled into its caller.
 find_package(OpenMP REQUIRED COMPONENTS CXX)

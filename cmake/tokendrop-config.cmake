@@ -13,6 +13,7 @@ find_dependency(ICU COMPONENTS uc i18n)
 find_dependency(OpenSSL COMPONENTS Crypto)
 find_dependency(Protobuf CONFIG)
 find_dependency(gRPC CONFIG)
+find_dependency(re2 CONFIG)
 find_dependency(ZLIB)
 set(CMAKE_PREFIX_PATH "${tokendrop_outer_path}")
 

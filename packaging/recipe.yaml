@@ -40,6 +40,9 @@ outputs:
         - libhwy 1.4.0.*
         - openssl 3.6.*
         - pugixml 1.15.*
+        - libxml2-devel 2.15.*
+        - re2 2025.11.05.*
+        - cpp-httplib 0.43.2.*
         - libgettextpo-devel 0.25.1.*
         - tomlplusplus 3.3.0.*
         - prometheus-cpp 1.3.0.*

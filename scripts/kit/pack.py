@@ -17,6 +17,7 @@ from pathlib import Path
 PACKAGES = {
     "c-ares",
     "cli11",
+    "cpp-httplib",
     "gtest",
     "icu",
     "indicators",
@@ -31,6 +32,8 @@ PACKAGES = {
     "libre2-11",
     "libsentencepiece",
     "libstdcxx",
+    "libxml2-16",
+    "libxml2-devel",
     "libzlib",
     "nlohmann_json",
     "openssl",
