@@ -41,4 +41,12 @@ std::string PrimaryLanguage(std::string_view name) {
   return found == kCodes->end() ? "" : found->second;
 }
 
+std::string EnglishName(const std::string& code) {
+  icu::UnicodeString name;
+  std::string text;
+  return icu::Locale(code.c_str())
+      .getDisplayName(icu::Locale::getEnglish(), name)
+      .toUTF8String(text);
+}
+
 }  // namespace tokendrop

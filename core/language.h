@@ -10,6 +10,9 @@ namespace tokendrop {
 // "de-AT", "DE", "deu", "German" and "Deutsch". Empty if it is no language.
 std::string PrimaryLanguage(std::string_view name);
 
+// "Portuguese (Brazil)" for "pt-BR". What is no code stays as it is.
+std::string EnglishName(const std::string& code);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_CORE_LANGUAGE_H_

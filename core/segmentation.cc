@@ -107,6 +107,7 @@ size_t LanguageTagLength(std::string_view text) {
 
 Parts SplitWords(std::string_view text) {
   Parts words;
+  text = TrimBlank(text);
   if (const size_t tag = LanguageTagLength(text); tag > 0) {
     words.push_back(text.substr(0, tag));
     text.remove_prefix(tag);

@@ -23,6 +23,7 @@ bool IsQueueFull(const absl::Status& status) {
 }
 
 absl::Status Validate(const SearchOptions& options) {
+  TD_RETURN_IF_ERROR(Validate(options.text));
   TD_RETURN_IF_ERROR(CheckRange("beam", options.beam, 1, kMaxBeam));
   TD_RETURN_IF_ERROR(CheckRange("n-best, which cannot exceed the beam,",
                                 options.n_best, 1, options.beam));

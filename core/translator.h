@@ -11,6 +11,7 @@
 #include "absl/time/time.h"
 #include "absl/types/span.h"
 #include "core/direction.h"
+#include "core/text_options.h"
 
 namespace tokendrop {
 
@@ -44,6 +45,8 @@ struct SearchOptions {
   // For a model that has several directions. What is empty, it may choose.
   Direction direction;
 
+  TextOptions text;
+
   bool operator==(const SearchOptions&) const = default;
 };
 
@@ -75,6 +78,9 @@ struct Translation {
 
   // The next best translations, in order: at most `n_best` - 1.
   std::vector<Alternative> alternatives;
+
+  // Signs that `text` is wrong; at most 16 of a kind.
+  std::vector<Warning> warnings;
 
   bool operator==(const Translation&) const = default;
 };

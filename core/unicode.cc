@@ -90,6 +90,20 @@ char32_t LastCharacter(std::string_view text) {
   return text.empty() ? 0 : ToUtf32(text).back();
 }
 
+char32_t TakeCharacter(std::string_view& text) {
+  size_t size = 0;
+  const UChar32 c = ReadCharacter(text, size);
+  text.remove_prefix(size);
+  return c;
+}
+
+bool IsLetter(char32_t c) { return u_isalpha(static_cast<UChar32>(c)); }
+bool IsLower(char32_t c) { return u_islower(static_cast<UChar32>(c)); }
+bool IsUpper(char32_t c) { return u_isupper(static_cast<UChar32>(c)); }
+bool IsPunctuation(char32_t c) { return u_ispunct(static_cast<UChar32>(c)); }
+bool IsCombining(char32_t c) {
+  return (U_GET_GC_MASK(static_cast<UChar32>(c)) & U_GC_M_MASK) != 0;
+}
 bool IsLetterOrDigit(char32_t c) { return u_isalnum(static_cast<UChar32>(c)); }
 
 bool IsWrittenWithoutSpaces(char32_t c) {
@@ -103,6 +117,10 @@ std::string Compose(std::string_view text) {
 
 std::string Decompose(std::string_view text) {
   return Normalize(text, &icu::Normalizer2::getNFDInstance);
+}
+
+std::string PlainSpelling(char32_t c) {
+  return Normalize(ToUtf8({&c, 1}), &icu::Normalizer2::getNFKCInstance);
 }
 
 std::string Lowercase(std::string_view text) {
@@ -119,6 +137,13 @@ std::string Uppercase(std::string_view text) {
       .toUpper(icu::Locale::getRoot())
       .toUTF8String(result);
   return result;
+}
+
+std::string Capitalize(std::string_view text) {
+  std::string result;
+  if (!text.empty())
+    AppendUtf8(u_totitle(static_cast<UChar32>(TakeCharacter(text))), result);
+  return result.append(text);
 }
 
 bool IsInvisible(char32_t c) {

@@ -19,7 +19,15 @@ void AppendUtf8(char32_t c, std::string& text);
 char32_t FirstCharacter(std::string_view text);
 char32_t LastCharacter(std::string_view text);
 
+// Takes the first character off `text`, which must not be empty.
+char32_t TakeCharacter(std::string_view& text);
+
+bool IsLetter(char32_t c);
 bool IsLetterOrDigit(char32_t c);
+bool IsLower(char32_t c);
+bool IsUpper(char32_t c);
+bool IsCombining(char32_t c);
+bool IsPunctuation(char32_t c);
 
 // Chinese and Japanese, with their punctuation.
 bool IsWrittenWithoutSpaces(char32_t c);
@@ -28,9 +36,15 @@ bool IsWrittenWithoutSpaces(char32_t c);
 std::string Compose(std::string_view text);
 std::string Decompose(std::string_view text);
 
+// The plain spelling of a ligature, a full-width letter or the like (NFKC).
+std::string PlainSpelling(char32_t c);
+
 // Full case mappings, the same in every locale.
 std::string Lowercase(std::string_view text);
 std::string Uppercase(std::string_view text);
+
+// `text` with its first character in upper case.
+std::string Capitalize(std::string_view text);
 
 // The soft hyphen, zero-width spaces and direction marks, which have no width.
 bool IsInvisible(char32_t c);

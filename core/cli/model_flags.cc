@@ -53,8 +53,8 @@ absl::StatusOr<std::vector<std::string>> AdapterOfEachModel(
   std::vector<std::string> adapters;
   std::string previous;
   for (const auto& [flag, value] :
-       InOrder(app,
-               {"--report", "--server", "--command", "--model", "--adapter"})) {
+       InOrder(app, {"--report", "--server", "--command", "--libretranslate",
+                     "--openai", "--model", "--adapter"})) {
     if (flag == "--model") adapters.emplace_back();
     if (flag == "--adapter") {
       if (previous != "--model")
