@@ -15,7 +15,7 @@ install(DIRECTORY examples DESTINATION share/tokendrop
 # The client library, as one archive.
 add_library(tokendrop_installed_client STATIC)
 foreach(part client proto messages status_details render eval metrics noise
-    input table os base)
+    input table text os base)
   target_sources(tokendrop_installed_client PRIVATE $<TARGET_OBJECTS:tokendrop_${part}>)
 endforeach()
 set_target_properties(tokendrop_installed_client PROPERTIES
@@ -24,7 +24,7 @@ target_compile_features(tokendrop_installed_client INTERFACE cxx_std_20)
 target_link_libraries(tokendrop_installed_client INTERFACE
   absl::absl_check absl::flat_hash_map absl::span absl::statusor absl::strings
   absl::time gRPC::grpc++ ICU::i18n ICU::uc OpenSSL::Crypto protobuf::libprotobuf
-  Threads::Threads ZLIB::ZLIB)
+  re2::re2 Threads::Threads ZLIB::ZLIB)
 install(TARGETS tokendrop_installed_client EXPORT targets
   ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 install(EXPORT targets NAMESPACE tokendrop:: DESTINATION lib/cmake/tokendrop)

@@ -1,20 +1,21 @@
 tokendrop_library(tokendrop_base
   SOURCES
-    direction.cc json_fields.cc language.cc segmentation.cc sha256.cc translator.cc
-    unicode.cc
+    direction.cc json_fields.cc language.cc segmentation.cc sha256.cc
+    text_options.cc translator.cc unicode.cc
   PUBLIC
     absl::absl_check absl::cord absl::flat_hash_map absl::span absl::statusor
     absl::str_format absl::strings absl::synchronization absl::time
     nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE ICU::i18n ICU::uc OpenSSL::Crypto)
+  PRIVATE ICU::i18n ICU::uc OpenSSL::Crypto re2::re2)
 
 add_subdirectory(os)
 add_subdirectory(input)
 add_subdirectory(cli)
+add_subdirectory(text)
 
 # What any other folder may use.
 add_library(tokendrop_core INTERFACE)
-target_link_libraries(tokendrop_core INTERFACE tokendrop_input)
+target_link_libraries(tokendrop_core INTERFACE tokendrop_input tokendrop_text)
 
 tokendrop_test(core_test
   SOURCES

@@ -1,0 +1,20 @@
+#ifndef TOKENDROP_CORE_TEXT_FAULTS_H_
+#define TOKENDROP_CORE_TEXT_FAULTS_H_
+
+#include <string_view>
+#include <vector>
+
+#include "core/text_options.h"
+
+namespace tokendrop {
+
+inline constexpr size_t kMostWarningsOfAKind = 16;
+
+// The faults that `translation` shows against its `source`, in the order of
+// their kinds. docs/translating.md gives the rules.
+std::vector<Warning> FindFaults(std::string_view source,
+                                std::string_view translation);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CORE_TEXT_FAULTS_H_
