@@ -1,0 +1,30 @@
+#ifndef TOKENDROP_CORE_TEXT_HANDLING_REPAIRS_H_
+#define TOKENDROP_CORE_TEXT_HANDLING_REPAIRS_H_
+
+#include <string>
+#include <string_view>
+
+#include "core/text/handling/lexicon.h"
+
+namespace tokendrop {
+
+// Stands in a text for a span, a tag or "<unk>".
+inline constexpr std::string_view kMasked = "\ufffc";
+
+// What was done to a sentence, as far as its translation should show it.
+struct Repairs {
+  bool in_capitals = false;
+  bool stop_added =
+      false;  // To a sentence that was otherwise written with care.
+
+  bool operator==(const Repairs&) const = default;
+};
+
+// Rewrites `sentence` as the model's training text would have it. Every kMasked
+// stays. `language` is a primary code, or empty, which counts as English.
+Repairs Repair(std::string& sentence, const Lexicon& lexicon,
+               std::string_view language);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CORE_TEXT_HANDLING_REPAIRS_H_
