@@ -1,4 +1,6 @@
-// Whatever --data is given (TSV, CSV, JSON, TMX, XLIFF, PO or WMT XML, in any encoding) is refused, or gives sides of equal length whose segments are single lines.
+// Whatever --data is given (TSV, CSV, JSON, TMX, XLIFF, PO or WMT XML, in any
+// encoding) is refused, or gives sides of equal length whose segments are
+// single lines.
 
 #include "core/input/parallel_text.h"
 #include "core/unicode.h"

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/status.h"
 #include "core/unicode.h"
 
@@ -111,6 +112,7 @@ absl::StatusOr<bool> LineReader::Next(std::string& line) {
   std::string_view text = rest.substr(0, end - position_);
   position_ = std::min(end + 1, buffer_.size());
   while (text.ends_with('\r')) text.remove_suffix(1);
+  absl::ConsumePrefix(&text, "\ufeff");  // Files that were joined keep theirs.
   ++lines_read_;
 
   const std::string place = absl::StrCat(name_, " line ", lines_read_);

@@ -108,12 +108,30 @@ absl::Status ReadDataFile(const std::string& path, const ReadOptions& options,
   TD_ASSIGN_OR_RETURN(Columns table, ReadColumns(reader, options));
   if (table.rows == 0) return Invalid(reader.name(), " has no segments");
   if (table.tagged) JoinRegions(options.columns, table);
+  std::optional<size_t> noisy;
+  if (!options.noisy_column.empty()) {
+    TD_ASSIGN_OR_RETURN(
+        noisy, About(reader.name(), ColumnByName(table, "--noisy-column",
+                                                 options.noisy_column)));
+    table.columns[*noisy].role = Role::kNoisy;
+  }
   TD_ASSIGN_OR_RETURN(const ColumnChoice choice,
                       About(reader.name(), ChooseColumns(table, options.columns,
                                                          options.source_only)));
   std::vector<size_t> chosen = {choice.source};
   chosen.insert(chosen.end(), choice.targets.begin(), choice.targets.end());
+  if (noisy && std::ranges::count(chosen, *noisy) > 0) {
+    return Invalid(reader.name(),
+                   ": --noisy-column is also the source or a reference; see "
+                   "--source-column and --target-column");
+  }
+  if (noisy) chosen.push_back(*noisy);
   result.sides = TakeRows(table, chosen, reader.name());
+  if (noisy) {
+    result.noisy = std::move(result.sides.back().lines);
+    result.sides.pop_back();
+    chosen.pop_back();
+  }
   if (result.sides[0].lines.empty()) {
     return Invalid(reader.name(),
                    " has no row with text on every side; check "
@@ -144,7 +162,14 @@ absl::Status ReadSideFiles(const ParallelFiles& files,
     TD_ASSIGN_OR_RETURN(auto sides, ReadSides(path, options.encoding));
     std::ranges::move(sides, std::back_inserter(result.sides));
   }
-  return Align(result.sides);
+  if (files.noisy_source.empty()) return Align(result.sides);
+  TD_ASSIGN_OR_RETURN(auto noisy,
+                      ReadSides(files.noisy_source, options.encoding));
+  result.sides.push_back(std::move(noisy[0]));
+  TD_RETURN_IF_ERROR(Align(result.sides));
+  result.noisy = std::move(result.sides.back().lines);
+  result.sides.pop_back();
+  return absl::OkStatus();
 }
 
 void NoteDecomposedAccents(ParallelSides& result) {

@@ -18,6 +18,7 @@ struct ParallelFiles {
   std::string source;
   std::vector<std::string> targets;
   std::string data;
+  std::string noisy_source;  // Beside `source`; may be empty.
 };
 
 struct ReadOptions {
@@ -27,10 +28,14 @@ struct ReadOptions {
 
   // Takes no target from a data file, and so skips no row for lacking one.
   bool source_only = false;
+
+  std::string noisy_column;  // Of a data file; may be empty.
 };
 
 struct ParallelSides {
   std::vector<Side> sides;  // The source, then each target, equally long.
+  std::vector<std::string>
+      noisy;  // The source as typed, if that was asked for.
 
   // The options' or, failing that, the file's. Empty if unknown.
   std::string source_language;

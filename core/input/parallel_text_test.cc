@@ -59,7 +59,8 @@ TEST(ParallelTextTest, EveryFormatReadsAsTheTwoPlainFiles) {
           <src lang="en"><p><seg id="1">Yes, "now".</seg><seg id="2">A &amp; B</seg></p></src>
           <ref lang="de"><p><seg id="2">C</seg><seg id="1">Ja; jetzt.</seg></p></ref>
           </doc></dataset>)"},
-      {"XLIFF 1", R"(<xliff><file source-language="en" target-language="de"><body>
+      {"XLIFF 1",
+       R"(<xliff><file source-language="en" target-language="de"><body>
           <group><trans-unit><source>Yes, <g id="1">"now"</g>.</source>
             <target>Ja;<x ctype="lb"/>jetzt.</target>
             <alt-trans><target>No</target></alt-trans></trans-unit></group>
@@ -129,14 +130,17 @@ TEST(ParallelTextTest, OnlyColumnsOfSentencesAreChosen) {
       {"names in camel case",
        "rowNo,fromLang,toLang,sourceString,targetString\n"
        "1,en,de,A a.,B b.\n2,en,de,C c.,D d.\n"},
-      {"language codes and no header", "1,en,de,A a.,B b.\n2,en,de,C c.,D d.\n"},
+      {"language codes and no header",
+       "1,en,de,A a.,B b.\n2,en,de,C c.,D d.\n"},
       {"language codes under unknown names",
        "row,from,into,left,right\n1,en,de,A a.,B b.\n2,en,de,C c.,D d.\n"},
-      {"one value", "Say it in German\tA a.\tB b.\nSay it in German\tC c.\tD d.\n"},
+      {"one value",
+       "Say it in German\tA a.\tB b.\nSay it in German\tC c.\tD d.\n"},
       {"URLs", "https://a.example/ü\tA a.\tB b.\nwww.b.example\tC c.\tD d.\n"},
       {"keys", "menu.open\tA a.\tB b.\nmenu_close\tC c.\tD d.\n"},
       {"a source that is a web site",
-       "source,en,de\nhttp://a.example,A a.,B b.\nhttp://b.example,C c.,D d.\n"},
+       "source,en,de\nhttp://a.example,A a.,B b.\nhttp://b.example,C c.,D "
+       "d.\n"},
       {"noisy and clean", "noisy\tclean\tde\naa\tA a.\tB b.\ncc\tC c.\tD d.\n"},
       {"noisy and clean, with their language",
        "noisy_en\tclean_en\ttarget\naa\tA a.\tB b.\ncc\tC c.\tD d.\n"},
@@ -149,8 +153,9 @@ TEST(ParallelTextTest, OnlyColumnsOfSentencesAreChosen) {
     EXPECT_EQ(TextsOf(Must(ReadData(bytes))),
               (Texts{{"A a.", "C c."}, {"B b.", "D d."}}));
   }
-  EXPECT_EQ(TextsOf(Must(ReadData("source,comment\nA a.,Mine\nB b.,Not mine\n"))),
-            (Texts{{"A a.", "B b."}}));
+  EXPECT_EQ(
+      TextsOf(Must(ReadData("source,comment\nA a.,Mine\nB b.,Not mine\n"))),
+      (Texts{{"A a.", "B b."}}));
   EXPECT_EQ(TextsOf(Must(ReadData("A a.\tB b.\nA a.\tB b.\n"))),
             (Texts{{"A a.", "A a."}, {"B b.", "B b."}}));
 }
@@ -241,14 +246,15 @@ TEST(ParallelTextTest, CodesAndCharacterReferencesKeepTheText) {
 }
 
 TEST(ParallelTextTest, ACatalogueHasPluralsAnEncodingAndALanguage) {
-  const ParallelSides read = Must(ReadData(
-      "msgid \"\"\r\nmsgstr \"Language: de_AT\\n\"\r\n"
-      "\"Content-Type: text/plain; charset=ISO-8859-1\\n\"\r\n"
-      "msgid \"man\"\r\nmsgid_plural \"men\"\r\n"
-      "msgstr[0] \"Mann\"\r\nmsgstr[1] \"M\xe4nner\"\r\n"));
+  const ParallelSides read =
+      Must(ReadData("msgid \"\"\r\nmsgstr \"Language: de_AT\\n\"\r\n"
+                    "\"Content-Type: text/plain; charset=ISO-8859-1\\n\"\r\n"
+                    "msgid \"man\"\r\nmsgid_plural \"men\"\r\n"
+                    "msgstr[0] \"Mann\"\r\nmsgstr[1] \"M\xe4nner\"\r\n"));
   EXPECT_EQ(TextsOf(read), (Texts{{"man", "men"}, {"Mann", "Männer"}}));
   EXPECT_EQ(read.target_language, "de");
-  EXPECT_EQ(TextsOf(Must(ReadData("msgid \"a\"\nmsgstr \"\"\n"))), Texts{{"a"}});
+  EXPECT_EQ(TextsOf(Must(ReadData("msgid \"a\"\nmsgstr \"\"\n"))),
+            Texts{{"a"}});
 
   std::string broken = "msgid \"a\"\nmsgstr \"b\"\n";
   for (int i = 0; i < 100; ++i) broken += "msgid \"c\" oops\nmsgstr \"d\"\n";

@@ -1,5 +1,5 @@
-// Whatever --source is given (lines, SGML or IWSLT's XML, in any encoding) is refused, or
-// gives valid lines that can be split into sentences and words.
+// Whatever --source is given (lines, SGML or IWSLT's XML, in any encoding) is
+// refused, or gives valid lines that can be split into sentences and words.
 
 #include "core/input/aligned_text.h"
 #include "core/segmentation.h"

@@ -80,6 +80,20 @@ absl::StatusOr<Catalogue> Parse(std::string text) {
   return catalogue;
 }
 
+std::vector<po_message_t> MessagesOf(const Catalogue& catalogue) {
+  std::vector<po_message_t> all;
+  for (const char* const* domain = po_file_domains(catalogue.get());
+       *domain != nullptr; ++domain) {
+    const std::unique_ptr<struct po_message_iterator,
+                          decltype(&po_message_iterator_free)>
+        messages(po_message_iterator(catalogue.get(), *domain),
+                 po_message_iterator_free);
+    while (po_message_t message = po_next_message(messages.get()))
+      all.push_back(message);
+  }
+  return all;
+}
+
 std::string LanguageOf(po_file_t catalogue) {
   const char* header = po_file_domain_header(catalogue, nullptr);
   if (header == nullptr) return "";
@@ -124,16 +138,8 @@ absl::StatusOr<Columns> ToColumns(std::string text) {
                             {.name = "msgstr",
                              .language = LanguageOf(catalogue.get()),
                              .role = Role::kTarget}}};
-  for (const char* const* domain = po_file_domains(catalogue.get());
-       *domain != nullptr; ++domain) {
-    const std::unique_ptr<struct po_message_iterator,
-                          decltype(&po_message_iterator_free)>
-        messages(po_message_iterator(catalogue.get(), *domain),
-                 po_message_iterator_free);
-    while (po_message_t message = po_next_message(messages.get())) {
-      TD_RETURN_IF_ERROR(AddMessage(message, table));
-    }
-  }
+  for (po_message_t message : MessagesOf(catalogue))
+    TD_RETURN_IF_ERROR(AddMessage(message, table));
   // A template has only a source.
   if (std::ranges::all_of(table.columns[1].cells, &std::string::empty)) {
     table.columns.pop_back();
@@ -142,6 +148,23 @@ absl::StatusOr<Columns> ToColumns(std::string text) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text) {
+  TD_ASSIGN_OR_RETURN(const Catalogue catalogue, Parse(std::move(text)));
+  std::vector<PoMessage> messages;
+  for (po_message_t message : MessagesOf(catalogue)) {
+    if (po_message_is_obsolete(message) != 0) continue;
+    const char* plural = po_message_msgid_plural(message);
+    PoMessage& entry = messages.emplace_back(
+        PoMessage{.singular = po_message_msgid(message),
+                  .plural = plural == nullptr ? "" : plural,
+                  .is_translated = *po_message_msgstr(message) != '\0' &&
+                                   po_message_is_fuzzy(message) == 0});
+    while (po_message_msgstr_plural(message, entry.forms) != nullptr)
+      ++entry.forms;
+  }
+  return messages;
+}
 
 absl::StatusOr<Columns> ReadPo(LineReader& reader) {
   TD_ASSIGN_OR_RETURN(std::string text, reader.Document(kPo));

@@ -49,20 +49,6 @@ std::string DescribeAll(const Columns& table) {
   return Describe(table, Where(table, [](size_t) { return true; }));
 }
 
-absl::StatusOr<size_t> ByName(const Columns& table, std::string_view flag,
-                              const std::string& name) {
-  const Positions named = Where(table, [&](size_t i) {
-    return Lowercase(table.columns[i].name) == Lowercase(name);
-  });
-  if (!named.empty()) return named[0];
-  size_t number = 0;
-  if (absl::SimpleAtoi(name, &number) && number >= 1 &&
-      number <= table.columns.size()) {
-    return number - 1;
-  }
-  return Invalid(flag, " ", name, " is none of ", DescribeAll(table));
-}
-
 // The columns with just this tag or, if there are none, with its language.
 Positions ByLanguage(const Columns& table, const std::string& language) {
   if (language.empty()) return {};
@@ -242,6 +228,20 @@ bool Join(Column& from, Column& to) {
 
 }  // namespace
 
+absl::StatusOr<size_t> ColumnByName(const Columns& table, std::string_view flag,
+                                    const std::string& name) {
+  const Positions named = Where(table, [&](size_t i) {
+    return Lowercase(table.columns[i].name) == Lowercase(name);
+  });
+  if (!named.empty()) return named[0];
+  size_t number = 0;
+  if (absl::SimpleAtoi(name, &number) && number >= 1 &&
+      number <= table.columns.size()) {
+    return number - 1;
+  }
+  return Invalid(flag, " ", name, " is none of ", DescribeAll(table));
+}
+
 absl::StatusOr<ColumnChoice> ChooseColumns(const Columns& table,
                                            const ColumnWishes& wishes,
                                            bool source_only) {
@@ -251,12 +251,13 @@ absl::StatusOr<ColumnChoice> ChooseColumns(const Columns& table,
   if (wishes.source_column.empty()) {
     TD_ASSIGN_OR_RETURN(source, Marked(table, text, wishes, Role::kSource));
   } else {
-    TD_ASSIGN_OR_RETURN(source.emplace_back(),
-                        ByName(table, "--source-column", wishes.source_column));
+    TD_ASSIGN_OR_RETURN(
+        source.emplace_back(),
+        ColumnByName(table, "--source-column", wishes.source_column));
   }
   for (const std::string& name : wishes.target_columns) {
     TD_ASSIGN_OR_RETURN(targets.emplace_back(),
-                        ByName(table, "--target-column", name));
+                        ColumnByName(table, "--target-column", name));
   }
   if (wishes.source_column.empty() && !source.empty() &&
       std::ranges::count(targets, source[0]) > 0) {

@@ -17,6 +17,10 @@ struct ColumnChoice {
   bool is_guess = false;
 };
 
+// `name` may be a number from 1. `flag` is for the error.
+absl::StatusOr<size_t> ColumnByName(const Columns& table, std::string_view flag,
+                                    const std::string& name);
+
 // Goes by the wishes, then by the names, then by the order. Where that leaves a
 // doubt, the error names the flag that settles it. With `source_only`, there
 // are no targets, and a doubt about them is no error.
