@@ -49,6 +49,10 @@ StepInput MakeUpStep(const ModelConfig& config, const Sequences& sources,
     input.slots.push_back(history.back());
     input.history.Add(1, history);
     input.banned.Add({input.ids.back()});
+    // Some rows want a token, and some none.
+    input.wanted.push_back(row % 3 == 0 ? (input.ids.back() + 1) %
+                                              config.target_vocabulary_size
+                                        : -1);
   }
   return input;
 }

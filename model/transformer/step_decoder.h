@@ -25,6 +25,10 @@ struct StepInput {
   AttentionPlan source;     // The slots that Encode filled.
   Sequences banned;  // For each row, the tokens that may not follow, sorted.
 
+  // For each row, a token to score however unlikely it is, or -1. It must not
+  // be banned. Empty if no row has one.
+  std::vector<TokenId> wanted;
+
   void Clear() {
     ids.clear();
     positions.clear();
@@ -32,6 +36,7 @@ struct StepInput {
     history.Clear();
     source.Clear();
     banned.Clear();
+    wanted.clear();
   }
 };
 
@@ -48,7 +53,7 @@ class StepDecoder {
 
   // Gives `count` candidates for each row's next token, the likeliest first.
   // Banned ones, and any beyond the vocabulary's size, have log
-  // probability minus infinity.
+  // probability minus infinity. A wanted token takes its row's last place.
   virtual absl::Status Step(const StepInput& input, int count,
                             std::vector<Candidate>& candidates) = 0;
 };

@@ -58,10 +58,11 @@ class AtenDecoder final : public StepDecoder {
       const at::Tensor& bias = transformer_->decoder_bias();
       const PaddedPlan history(input.history, bias.defined());
       const PaddedPlan source(input.source);
-      const std::vector<at::Tensor> sent = IndexTensors(
-          {input.ids, input.positions, input.slots, history.indices(),
-           source.indices(), AtenKernels::BannedCells(input.banned)},
-          device_);
+      const std::vector<at::Tensor> sent =
+          IndexTensors({input.ids, input.positions, input.slots,
+                        history.indices(), source.indices(),
+                        AtenKernels::BannedCells(input.banned), input.wanted},
+                       device_);
       const auto to_history = kernels_.Plan(history, sent[kOwnPlan], bias);
       const auto to_source = kernels_.Plan(source, sent[kSourcePlan]);
       const at::Tensor decoded = transformer_->Decode(
@@ -74,13 +75,21 @@ class AtenDecoder final : public StepDecoder {
             return to_source(queries, cache_[layer]);
           });
       AtenKernels::TopCandidates(transformer_->output(), decoded, count,
-                                 sent[kBanned], candidates);
+                                 sent[kBanned], sent[kWanted], candidates);
     });
   }
 
  private:
   // The lists of a pass, in the order in which they are sent.
-  enum : uint8_t { kIds, kPositions, kSlots, kOwnPlan, kSourcePlan, kBanned };
+  enum : uint8_t {
+    kIds,
+    kPositions,
+    kSlots,
+    kOwnPlan,
+    kSourcePlan,
+    kBanned,
+    kWanted
+  };
 
   std::function<at::Tensor(const AtenKernels::Linear&)> Embedder(
       const std::vector<at::Tensor>& sent) const {

@@ -113,6 +113,7 @@ std::vector<int32_t> AtenKernels::BannedCells(const Sequences& banned) {
 
 void AtenKernels::TopCandidates(const Linear& output, const Matrix& x,
                                 int count, const at::Tensor& banned,
+                                const at::Tensor& wanted,
                                 std::vector<Candidate>& candidates) {
   const at::Tensor scores = Apply(output, x).log_softmax(1, at::kFloat);
   const int64_t rows = scores.size(0);
@@ -121,14 +122,27 @@ void AtenKernels::TopCandidates(const Linear& output, const Matrix& x,
   scores.view(-1).index_fill_(0, cells[0].add(cells[1], scores.size(1)),
                               kNever);
   const auto [values, ids] = scores.topk(found, 1);
+  std::vector<at::Tensor> columns = {values, ids.to(at::kFloat)};
+  const bool has_wanted = wanted.numel() > 0;
+  if (has_wanted) {
+    const at::Tensor column = wanted.view({rows, 1});
+    columns.push_back(scores.gather(1, column.clamp_min(0)));
+    columns.push_back(column.to(at::kFloat));
+  }
   // The step's one copy to the host. A float holds any id below 2^24 exactly.
-  const HostTensor both = ToHost(at::cat({values, ids.to(at::kFloat)}, 1));
+  const HostTensor both = ToHost(at::cat(columns, 1));
+  const int64_t width = 2 * found + (has_wanted ? 2 : 0);
   candidates.assign(rows * count, {.log_probability = kNever});
   for (int64_t r = 0; r < rows; ++r) {
-    const float* row = &both.values[r * 2 * found];
+    const float* row = &both.values[r * width];
     for (int64_t i = 0; i < found; ++i) {
       candidates[r * count + i] = {.id = static_cast<TokenId>(row[found + i]),
                                    .log_probability = row[i]};
+    }
+    if (has_wanted && row[width - 1] >= 0) {
+      candidates[(r + 1) * count - 1] = {
+          .id = static_cast<TokenId>(row[width - 1]),
+          .log_probability = row[width - 2]};
     }
   }
 }

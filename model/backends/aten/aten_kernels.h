@@ -67,9 +67,10 @@ class AtenKernels {
 
   // The log-softmax of `output` applied to `x`, as StepDecoder::Step gives it.
   // `banned` holds what BannedCells gives: all ids, and then the row of each.
+  // `wanted` is as in StepInput.
   static std::vector<int32_t> BannedCells(const Sequences& banned);
   static void TopCandidates(const Linear& output, const Matrix& x, int count,
-                            const at::Tensor& banned,
+                            const at::Tensor& banned, const at::Tensor& wanted,
                             std::vector<Candidate>& candidates);
 
  private:

@@ -52,7 +52,7 @@ class CpuDecoder final : public StepDecoder {
             return to_source(queries, cache_[layer]);
           });
       kernels_->TopCandidates(transformer_->output(), decoded, count,
-                              input.banned, candidates);
+                              input.banned, input.wanted, candidates);
     });
   }
 

@@ -191,6 +191,7 @@ void CpuKernels::Store(const Matrix& keys, absl::Span<const int32_t> slots,
 
 void CpuKernels::TopCandidates(const Linear& output, const Matrix& x, int count,
                                const Sequences& banned,
+                               absl::Span<const TokenId> wanted,
                                std::vector<Candidate>& candidates) {
   const simd::PackedLayer& layer = output.packed;
   const size_t rows = x.rows.count;
@@ -199,6 +200,7 @@ void CpuKernels::TopCandidates(const Linear& output, const Matrix& x, int count,
   const simd::LinearCall whole = Prepare(layer, x.rows);
   auto* sums = Reserve<simd::ExpSum>(exp_sums_, rows * runs);
   auto* lists = Reserve<Candidate>(best_, division.parts() * rows * count);
+  auto* wanted_logits = Reserve<float>(wanted_logits_, rows);
   const auto best = [&](size_t part, size_t row) {
     return absl::MakeSpan(lists + (part * rows + row) * count, count);
   };
@@ -222,6 +224,8 @@ void CpuKernels::TopCandidates(const Linear& output, const Matrix& x, int count,
         sums[row * runs + run] =
             simd::ScanLogits({logits[row], size}, static_cast<TokenId>(first),
                              banned[row], best(part, row));
+        if (!wanted.empty() && static_cast<size_t>(wanted[row]) - first < size)
+          wanted_logits[row] = logits[row][wanted[row] - first];
       }
     }
   });
@@ -233,6 +237,8 @@ void CpuKernels::TopCandidates(const Linear& output, const Matrix& x, int count,
     for (const Candidate& found : best(0, row)) {
       candidates.push_back({found.id, found.log_probability - normalizer});
     }
+    if (!wanted.empty() && wanted[row] >= 0)
+      candidates.back() = {wanted[row], wanted_logits[row] - normalizer};
   }
 }
 

@@ -90,7 +90,7 @@ class CpuKernels {
   // The logits are never all in memory: each run of them is summed and searched
   // while it is in the cache.
   void TopCandidates(const Linear& output, const Matrix& x, int count,
-                     const Sequences& banned,
+                     const Sequences& banned, absl::Span<const TokenId> wanted,
                      std::vector<Candidate>& candidates);
 
   // Runs `work`, and turns a lack of memory into an error.
@@ -113,6 +113,7 @@ class CpuKernels {
   Pages grids_;
   Pages exp_sums_;
   Pages best_;
+  Pages wanted_logits_;
   std::array<Pages, ThreadTeam::kMostParts> scratch_;  // For each part.
 };
 

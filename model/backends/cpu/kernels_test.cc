@@ -146,17 +146,19 @@ TEST_P(KernelsTest, TopCandidatesEqualAtenWithAnyThreads) {
   Sequences banned;
   for (int r = 0; r < 4; ++r)
     banned.Add({AtenKernels::Apply(output, x)[r].argmax().item<int>(), 1402});
+  const std::vector<TokenId> wanted = {0, -1, 1401, 700};
   std::vector<Candidate> plain;
   std::vector<Candidate> alone;
   std::vector<Candidate> helped;
   AtenKernels::TopCandidates(
       output, x, 8, IndexTensor(AtenKernels::BannedCells(banned), at::kCPU),
-      plain);
-  tuned_.TopCandidates(Pack(output), In(x), 8, banned, alone);
+      IndexTensor(wanted, at::kCPU), plain);
+  tuned_.TopCandidates(Pack(output), In(x), 8, banned, wanted, alone);
   ThreadTeam team(3);
   const ThreadTeam::Seat seat(team);
-  tuned_.TopCandidates(Pack(output), In(x), 8, banned, helped);
+  tuned_.TopCandidates(Pack(output), In(x), 8, banned, wanted, helped);
   ASSERT_EQ(alone.size(), 32);
+  EXPECT_EQ(alone[23].id, 1401);
   for (size_t i = 0; i < alone.size(); ++i) {
     EXPECT_THAT(alone[i].id, ::testing::AllOf(plain[i].id, helped[i].id,
                                               ::testing::Ne(banned[i / 8][0])));

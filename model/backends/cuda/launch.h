@@ -40,6 +40,7 @@ struct Row {
   List own;                // The keys that it sees of its own sequence.
   List source;             // The keys that it sees of the source.
   List banned;             // Sorted ids.
+  int32_t wanted = -1;     // An id for the last of its choices.
 };
 
 // As tokendrop::Candidate.

@@ -90,7 +90,8 @@ void DecoderRows::Write(Row* rows) const {
                .slot = input->slots[r],
                .candidates = candidates,
                .banned = {banned + input->banned.offsets[r],
-                          banned + input->banned.offsets[r + 1]}};
+                          banned + input->banned.offsets[r + 1]},
+               .wanted = input->wanted.empty() ? -1 : input->wanted[r]};
   }
   WritePlan(input->history, &Row::own, rows, lists);
   WritePlan(input->source, &Row::source, rows, lists);

@@ -47,7 +47,12 @@ struct ChooseKernel {
                           : PowerSum{});
     const float log_sum = (total.top + log2f(total.sum)) / kLog2OfE;
     Choice* out = job.out + int64_t{block.index()} * count;
-    for (int i = 0; i < count; ++i) {
+    const bool has_wanted = row.wanted >= 0;
+    if (has_wanted && thread == 0) {
+      out[count - 1] = {row.wanted,
+                        static_cast<float>(logits[row.wanted]) - log_sum};
+    }
+    for (int i = 0; i < count - (has_wanted ? 1 : 0); ++i) {
       const Choice best = TakeBest(block, shared, logits, packs);
       if (thread == 0) out[i] = {best.id, best.log_probability - log_sum};
     }
