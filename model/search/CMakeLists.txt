@@ -1,3 +1,3 @@
 tokendrop_library(tokendrop_search
-  SOURCES beam.cc search_batch.cc
+  SOURCES beam.cc phrases.cc search_batch.cc
   PUBLIC tokendrop_transformer tokendrop_vocabulary)

@@ -37,13 +37,15 @@ Beam::Beam(const BeamOptions& options, const SearchTokens& tokens)
 }
 
 void Beam::AppendBans(const Path& path, Sequences& banned) const {
+  const TokenId wanted = path.progress.Wanted(options_.phrases);
   for (const TokenId id : tokens_.special.Banned()) {
     if (id >= 0) banned.ids.push_back(id);
   }
   // Whatever once followed the path's last n - 1 pieces may not do so again.
   const int context = options_.no_repeat_ngram - 1;
   for (int i = context; context >= 0 && i < length_; ++i) {
-    if (std::equal(path.ids.end() - context, path.ids.end(),
+    if (path.ids[i] != wanted &&
+        std::equal(path.ids.end() - context, path.ids.end(),
                    path.ids.begin() + i - context)) {
       banned.ids.push_back(path.ids[i]);
     }
@@ -60,7 +62,50 @@ void Beam::AppendRows(SlotPool& pool, StepInput& input) {
     input.slots.push_back(path.slots.back());
     input.history.Add(1, path.slots);
     AppendBans(path, input.banned);
+    input.wanted.push_back(path.progress.Wanted(options_.phrases));
   }
+}
+
+void Beam::AddExtensions(int row, absl::Span<const Candidate> candidates) {
+  const Path& path = live_[row];
+  const Phrases& phrases = options_.phrases;
+  const auto add = [&](const Candidate& candidate) {
+    if (!std::isfinite(candidate.log_probability)) return;
+    // The empty translation is short and so often likely, but never right.
+    if (candidate.id == tokens_.special.end &&
+        !(path.has_text && path.progress.Complete(phrases))) {
+      return;
+    }
+    extensions_.push_back(
+        {.log_probability = path.log_probability + candidate.log_probability,
+         .row = row,
+         .id = candidate.id,
+         .progress = path.progress.After(candidate.id, phrases)});
+  };
+  const TokenId wanted = path.progress.Wanted(phrases);
+  if (wanted >= 0) add(candidates.back());
+  for (const Candidate& candidate :
+       candidates.first(candidates_needed() - (wanted >= 0 ? 1 : 0))) {
+    if (candidate.id != wanted) add(candidate);
+  }
+}
+
+// The best of each degree of progress comes first, then the second best of
+// each.
+void Beam::InterleaveByProgress() {
+  for (auto next = extensions_.begin(); next != extensions_.end(); ++next) {
+    const int pieces = next->progress.pieces();
+    const auto better = std::find_if(
+        std::make_reverse_iterator(next), extensions_.rend(),
+        [pieces](const Extension& e) { return e.progress.pieces() == pieces; });
+    next->place = better == extensions_.rend() ? 0 : better->place + 1;
+  }
+  // The likeliest of all keeps a place, so that a phrase can wait
+  // until the sentence comes to it.
+  if (!extensions_.empty()) extensions_[0].place = -1;
+  std::ranges::sort(extensions_, {}, [](const Extension& e) {
+    return std::pair(e.place, -e.progress.pieces());
+  });
 }
 
 void Beam::RankExtensions(absl::Span<const Candidate> candidates, int stride) {
@@ -71,23 +116,15 @@ void Beam::RankExtensions(absl::Span<const Candidate> candidates, int stride) {
     return;
   }
   for (int row = 0; row < live(); ++row) {
-    const Path& path = live_[row];
-    for (const Candidate& candidate : candidates.subspan(
-             static_cast<size_t>(row) * stride, candidates_needed())) {
-      if (!std::isfinite(candidate.log_probability)) continue;
-      // The empty translation is short and so often likely, but never right.
-      if (candidate.id == tokens_.special.end && !path.has_text) continue;
-      extensions_.push_back(
-          {.log_probability = path.log_probability + candidate.log_probability,
-           .row = row,
-           .id = candidate.id});
-    }
+    AddExtensions(
+        row, candidates.subspan(static_cast<size_t>(row) * stride, stride));
   }
   // Ties are broken fully, so that the result does not depend on the sort.
   std::ranges::sort(extensions_, [](const Extension& a, const Extension& b) {
     return std::tie(b.log_probability, a.row, a.id) <
            std::tie(a.log_probability, b.row, b.id);
   });
+  if (!options_.phrases.empty()) InterleaveByProgress();
 }
 
 void Beam::Finish(const Extension& extension) {
@@ -143,6 +180,7 @@ void Beam::Advance(absl::Span<const Candidate> candidates, int stride,
     path = live_[extension.row];
     path.ids.push_back(extension.id);
     path.log_probability = extension.log_probability;
+    path.progress = extension.progress;
     path.has_text = path.has_text || (extension.id != tokens_.special.space &&
                                       extension.id != options_.first);
     path.continued = false;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "model/search/phrases.h"
 #include "model/transformer/step_decoder.h"
 #include "model/vocabulary/tokenizer.h"
 
@@ -29,6 +30,9 @@ struct BeamOptions {
   // If not negative, the first piece is this one, at no cost. It counts towards
   // `max_length` and the score's length, but is not among a hypothesis's ids.
   TokenId first = -1;
+
+  // A hypothesis may end only once it holds these, or at `max_length`.
+  Phrases phrases;
 };
 
 // What search must know of the target vocabulary.
@@ -54,6 +58,9 @@ class SlotPool {
 // takes the best 2k extensions, finishes those among the first k that end, and
 // keeps the best k of the rest. It stops at k finished hypotheses. Only the
 // constructor allocates.
+//
+// With phrases to hold, hypotheses compete only with those that have written as
+// much of them (Post and Vilar, 2018; Hu et al., 2019).
 class Beam {
  public:
   Beam(const BeamOptions& options, const SearchTokens& tokens);
@@ -82,15 +89,20 @@ class Beam {
     float log_probability = 0;
     bool has_text = false;
     bool continued = false;  // By a path of the next step.
+    PhraseProgress progress;
   };
   struct Extension {
     float log_probability;
     int row;
     TokenId id;
+    PhraseProgress progress;
+    int place = 0;  // Among those with equal progress.
   };
 
   void AppendBans(const Path& path, Sequences& banned) const;
   void RankExtensions(absl::Span<const Candidate> candidates, int stride);
+  void AddExtensions(int row, absl::Span<const Candidate> candidates);
+  void InterleaveByProgress();
   void Finish(const Extension& extension);
   void ReleaseDeadEnds(SlotPool& pool);
 

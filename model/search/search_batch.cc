@@ -91,6 +91,7 @@ absl::Status SearchBatch::Extend() {
     input_.source.Add(beam.live(), sentence.source_slots);
     stride = std::max(stride, beam.candidates_needed());
   }
+  if (std::ranges::max(input_.wanted) < 0) input_.wanted.clear();
   TD_RETURN_IF_ERROR(decoder_->Step(input_, stride, candidates_));
   absl::Span<const Candidate> rest = candidates_;
   for (Sentence& sentence : sentences_) {
@@ -116,6 +117,9 @@ void SearchBatch::RemoveFinished() {
     } else if (best.empty()) {
       sentence.task.done(absl::InternalError(
           "the model's scores are not finite; its weights may have diverged"));
+    } else if (const auto revise = std::exchange(sentence.task.revise, nullptr);
+               revise && revise(best[0], sentence.task)) {
+      waiting_.push_back(std::move(sentence.task));
     } else {
       sentence.task.done(std::move(best));
     }

@@ -64,6 +64,10 @@ struct SearchTask {
   // Called once, from Step, with at least one hypothesis; the best is first.
   std::function<void(const absl::StatusOr<std::vector<Hypothesis>>&)> done;
 
+  // Asked once, before `done`. If it changes the task and returns true, the
+  // search starts again and only that result counts. May be empty.
+  std::function<bool(const Hypothesis& best, SearchTask& task)> revise;
+
   SearchLoad load() const { return SearchLoad::Of(std::ssize(source), beam); }
 };
 

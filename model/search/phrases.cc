@@ -1,0 +1,41 @@
+#include "model/search/phrases.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tokendrop {
+
+TokenId PhraseProgress::Wanted(const Phrases& phrases) const {
+  if (written_ > 0) return phrases[current_][written_];
+  for (size_t i = 0; i < phrases.size(); ++i) {
+    if (!IsMet(i)) return phrases[i][0];
+  }
+  return -1;
+}
+
+PhraseProgress PhraseProgress::After(TokenId id, const Phrases& phrases) const {
+  PhraseProgress next = *this;
+  next.written_ = 0;
+  // Phrases may start alike, so any that fits what was written may go on.
+  for (const int written : {written_, 0}) {
+    for (size_t i = 0; i < phrases.size(); ++i) {
+      const std::vector<TokenId>& phrase = phrases[i];
+      if (IsMet(i) || std::ssize(phrase) <= written || phrase[written] != id ||
+          !std::equal(phrase.begin(), phrase.begin() + written,
+                      phrases[current_].begin())) {
+        continue;
+      }
+      if (std::ssize(phrase) == written + 1) {
+        next.met_ |= uint64_t{1} << i;
+        next.met_pieces_ += written + 1;
+      } else {
+        next.current_ = i;
+        next.written_ = written + 1;
+      }
+      return next;
+    }
+  }
+  return next;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,43 @@
+#ifndef TOKENDROP_MODEL_SEARCH_PHRASES_H_
+#define TOKENDROP_MODEL_SEARCH_PHRASES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/token_id.h"
+
+namespace tokendrop {
+
+// Runs of pieces that a translation must hold, in any order. None is empty.
+using Phrases = std::vector<std::vector<TokenId>>;
+inline constexpr size_t kMaxPhrases = 32;
+
+// How much of some Phrases one hypothesis has written.
+class PhraseProgress {
+ public:
+  bool Complete(const Phrases& phrases) const {
+    return met_ == (uint64_t{1} << phrases.size()) - 1;
+  }
+
+  // Of finished phrases, and of the one under way.
+  int pieces() const { return met_pieces_ + written_; }
+
+  // The piece that continues the phrase under way, or else starts the first
+  // that is missing. Negative if none is.
+  TokenId Wanted(const Phrases& phrases) const;
+
+  PhraseProgress After(TokenId id, const Phrases& phrases) const;
+
+ private:
+  bool IsMet(size_t phrase) const { return (met_ >> phrase & 1) != 0; }
+
+  uint64_t met_ = 0;
+  int met_pieces_ = 0;
+  size_t current_ = 0;  // The phrase under way, if `written_` is not 0.
+  int written_ = 0;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_MODEL_SEARCH_PHRASES_H_
