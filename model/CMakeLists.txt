@@ -8,8 +8,8 @@ add_subdirectory(weights)
 
 # Apart, so that the scheduler builds without LibTorch.
 tokendrop_library(tokendrop_text_batch
-  SOURCES text_batch.cc
-  PUBLIC tokendrop_search)
+  SOURCES join_parts.cc text_batch.cc
+  PUBLIC tokendrop_handling tokendrop_search)
 
 tokendrop_library(tokendrop_model
   SOURCES choose_device.cc gpu_model.cc local_translator.cc model.cc open.cc

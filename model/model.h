@@ -14,6 +14,8 @@
 
 namespace tokendrop {
 
+class Glossary;
+
 // A checkpoint made ready to translate. Immutable, so threads may share it;
 // each decodes in a batch of its own.
 struct Model {
@@ -29,6 +31,9 @@ struct Model {
   std::string backend;  // "cpu", "aten" or "cuda".
   DecoderFactory new_decoder;
   BatchLimits batch_limits;
+
+  // For every text in the default direction. May be null.
+  std::shared_ptr<const Glossary> glossary;
 
   // For a model without prompts, its own languages and no prefix. Refuses a
   // direction that the model is known to lack.

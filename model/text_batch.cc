@@ -6,7 +6,11 @@
 #include <utility>
 
 #include "core/segmentation.h"
+#include "core/text/faults.h"
+#include "core/text/handling/parts.h"
+#include "core/text/handling/sentence.h"
 #include "core/unicode.h"
+#include "model/join_parts.h"
 
 namespace tokendrop {
 namespace {
@@ -29,42 +33,28 @@ size_t CutPoint(std::string_view part) {
   return best > 0 ? best : middle;
 }
 
-// The source's spacing between two segments, unless it is merely its script's
-// habit, in which case the target's script decides.
-std::string_view Joint(std::string_view before, std::string_view gap,
-                       std::string_view after) {
-  if ((!gap.empty() && gap != " ") || before.empty() || after.empty()) {
-    return gap;
-  }
-  return IsWrittenWithoutSpaces(LastCharacter(before)) &&
-                 IsWrittenWithoutSpaces(FirstCharacter(after))
-             ? ""
-             : " ";
-}
-
-// One translation of each segment so far.
-struct Combination {
-  float score_sum = 0;
-  size_t before = 0;  // Its place among the previous segment's combinations.
-  size_t choice = 0;  // Its place among this segment's translations.
-};
-
-// The best `count` ways to follow one of `before` with one of `translations`.
-std::vector<Combination> Combine(const std::vector<Combination>& before,
-                                 const std::vector<Alternative>& translations,
-                                 size_t count) {
-  std::vector<Combination> all;
-  for (size_t b = 0; b < before.size(); ++b) {
-    for (size_t t = 0; t < translations.size(); ++t) {
-      all.push_back({before[b].score_sum + translations[t].score, b, t});
-    }
-  }
-  std::ranges::stable_sort(all, std::greater(), &Combination::score_sum);
-  return {all.begin(),
-          all.begin() + std::min<ptrdiff_t>(count, std::ssize(all))};
+TextRules RulesFor(const Model& model, const TextOptions& options,
+                   const Direction& direction) {
+  const auto rarity_in = [](const Tokenizer& tokenizer) {
+    return std::bind_front(&Tokenizer::Rarity, &tokenizer);
+  };
+  const bool is_usual =
+      direction == Direction{model.source_language, model.target_language};
+  return {options, PrimaryLanguage(direction.source),
+          Lexicon(rarity_in(*model.vocabularies.source),
+                  rarity_in(*model.vocabularies.target)),
+          is_usual ? model.glossary : nullptr};
 }
 
 }  // namespace
+
+// One text while it is taken apart.
+struct TextBatch::Draft {
+  const TextRules* rules;
+  MaskedText masked;
+  std::string_view rest;  // What no segment covers yet of the masked text.
+  Text text;
+};
 
 absl::StatusOr<TextBatch> TextBatch::Create(
     const Model& model, absl::Span<const std::string> sources,
@@ -74,13 +64,16 @@ absl::StatusOr<TextBatch> TextBatch::Create(
   TD_RETURN_IF_ERROR(tokenizer.CheckLanguageTags(sources));
   TD_ASSIGN_OR_RETURN(const Prompt prompt, model.PromptFor(options.direction));
   TextBatch batch(model, options);
-  batch.source_language_ = prompt.direction.source;
   batch.prompt_ = EncodePrompt(prompt, model.vocabularies);
   if (2 * std::ssize(batch.prompt_.prefix) > model.config.max_source_length)
     return Invalid("the model's prefix takes over half of its longest source");
-  for (const std::string& source : sources) {
-    batch.AddText(source, call);
+  const TextRules rules = RulesFor(model, options.text, prompt.direction);
+  // A glossary may be large, and is not needed again.
+  batch.options_.text = {};
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const absl::Status status = batch.AddText(sources[i], rules, call);
     TD_RETURN_IF_ERROR(call.Check());
+    if (!status.ok()) return About(absl::StrCat("text ", i + 1), status);
   }
   batch.by_length_.resize(batch.segments_.size());
   std::iota(batch.by_length_.begin(), batch.by_length_.end(), 0);
@@ -90,57 +83,106 @@ absl::StatusOr<TextBatch> TextBatch::Create(
   return batch;
 }
 
-void TextBatch::AddText(std::string_view source, const CallContext& call) {
-  Text& text = texts_.emplace_back(Text{.tag = prompt_.prefix});
+absl::Status TextBatch::AddText(std::string_view source, const TextRules& rules,
+                                const CallContext& call) {
+  Draft draft{.rules = &rules, .text = {.tag = prompt_.prefix}};
   const Tokenizer& tokenizer = *model_->vocabularies.source;
   if (const std::string_view tag = tokenizer.LanguageTag(source);
       !tag.empty()) {
-    text.tag = tokenizer.Encode(tag);
+    draft.text.tag = tokenizer.Encode(tag);
     source.remove_prefix(tag.data() + tag.size() - source.data());
     if (source.starts_with(' ')) source.remove_prefix(1);
   }
-  if (IsBlank(source)) return;
-  if (!options_.split_sentences) {
-    std::string_view rest = TrimBlank(source);
-    AddPart(rest, rest, text, call);
-    return;
+  if (!options_.split_sentences || IsBlank(source)) source = TrimBlank(source);
+  draft.text.source = source;
+  TD_ASSIGN_OR_RETURN(draft.masked, MaskText(source, rules, call));
+  draft.rest = draft.masked.text;
+  for (const std::string_view part :
+       SplitParts(draft.masked, rules, options_.split_sentences, call)) {
+    AddPart(part, draft, call);
   }
-  std::string_view rest = source;
-  for (const std::string_view sentence : SplitSentences(
-           source, source_language_, [&call] { return !call.Check().ok(); })) {
-    AddPart(sentence, rest, text, call);
-  }
-  text.gap_after = rest;
+  draft.text.gap_after = draft.masked.Copy(draft.rest);
+  texts_.push_back(std::move(draft.text));
+  return absl::OkStatus();
 }
 
-void TextBatch::AddPart(std::string_view part, std::string_view& rest,
-                        Text& text, const CallContext& call) {
-  const Tokenizer& tokenizer = *model_->vocabularies.source;
-  const size_t most = model_->config.max_source_length;
-  // No piece is this long, so a longer part is cut without being encoded.
-  constexpr size_t kMostBytesAPiece = 64;
+void TextBatch::AddPart(std::string_view part, Draft& draft,
+                        const CallContext& call) {
   for (std::vector<std::string_view> pending = {part};
        !pending.empty() && call.Check().ok();) {
-    part = TrimBlank(pending.back());
+    part = CoreOf(pending.back(), draft.masked, *draft.rules);
     pending.pop_back();
-    if (part.empty()) continue;
-    std::vector<TokenId> ids;
-    const bool may_fit = part.size() <= most * kMostBytesAPiece;
-    if (may_fit) ids = tokenizer.Encode(part);
-    ids.insert(ids.begin(), text.tag.begin(), text.tag.end());
-    if (!may_fit || ids.size() >= most) {
-      const size_t cut = CutPoint(part);
-      pending.insert(pending.end(), {part.substr(cut), part.substr(0, cut)});
-      text.was_cut = true;
-      continue;
-    }
-    ids.push_back(tokenizer.special().end);
-    const auto gap = static_cast<size_t>(part.data() - rest.data());
-    segments_.push_back({.source = std::move(ids),
-                         .gap_before = std::string(rest.substr(0, gap))});
-    rest.remove_prefix(gap + part.size());
-    ++text.segments;
+    if (part.empty() || AddSentence(part, draft)) continue;
+    const size_t cut = CutPoint(part);
+    if (cut == 0) continue;  // One character, which is copied.
+    pending.insert(pending.end(), {part.substr(cut), part.substr(0, cut)});
+    draft.text.was_cut = true;
   }
+}
+
+bool TextBatch::AddSentence(std::string_view core, Draft& draft) {
+  // No piece is this long, so a longer part is cut without being encoded.
+  constexpr size_t kMostBytesAPiece = 64;
+  if (core.size() > model_->config.max_source_length * kMostBytesAPiece ||
+      draft.masked.In(core).size() > kMostMasksInASentence) {
+    return false;
+  }
+  const auto sentence =
+      std::make_shared<const Sentence>(core, draft.masked, *draft.rules);
+  const std::vector<TokenId>& tag = draft.text.tag;
+  std::vector<TokenId> ids = Encode(tag, sentence->text());
+  if (ids.empty()) return false;
+  const auto gap = static_cast<size_t>(core.data() - draft.rest.data());
+  segments_.push_back(
+      {.source = std::move(ids),
+       .tag_size = tag.size(),
+       .gap_before = draft.masked.Copy(draft.rest.substr(0, gap)),
+       .sentence = sentence->IsPlain() ? nullptr : sentence});
+  for (const std::string& phrase : sentence->phrases()) {
+    ids = Encode(tag, phrase);
+    segments_.push_back({.source = ids.empty() ? Encode(tag, "") : ids});
+  }
+  draft.rest.remove_prefix(gap + core.size());
+  draft.text.segments += 1 + sentence->phrases().size();
+  return true;
+}
+
+std::vector<TokenId> TextBatch::Encode(absl::Span<const TokenId> tag,
+                                       std::string_view text) const {
+  const Tokenizer& tokenizer = *model_->vocabularies.source;
+  std::vector<TokenId> ids = tokenizer.Encode(text);
+  ids.insert(ids.begin(), tag.begin(), tag.end());
+  ids.push_back(tokenizer.special().end);
+  if (std::ssize(ids) > model_->config.max_source_length) ids.clear();
+  return ids;
+}
+
+// Most translations hold their spans and terms unasked. The others are searched
+// for again, under constraint.
+bool TextBatch::Revise(const Segment& segment, const Hypothesis& best,
+                       SearchTask& task) const {
+  const Tokenizer& target = *model_->vocabularies.target;
+  BeamOptions& beam = task.beam;
+  for (const std::string& text :
+       segment.sentence->Demands(target.Decode(best.ids))) {
+    std::vector<TokenId> ids = target.Encode(text);
+    if (ids.empty() || beam.phrases.size() == kMaxPhrases ||
+        std::ranges::count(ids, target.special().unknown) > 0)
+      continue;
+    beam.max_length +=
+        options_.max_length > 0 ? 0 : static_cast<int>(ids.size());
+    beam.phrases.push_back(std::move(ids));
+  }
+  if (beam.phrases.empty()) return false;
+  beam.max_length = std::min(beam.max_length, model_->config.max_positions);
+  // Hypotheses at different stages share the beam.
+  constexpr int kLeastWidth = 6;
+  beam.width = std::max(beam.width, kLeastWidth);
+  std::vector<TokenId> source =
+      Encode(absl::MakeConstSpan(segment.source).first(segment.tag_size),
+             segment.sentence->text_with_terms());
+  if (!source.empty()) task.source = std::move(source);
+  return true;
 }
 
 BeamOptions TextBatch::BeamFor(size_t source_tokens) const {
@@ -157,8 +199,12 @@ BeamOptions TextBatch::BeamFor(size_t source_tokens) const {
 }
 
 SearchTask TextBatch::Task(size_t i) const {
-  const std::vector<TokenId>& source = segments_[by_length_[i]].source;
-  return {.source = source, .beam = BeamFor(source.size())};
+  const Segment& segment = segments_[by_length_[i]];
+  SearchTask task{.source = segment.source,
+                  .beam = BeamFor(segment.source.size())};
+  if (segment.sentence != nullptr)
+    task.revise = std::bind_front(&TextBatch::Revise, this, std::cref(segment));
+  return task;
 }
 
 SearchLoad TextBatch::Load(size_t i) const {
@@ -179,35 +225,30 @@ void TextBatch::SetResult(size_t i, absl::Span<const Hypothesis> hypotheses) {
 
 Translation TextBatch::Assemble(const Text& text,
                                 absl::Span<const Segment> segments) const {
-  if (segments.empty()) return {.finish_reason = FinishReason::kEmptySource};
-  std::vector<std::vector<Combination>> best = {{Combination{}}};
-  for (const Segment& segment : segments) {
-    best.push_back(Combine(best.back(), segment.translations, options_.n_best));
+  if (text.source.empty()) return {.finish_reason = FinishReason::kEmptySource};
+  std::vector<TranslatedPart> parts;
+  bool ended = true;
+  for (size_t s = 0; s < segments.size();) {
+    const Segment& segment = segments[s++];
+    ended = ended && segment.ended;
+    TranslatedPart& part = parts.emplace_back(
+        TranslatedPart{segment.gap_before, segment.translations});
+    if (segment.sentence == nullptr) continue;
+    std::vector<std::string> phrases;
+    while (phrases.size() < segment.sentence->phrases().size())
+      phrases.push_back(segments[s++].translations[0].text);
+    for (Alternative& translation : part.translations)
+      translation.text = segment.sentence->Restore(translation.text, phrases);
   }
-  std::vector<Alternative> ranked(best.back().size());
-  std::vector<size_t> choices(segments.size());
-  for (size_t rank = 0; rank < ranked.size(); ++rank) {
-    for (size_t s = segments.size(), at = rank; s > 0;
-         at = best[s--][at].before) {
-      choices[s - 1] = best[s][at].choice;
-    }
-    std::string& joined = ranked[rank].text;
-    for (size_t s = 0; s < segments.size(); ++s) {
-      const std::string& part = segments[s].translations[choices[s]].text;
-      joined += Joint(joined, segments[s].gap_before, part);
-      joined += part;
-    }
-    joined += text.gap_after;
-    ranked[rank].score =
-        best.back()[rank].score_sum / static_cast<float>(segments.size());
-  }
-  const bool ended = std::ranges::all_of(segments, &Segment::ended);
+  std::vector<Alternative> ranked =
+      JoinParts(parts, text.gap_after, options_.n_best);
   return {
-      .text = std::move(ranked[0].text),
+      .text = ranked[0].text,
       .score = ranked[0].score,
       .finish_reason = ended ? FinishReason::kEnd : FinishReason::kLengthLimit,
       .source_was_cut = text.was_cut,
-      .alternatives = {ranked.begin() + 1, ranked.end()}};
+      .alternatives = {ranked.begin() + 1, ranked.end()},
+      .warnings = FindFaults(text.source, ranked[0].text)};
 }
 
 std::vector<Translation> TextBatch::Assemble() const {

@@ -4,6 +4,7 @@
 #include <sentencepiece_processor.h>
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -202,6 +203,16 @@ std::string Tokenizer::Decode(absl::Span<const TokenId> ids) const {
   // SentencePiece leaves the other language's pieces as they are spelled.
   return absl::StrReplaceAll(word_start_->DecodePieces(pieces),
                              {{"\u2581", " "}});
+}
+
+double Tokenizer::Rarity(std::string_view word) const {
+  if (std::ranges::count(Encode(word), special_.unknown) > 0)
+    return std::numeric_limits<double>::infinity();
+  // SentencePiece numbers its pieces from the commonest.
+  double rarity = 0;
+  for (const int id : word_start_->EncodeAsIds(word))
+    rarity += 1 + static_cast<double>(id) / word_start_->GetPieceSize();
+  return rarity;
 }
 
 TextUnits Tokenizer::PieceUnits(std::string_view text) const {

@@ -63,6 +63,10 @@ class Tokenizer {
 
   std::string Decode(absl::Span<const TokenId> ids) const;
 
+  // How unusual `word` is: the number of its pieces, and a little more the
+  // rarer they are. Infinite if one is unknown.
+  double Rarity(std::string_view word) const;
+
   // The normalised `text`, with its pieces as units, but for a language tag.
   TextUnits PieceUnits(std::string_view text) const;
 
