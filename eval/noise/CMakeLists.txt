@@ -1,4 +1,4 @@
 tokendrop_library(tokendrop_noise
-  SOURCES misspelling.cc noise.cc
+  SOURCES careless.cc misspelling.cc noise.cc word_list.cc
   PUBLIC tokendrop_core
   PRIVATE ICU::uc)

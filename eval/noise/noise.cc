@@ -6,6 +6,7 @@
 #include "core/random.h"
 #include "core/translator.h"
 #include "core/unicode.h"
+#include "eval/noise/careless.h"
 #include "eval/noise/misspelling.h"
 
 namespace tokendrop {
@@ -70,7 +71,9 @@ std::string Corrupt(std::string_view word, NoiseKind kind,
 }  // namespace
 
 NoisyText AddNoise(const TextUnits& clean, NoiseKind kind, double rate,
-                   const NoiseKey& key) {
+                   const NoiseKey& key, const NoiseSources& sources) {
+  if (kind > NoiseKind::kStripAccents)
+    return AddCarelessNoise(clean, kind, rate, key, sources);
   std::vector<std::string> units(clean.units.size());
   for (size_t i = 0; i < units.size(); ++i) units[i] = clean[i];
   const Letters letters(

@@ -1,0 +1,277 @@
+#include "eval/noise/careless.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
+#include "core/random.h"
+#include "core/text/spans.h"
+#include "core/text/tokens.h"
+#include "core/translator.h"
+#include "core/unicode.h"
+#include "eval/noise/misspelling.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr std::array<std::string_view, 12> kEmoji = {
+    "😂", "😭", "❤️", "👍", "🙏", "😊", "🔥", "🤔", "😅", ":)", ":(", ":D"};
+
+// A line whose words can be changed one by one. Each way to change them draws
+// random numbers of its own for each word.
+class Line {
+ public:
+  Line(const TextUnits& clean, const NoiseKey& key)
+      : clean_(&clean), key_(key) {
+    const std::vector<Span> spans = FindSpans(clean.text);
+    auto span = spans.begin();
+    size_t end = 0;
+    for (size_t i = 0; i < clean.units.size(); ++i) {
+      const size_t begin = clean.units[i].begin;
+      while (span != spans.end() && span->end <= begin) ++span;
+      const bool in_span =
+          span != spans.end() && span->begin < begin + clean.units[i].size;
+      words_.push_back({.gap = clean.text.substr(end, begin - end),
+                        .text = std::string(clean[i]),
+                        .spared = in_span || clean[i] == kUnknownWord});
+      end = begin + clean.units[i].size;
+    }
+    tail_ = clean.text.substr(end);
+  }
+
+  // Calls `change(word's place, random)` for each word that is hit.
+  template <typename Change>
+  void Hit(double rate, Change change) {
+    ++pass_;
+    for (size_t i = 0; i < words_.size(); ++i) {
+      Random random =
+          Random::For({key_.seed, key_.sentence, key_.variant, i, pass_});
+      if (random.Uniform() < rate && !words_[i].spared &&
+          !words_[i].text.empty())
+        change(i, random);
+    }
+  }
+
+  // Gives each word that is hit the spelling `respell(word, random)`.
+  template <typename Respell>
+  void Rewrite(double rate, Respell respell) {
+    Hit(rate, [&](size_t i, Random& random) {
+      words_[i].text = respell(words_[i].text, random);
+    });
+  }
+
+  void ChangeCase(NoiseKind kind) {
+    Rewrite(1, [kind](const std::string& word, Random&) {
+      if (kind == NoiseKind::kUpper) return Uppercase(word);
+      return kind == NoiseKind::kLower ? Lowercase(word)
+                                       : Capitalize(Lowercase(word));
+    });
+  }
+
+  // Removes marks for which `is_wanted` holds. "3.5" keeps its point.
+  template <typename Wanted>
+  void RemoveMarks(double rate, Wanted is_wanted) {
+    Hit(rate, [&](size_t i, Random&) {
+      std::u32string characters = ToUtf32(words_[i].text);
+      const bool is_word = IsLetterOrDigit(characters[0]);
+      std::erase_if(characters, [&](char32_t c) {
+        return IsPunctuation(c) && (!is_word || c == '\'' || c == U'’') &&
+               is_wanted(c, i + 1 == words_.size());
+      });
+      words_[i].text = ToUtf8(characters);
+    });
+  }
+
+  void Elongate(double rate) {
+    Rewrite(rate, [](const std::string& word, Random& random) {
+      std::vector<std::string_view> letters = SplitCharacters(word);
+      if (!HasLetter(word) && !IsListed(word, "! ? .")) return word;
+      // Mostly the last vowel or the last letter.
+      const auto vowel = std::find_if(
+          letters.rbegin(), letters.rend(), [](std::string_view c) {
+            return IsListed(c, "a e i o u A E I O U");
+          });
+      const auto at = vowel != letters.rend() && random.Below(2) == 0
+                          ? vowel.base() - 1
+                          : letters.end() - 1;
+      const std::string_view letter = *at;
+      if (HasLetter(letter) == HasLetter(word))
+        letters.insert(at, 2 + random.Below(3), letter);
+      return absl::StrJoin(letters, "");
+    });
+  }
+
+  void ChangeSpacing(double rate) {
+    Hit(rate, [&](size_t i, Random& random) {
+      std::vector<std::string_view> letters = SplitCharacters(words_[i].text);
+      const bool can_join = i + 1 < words_.size() && !words_[i + 1].spared &&
+                            words_[i + 1].gap == " ";
+      const bool can_split = letters.size() > 1 && HasLetter(words_[i].text);
+      if (can_join && (!can_split || random.Below(2) == 0)) {
+        words_[i + 1].gap.clear();
+        words_[i].joined = true;
+      } else if (can_split) {
+        letters.insert(
+            letters.begin() + 1 +
+                static_cast<ptrdiff_t>(random.Below(letters.size() - 1)),
+            " ");
+        words_[i].text = absl::StrJoin(letters, "");
+      }
+    });
+  }
+
+  void AddEmoji(double rate, bool only_at_the_end) {
+    Hit(rate, [&](size_t i, Random& random) {
+      const bool is_last = i + 1 == words_.size();
+      const bool touches_span =
+          !is_last && words_[i + 1].spared && words_[i + 1].gap.empty();
+      if ((is_last || !only_at_the_end) && !touches_span)
+        absl::StrAppend(&words_[i].text, " ",
+                        kEmoji[random.Below(kEmoji.size())]);
+    });
+  }
+
+  // Replaces the longest phrase that starts at a word that is hit.
+  void Replace(double rate, std::initializer_list<const WordList*> lists) {
+    Hit(rate, [&](size_t i, Random& random) {
+      std::vector<std::string_view> forms;
+      size_t length = 0;
+      std::string phrase;
+      for (size_t n = 0; n < WordList::kLongestPhrase &&
+                         i + n < words_.size() && !words_[i + n].spared;
+           ++n) {
+        absl::StrAppend(&phrase, n > 0 ? words_[i + n].gap : "",
+                        words_[i + n].text);
+        for (const WordList* list : lists) {
+          for (const std::string& form : list->WrongFormsOf(phrase)) {
+            if (std::exchange(length, n + 1) <= n) forms.clear();
+            forms.push_back(form);
+          }
+        }
+      }
+      if (forms.empty()) return;
+      const std::string_view form = forms[random.Below(forms.size())];
+      words_[i].text = IsUpper(FirstCharacter(words_[i].text))
+                           ? Capitalize(form)
+                           : std::string(form);
+      for (size_t n = 1; n < length; ++n) words_[i + n] = {};
+    });
+  }
+
+  NoisyText Finish() const {
+    NoisyText noisy;
+    std::string_view gap;  // Of the words just removed, or of the next.
+    bool removed = false;
+    for (size_t i = 0; i < words_.size(); ++i) {
+      const Word& word = words_[i];
+      if (word.text != (*clean_)[i] || word.joined) ++noisy.changed_units;
+      if (!removed || gap.empty()) gap = word.gap;
+      const bool was_parted = std::exchange(removed, word.text.empty());
+      if (removed) continue;
+      const bool would_touch = was_parted && gap.empty() &&
+                               IsInWord(FirstCharacter(word.text)) &&
+                               IsInWord(LastCharacter(noisy.text));
+      absl::StrAppend(&noisy.text, would_touch ? " " : gap, word.text);
+    }
+    if (noisy.changed_units == 0) return {.text = clean_->text};
+    noisy.text += tail_;
+    return noisy;
+  }
+
+ private:
+  struct Word {
+    std::string gap;  // Before it.
+    std::string text;
+    bool spared = false;
+    bool joined = false;  // To the next.
+  };
+
+  const TextUnits* clean_;
+  NoiseKey key_;
+  std::vector<Word> words_;
+  std::string tail_;
+  uint64_t pass_ = 0;
+};
+
+// The shares are those of the validation part of RoCS-MT (Bawden and Sagot,
+// 2023). A writer's habits hold for a whole line.
+void WriteLikeAPost(Line& line, const TextUnits& clean, Random& random) {
+  constexpr double kInformal = 0.2;
+  constexpr double kTypos = 0.04;
+  line.Replace(kInformal, {&BuiltInInformal()});
+  const Letters letters(clean.text);
+  line.Rewrite(kTypos, [&](const std::string& word, Random& own) {
+    return word.size() > 2 && HasLetter(word) ? MakeTypo(word, letters, own)
+                                              : word;
+  });
+  line.Elongate(0.005);
+  line.ChangeSpacing(0.005);
+  line.RemoveMarks(random.Uniform() < 0.5 ? 1 : 0,
+                   [](char32_t c, bool) { return c == '\'' || c == U'’'; });
+  line.RemoveMarks(0.65, [](char32_t c, bool) { return c == ','; });
+  line.RemoveMarks(
+      0.26, [](char32_t c, bool is_last) { return is_last && c == '.'; });
+  line.Rewrite(random.Uniform() < 0.15 ? 1 : 0,
+               [](const std::string& word, Random&) {
+                 return word == "I" ? "i" : word;
+               });
+  line.AddEmoji(0.02, /*only_at_the_end=*/true);
+  if (const double style = random.Uniform(); style < 0.3)
+    line.ChangeCase(style < 0.03 ? NoiseKind::kUpper : NoiseKind::kLower);
+}
+
+// The words of `clean` that `twin` lacks count as changed.
+NoisyText Twin(const TextUnits& clean, std::string_view twin) {
+  NoisyText noisy{.text = Compose(twin)};
+  absl::flat_hash_map<std::string_view, int> uses;
+  for (const std::string_view word : SplitWords(noisy.text)) ++uses[word];
+  for (size_t i = 0; i < clean.units.size(); ++i) {
+    if (uses[clean[i]]-- <= 0) ++noisy.changed_units;
+  }
+  return noisy;
+}
+
+}  // namespace
+
+NoisyText AddCarelessNoise(const TextUnits& clean, NoiseKind kind, double rate,
+                           const NoiseKey& key, const NoiseSources& sources) {
+  using enum NoiseKind;
+  Random random = Random::For({key.seed, key.sentence, key.variant});
+  if (rate == 0 || (HitsLines(kind) && random.Uniform() >= rate))
+    return {.text = clean.text};
+  if (kind == kGiven) return Twin(clean, sources.twin);
+  static const WordLists kNoLists;
+  const WordLists& lists = sources.lists != nullptr ? *sources.lists : kNoLists;
+  Line line(clean, key);
+  switch (kind) {
+    case kNoPunctuation:
+      line.RemoveMarks(rate, [](char32_t, bool) { return true; });
+      break;
+    case kElongate:
+      line.Elongate(rate);
+      break;
+    case kSpacing:
+      line.ChangeSpacing(rate);
+      break;
+    case kEmoji:
+      line.AddEmoji(rate, /*only_at_the_end=*/false);
+      break;
+    case kMisspelling:
+      line.Replace(rate, {&lists.misspellings});
+      break;
+    case kInformal:
+      line.Replace(rate, {&BuiltInInformal(), &lists.informal});
+      break;
+    case kSocial:
+      line.Replace(0.02, {&lists.misspellings, &lists.informal});
+      WriteLikeAPost(line, clean, random);
+      break;
+    default:
+      line.ChangeCase(kind);
+  }
+  return line.Finish();
+}
+
+}  // namespace tokendrop
