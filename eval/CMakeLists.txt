@@ -4,8 +4,8 @@ add_subdirectory(render)
 
 tokendrop_library(tokendrop_eval
   SOURCES
-    bootstrap.cc counts.cc counts_codec.cc eval_options.cc evaluation.cc
-    gates.cc report.cc robustness.cc
+    auto_variants.cc bootstrap.cc counts.cc counts_codec.cc error_counts.cc
+    eval_options.cc evaluation.cc gates.cc report.cc robustness.cc
   PUBLIC tokendrop_metrics tokendrop_noise
   PRIVATE ICU::uc ZLIB::ZLIB)
 # Vectorises the sums over resamples.

@@ -67,6 +67,16 @@ Bootstrap::Bootstrap(size_t sentences, uint64_t seed)
   }
 }
 
+std::vector<double> Bootstrap::Means(absl::Span<const double> values) const {
+  std::vector<double> means(kResamples);
+  for (size_t s = 0; s < values.size(); ++s) {
+    for (size_t r = 0; values[s] != 0 && r < kResamples; ++r)
+      means[r] += times_drawn_[r][s] * values[s];
+  }
+  for (double& mean : means) mean /= static_cast<double>(values.size());
+  return means;
+}
+
 std::vector<double> Bootstrap::MeanBleu(
     absl::Span<const SentenceCounts> sentences, const EvalOptions& options,
     size_t cell, const CallContext& call) const {

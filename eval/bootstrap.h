@@ -36,6 +36,9 @@ class Bootstrap {
                                const EvalOptions& options, size_t cell,
                                const CallContext& call = {}) const;
 
+  // For each of the test sets, the mean of its sentences' `values`.
+  std::vector<double> Means(absl::Span<const double> values) const;
+
  private:
   std::vector<std::vector<uint8_t>> times_drawn_;  // [resample][sentence]
 };

@@ -61,6 +61,15 @@ void Counts::Add(Counts other, int most_fragile) {
     return std::pair(-sentence.loss, sentence.index);
   });
   if (std::ssize(fragile) > most_fragile) fragile.resize(most_fragile);
+
+  std::ranges::move(other.faulty, std::back_inserter(faulty));
+  std::ranges::sort(faulty, {}, [](const FaultExample& example) {
+    return std::pair(example.kind, example.index);
+  });
+  std::array<int, kFaults> kept{};
+  std::erase_if(faulty, [&kept](const FaultExample& example) {
+    return ++kept[static_cast<size_t>(example.kind)] > kExamplesOfAFault;
+  });
 }
 
 }  // namespace tokendrop

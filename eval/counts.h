@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/text_options.h"
 #include "eval/metrics/bleu.h"
 #include "eval/metrics/chrf.h"
 #include "eval/metrics/score_warnings.h"
@@ -51,6 +52,12 @@ struct SentenceCounts {
   std::vector<uint32_t> choices;        // For each column, its output.
   std::vector<Exchange> texts;          // For each column; kept on request.
 
+  // Counts of format version 1 have none of these.
+  uint64_t source_hash = 0;
+  std::vector<uint64_t> output_hashes;  // For each output.
+  std::vector<uint8_t> faults;  // For each column, a bit for each Fault.
+  std::vector<double> metric;   // For each output, if one was run.
+
   bool operator==(const SentenceCounts&) const = default;
 };
 
@@ -69,6 +76,19 @@ struct FragileSentence {
   bool operator==(const FragileSentence&) const = default;
 };
 
+// An output with a fault.
+struct FaultExample {
+  Fault kind = Fault::kNumbers;
+  int64_t index = 0;
+  uint32_t column = 0;
+  Exchange exchange;
+  std::string text;  // As in Warning.
+
+  bool operator==(const FaultExample&) const = default;
+};
+
+inline constexpr int kExamplesOfAFault = 3;
+
 // One system's counts on some sentences.
 struct Counts {
   int64_t decoded = 0;  // Distinct inputs given to the system.
@@ -77,6 +97,9 @@ struct Counts {
 
   RomanianSpelling in_clean_outputs;
   RomanianSpelling in_references;
+
+  // The first sentences with each kind of fault.
+  std::vector<FaultExample> faulty;
 
   // Takes in other sentences, and keeps the `most_fragile` of all.
   void Add(Counts other, int most_fragile);

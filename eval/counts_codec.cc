@@ -13,11 +13,9 @@
 namespace tokendrop {
 namespace {
 
-constexpr uint64_t kCountsFormatVersion = 1;
-
 // The fields of each struct in their stored order, for Writer and for Reader.
 template <typename T, typename Visit>
-void VisitFields(T& x, Visit visit) {
+void VisitFields(T& x, int version, Visit visit) {
   using Plain = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Plain, OutputCounts>) {
     visit(x.words, x.reference_words, x.word_matches, x.characters,
@@ -26,6 +24,9 @@ void VisitFields(T& x, Visit visit) {
     visit(x.input, x.output);
   } else if constexpr (std::is_same_v<Plain, SentenceCounts>) {
     visit(x.index, x.units, x.changed_units, x.outputs, x.choices, x.texts);
+    if (version > 1) visit(x.source_hash, x.output_hashes, x.faults, x.metric);
+  } else if constexpr (std::is_same_v<Plain, FaultExample>) {
+    visit(x.kind, x.index, x.column, x.exchange, x.text);
   } else if constexpr (std::is_same_v<Plain, FragileSentence>) {
     visit(x.index, x.column, x.loss, x.clean, x.noisy);
   } else if constexpr (std::is_same_v<Plain, RomanianSpelling>) {
@@ -33,6 +34,7 @@ void VisitFields(T& x, Visit visit) {
   } else {
     visit(x.decoded, x.sentences, x.fragile, x.in_clean_outputs,
           x.in_references);
+    if (version > 1) visit(x.faulty);
   }
 }
 
@@ -41,9 +43,11 @@ concept Resizable = requires(T list) { list.resize(0); };
 
 class Writer {
  public:
+  explicit Writer(int version) : version_(version) {}
+
   template <typename T>
   void Put(const T& value) {
-    if constexpr (std::integral<T>) {
+    if constexpr (std::integral<T> || std::is_enum_v<T>) {
       auto rest = static_cast<uint64_t>(value);
       for (; rest >= 0x80; rest >>= 7) bytes_ += static_cast<char>(rest | 0x80);
       bytes_ += static_cast<char>(rest);
@@ -56,7 +60,7 @@ class Writer {
       if constexpr (Resizable<T>) Put(value.size());
       for (const auto& element : value) Put(element);
     } else {
-      VisitFields(value,
+      VisitFields(value, version_,
                   [this](const auto&... fields) { (this->Put(fields), ...); });
     }
   }
@@ -64,13 +68,15 @@ class Writer {
   std::string& bytes() { return bytes_; }
 
  private:
+  int version_;
   std::string bytes_;
 };
 
 // After the first fault, `ok` is false and every number reads as 0.
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  Reader(std::string_view bytes, int version)
+      : rest_(bytes), version_(version) {}
 
   template <typename T>
   void Get(T& value) {
@@ -78,6 +84,10 @@ class Reader {
       const uint64_t number = Number();
       ok_ = ok_ && std::in_range<T>(number);
       value = static_cast<T>(number);
+    } else if constexpr (std::is_same_v<T, Fault>) {
+      const uint64_t number = Number();
+      ok_ = ok_ && number < kFaults;
+      value = static_cast<Fault>(ok_ ? number : 0);
     } else if constexpr (std::is_same_v<T, double>) {
       value = std::bit_cast<double>(Number());
     } else if constexpr (std::is_same_v<T, std::string>) {
@@ -94,7 +104,8 @@ class Reader {
     } else if constexpr (std::ranges::range<T>) {
       for (auto& element : value) Get(element);
     } else {
-      VisitFields(value, [this](auto&... fields) { (this->Get(fields), ...); });
+      VisitFields(value, version_,
+                  [this](auto&... fields) { (this->Get(fields), ...); });
     }
   }
 
@@ -121,6 +132,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  int version_;
   bool ok_ = true;
 };
 
@@ -130,13 +142,21 @@ bool Fits(const Counts& counts, const EvalOptions& options) {
     return sentence.changed_units.size() * options.variants == columns &&
            sentence.choices.size() == columns &&
            std::ranges::max(sentence.choices) < sentence.outputs.size() &&
-           (sentence.texts.empty() || sentence.texts.size() == columns);
+           (sentence.texts.empty() || sentence.texts.size() == columns) &&
+           (sentence.faults.empty() ||
+            (sentence.faults.size() == columns &&
+             sentence.output_hashes.size() == sentence.outputs.size())) &&
+           (sentence.metric.empty() ||
+            sentence.metric.size() == sentence.outputs.size());
   };
   const auto fragile_fits = [&](const FragileSentence& sentence) {
     return sentence.column < columns && sentence.loss > 0;
   };
   return std::ranges::all_of(counts.sentences, sentence_fits) &&
-         std::ranges::all_of(counts.fragile, fragile_fits);
+         std::ranges::all_of(counts.fragile, fragile_fits) &&
+         std::ranges::all_of(counts.faulty, [&](const FaultExample& example) {
+           return example.column < columns;
+         });
 }
 
 }  // namespace
@@ -145,7 +165,7 @@ bool Fits(const Counts& counts, const EvalOptions& options) {
 // joined.
 class CountsEncoder::Deflater {
  public:
-  Deflater() {
+  explicit Deflater(int version) : version_(version) {
     ABSL_CHECK_EQ(deflateInit2(&stream_, /*level=*/3, Z_DEFLATED, -MAX_WBITS, 8,
                                Z_DEFAULT_STRATEGY),
                   Z_OK);
@@ -156,7 +176,7 @@ class CountsEncoder::Deflater {
 
   template <typename... Fields>
   void Put(int flush, const Fields&... fields) {
-    Writer writer;
+    Writer writer(version_);
     (writer.Put(fields), ...);
     stream_.next_in = reinterpret_cast<Bytef*>(writer.bytes().data());
     stream_.avail_in = writer.bytes().size();
@@ -175,12 +195,14 @@ class CountsEncoder::Deflater {
   std::string& bytes() { return bytes_; }
 
  private:
+  int version_;
   z_stream stream_{};
   uLong checksum_ = 1;
   std::string bytes_;
 };
 
-CountsEncoder::CountsEncoder() : body_(std::make_unique<Deflater>()) {}
+CountsEncoder::CountsEncoder(int version)
+    : version_(version), body_(std::make_unique<Deflater>(version)) {}
 CountsEncoder::~CountsEncoder() = default;
 
 void CountsEncoder::Add(const SentenceCounts& sentence) {
@@ -191,17 +213,19 @@ void CountsEncoder::Add(const SentenceCounts& sentence) {
 size_t CountsEncoder::size() const { return body_->bytes().capacity(); }
 
 std::array<std::string, 2> CountsEncoder::Finish(const Counts& counts) && {
-  Deflater head;
+  Deflater head(version_);
   head.Put(Z_SYNC_FLUSH, counts.decoded, sentences_);
-  body_->Put(Z_FINISH, counts.fragile, counts.in_clean_outputs,
+  body_->Put(Z_NO_FLUSH, counts.fragile, counts.in_clean_outputs,
              counts.in_references);
+  if (version_ > 1) body_->Put(Z_NO_FLUSH, counts.faulty);
+  body_->Put(Z_FINISH);
   const uLong checksum =
       adler32_combine(head.checksum(), body_->checksum(),
                       static_cast<z_off_t>(body_->plain_size()));
   for (const int shift : {24, 16, 8, 0})
     body_->bytes() += static_cast<char>(checksum >> shift);
-  Writer file;
-  file.Put(kCountsFormatVersion);
+  Writer file(version_);
+  file.Put(version_);
   file.Put(head.plain_size() + body_->plain_size());
   constexpr std::string_view kZlibHeader = "\x78\x5e";
   return {absl::StrCat(file.bytes(), kZlibHeader, head.bytes()),
@@ -218,7 +242,7 @@ std::string EncodeCounts(const Counts& counts) {
 absl::StatusOr<Counts> DecodeCounts(std::string_view bytes,
                                     const EvalOptions& options) {
   absl::Status damaged = Invalid("the n-gram counts are damaged");
-  Reader head(bytes);
+  Reader head(bytes, kCountsFormatVersion);
   uint64_t version = 0;
   uLongf size = 0;
   head.Get(version);
@@ -235,7 +259,7 @@ absl::StatusOr<Counts> DecodeCounts(std::string_view bytes,
                  head.rest().size()) != Z_OK) {
     return damaged;
   }
-  Reader body(plain);
+  Reader body(plain, static_cast<int>(version));
   Counts counts;
   body.Get(counts);
   if (!body.ok() || !body.rest().empty()) return damaged;

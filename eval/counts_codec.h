@@ -14,6 +14,9 @@
 // folders. docs/formats.md gives the layout.
 namespace tokendrop {
 
+// Version 2 adds faults, hashes and the scores of a metric.
+inline constexpr int kCountsFormatVersion = 2;
+
 std::string EncodeCounts(const Counts& counts);
 
 // Refuses bytes that are damaged, or that do not fit `options`.
@@ -24,7 +27,7 @@ absl::StatusOr<Counts> DecodeCounts(std::string_view bytes,
 // compressed as it comes; its variants are so alike that little is left.
 class CountsEncoder {
  public:
-  CountsEncoder();
+  explicit CountsEncoder(int version = kCountsFormatVersion);
   ~CountsEncoder();
 
   void Add(const SentenceCounts& sentence);
@@ -38,6 +41,7 @@ class CountsEncoder {
  private:
   class Deflater;
 
+  int version_;
   std::unique_ptr<Deflater> body_;
   size_t sentences_ = 0;
 };

@@ -1,8 +1,10 @@
 #include "eval/eval_options.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <set>
+#include <utility>
 
 #include "core/sha256.h"
 #include "core/translator.h"
@@ -27,6 +29,7 @@ std::string TestSetHash(absl::Span<const Example> examples) {
     hash.AddField(absl::StrCat(example.index, " ", example.references.size()));
     hash.AddField(Compose(example.source));
     for (const std::string& text : example.references) hash.AddField(text);
+    if (example.noisy_source) hash.AddField(Compose(*example.noisy_source));
   }
   return hash.Finish();
 }
@@ -41,12 +44,54 @@ MetricTokenizer ChooseTokenizer(std::string_view target_language,
   return ChooseTokenizer(target_language, references);
 }
 
+void EvalOptions::SetLists(std::vector<Spelling> misspellings,
+                           std::vector<Spelling> informal) {
+  if (misspellings.empty() && informal.empty()) return;
+  lists = std::make_shared<const WordLists>(WordList(std::move(misspellings)),
+                                            WordList(std::move(informal)));
+  lists_hash = lists->Hash();
+}
+
+void EvalOptions::AddGivenNoise() {
+  if (std::ranges::count(noises, NoiseKind::kGiven) == 0)
+    noises.insert(noises.begin(), NoiseKind::kGiven);
+  if (noises.size() > 1) return;
+  rates = RatesOf(NoiseKind::kGiven);
+  variants = 1;
+}
+
+std::vector<double> EvalOptions::RatesOf(NoiseKind noise) const {
+  return noise == NoiseKind::kGiven ? std::vector<double>{0, 1} : rates;
+}
+
 std::vector<Cell> EvalOptions::Cells() const {
-  std::vector<Cell> cells(noises.size() * rates.size());
-  for (size_t i = 0; i < cells.size(); ++i) {
-    cells[i] = {noises[i / rates.size()], rates[i % rates.size()]};
+  std::vector<Cell> cells;
+  for (const NoiseKind noise : noises) {
+    for (const double rate : RatesOf(noise)) cells.push_back({noise, rate});
   }
   return cells;
+}
+
+size_t EvalOptions::Columns() const {
+  const size_t given = std::ranges::count(noises, NoiseKind::kGiven);
+  return ((noises.size() - given) * rates.size() + 2 * given) * variants;
+}
+
+absl::Status CheckNoiseSources(const EvalOptions& options, bool has_twins) {
+  const auto uses = [&options](NoiseKind kind) {
+    return std::ranges::count(options.noises, kind) > 0;
+  };
+  if (uses(NoiseKind::kGiven) != has_twins) {
+    return Invalid(has_twins
+                       ? "a noisy source is measured only as the noise 'given'"
+                       : "the noise 'given' needs a noisy source");
+  }
+  if (uses(NoiseKind::kMisspelling) &&
+      (options.lists == nullptr ||
+       options.lists->misspellings.spellings().empty())) {
+    return Invalid("the noise 'misspelling' needs a list of misspellings");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Validate(const EvalOptions& options) {
@@ -64,7 +109,12 @@ absl::Status Validate(const EvalOptions& options) {
                                         options.Columns(), 1, kMaxColumns));
   TD_RETURN_IF_ERROR(
       CheckRange("fragile sentences", options.fragile_sentences, 0, 1000));
-  return Validate(SearchOptions{.beam = options.beam});
+  if (const NoiseKind last = std::ranges::max(options.noises);
+      options.unit == NoiseUnit::kPiece && last > NoiseKind::kStripAccents) {
+    return Invalid("the noise '", kNoiseKindNames.Name(last),
+                   "' cannot hit pieces");
+  }
+  return Validate(SearchOptions{.beam = options.beam, .text = options.text});
 }
 
 std::string FormatExactly(double value) {
@@ -87,7 +137,8 @@ std::string Signature(const EvalOptions& options, int references,
                       "|nrefs:", references,
                       "|noise:", absl::StrJoin(options.noises, ",", noise),
                       "|rates:", absl::StrJoin(options.rates, ",", rate),
-                      "|icu:", icu_version);
+                      options.lists_hash.empty() ? "" : "|lists:",
+                      options.lists_hash, "|icu:", icu_version);
 }
 
 }  // namespace tokendrop

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,7 @@
 #include "absl/types/span.h"
 #include "core/direction.h"
 #include "core/names.h"
+#include "core/text_options.h"
 #include "eval/metrics/bleu.h"
 #include "eval/noise/noise.h"
 
@@ -19,6 +22,9 @@ struct Example {
   int64_t index = 0;  // In the whole test set; it keys the noise.
   std::string source;
   std::vector<std::string> references;  // Equally many for every example.
+
+  // `source` as someone really typed it: for every example, or for none.
+  std::optional<std::string> noisy_source;
 };
 
 // Identifies the texts of a test set.
@@ -55,9 +61,24 @@ struct EvalOptions {
   // How many of the most fragile sentences to keep. Changes no score.
   int fragile_sentences = 5;
 
-  // As in SearchOptions. It belongs to a system, whose hash covers it, and so
-  // is in no signature.
+  // As in SearchOptions. These belong to a system, and so are in no signature.
   Direction direction;
+  bool split_sentences = true;
+  TextOptions text;
+
+  // A user's lists for noise, or null. A saved report has only their hash.
+  std::shared_ptr<const WordLists> lists;
+  std::string lists_hash;
+
+  void SetLists(std::vector<Spelling> misspellings,
+                std::vector<Spelling> informal);
+
+  // Puts given noise first, unless it is there. If it is the only kind, there
+  // are its own rates and one variant.
+  void AddGivenNoise();
+
+  // `rates`, but 0 and 1 for given noise.
+  std::vector<double> RatesOf(NoiseKind noise) const;
 
   // Every rate of the first noise, then of the second, and so on.
   std::vector<Cell> Cells() const;
@@ -65,10 +86,13 @@ struct EvalOptions {
   Cell CellOf(size_t column) const { return Cells()[column / variants]; }
 
   // Noisy inputs for each sentence, duplicates included: cells times variants.
-  size_t Columns() const { return noises.size() * rates.size() * variants; }
+  size_t Columns() const;
 };
 
 absl::Status Validate(const EvalOptions& options);
+
+// Checks that a run has what its kinds of noise draw on, and uses what it has.
+absl::Status CheckNoiseSources(const EvalOptions& options, bool has_twins);
 
 // Names all that the scores depend on, but for the test set and the systems.
 std::string Signature(const EvalOptions& options, int references,

@@ -5,16 +5,19 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "core/sha256.h"
 
 namespace tokendrop {
 namespace {
 
 std::string DescribeSystems(const Evaluation& evaluation) {
-  return absl::StrJoin(evaluation.systems, ", ",
-                       [](std::string* out, const SystemCounts& system) {
-                         absl::StrAppend(out, system.name, " (",
-                                         system.model_hash.substr(0, 12), ")");
-                       });
+  return absl::StrJoin(
+      evaluation.systems, ", ",
+      [](std::string* out, const SystemCounts& system) {
+        absl::StrAppend(
+            out, system.name, " (", system.model_hash.substr(0, 12), ", ",
+            system.settings.is_ours ? system.settings.Name() : "raw", ")");
+      });
 }
 
 absl::Status CheckSameJob(const Evaluation& a, const Evaluation& b) {
@@ -23,6 +26,8 @@ absl::Status CheckSameJob(const Evaluation& a, const Evaluation& b) {
     return Invalid("one is of ", a.setup.shard.count,
                    " shards and the other of ", b.setup.shard.count);
   }
+  if (a.setup.metric != b.setup.metric)
+    return Invalid("their metric commands differ");
   if (DescribeSystems(a) != DescribeSystems(b)) {
     return Invalid("the systems differ: ", DescribeSystems(a), " against ",
                    DescribeSystems(b));
@@ -42,6 +47,38 @@ absl::StatusOr<Shard> ParseShard(std::string_view text) {
     return Invalid("a shard is I/N, with I from 0 to N - 1; got '", text, "'");
   }
   return shard;
+}
+
+SystemSettings SystemSettings::Of(const EvalOptions& options) {
+  const TextOptions& text = options.text;
+  SystemSettings settings{.split = options.split_sentences,
+                          .repair = text.repair,
+                          .protect = text.protect,
+                          .markup = text.markup};
+  if (text.glossary.empty() && text.keep.empty()) return settings;
+  Sha256 hash;
+  hash.AddField(absl::StrCat(text.keep.size()));
+  for (const std::string& pattern : text.keep) hash.AddField(pattern);
+  for (const Term& term : text.glossary) {
+    hash.AddField(term.source);
+    hash.AddField(term.target);
+  }
+  settings.terms_hash = hash.Finish().substr(0, 12);
+  return settings;
+}
+
+std::string SystemSettings::Name() const {
+  std::vector<std::string> words;
+  if (split) words.emplace_back("split");
+  if (repair) words.emplace_back("repair");
+  if (protect) words.emplace_back("protect");
+  if (markup != Markup::kNone) words.push_back(kMarkupNames.Name(markup));
+  if (!terms_hash.empty()) words.push_back("terms " + terms_hash);
+  return words.empty() ? "raw" : absl::StrJoin(words, ", ");
+}
+
+std::string SystemSettings::Describe(int beam) const {
+  return is_ours ? absl::StrCat("beam ", beam, ", ", Name()) : "";
 }
 
 std::string Setup::Signature() const {

@@ -31,6 +31,7 @@ struct Setup {
   int64_t test_set_size = 0;
   std::string test_set_hash;
   Shard shard;
+  std::string metric;  // The command that also scored the outputs, if any.
 
   std::string Signature() const;
 };
@@ -42,10 +43,30 @@ Setup SetupFor(absl::Span<const Example> examples, const EvalOptions& options,
 // Checks that scores under the two mean the same. Shards may differ.
 absl::Status CheckComparable(const Setup& a, const Setup& b);
 
+// What a system did besides its weights. The defaults are those of counts that
+// were saved without any.
+struct SystemSettings {
+  bool is_ours = true;  // Nothing is known of any other.
+  bool split = false;
+  bool repair = false;
+  bool protect = false;
+  Markup markup = Markup::kNone;
+  std::string terms_hash;  // Of the glossary and the patterns to keep, if any.
+
+  static SystemSettings Of(const EvalOptions& options);
+
+  // "split, repair, protect", or "raw".
+  std::string Name() const;
+
+  // The same after the beam. Empty for a system that is not ours.
+  std::string Describe(int beam) const;
+};
+
 struct SystemCounts {
   std::string name;
   std::string model_hash;
   Counts counts;
+  SystemSettings settings;
 };
 
 // Some systems' counts on the same sentences.

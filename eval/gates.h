@@ -19,6 +19,11 @@ struct Gates {
   // Fails when a loss of more BLEU than this, against the first system, is
   // shown: when even the upper bound of the difference lies below its negative.
   std::optional<double> max_regression;
+  std::optional<double> max_metric_regression;  // The same, for Setup::metric.
+
+  // These need no references.
+  std::optional<double> min_consistency;
+  std::optional<double> max_errors;  // The share of outputs with any fault.
 };
 
 // Checks, before a run, that the gates can be judged on it.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "eval/metrics/score_warnings.h"
 
 namespace tokendrop {
@@ -91,34 +93,102 @@ CellScores ScoreCell(const Sentences& sentences, const Setup& setup,
   return scores;
 }
 
-void AddIntervals(Report& report, const CallContext& call) {
-  const EvalOptions& options = report.setup.options;
-  const Bootstrap bootstrap(report.sentences, options.seed);
-  const size_t cells = options.Cells().size();
+// The differences of all cells and systems that hold together.
+double Comparisons(const Report& report) {
+  const std::vector<Cell> cells = report.setup.options.Cells();
   // Every kind of noise has the same cell at rate 0, which is one comparison.
-  const size_t repeats =
-      std::ranges::count(options.rates, 0.0) * (options.noises.size() - 1);
-  const auto comparisons =
-      static_cast<double>((cells - repeats) * (report.systems.size() - 1));
-  for (size_t cell = 0; cell < cells && call.Check().ok(); ++cell) {
-    std::vector<double> first;
-    for (SystemReport& system : report.systems) {
-      std::vector<double> means =
-          bootstrap.MeanBleu(system.counts.sentences, options, cell, call);
-      CellScores& scores = system.results[cell];
-      scores.bleu_interval = CentralInterval(means, kAlpha);
-      if (first.empty()) {
-        first = std::move(means);
-        continue;
-      }
-      std::ranges::transform(means, first, means.begin(), std::minus());
-      scores.difference = {
-          .bleu = scores.bleu.value_or(0) -
-                  report.systems[0].results[cell].bleu.value_or(0),
-          .interval = CentralInterval(means, kAlpha),
-          .adjusted_interval = CentralInterval(means, kAlpha / comparisons)};
+  const auto clean = std::ranges::count(cells, 0.0, &Cell::rate);
+  return static_cast<double>(
+      (std::ssize(cells) - std::max<ptrdiff_t>(clean - 1, 0)) *
+      (std::ssize(report.systems) - 1));
+}
+
+// `resampled` and `first` are two systems' scores on the same resamples.
+Difference Compare(double difference, std::vector<double> resampled,
+                   const std::vector<double>& first, double comparisons) {
+  std::ranges::transform(resampled, first, resampled.begin(), std::minus());
+  return {
+      .bleu = difference,
+      .interval = CentralInterval(resampled, kAlpha),
+      .adjusted_interval = CentralInterval(resampled, kAlpha / comparisons)};
+}
+
+void AddBleuIntervals(Report& report, size_t cell, const Bootstrap& bootstrap,
+                      const CallContext& call) {
+  std::vector<double> first;
+  for (SystemReport& system : report.systems) {
+    std::vector<double> means = bootstrap.MeanBleu(
+        system.counts.sentences, report.setup.options, cell, call);
+    CellScores& scores = system.results[cell];
+    scores.bleu_interval = CentralInterval(means, kAlpha);
+    if (first.empty()) {
+      first = std::move(means);
+      continue;
     }
+    scores.difference =
+        Compare(scores.bleu.value_or(0) -
+                    report.systems[0].results[cell].bleu.value_or(0),
+                std::move(means), first, Comparisons(report));
   }
+}
+
+// `bootstrap` may be null.
+Estimate EstimateOf(const std::vector<double>& values,
+                    const Bootstrap* bootstrap) {
+  Estimate estimate{.mean = std::accumulate(values.begin(), values.end(), 0.0) /
+                            static_cast<double>(values.size())};
+  if (bootstrap != nullptr)
+    estimate.interval = CentralInterval(bootstrap->Means(values), kAlpha);
+  return estimate;
+}
+
+void AddErrors(SystemReport& system, const EvalOptions& options, size_t cell,
+               const Bootstrap* bootstrap) {
+  if (!HasFaults(system.counts.sentences)) return;
+  const ErrorShares shares =
+      ErrorsInCell(system.counts.sentences, options, cell, system.examples);
+  auto& errors = system.results[cell].errors.emplace();
+  for (size_t kind = 0; kind < kErrorKinds; ++kind)
+    errors[kind] = EstimateOf(shares[kind], bootstrap);
+}
+
+void AddMetric(Report& report, size_t cell, const Bootstrap* bootstrap) {
+  const size_t variants = report.setup.options.variants;
+  std::vector<double> first;
+  for (SystemReport& system : report.systems) {
+    std::vector<double> values;
+    for (const SentenceCounts& sentence : system.counts.sentences) {
+      std::vector<double> scores(variants);
+      for (size_t v = 0; v < variants; ++v)
+        scores[v] = sentence.metric[sentence.choices[cell * variants + v]];
+      values.push_back(Mean(scores));
+    }
+    CellScores& scores = system.results[cell];
+    scores.metric = EstimateOf(values, bootstrap);
+    if (bootstrap == nullptr) continue;
+    if (first.empty()) {
+      first = bootstrap->Means(values);
+      continue;
+    }
+    scores.metric_difference = Compare(
+        scores.metric->mean - report.systems[0].results[cell].metric->mean,
+        bootstrap->Means(values), first, Comparisons(report));
+  }
+}
+
+std::optional<std::string> CollapseWarning(const SystemReport& system) {
+  double most = 0;
+  for (const CellScores& scores : system.results) {
+    if (scores.errors)
+      most = std::max(
+          most, (*scores.errors)[static_cast<size_t>(Fault::kCollapsed)].mean);
+  }
+  constexpr double kWorthAWarning = 0.05;
+  if (most < kWorthAWarning) return std::nullopt;
+  return absl::StrFormat(
+      "up to %.0f%% of its outputs have collapsed: they are the same for many "
+      "different sources, which raises CONSIS",
+      100 * most);
 }
 
 }  // namespace
@@ -136,15 +206,30 @@ Report MakeReport(Evaluation evaluation, bool intervals,
       if (!call.Check().ok()) return report;
       system.results.push_back(ScoreCell(sentences, report.setup, cell));
     }
-    for (const auto& warning : {NoFourGramWarning(CleanCounts(sentences)),
-                                SpellingWarning(system.counts.in_clean_outputs,
-                                                system.counts.in_references)}) {
-      if (warning) {
+    system.examples = system.counts.faulty;
+  }
+  const EvalOptions& options = report.setup.options;
+  const auto bootstrap = intervals ? std::make_unique<const Bootstrap>(
+                                         report.sentences, options.seed)
+                                   : nullptr;
+  for (size_t cell = 0; cell < options.Cells().size() && call.Check().ok();
+       ++cell) {
+    if (intervals && report.setup.references > 0)
+      AddBleuIntervals(report, cell, *bootstrap, call);
+    for (SystemReport& system : report.systems)
+      AddErrors(system, options, cell, bootstrap.get());
+    if (!report.setup.metric.empty()) AddMetric(report, cell, bootstrap.get());
+  }
+  for (const SystemReport& system : report.systems) {
+    const Counts& counts = system.counts;
+    for (const auto& warning :
+         {NoFourGramWarning(CleanCounts(counts.sentences)),
+          SpellingWarning(counts.in_clean_outputs, counts.in_references),
+          CollapseWarning(system)}) {
+      if (warning)
         report.warnings.push_back(absl::StrCat(system.name, ": ", *warning));
-      }
     }
   }
-  if (intervals && report.setup.references > 0) AddIntervals(report, call);
   return report;
 }
 

@@ -1,12 +1,14 @@
 #ifndef TOKENDROP_EVAL_REPORT_H_
 #define TOKENDROP_EVAL_REPORT_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "eval/bootstrap.h"
+#include "eval/error_counts.h"
 #include "eval/evaluation.h"
 
 namespace tokendrop {
@@ -21,6 +23,12 @@ struct Difference {
   Interval adjusted_interval;
 };
 
+// The mean over all outputs of some number, with its 95% interval.
+struct Estimate {
+  double mean = 0;
+  std::optional<Interval> interval;
+};
+
 // Each measure is the mean over the variants. Those that need references are
 // empty without them.
 struct CellScores {
@@ -33,10 +41,19 @@ struct CellScores {
   std::optional<double> robust;  // Empty too if clean BLEU is 0.
   double consistency = 0;
   std::optional<Difference> difference;
+
+  // The share of outputs with each of ErrorName's kinds. Empty for counts that
+  // were saved without faults.
+  std::optional<std::array<Estimate, kErrorKinds>> errors;
+
+  // Of Setup::metric. The difference's `bleu` is in the metric's own unit.
+  std::optional<Estimate> metric;
+  std::optional<Difference> metric_difference;
 };
 
 struct SystemReport : SystemCounts {
-  std::vector<CellScores> results;  // In the order of EvalOptions::Cells.
+  std::vector<CellScores> results;     // In the order of EvalOptions::Cells.
+  std::vector<FaultExample> examples;  // Those of `counts`, and collapsed ones.
 };
 
 struct Report {

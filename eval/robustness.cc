@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/text/faults.h"
+#include "core/unicode.h"
 
 namespace tokendrop {
 namespace {
@@ -67,17 +69,20 @@ struct Pending {
 
 // Calls `take(column, variant)` for each column in order.
 template <typename Take>
-absl::Status MakeVariants(const TextUnits& clean, int64_t index,
+absl::Status MakeVariants(const TextUnits& clean, const Example& example,
                           const EvalOptions& options, const CallContext& call,
                           Take take) {
   size_t column = 0;
+  NoiseSources sources{.lists = options.lists.get()};
+  if (example.noisy_source) sources.twin = *example.noisy_source;
   for (const Cell& cell : options.Cells()) {
     for (int variant = 0; variant < options.variants; ++variant) {
       TD_RETURN_IF_ERROR(call.Check());
       take(column++, AddNoise(clean, cell.noise, cell.rate,
                               {.seed = options.seed,
-                               .sentence = static_cast<uint64_t>(index),
-                               .variant = static_cast<uint64_t>(variant)}));
+                               .sentence = static_cast<uint64_t>(example.index),
+                               .variant = static_cast<uint64_t>(variant)},
+                              sources));
     }
   }
   return absl::OkStatus();
@@ -94,13 +99,47 @@ absl::StatusOr<Pending> Prepare(const Example& example,
       .clean_input = inputs.Add(clean.text)};
   pending.counts.changed_units.resize(options.Columns() / options.variants);
   TD_RETURN_IF_ERROR(MakeVariants(
-      clean, example.index, options, call,
-      [&](size_t column, NoisyText variant) {
+      clean, example, options, call, [&](size_t column, NoisyText variant) {
         pending.counts.changed_units[column / options.variants] +=
             variant.changed_units;
         pending.inputs.push_back(inputs.Add(std::move(variant.text)));
       }));
   return pending;
+}
+
+// FNV-1a, which is the same on every machine.
+uint64_t StableHash(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text)
+    hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3;
+  return hash;
+}
+
+// Fills in the faults of each column, and gives the first example of each kind.
+std::vector<FaultExample> CountFaults(const std::vector<std::string>& inputs,
+                                      const std::vector<Translation>& outputs,
+                                      Pending& pending) {
+  SentenceCounts& counts = pending.counts;
+  counts.source_hash = StableHash(Lowercase(inputs[pending.clean_input]));
+  absl::flat_hash_map<uint32_t, uint8_t> faults_of;
+  std::vector<FaultExample> examples;
+  for (const uint32_t input : pending.inputs) {
+    const auto [entry, is_new] = faults_of.try_emplace(input);
+    for (Warning& warning : is_new
+                                ? FindFaults(inputs[input], outputs[input].text)
+                                : std::vector<Warning>()) {
+      entry->second |= 1U << static_cast<unsigned>(warning.kind);
+      if (std::ranges::count(examples, warning.kind, &FaultExample::kind) > 0)
+        continue;
+      examples.push_back({.kind = warning.kind,
+                          .index = counts.index,
+                          .column = static_cast<uint32_t>(counts.faults.size()),
+                          .exchange = {inputs[input], outputs[input].text},
+                          .text = std::move(warning.text)});
+    }
+    counts.faults.push_back(entry->second);
+  }
+  return examples;
 }
 
 absl::Status CountOutputs(const Example& example,
@@ -120,6 +159,7 @@ absl::Status CountOutputs(const Example& example,
     if (is_new) {
       counts.outputs.push_back(OutputCounts::From(
           bleu.Count(text), chrf.Count(text), clean_bleu.Count(text)));
+      counts.output_hashes.push_back(StableHash(text));
     }
     return entry->second;
   };
@@ -195,8 +235,7 @@ absl::StatusOr<std::vector<Chunk>> PlanChunks(
       if (!groups.Join(owner, i)) owner = i;
     };
     const TextUnits clean = segmenter(examples[i].source);
-    TD_RETURN_IF_ERROR(
-        MakeVariants(clean, examples[i].index, options, call, join));
+    TD_RETURN_IF_ERROR(MakeVariants(clean, examples[i], options, call, join));
     join(0, {.text = clean.text});
   }
   std::map<size_t, std::vector<size_t>> members;
@@ -220,6 +259,15 @@ absl::StatusOr<std::vector<Chunk>> PlanChunks(
   return chunks;
 }
 
+absl::StatusOr<std::vector<std::string>> DistinctInputs(
+    const Chunk& chunk, const EvalOptions& options, const CallContext& call) {
+  Inputs inputs;
+  for (const Example& example : chunk)
+    TD_RETURN_IF_ERROR(
+        Prepare(example, WordUnits, options, call, inputs).status());
+  return inputs.texts();
+}
+
 absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
                                   const EvalOptions& options, bool keep_texts,
                                   const CallContext& call) {
@@ -234,8 +282,9 @@ absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
       const std::vector<Translation> outputs,
       subject.translator->Translate(inputs.texts(),
                                     {.beam = options.beam,
-                                     .split_sentences = false,
-                                     .direction = options.direction},
+                                     .split_sentences = options.split_sentences,
+                                     .direction = options.direction,
+                                     .text = options.text},
                                     call));
   const auto exchange = [&](uint32_t input) {
     return Exchange{inputs.texts()[input], outputs[input].text};
@@ -246,6 +295,8 @@ absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
     Pending& pending = sentences[i];
     TD_RETURN_IF_ERROR(
         CountOutputs(chunk[i], outputs, options.bleu, call, pending));
+    counts.Add({.faulty = CountFaults(inputs.texts(), outputs, pending)},
+               options.fragile_sentences);
     counts.in_clean_outputs.Add(outputs[pending.clean_input].text);
     for (const std::string& text : chunk[i].references) {
       counts.in_references.Add(text);

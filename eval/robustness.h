@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_EVAL_ROBUSTNESS_H_
 #define TOKENDROP_EVAL_ROBUSTNESS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -27,7 +28,10 @@ inline constexpr size_t kChunkInputs = 8000;
 // The bytes of all the noisy inputs of `example`, were noise to add none.
 inline int64_t VariantBytes(const Example& example,
                             const EvalOptions& options) {
-  return std::ssize(example.source) * static_cast<int64_t>(options.Columns());
+  const size_t longest =
+      std::max(example.source.size(),
+               example.noisy_source ? example.noisy_source->size() : 0);
+  return static_cast<int64_t>(longest * options.Columns());
 }
 
 // Refuses an example whose VariantBytes pass `most`, naming its line.
@@ -57,8 +61,12 @@ struct Subject {
   Segmenter segmenter = WordUnits;
 };
 
+// The texts that CountChunk would translate.
+absl::StatusOr<std::vector<std::string>> DistinctInputs(
+    const Chunk& chunk, const EvalOptions& options, const CallContext& call);
+
 // Makes every variant of every example, translates each distinct one once and
-// counts n-grams. `keep_texts` fills SentenceCounts::texts.
+// counts n-grams and faults. `keep_texts` fills SentenceCounts::texts.
 absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
                                   const EvalOptions& options, bool keep_texts,
                                   const CallContext& call);
