@@ -27,6 +27,9 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .2em .7em; border-bottom: 1px solid #ddd; text-align: left;
          white-space: nowrap; }
 .number { text-align: right; }
+.prose td { white-space: normal; vertical-align: top; overflow-wrap: anywhere; }
+.verdict { background: #f3f6f9; border-left: 4px solid #0072b2;
+           padding: .2em 1em; font-size: 1.1em; }
 figure { margin: 1em 0; padding-left: 1em; border-left: 3px solid #ddd; }
 figcaption, dt, footer { color: #595959; }
 dl { display: grid; grid-template-columns: 7.5em 1fr; margin: .2em 0; }
@@ -94,9 +97,10 @@ std::string FragileHtml(const FragileSentence& sentence,
       "</dl></figure>\n");
 }
 
-std::string TableHtml(const Table& table) {
-  std::string html = absl::StrCat("<h2>", EscapeMarkup(table.title),
-                                  "</h2>\n<div class=\"scroll\"><table>\n");
+std::string TableHtml(const Table& table, std::string_view style = "scroll") {
+  std::string html =
+      absl::StrCat("<h2>", EscapeMarkup(table.title), "</h2>\n<div class=\"",
+                   style, "\"><table>\n");
   for (const std::vector<std::string>& row : table.rows) {
     const char* tag = &row == table.rows.data() ? "th" : "td";
     html += "<tr>";
@@ -114,17 +118,26 @@ std::string TableHtml(const Table& table) {
 
 std::string ToHtml(const Report& report) {
   const EvalOptions& options = report.setup.options;
-  std::string html = absl::StrCat(
-      kHead, "<p>", Scope(report), ".",
+  std::string html = absl::StrCat(kHead, "<section class=\"verdict\">\n");
+  for (const SystemReport& system : report.systems) {
+    absl::StrAppend(&html, "<p><b>", EscapeMarkup(system.name), ".</b> ",
+                    VerdictOn(system, report), "</p>\n");
+  }
+  for (const std::string& warning : report.warnings)
+    absl::StrAppend(&html, "<p>Warning: ", EscapeMarkup(warning), "</p>\n");
+  absl::StrAppend(
+      &html, "</section>\n<p>", Scope(report), ".",
       report.setup.references > 0 ? " Bands are 95% intervals." : "", "</p>\n");
   for (const NoiseKind noise : options.noises) html += PlotSvg(report, noise);
-  for (const Table& table : HeadlineTables(report)) html += TableHtml(table);
-  html += TableHtml(DetailTable(report));
+  for (const Table& table : AllTables(report)) html += TableHtml(table);
   std::string footer;
   for (const SystemReport& system : report.systems) {
     const std::string name = EscapeMarkup(system.name);
-    absl::StrAppend(&footer, name, ": hash ", EscapeMarkup(system.model_hash),
-                    ", ", system.counts.decoded, " inputs decoded<br>\n");
+    absl::StrAppend(&footer, name, ": ",
+                    EscapeMarkup(Provenance(system, report, std::string::npos)),
+                    "<br>\n");
+    if (!system.examples.empty())
+      html += TableHtml(ErrorExamples(system, options), "prose");
     if (system.counts.fragile.empty()) continue;
     absl::StrAppend(&html, "<h2>Most fragile sentences of ", name, "</h2>\n");
     for (const FragileSentence& sentence : system.counts.fragile) {

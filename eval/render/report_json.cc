@@ -15,25 +15,76 @@ Json OrNull(const std::optional<double>& value) {
   return value ? Json(*value) : Json();
 }
 
+Json OrNull(const std::optional<Interval>& interval) {
+  return interval ? ToJson(*interval) : Json();
+}
+
+Json ToJson(const std::optional<Difference>& difference, const char* key) {
+  if (!difference) return {};
+  return {{key, difference->bleu},
+          {"interval", ToJson(difference->interval)},
+          {"adjusted_interval", ToJson(difference->adjusted_interval)}};
+}
+
+Json ToJson(const SystemSettings& settings, int beam) {
+  if (!settings.is_ours) return {};
+  return {{"beam", beam},
+          {"split", settings.split},
+          {"repair", settings.repair},
+          {"protect", settings.protect},
+          {"markup", kMarkupNames.Name(settings.markup)},
+          {"terms_hash", settings.terms_hash}};
+}
+
+absl::StatusOr<SystemSettings> ParseSettings(const Json& system) {
+  SystemSettings settings;
+  if (!system.contains("settings")) return settings;
+  if (system["settings"].is_null()) return SystemSettings{.is_ours = false};
+  JsonFields fields(system["settings"]);
+  fields.Read("split", settings.split);
+  fields.Read("repair", settings.repair);
+  fields.Read("protect", settings.protect);
+  fields.Read("markup", kMarkupNames, settings.markup);
+  fields.Read("terms_hash", settings.terms_hash);
+  TD_RETURN_IF_ERROR(fields.status());
+  return settings;
+}
+
+Json ToJson(const FaultExample& example, const EvalOptions& options) {
+  const Cell cell = options.CellOf(example.column);
+  return {{"kind", kFaultNames.Name(example.kind)},
+          {"sentence", example.index},
+          {"noise", kNoiseKindNames.Name(cell.noise)},
+          {"rate", cell.rate},
+          {"variant", example.column % options.variants},
+          {"input", example.exchange.input},
+          {"output", example.exchange.output},
+          {"text", example.text}};
+}
+
 Json ToJson(const CellScores& scores) {
-  Json difference;
-  if (scores.difference) {
-    difference = {
-        {"bleu", scores.difference->bleu},
-        {"interval", ToJson(scores.difference->interval)},
-        {"adjusted_interval", ToJson(scores.difference->adjusted_interval)}};
+  Json errors;
+  Json error_intervals;
+  for (size_t kind = 0; scores.errors && kind < kErrorKinds; ++kind) {
+    errors[ErrorName(kind)] = (*scores.errors)[kind].mean;
+    error_intervals[ErrorName(kind)] = OrNull((*scores.errors)[kind].interval);
   }
-  return {{"noise", kNoiseKindNames.Name(scores.cell.noise)},
-          {"rate", scores.cell.rate},
-          {"replaced_fraction", scores.replaced_fraction},
-          {"bleu", OrNull(scores.bleu)},
-          {"bleu_stddev", OrNull(scores.bleu_stddev)},
-          {"bleu_interval",
-           scores.bleu_interval ? ToJson(*scores.bleu_interval) : Json()},
-          {"chrf", OrNull(scores.chrf)},
-          {"robust", OrNull(scores.robust)},
-          {"consistency", scores.consistency},
-          {"difference", difference}};
+  return {
+      {"noise", kNoiseKindNames.Name(scores.cell.noise)},
+      {"rate", scores.cell.rate},
+      {"replaced_fraction", scores.replaced_fraction},
+      {"bleu", OrNull(scores.bleu)},
+      {"bleu_stddev", OrNull(scores.bleu_stddev)},
+      {"bleu_interval", OrNull(scores.bleu_interval)},
+      {"chrf", OrNull(scores.chrf)},
+      {"robust", OrNull(scores.robust)},
+      {"consistency", scores.consistency},
+      {"difference", ToJson(scores.difference, "bleu")},
+      {"errors", errors},
+      {"error_intervals", error_intervals},
+      {"metric", scores.metric ? Json(scores.metric->mean) : Json()},
+      {"metric_interval", OrNull(scores.metric.value_or(Estimate()).interval)},
+      {"metric_difference", ToJson(scores.metric_difference, "metric")}};
 }
 
 Json ToJson(const SystemReport& system, const EvalOptions& options) {
@@ -54,11 +105,16 @@ Json ToJson(const SystemReport& system, const EvalOptions& options) {
                        {"clean_output", sentence.clean.output},
                        {"noisy_output", sentence.noisy.output}});
   }
+  Json examples = Json::array();
+  for (const FaultExample& example : system.examples)
+    examples.push_back(ToJson(example, options));
   return {{"name", system.name},
           {"model_hash", system.model_hash},
+          {"settings", ToJson(system.settings, options.beam)},
           {"decoded", system.counts.decoded},
           {"results", results},
           {"fragile_sentences", fragile},
+          {"error_examples", examples},
           {"counts", absl::Base64Escape(EncodeCounts(system.counts))}};
 }
 
@@ -76,7 +132,8 @@ Json ToJson(const EvalOptions& options) {
           {"tokenize", kMetricTokenizerNames.Name(options.bleu.tokenizer)},
           {"lowercase", options.bleu.lowercase},
           {"multi_bleu", options.bleu.multi_bleu},
-          {"fragile", options.fragile_sentences}};
+          {"fragile", options.fragile_sentences},
+          {"lists_hash", options.lists_hash}};
 }
 
 absl::StatusOr<EvalOptions> ParseOptions(const Json& json) {
@@ -93,6 +150,7 @@ absl::StatusOr<EvalOptions> ParseOptions(const Json& json) {
   fields.Read("lowercase", options.bleu.lowercase);
   fields.Read("multi_bleu", options.bleu.multi_bleu);
   fields.Read("fragile", options.fragile_sentences);
+  options.lists_hash = fields.ReadOr<std::string>("lists_hash", "");
   TD_RETURN_IF_ERROR(fields.status());
   for (const std::string& name : noises) {
     TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
@@ -107,6 +165,7 @@ bool HasEverySentence(const Counts& counts, const Setup& setup) {
   int64_t next = setup.shard.index;
   for (const SentenceCounts& sentence : counts.sentences) {
     if (sentence.index != next || next >= setup.test_set_size) return false;
+    if (!setup.metric.empty() && sentence.metric.empty()) return false;
     next += setup.shard.count;
   }
   return next >= setup.test_set_size;
@@ -120,6 +179,7 @@ absl::StatusOr<SystemCounts> ParseSystem(const Json& json, const Setup& setup) {
   fields.Read("model_hash", system.model_hash);
   fields.Read("counts", base64);
   TD_RETURN_IF_ERROR(fields.status());
+  TD_ASSIGN_OR_RETURN(system.settings, ParseSettings(json));
   std::string bytes;
   if (!absl::Base64Unescape(base64, &bytes)) bytes.clear();
   TD_ASSIGN_OR_RETURN(system.counts, DecodeCounts(bytes, setup.options));
@@ -143,6 +203,7 @@ std::string ToJsonText(const Report& report) {
       {"shard", absl::StrCat(setup.shard.index, "/", setup.shard.count)},
       {"icu_version", setup.icu_version},
       {"options", ToJson(setup.options)},
+      {"metric_command", setup.metric},
       {"warnings", report.warnings},
       {"systems", Json::array()}};
   for (const SystemReport& system : report.systems) {
@@ -163,6 +224,7 @@ absl::StatusOr<Evaluation> ParseReport(std::string_view text) {
   fields.Read("references", setup.references);
   fields.Read("shard", shard);
   fields.Read("icu_version", setup.icu_version);
+  setup.metric = fields.ReadOr<std::string>("metric_command", "");
   const Json& options = fields.Get("options");
   const Json& systems = fields.Get("systems");
   TD_RETURN_IF_ERROR(fields.status());

@@ -131,7 +131,7 @@ std::string PlotSvg(const Report& report, NoiseKind noise) {
       }
     }
   }
-  const auto rates = std::ranges::minmax(report.setup.options.rates);
+  const auto rates = std::ranges::minmax(report.setup.options.RatesOf(noise));
   const Axis x = Axis::Covering(rates.min, rates.max, 0.01, kLeft, kRight);
   const Axis y = Axis::Covering(range.low, range.high, 1, kBottom, kTop);
 
@@ -145,7 +145,9 @@ std::string PlotSvg(const Report& report, NoiseKind noise) {
       "<text x='%d' y='20' font-size='14' font-weight='bold'>%s</text>\n"
       "<text x='%d' y='%d' text-anchor='middle'>share of %ss hit</text>\n%s",
       title, kWidth, height, kWidth, kLeft, title, (kLeft + kRight) / 2,
-      kBottom + 36, kNoiseUnitNames.Name(report.setup.options.unit),
+      kBottom + 36,
+      HitsLines(noise) ? "line"
+                       : kNoiseUnitNames.Name(report.setup.options.unit),
       Grid(x, y));
   for (size_t i = 0; i < report.systems.size(); ++i) {
     const SystemReport& system = report.systems[i];

@@ -1,5 +1,6 @@
 #include "eval/render/report_tables.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_format.h"
@@ -33,6 +34,79 @@ void AddReferenceMeasures(const CellScores& scores, bool compared,
                     : "");
 }
 
+std::vector<std::string> RowStart(const SystemReport& system,
+                                  const CellScores& scores) {
+  return {system.name, kNoiseKindNames.Name(scores.cell.noise),
+          RateLabel(scores.cell.rate)};
+}
+
+Table ErrorTable(const Report& report) {
+  Table table{.title = "Outputs with errors, in percent",
+              .text_columns = 2,
+              .rows = {{"system", "noise", "rate"}}};
+  for (size_t kind = 0; kind < kErrorKinds; ++kind)
+    table.rows[0].push_back(ErrorName(kind));
+  table.rows[0].emplace_back("95% interval");
+  for (const SystemReport& system : report.systems) {
+    for (const CellScores& scores : system.results) {
+      if (!scores.errors) continue;
+      std::vector<std::string>& row =
+          table.rows.emplace_back(RowStart(system, scores));
+      for (const Estimate& share : *scores.errors)
+        row.push_back(Fixed(100 * share.mean, 1));
+      const Interval any = scores.errors->back().interval.value_or(Interval{});
+      row.push_back(
+          absl::StrFormat("[%.1f, %.1f]", 100 * any.low, 100 * any.high));
+    }
+  }
+  return table;
+}
+
+Table MetricTable(const Report& report) {
+  Table table{.title = "The metric of " + report.setup.metric,
+              .text_columns = 2,
+              .rows = {{"system", "noise", "rate", "score", "95% interval",
+                        "against the first"}}};
+  for (const SystemReport& system : report.systems) {
+    for (const CellScores& scores : system.results) {
+      if (!scores.metric) continue;
+      const Interval interval = scores.metric->interval.value_or(Interval{});
+      const std::optional<Difference>& gap = scores.metric_difference;
+      std::vector<std::string>& row =
+          table.rows.emplace_back(RowStart(system, scores));
+      row.insert(row.end(),
+                 {Fixed(scores.metric->mean, 4),
+                  absl::StrFormat("[%.4f, %.4f]", interval.low, interval.high),
+                  gap ? absl::StrFormat("%+.4f [%+.4f, %+.4f]", gap->bleu,
+                                        gap->interval.low, gap->interval.high)
+                      : ""});
+    }
+  }
+  return table;
+}
+
+std::string NoiseName(const Cell& cell) {
+  if (cell.noise == NoiseKind::kGiven) return "the noisy source";
+  return absl::StrCat(kNoiseKindNames.Name(cell.noise), " noise at ",
+                      FormatExactly(cell.rate));
+}
+
+std::string DescribeErrors(const CellScores& scores) {
+  if (!scores.errors) return "";
+  const auto& errors = *scores.errors;
+  if (errors.back().mean == 0) return " No output there shows an error.";
+  constexpr std::array<const char*, kFaults> kPhrases = {
+      "a lost number",    "a lost placeholder, link or emoji",
+      "a runaway repeat", "an untranslated copy",
+      "an odd length",    "one output for many sources"};
+  const size_t most = std::ranges::max_element(errors.begin(), errors.end() - 1,
+                                               {}, &Estimate::mean) -
+                      errors.begin();
+  return absl::StrFormat(
+      " There, %.1f%% of outputs show an error, most often %s (%.1f%%).",
+      100 * errors.back().mean, kPhrases[most], 100 * errors[most].mean);
+}
+
 }  // namespace
 
 const char* HeadlineName(const Report& report) {
@@ -51,7 +125,7 @@ std::vector<Table> HeadlineTables(const Report& report) {
     table.title = absl::StrCat(HeadlineName(report), " by rate of ",
                                kNoiseKindNames.Name(noise), " noise");
     table.rows.push_back({"system"});
-    for (const double rate : options.rates) {
+    for (const double rate : options.RatesOf(noise)) {
       table.rows.back().push_back(RateLabel(rate));
     }
     for (const SystemReport& system : report.systems) {
@@ -85,6 +159,65 @@ Table DetailTable(const Report& report) {
     }
   }
   return table;
+}
+
+std::vector<Table> AllTables(const Report& report) {
+  std::vector<Table> tables = HeadlineTables(report);
+  tables.insert(tables.end(),
+                {DetailTable(report), MetricTable(report), ErrorTable(report)});
+  std::erase_if(tables,
+                [](const Table& table) { return table.rows.size() == 1; });
+  return tables;
+}
+
+Table ErrorExamples(const SystemReport& system, const EvalOptions& options) {
+  Table table{.title = "Examples of errors of " + system.name,
+              .text_columns = 4,
+              .rows = {{"error", "where", "input", "output"}}};
+  for (const FaultExample& example : system.examples) {
+    const Cell cell = options.CellOf(example.column);
+    const bool names_text = example.kind < Fault::kCopies;
+    table.rows.push_back(
+        {absl::StrCat(kFaultNames.Name(example.kind),
+                      names_text ? ": " + example.text : ""),
+         absl::StrCat("line ", example.index + 1, ", ",
+                      cell.rate == 0 ? "clean" : NoiseName(cell)),
+         example.exchange.input, example.exchange.output});
+  }
+  return table;
+}
+
+std::string Provenance(const SystemReport& system, const Report& report,
+                       size_t digits) {
+  const std::string settings =
+      system.settings.Describe(report.setup.options.beam);
+  return absl::StrCat("hash ", system.model_hash.substr(0, digits), ", ",
+                      system.counts.decoded, " inputs decoded",
+                      settings.empty() ? "" : "; ", settings);
+}
+
+std::string VerdictOn(const SystemReport& system, const Report& report) {
+  const CellScores& worst =
+      *std::ranges::min_element(system.results, {}, Headline);
+  if (worst.cell.rate == 0) {
+    const bool has_noise =
+        std::ranges::max(report.setup.options.Cells(), {}, &Cell::rate).rate >
+        0;
+    return absl::StrFormat(
+        "%s %s is %.1f on clean text.%s",
+        has_noise ? "No noise hurts it." : "No noise was added.",
+        HeadlineName(report), Headline(worst), DescribeErrors(worst));
+  }
+  std::string loss = absl::StrFormat(
+      "its outputs keep %.0f of 100 in likeness to the clean ones",
+      worst.consistency);
+  if (worst.robust && *worst.robust > 0) {
+    loss = absl::StrFormat("BLEU goes from %.1f to %.1f (%+.0f%%)",
+                           *worst.bleu / *worst.robust, *worst.bleu,
+                           100 * (*worst.robust - 1));
+  }
+  return absl::StrCat("It suffers most from ", NoiseName(worst.cell), ": ",
+                      loss, ".", DescribeErrors(worst));
 }
 
 std::string Scope(const Report& report) {

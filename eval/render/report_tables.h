@@ -26,6 +26,22 @@ std::vector<Table> HeadlineTables(const Report& report);
 // Every measure, a row for each system and cell.
 Table DetailTable(const Report& report);
 
+// The headline tables, that of details, and those of a metric and of errors
+// where there are any.
+std::vector<Table> AllTables(const Report& report);
+
+// A row for each example of a fault, or only the header.
+Table ErrorExamples(const SystemReport& system, const EvalOptions& options);
+
+// "hash 5d41402abc4b, beam 4, raw, 120 inputs decoded", with `digits` of the
+// hash.
+std::string Provenance(const SystemReport& system, const Report& report,
+                       size_t digits);
+
+// In a sentence or two: which noise hurts `system` most, by how much, and with
+// which errors.
+std::string VerdictOn(const SystemReport& system, const Report& report);
+
 // "1000 sentences, mean of 100 variants".
 std::string Scope(const Report& report);
 

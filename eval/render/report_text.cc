@@ -16,12 +16,6 @@ size_t DisplayWidth(std::string_view text) {
          std::ranges::count_if(characters, IsWrittenWithoutSpaces);
 }
 
-std::vector<Table> AllTables(const Report& report) {
-  std::vector<Table> tables = HeadlineTables(report);
-  tables.push_back(DetailTable(report));
-  return tables;
-}
-
 std::string EscapeMarkdown(std::string_view text) {
   // Colon and at sign start the links and emoji that GitHub makes unasked.
   constexpr std::string_view kActive = "\\`*_[]<>&|~$!#:@";
@@ -81,6 +75,79 @@ std::vector<std::optional<double>> CsvNumbers(const CellScores& scores) {
   return numbers;
 }
 
+// One example of each kind.
+std::string FirstErrors(const SystemReport& system,
+                        const EvalOptions& options) {
+  if (system.examples.empty()) return "";
+  const Table table = ErrorExamples(system, options);
+  std::string text = Printable(table.title) + "\n";
+  for (size_t i = 0; i < system.examples.size(); ++i) {
+    if (i > 0 && system.examples[i].kind == system.examples[i - 1].kind)
+      continue;
+    const std::vector<std::string>& row = table.rows[i + 1];
+    absl::StrAppend(&text, "  ", Printable(row[0]), "; ", row[1], "\n");
+    if (!row[2].empty())
+      absl::StrAppend(&text, "    input   ", Printable(row[2]),
+                      "\n    output  ", Printable(row[3]), "\n");
+  }
+  return text + "\n";
+}
+
+std::string EscapeLatex(std::string_view text) {
+  // A bracket or a star after the end of a row would be read as its argument.
+  return absl::StrReplaceAll(Printable(text), {{"\\", "\\textbackslash{}"},
+                                               {"{", "\\{"},
+                                               {"}", "\\}"},
+                                               {"$", "\\$"},
+                                               {"&", "\\&"},
+                                               {"#", "\\#"},
+                                               {"%", "\\%"},
+                                               {"_", "\\_"},
+                                               {"^", "\\textasciicircum{}"},
+                                               {"~", "\\textasciitilde{}"},
+                                               {"<", "\\textless{}"},
+                                               {">", "\\textgreater{}"},
+                                               {"|", "\\textbar{}"},
+                                               {"[", "{[}"},
+                                               {"*", "{*}"}});
+}
+
+std::string LatexTable(const Table& table, const std::string& scope) {
+  std::string text =
+      absl::StrCat("\\begin{table}\n\\centering\n\\begin{tabular}{",
+                   std::string(table.text_columns, 'l'),
+                   std::string(table.rows[0].size() - table.text_columns, 'r'),
+                   "}\n\\hline\n");
+  for (const std::vector<std::string>& row : table.rows) {
+    const auto escape = [](std::string* out, const std::string& cell) {
+      *out += EscapeLatex(cell);
+    };
+    absl::StrAppend(&text, absl::StrJoin(row, " & ", escape), " \\\\\n",
+                    &row == table.rows.data() ? "\\hline\n" : "");
+  }
+  return absl::StrCat(text, "\\hline\n\\end{tabular}\n\\caption{",
+                      EscapeLatex(table.title), ": ", scope,
+                      ".}\n\\end{table}\n\n");
+}
+
+// The columns that only some reports have, by name.
+std::vector<std::pair<std::string, std::optional<double>>> MoreCsv(
+    const CellScores& scores, const Report& report) {
+  std::vector<std::pair<std::string, std::optional<double>>> columns;
+  const bool has_errors =
+      std::ranges::any_of(report.systems, [](const SystemReport& system) {
+        return system.results[0].errors.has_value();
+      });
+  for (size_t kind = 0; has_errors && kind < kErrorKinds; ++kind) {
+    columns.emplace_back("errors_" + ErrorName(kind),
+                         scores.errors
+                             ? std::optional((*scores.errors)[kind].mean)
+                             : std::nullopt);
+  }
+  if (scores.metric) columns.emplace_back("metric", scores.metric->mean);
+  return columns;
+}
+
 }  // namespace
 
 std::string AlignColumns(const Table& table) {
@@ -123,10 +190,11 @@ std::string ToTerminalText(const Report& report) {
     }
     text += "\n";
   }
+  for (const SystemReport& system : report.systems)
+    text += FirstErrors(system, report.setup.options);
   for (const SystemReport& system : report.systems) {
-    absl::StrAppend(&text, Printable(system.name), ": hash ",
-                    Printable(system.model_hash.substr(0, 12)), ", ",
-                    system.counts.decoded, " inputs decoded\n");
+    absl::StrAppend(&text, Printable(system.name), ": ",
+                    Printable(Provenance(system, report, 12)), "\n");
   }
   return absl::StrCat(text, Printable(report.setup.Signature()), "\n");
 }
@@ -135,11 +203,12 @@ std::string ToMarkdown(const Report& report) {
   std::string text = absl::StrCat("# Robustness\n\n", Scope(report), ".\n\n");
   for (const Table& table : AllTables(report)) text += MarkdownTable(table);
   Table systems{.title = "Systems",
-                .text_columns = 2,
-                .rows = {{"system", "hash", "inputs decoded"}}};
+                .text_columns = 3,
+                .rows = {{"system", "hash", "settings", "inputs decoded"}}};
   for (const SystemReport& system : report.systems) {
-    systems.rows.push_back(
-        {system.name, system.model_hash, absl::StrCat(system.counts.decoded)});
+    systems.rows.push_back({system.name, system.model_hash,
+                            system.settings.Describe(report.setup.options.beam),
+                            absl::StrCat(system.counts.decoded)});
     Table fragile{
         .title = "Most fragile sentences of " + system.name,
         .text_columns = 4,
@@ -150,17 +219,30 @@ std::string ToMarkdown(const Report& report) {
                               sentence.noisy.output});
     }
     if (fragile.rows.size() > 1) text += MarkdownTable(fragile);
+    if (!system.examples.empty())
+      text += MarkdownTable(ErrorExamples(system, report.setup.options));
   }
   return absl::StrCat(text, MarkdownTable(systems),
                       "Signature: ", EscapeMarkdown(report.setup.Signature()),
                       "\n");
 }
 
+std::string ToLatex(const Report& report) {
+  std::string text;
+  for (const Table& table : AllTables(report))
+    text += LatexTable(table, Scope(report));
+  return absl::StrCat(text, "% ", Printable(report.setup.Signature()), "\n");
+}
+
 std::string ToCsv(const Report& report) {
   std::string text =
       "system,noise,rate,replaced_fraction,bleu,bleu_stddev,bleu_low,bleu_high,"
       "chrf,robust,consistency,difference,difference_low,difference_high,"
-      "model_hash,signature\n";
+      "model_hash,signature";
+  for (const auto& [name, value] :
+       MoreCsv(report.systems[0].results[0], report))
+    absl::StrAppend(&text, ",", name);
+  text += '\n';
   for (const SystemReport& system : report.systems) {
     for (const CellScores& scores : system.results) {
       absl::StrAppend(&text, CsvText(system.name), ",",
@@ -169,7 +251,10 @@ std::string ToCsv(const Report& report) {
         absl::StrAppend(&text, number ? FormatExactly(*number) : "", ",");
       }
       absl::StrAppend(&text, CsvText(system.model_hash), ",",
-                      CsvText(report.setup.Signature()), "\n");
+                      CsvText(report.setup.Signature()));
+      for (const auto& [name, value] : MoreCsv(scores, report))
+        absl::StrAppend(&text, ",", value ? FormatExactly(*value) : "");
+      text += '\n';
     }
   }
   return text;

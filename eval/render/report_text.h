@@ -16,6 +16,9 @@ std::string AlignColumns(const Table& table);
 std::string ToTerminalText(const Report& report);
 std::string ToMarkdown(const Report& report);
 
+// Tables to \input into a paper. They need no package.
+std::string ToLatex(const Report& report);
+
 // A row for each system and cell, at full precision.
 std::string ToCsv(const Report& report);
 
