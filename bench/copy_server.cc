@@ -14,7 +14,8 @@ int main() {
   tokendrop::Telemetry telemetry(/*log_requests=*/false);
   tokendrop::Scheduler scheduler({.workers = tokendrop::UsableCpus()});
   const auto registry = Must(tokendrop::ModelRegistry::Create(
-      {"copy"}, {""}, [](const auto&) { return tokendrop::CopyModel(); }));
+      {"copy"}, {""}, {""},
+      [](const auto&) { return tokendrop::CopyModel(); }));
   const auto server = Must(tokendrop::RpcServer::Start(
       {.address = "127.0.0.1:0"}, {registry.get(), &scheduler, &telemetry}));
   std::cout << "listening on " << server->bound().address << '\n' << std::flush;

@@ -31,7 +31,8 @@ size_t CountThatFit(absl::Span<const Item> items, int64_t most_items,
 }
 
 int64_t SizeOf(const Example& example) {
-  int64_t size = std::ssize(example.source);
+  int64_t size = std::ssize(example.source) +
+                 std::ssize(example.noisy_source.value_or(""));
   for (const std::string& text : example.references)
     size += std::ssize(text) + 8;
   return size;
@@ -52,6 +53,7 @@ class GrpcConnection final : public Connection {
     if (limits_.variant_bytes() > 0)
       info_.variant_bytes = limits_.variant_bytes();
     info_.icu_version = response.icu_version();
+    info_.handles_text = limits_.terms() > 0;
     for (const v1::ModelInfo& model : response.models()) {
       info_.models.push_back({.name = model.name(),
                               .hash = model.model_hash(),
@@ -78,13 +80,14 @@ class GrpcConnection final : public Connection {
       const SearchOptions& options, const CallContext& call) override {
     // gRPC would reject invalid UTF-8 without saying where it is.
     TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
+    TD_RETURN_IF_ERROR(CheckServerHandles(options.text));
     v1::TranslateRequest request;
     request.set_model(model);
     *request.mutable_options() = ToProto(options);
     std::vector<Translation> translations;
     while (!sources.empty()) {
       const auto part = sources.first(CountThatFit(
-          sources, limits_.texts(), limits_.message_bytes(),
+          sources, limits_.texts(), RoomBeside(request.options()),
           [](const std::string& text) { return std::ssize(text); }));
       sources.remove_prefix(part.size());
       request.mutable_texts()->Assign(part.begin(), part.end());
@@ -106,11 +109,13 @@ class GrpcConnection final : public Connection {
                                    absl::Span<const Example> examples,
                                    const EvalOptions& options, bool keep_texts,
                                    const CallContext& call) override {
+    TD_RETURN_IF_ERROR(CheckServerHandles(options.text));
     v1::NoisyEvalRequest request;
     request.set_model(model.name);
     *request.mutable_options() = ToProto(options);
     request.mutable_options()->set_intervals(false);
     request.mutable_options()->set_return_counts(true);
+    request.mutable_options()->set_counts_version(kCountsFormatVersion);
     request.mutable_options()->set_return_texts(keep_texts);
     const int64_t most = std::min(
         limits_.examples(),
@@ -118,7 +123,7 @@ class GrpcConnection final : public Connection {
     Counts all;
     while (!examples.empty()) {
       const auto part = examples.first(
-          CountThatFit(examples, most, limits_.message_bytes(), SizeOf));
+          CountThatFit(examples, most, RoomBeside(request.options()), SizeOf));
       examples.remove_prefix(part.size());
       request.clear_examples();
       for (const Example& example : part)
@@ -132,6 +137,21 @@ class GrpcConnection final : public Connection {
   }
 
  private:
+  int64_t RoomBeside(const google::protobuf::Message& options) const {
+    return limits_.message_bytes() -
+           static_cast<int64_t>(options.ByteSizeLong());
+  }
+
+  // An older server would ignore the fields.
+  absl::Status CheckServerHandles(const TextOptions& text) const {
+    if (info_.handles_text || (text.markup == Markup::kNone &&
+                               text.glossary.empty() && text.keep.empty()))
+      return absl::OkStatus();
+    return Invalid(
+        "the server is too old for markup, glossaries and patterns to keep; "
+        "upgrade it");
+  }
+
   absl::StatusOr<std::string> StreamCounts(const ModelInfo& model,
                                            const v1::NoisyEvalRequest& request,
                                            const CallContext& call) {

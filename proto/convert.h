@@ -14,7 +14,7 @@
 // struct's default.
 namespace tokendrop {
 
-SearchOptions FromProto(const v1::TranslateOptions& message);
+absl::StatusOr<SearchOptions> FromProto(const v1::TranslateOptions& message);
 v1::TranslateOptions ToProto(const SearchOptions& options);
 
 Translation FromProto(const v1::Translation& message);
@@ -26,9 +26,11 @@ absl::StatusOr<std::vector<Example>> ExamplesOf(
     const v1::NoisyEvalRequest& request);
 v1::Example ToProto(const Example& example);
 
-// `tokenizer` stands in for one that is not set. The result is valid.
+// `tokenizer` stands in for one that is not set. `has_twins` says whether the
+// examples have noisy sources. The result is valid.
 absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
-                                      MetricTokenizer tokenizer);
+                                      MetricTokenizer tokenizer,
+                                      bool has_twins);
 v1::NoisyEvalOptions ToProto(const EvalOptions& options);
 
 v1::Report ToProto(const Report& report);

@@ -22,7 +22,7 @@ class RemoteTest : public ::testing::Test {
   Telemetry telemetry_{/*log_requests=*/false};
   Scheduler scheduler_{{.workers = 2}};
   std::unique_ptr<ModelRegistry> registry_ = Must(ModelRegistry::Create(
-      {"copy=nowhere"}, {""}, [](const auto&) { return CopyModel(); }));
+      {"copy=nowhere"}, {""}, {""}, [](const auto&) { return CopyModel(); }));
   std::unique_ptr<RpcServer> server_ = Must(RpcServer::Start(
       {.address = "127.0.0.1:0"},
       {registry_.get(), &scheduler_, &telemetry_, LowLimits()}));
