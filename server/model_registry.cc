@@ -11,7 +11,8 @@ namespace tokendrop {
 
 absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Create(
     const std::vector<std::string>& specs,
-    const std::vector<std::string>& adapters, Loader load) {
+    const std::vector<std::string>& adapters,
+    const std::vector<std::string>& glossaries, Loader load) {
   std::vector<NamedModel> models;
   for (const std::string& spec : specs) {
     const auto [label, folder] = SplitLabel(spec);
@@ -21,8 +22,10 @@ absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Create(
       return Invalid("two models are named '", name,
                      "'; tell them apart with --model NAME=DIR");
     }
-    models.push_back(
-        {.name = name, .folder = folder, .adapter = adapters[models.size()]});
+    models.push_back({.name = name,
+                      .folder = folder,
+                      .adapter = adapters[models.size()],
+                      .glossary = glossaries[models.size()]});
   }
   for (NamedModel& entry : models) {
     TD_ASSIGN_OR_RETURN(entry.model, load(entry));

@@ -20,6 +20,7 @@ struct NamedModel {
   std::string folder;
   std::string adapter;  // Empty if there is none.
   std::shared_ptr<const Model> model;
+  std::string glossary;  // A file; empty if there is none.
 };
 
 // The models being served, by name. Thread-safe.
@@ -30,10 +31,11 @@ class ModelRegistry {
       const NamedModel& entry)>;
 
   // Each of `specs` is [NAME=]DIR, and a name defaults to the folder's. Each
-  // has one of `adapters`.
+  // has one of `adapters` and of `glossaries`.
   static absl::StatusOr<std::unique_ptr<ModelRegistry>> Create(
       const std::vector<std::string>& specs,
-      const std::vector<std::string>& adapters, Loader load);
+      const std::vector<std::string>& adapters,
+      const std::vector<std::string>& glossaries, Loader load);
 
   // An empty name means the only model. A name is never taken for a path.
   absl::StatusOr<NamedModel> Find(std::string_view name) const;

@@ -57,6 +57,18 @@ void AddLimitFlags(CLI::App& app, ServeOptions& options) {
       kHuge);
 }
 
+std::vector<std::string> GlossaryOfEachModel(const CLI::App& app) {
+  std::string for_all;
+  std::vector<std::string> glossaries;
+  for (const auto& [flag, value] : InOrder(app, {"--glossary", "--model"})) {
+    if (flag == "--model")
+      glossaries.push_back(for_all);
+    else
+      (glossaries.empty() ? for_all : glossaries.back()) = value;
+  }
+  return glossaries;
+}
+
 Action Define(CLI::App& app) {
   app.description("Serves translation models over gRPC.");
   app.footer(kExamples);
@@ -68,6 +80,11 @@ Action Define(CLI::App& app) {
       ->default_str("")
       ->required();
   AddAdapterFlag(app);
+  RefuseEmpty(app.add_option("--glossary", CLI::callback_t(),
+                             "Terms for the --model before it, or for all: a "
+                             "term, a tab, its translation"))
+      ->type_name("FILE")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   app.add_option(
       "--source-lang", options->direction.source,
       "With --target-lang, the default direction of a model that has several");
@@ -105,6 +122,7 @@ Action Define(CLI::App& app) {
   AddLimitFlags(app, *options);
   return [&app, options] {
     TD_ASSIGN_OR_RETURN(options->adapters, AdapterOfEachModel(app));
+    options->glossaries = GlossaryOfEachModel(app);
     SilenceGrpcLogs();
     return Serve(*options);
   };

@@ -8,9 +8,12 @@
 #include <memory>
 #include <utility>
 
+#include "core/input/word_pairs.h"
 #include "core/os/cpu_count.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
+#include "core/sha256.h"
+#include "core/text/glossary.h"
 #include "model/backends/cuda/card.h"
 #include "model/choose_device.h"
 #include "model/open.h"
@@ -46,6 +49,19 @@ absl::StatusOr<std::shared_ptr<const Model>> WithDefault(
   return std::make_shared<const Model>(std::move(model));
 }
 
+// A glossary changes translations as weights do, so the hash covers it.
+absl::StatusOr<std::shared_ptr<const Model>> WithGlossary(
+    Model model, const std::string& path) {
+  TD_ASSIGN_OR_RETURN(const std::vector<Term> terms, ReadGlossary(path));
+  Sha256 hash;
+  hash.AddField(model.hash);
+  for (const Term& term : terms)
+    hash.AddField(absl::StrCat(term.source, "\t", term.target));
+  model.hash = hash.Finish();
+  model.glossary = std::make_shared<const Glossary>(terms);
+  return std::make_shared<const Model>(std::move(model));
+}
+
 // The warm-up pays for lazy set-up, and shows that the weights can translate.
 absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
     const NamedModel& entry, Device device, Precision precision,
@@ -55,13 +71,16 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
                       OpenCheckpoint(folder, entry.adapter));
   TD_ASSIGN_OR_RETURN(
       auto model, PrepareModel(checkpoint, device, precision, options.backend));
-  SearchOptions search;
+  SearchOptions search{.text = TextOptions::Raw()};
   if (!model->prompts.empty()) {
     search.direction = model->prompts[0].direction;
     if (search.direction.source.empty())  // It may be half of a direction.
       search.direction.source = model->prompts.back().direction.source;
     TD_ASSIGN_OR_RETURN(model,
                         About(folder, WithDefault(*model, options.direction)));
+  }
+  if (!entry.glossary.empty()) {
+    TD_ASSIGN_OR_RETURN(model, WithGlossary(*model, entry.glossary));
   }
   ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
   TD_RETURN_IF_ERROR(
@@ -175,7 +194,8 @@ absl::Status Serve(const ServeOptions& options) {
   Scheduler scheduler(scheduling);
   auto loading = std::async(std::launch::async, [&] {
     return ModelRegistry::Create(
-        options.models, options.adapters, [&](const NamedModel& entry) {
+        options.models, options.adapters, options.glossaries,
+        [&](const NamedModel& entry) {
           return LoadAndWarmUp(entry, device, precision, options, scheduler);
         });
   });

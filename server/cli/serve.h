@@ -12,8 +12,9 @@
 namespace tokendrop {
 
 struct ServeOptions {
-  std::vector<std::string> models;    // [NAME=]DIR
-  std::vector<std::string> adapters;  // For each model; empty for none.
+  std::vector<std::string> models;      // [NAME=]DIR
+  std::vector<std::string> adapters;    // For each model; empty for none.
+  std::vector<std::string> glossaries;  // The same.
   Direction direction;  // The default of the models that have several.
   std::string device = "auto";
   Precision precision = Precision::kAuto;

@@ -15,6 +15,7 @@ void Describe(const Limits& limits, v1::Limits& message) {
   message.set_noisy_inputs(limits.noisy_inputs.most);
   message.set_references(limits.references.most);
   message.set_variant_bytes(limits.variant_mib.most << 20);
+  message.set_terms(kMaxTerms);
 }
 
 void Describe(const NamedModel& entry, v1::ModelInfo& message) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/unicode.h"
+#include "eval/auto_variants.h"
 #include "eval/counts_codec.h"
 #include "eval/robustness.h"
 #include "proto/convert.h"
@@ -26,6 +27,7 @@ struct Job {
   EvalOptions options;
   bool keep_texts = false;
   bool send_counts = false;
+  int counts_version = 1;
 };
 
 absl::Status CheckLimits(const Limits& limits, const Job& job) {
@@ -60,16 +62,19 @@ int64_t BytesToCount(const Chunk& chunk, const EvalOptions& options) {
 
 // What it takes until the call ends, without its texts.
 int64_t BytesOf(const SentenceCounts& counts) {
-  return static_cast<int64_t>(2 * sizeof(counts) +
-                              counts.outputs.size() * sizeof(OutputCounts) +
-                              counts.choices.size() * sizeof(uint32_t) +
-                              counts.changed_units.size() * sizeof(uint64_t));
+  return static_cast<int64_t>(
+      2 * sizeof(counts) +
+      counts.outputs.size() * (sizeof(OutputCounts) + sizeof(uint64_t)) +
+      counts.faults.size() + counts.choices.size() * sizeof(uint32_t) +
+      counts.changed_units.size() * sizeof(uint64_t));
 }
 
 absl::StatusOr<Job> Parse(const Backend& backend,
                           const v1::NoisyEvalRequest& request) {
   Job job{.keep_texts = request.options().return_texts()};
   job.send_counts = job.keep_texts || request.options().return_counts();
+  job.counts_version =
+      std::clamp(request.options().counts_version(), 1, kCountsFormatVersion);
   TD_ASSIGN_OR_RETURN(job.models.emplace_back(),
                       backend.models->Find(request.model()));
   TD_RETURN_IF_ERROR(CheckRange("the number of models to compare with",
@@ -88,12 +93,45 @@ absl::StatusOr<Job> Parse(const Backend& backend,
     TD_RETURN_IF_ERROR(
         backend.limits.references.Check(example.references_size()));
   TD_ASSIGN_OR_RETURN(job.examples, ExamplesOf(request));
-  TD_ASSIGN_OR_RETURN(job.options,
-                      FromProto(request.options(),
-                                ChooseTokenizer(job.prompts[0].direction.target,
-                                                job.examples)));
+  TD_ASSIGN_OR_RETURN(
+      job.options,
+      FromProto(request.options(),
+                ChooseTokenizer(job.prompts[0].direction.target, job.examples),
+                job.examples[0].noisy_source.has_value()));
   TD_RETURN_IF_ERROR(CheckLimits(backend.limits, job));
   return job;
+}
+
+Subject SubjectOf(Translator& translator, const Model& model,
+                  const EvalOptions& options) {
+  Subject subject{.translator = &translator};
+  if (options.unit == NoiseUnit::kPiece) {
+    subject.segmenter = [&model](std::string_view text) {
+      return model.vocabularies.source->PieceUnits(text);
+    };
+  }
+  return subject;
+}
+
+// As many variants as the model that varies most needs.
+absl::StatusOr<int> ChooseVariants(
+    const Job& job, Scheduler& scheduler, const CallContext& call,
+    const std::function<absl::Status(int64_t)>& reserve) {
+  int most = 1;
+  for (const NamedModel& entry : job.models) {
+    ScheduledTranslator translator(scheduler, {entry.model, Priority::kBulk});
+    const auto count =
+        [&](const Chunk& chunk,
+            const EvalOptions& options) -> absl::StatusOr<Counts> {
+      TD_RETURN_IF_ERROR(reserve(BytesToCount(chunk, options)));
+      return CountChunk(SubjectOf(translator, *entry.model, options), chunk,
+                        options, /*keep_texts=*/false, call);
+    };
+    TD_ASSIGN_OR_RETURN(const int needed,
+                        VariantsNeeded(job.examples, job.options, count));
+    most = std::max(most, needed);
+  }
+  return most;
 }
 
 // Measures one model after another, and streams progress and counts.
@@ -108,18 +146,13 @@ class Run {
     const std::shared_ptr<const Model>& model = job_->models[system].model;
     const EvalOptions& options = job_->options;
     ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
-    Subject subject{.translator = &translator};
-    if (options.unit == NoiseUnit::kPiece) {
-      subject.segmenter = [&model](std::string_view text) {
-        return model->vocabularies.source->PieceUnits(text);
-      };
-    }
+    const Subject subject = SubjectOf(translator, *model, options);
     TD_ASSIGN_OR_RETURN(const std::vector<Chunk> chunks, Plan(subject));
     int64_t working = 0;
     for (const Chunk& chunk : chunks)
       working = std::max(working, BytesToCount(chunk, options));
     Counts all;
-    CountsEncoder encoder;
+    CountsEncoder encoder(job_->counts_version);
     for (const Chunk& chunk : chunks) {
       // Growing by doubling, its bytes are there twice for a moment.
       TD_RETURN_IF_ERROR(share_->Resize(
@@ -191,8 +224,15 @@ absl::Status RunNoisyEval(const Backend& backend,
   // As it came, as examples, and as chunks.
   const auto held = static_cast<int64_t>(3 * request.SpaceUsedLong());
   TD_RETURN_IF_ERROR(share.Resize(held));
-  TD_ASSIGN_OR_RETURN(const Job job, Parse(backend, request));
+  TD_ASSIGN_OR_RETURN(Job job, Parse(backend, request));
   record.model = job.models[0].name;
+  if (request.options().auto_variants()) {
+    TD_ASSIGN_OR_RETURN(
+        job.options.variants,
+        ChooseVariants(job, *backend.scheduler, call, [&](int64_t bytes) {
+          return share.Resize(held + bytes);
+        }));
+  }
 
   Run run(job, call, send, share, held);
   run.SendProgress(0);
@@ -204,7 +244,8 @@ absl::Status RunNoisyEval(const Backend& backend,
     evaluation.systems.push_back(
         {.name = entry.name,
          .model_hash = entry.model->HashFor(job.prompts[i]),
-         .counts = std::move(counts)});
+         .counts = std::move(counts),
+         .settings = SystemSettings::Of(job.options)});
   }
   const v1::NoisyEvalOptions& wishes = request.options();
   const Report report =

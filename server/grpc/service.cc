@@ -50,11 +50,12 @@ class Service final : public v1::TranslationService::CallbackService {
     RequestRecord record{.rpc = "Translate",
                          .peer = context->peer(),
                          .items = request->texts_size()};
-    const absl::StatusOr<NamedModel> entry = Admit(*context, *request);
+    SearchOptions options;
+    const absl::StatusOr<NamedModel> entry = Admit(*context, *request, options);
     if (entry.ok()) record.model = entry->name;
     if (entry.ok() && !IsQuickToStart(*request))
       return TranslateOnAThread(context, *request, *response, entry->model,
-                                record);
+                                std::move(options), record);
     auto* reactor = new Counted<grpc::ServerUnaryReactor>(*running_);
     const auto finish = [this, reactor, response,
                          record](const Scheduler::Result& result) {
@@ -62,8 +63,7 @@ class Service final : public v1::TranslationService::CallbackService {
     };
     if (entry.ok()) {
       backend_.scheduler->Submit({.model = entry->model}, TextsOf(*request),
-                                 FromProto(request->options()), CallOf(context),
-                                 finish);
+                                 options, CallOf(context), finish);
     } else {
       finish(entry.status());
     }
@@ -124,28 +124,30 @@ class Service final : public v1::TranslationService::CallbackService {
   }
 
   absl::StatusOr<NamedModel> Admit(const Context& context,
-                                   const v1::TranslateRequest& request) const {
+                                   const v1::TranslateRequest& request,
+                                   SearchOptions& options) const {
     TD_RETURN_IF_ERROR(Authenticate(context));
     TD_RETURN_IF_ERROR(backend_.limits.texts.Check(request.texts_size()));
-    TD_RETURN_IF_ERROR(
-        backend_.limits.beam.Check(FromProto(request.options()).beam));
+    TD_ASSIGN_OR_RETURN(options, FromProto(request.options()));
+    TD_RETURN_IF_ERROR(backend_.limits.beam.Check(options.beam));
     return backend_.models->Find(request.model());
   }
 
   grpc::ServerUnaryReactor* TranslateOnAThread(
       Context* context, const v1::TranslateRequest& request,
       v1::TranslateResponse& response,
-      const std::shared_ptr<const Model>& model, const RequestRecord& record) {
+      const std::shared_ptr<const Model>& model, SearchOptions options,
+      const RequestRecord& record) {
     const auto reactor = std::make_shared<Waited<grpc::ServerUnaryReactor>>(
         context, backend_.stall_timeout);
-    StartThread([=, this, &request, &response] {
+    StartThread([=, this, &request, &response, options = std::move(options)] {
       WorkBudget::Share share(budget_);
-      absl::Status status = ReserveFor(request, share);
+      absl::Status status = ReserveFor(request, options, share);
       if (status.ok()) {
-        status = Answer(backend_.scheduler->Translate(
-                            {.model = model}, TextsOf(request),
-                            FromProto(request.options()), CallOf(context)),
-                        response);
+        status = Answer(
+            backend_.scheduler->Translate({.model = model}, TextsOf(request),
+                                          options, CallOf(context)),
+            response);
       }
       reactor->FinishAndWait(Conclude(record, status), response.ByteSizeLong());
     });

@@ -1,14 +1,33 @@
 #include "server/grpc/translate.h"
 
+#include <algorithm>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "core/segmentation.h"
+#include "core/text/handling/masked_text.h"
 #include "proto/convert.h"
 
 namespace tokendrop {
+namespace {
+
+// About the most spans and tags in `text`: each has a sign, or is not ASCII.
+int64_t MostMasks(std::string_view text, const TextOptions& options) {
+  if (!options.keep.empty())
+    return std::min<int64_t>(std::ssize(text), kMaxMasks);
+  if (!options.protect && options.markup == Markup::kNone) return 0;
+  const int64_t signs = std::ranges::count_if(text, [](char c) {
+    return (c & 0xc0) == 0xc0 ||
+           (absl::ascii_ispunct(c) && c != '.' && c != ',');
+  });
+  return std::min<int64_t>(signs, kMaxMasks);
+}
+
+}  // namespace
 
 bool IsQuickToStart(const v1::TranslateRequest& request) {
-  return request.texts_size() <= 64 && request.ByteSizeLong() <= 4096;
+  return request.texts_size() <= 64 && request.ByteSizeLong() <= 4096 &&
+         request.options().keep().empty();
 }
 
 absl::Status Answer(const Scheduler::Result& result,
@@ -20,13 +39,14 @@ absl::Status Answer(const Scheduler::Result& result,
 }
 
 absl::Status ReserveFor(const v1::TranslateRequest& request,
+                        const SearchOptions& options,
                         WorkBudget::Share& share) {
-  const SearchOptions options = FromProto(request.options());
   TD_RETURN_IF_ERROR(Validate(options));
   // A text is held as it came, as a copy and as tokens. Each of its
   // translations is held in parts, whole, in the response and as that leaves.
-  const int64_t for_a_byte = 6 + 6 * options.n_best;
+  const int64_t for_a_byte = 10 + 6 * options.n_best;
   const int64_t for_a_sentence = 200 + 150 * options.n_best;
+  constexpr int64_t kForAMask = 400;
   constexpr int64_t kForAThread = 1 << 20;
   int64_t bytes =
       kForAThread + for_a_byte * static_cast<int64_t>(request.ByteSizeLong());
@@ -35,6 +55,7 @@ absl::Status ReserveFor(const v1::TranslateRequest& request,
     bytes +=
         for_a_sentence *
         static_cast<int64_t>(options.split_sentences ? MostSentences(text) : 1);
+    bytes += kForAMask * MostMasks(text, options.text);
   }
   return share.Resize(bytes);
 }

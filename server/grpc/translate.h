@@ -18,7 +18,7 @@ absl::Status Answer(const Scheduler::Result& result,
 // Sizes `share` for `request`, from its bytes and the sentences that it can
 // have.
 absl::Status ReserveFor(const v1::TranslateRequest& request,
-                        WorkBudget::Share& share);
+                        const SearchOptions& options, WorkBudget::Share& share);
 
 }  // namespace tokendrop
 
