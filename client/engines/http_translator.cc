@@ -1,0 +1,164 @@
+#include "client/engines/http_translator.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "core/os/files.h"
+#include "core/sha256.h"
+#include "core/text/faults.h"
+#include "core/unicode.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr int kTooManyRequests = 429;
+
+bool IsWorthRetrying(const HttpReply& reply) {
+  // OpenAI also answers 429 when the account's money is spent.
+  if (reply.status == kTooManyRequests)
+    return !absl::StrContains(reply.body, "insufficient_quota");
+  return reply.status == 408 || reply.status == 409 ||
+         (reply.status >= 500 && reply.status != 501);
+}
+
+std::string OnOneLine(std::string_view text) {
+  std::vector<std::string_view> lines =
+      absl::StrSplit(text, absl::ByAnyChar("\r\n"));
+  for (std::string_view& line : lines) line = TrimBlank(line);
+  std::erase(lines, "");
+  return absl::StrJoin(lines, " ");
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<HttpTranslator>> HttpTranslator::Create(
+    const std::string& url, Protocol protocol, EngineOptions options) {
+  std::unique_ptr<HttpTranslator> engine(new HttpTranslator);
+  TD_ASSIGN_OR_RETURN(engine->endpoint_, Endpoint::Parse(url));
+  if (!options.api_key_file.empty()) {
+    TD_ASSIGN_OR_RETURN(engine->key_, ReadToken(options.api_key_file));
+  }
+  Sha256 hash;
+  for (const std::string& field :
+       {engine->endpoint_.origin, engine->endpoint_.path, protocol.identity,
+        options.unknown_word})
+    hash.AddField(field);
+  engine->hash_ = hash.Finish();
+  TD_ASSIGN_OR_RETURN(
+      engine->journal_,
+      Journal::Open(options.state_folder.empty()
+                        ? ""
+                        : JoinPath(options.state_folder,
+                                   engine->hash_.substr(0, 32) + ".calls")));
+  engine->protocol_ = std::move(protocol);
+  engine->options_ = std::move(options);
+  return engine;
+}
+
+absl::Status HttpTranslator::WaitForTurn(absl::Duration pause,
+                                         const CallContext& call) {
+  const double rate = options_.requests_per_minute;
+  for (;; pause = absl::ZeroDuration()) {
+    TD_RETURN_IF_ERROR(call.Check());
+    std::unique_lock lock(mutex_);
+    const absl::Time now = absl::Now();
+    next_turn_ = std::max(next_turn_, now + pause);
+    if (next_turn_ <= now) {
+      if (rate > 0) next_turn_ = now + absl::Minutes(1) / rate;
+      return absl::OkStatus();
+    }
+    const absl::Duration left = next_turn_ - now;
+    lock.unlock();
+    absl::SleepFor(std::min(left, absl::Milliseconds(100)));
+  }
+}
+
+absl::Status HttpTranslator::Failure(const absl::StatusOr<HttpReply>& reply,
+                                     std::string_view why) const {
+  if (!reply.ok())
+    return absl::AbortedError(absl::StrCat("cannot reach ", endpoint_.origin,
+                                           ": ", reply.status().message()));
+  // An error may quote the key that it refuses, or a part of it.
+  const bool is_about_key = reply->status == 401 || reply->status == 403;
+  const std::string body =
+      is_about_key ? "check --api-key-file"
+                   : absl::StrReplaceAll(reply->body, {{key_, "[the key]"}});
+  return absl::AbortedError(absl::StrCat(
+      endpoint_.origin, " answered with HTTP ", reply->status,
+      why.empty() ? "" : ", but ", why, ": ", Printable(body.substr(0, 300))));
+}
+
+absl::StatusOr<std::vector<std::string>> HttpTranslator::Ask(
+    absl::Span<const std::string> texts, const CallContext& call) {
+  HttpRequest request = protocol_.ask(texts, key_);
+  request.timeout = options_.timeout;
+  request.tls_ca = options_.tls_ca;
+  std::optional<absl::Time> first_failure;
+  absl::Duration pause;
+  for (absl::Duration backoff = absl::Milliseconds(250);;
+       backoff = std::min(2 * backoff, absl::Seconds(30))) {
+    TD_RETURN_IF_ERROR(WaitForTurn(pause, call));
+    const absl::StatusOr<HttpReply> reply = Post(endpoint_, request);
+    if (reply.ok() && reply->status == 200) {
+      const absl::StatusOr<Json> json = ParseJson(reply->body);
+      auto outputs =
+          json.ok() ? protocol_.read(*json) : Invalid("it is not JSON");
+      if (outputs.ok() && outputs->size() == texts.size()) return outputs;
+      return Failure(reply, outputs.ok()
+                                ? "it has the wrong number of translations"
+                                : outputs.status().message());
+    }
+    if (reply.ok() && !IsWorthRetrying(*reply)) return Failure(reply);
+    pause = std::max(
+        backoff, reply.ok() ? reply->retry_after.value_or(backoff) : backoff);
+    if (!first_failure) first_failure = absl::Now();
+    const bool is_throttled =
+        reply.ok() && (reply->status == kTooManyRequests || reply->retry_after);
+    if (absl::Now() + pause - *first_failure >
+        (is_throttled ? absl::Hours(1) : options_.retry_for))
+      return Failure(reply);
+  }
+}
+
+absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
+    absl::Span<const std::string> sources, const SearchOptions& options,
+    const CallContext& call) {
+  TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
+  std::vector<Translation> translations(
+      sources.size(), {.finish_reason = FinishReason::kEmptySource});
+  const auto set = [&](size_t i, const std::string& text) {
+    translations[i] = {.text = text, .warnings = FindFaults(sources[i], text)};
+  };
+  std::vector<size_t> open;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (IsBlank(sources[i])) continue;
+    if (const std::optional<std::string> known = journal_->Find(sources[i]))
+      set(i, *known);
+    else
+      open.push_back(i);
+  }
+  for (size_t first = 0; first < open.size(); first += protocol_.texts_a_call) {
+    const auto places =
+        absl::MakeConstSpan(open).subspan(first, protocol_.texts_a_call);
+    std::vector<std::string> texts;
+    for (const size_t i : places)
+      texts.push_back(absl::StrReplaceAll(
+          sources[i], {{kUnknownWord, options_.unknown_word}}));
+    TD_ASSIGN_OR_RETURN(const std::vector<std::string> outputs,
+                        Ask(texts, call));
+    for (size_t t = 0; t < texts.size(); ++t) {
+      set(places[t], absl::StrContains(texts[t], '\n') ? outputs[t]
+                                                       : OnOneLine(outputs[t]));
+      TD_RETURN_IF_ERROR(
+          journal_->Add(sources[places[t]], translations[places[t]].text));
+    }
+  }
+  return translations;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,71 @@
+#ifndef TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_
+#define TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "client/engines/journal.h"
+#include "client/engines/protocols.h"
+#include "core/translator.h"
+
+namespace tokendrop {
+
+struct EngineOptions {
+  std::string api_key_file;
+  std::string prompt = kDefaultPrompt;
+  std::string unknown_word = std::string(kUnknownWord);
+  double requests_per_minute = 0;  // 0 is as fast as it answers.
+  absl::Duration timeout = absl::Minutes(2);
+
+  // How long to go on when calls fail. One that is only throttled has an hour.
+  absl::Duration retry_for = absl::Seconds(30);
+
+  std::string tls_ca;
+  std::string state_folder;  // For a Journal; may be empty.
+};
+
+// An engine behind HTTP. It never sees a blank text, and takes no
+// SearchOptions. A reply of several lines to a text of one is joined with
+// spaces.
+class HttpTranslator final : public Translator {
+ public:
+  static absl::StatusOr<std::unique_ptr<HttpTranslator>> Create(
+      const std::string& url, Protocol protocol, EngineOptions options);
+
+  // An engine that refuses, or goes on failing, gives Aborted. No message holds
+  // the key.
+  absl::StatusOr<std::vector<Translation>> Translate(
+      absl::Span<const std::string> sources, const SearchOptions& options,
+      const CallContext& call) override;
+
+  // Identifies the URL and what is asked there.
+  const std::string& hash() const { return hash_; }
+
+ private:
+  HttpTranslator() = default;
+
+  absl::StatusOr<std::vector<std::string>> Ask(
+      absl::Span<const std::string> texts, const CallContext& call);
+
+  // Waits for this call's turn, and at least `pause`, which holds for all
+  // calls.
+  absl::Status WaitForTurn(absl::Duration pause, const CallContext& call);
+
+  absl::Status Failure(const absl::StatusOr<HttpReply>& reply,
+                       std::string_view why = "") const;
+
+  Endpoint endpoint_;
+  Protocol protocol_;
+  EngineOptions options_;
+  std::string key_;
+  std::string hash_;
+  std::unique_ptr<Journal> journal_;
+  std::mutex mutex_;
+  absl::Time next_turn_ = absl::InfinitePast();
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_

@@ -1,0 +1,55 @@
+#include "client/engines/journal.h"
+
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "core/json_fields.h"
+#include "core/os/files.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr int kJournalFormatVersion = 1;
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(std::string path) {
+  auto journal = std::make_unique<Journal>();
+  journal->path_ = std::move(path);
+  if (journal->path_.empty() || !PathExists(journal->path_)) return journal;
+  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(journal->path_));
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    const absl::StatusOr<Json> entry = ParseJson(line);
+    if (!entry.ok()) continue;  // A kill may have cut it short.
+    TD_RETURN_IF_ERROR(About(
+        journal->path_, CheckFormatVersion(*entry, kJournalFormatVersion)));
+    std::string input;
+    std::string output;
+    JsonFields fields(*entry);
+    fields.Read("input", input);
+    fields.Read("output", output);
+    if (fields.status().ok()) journal->outputs_[input] = output;
+  }
+  if (!text.ends_with('\n'))
+    TD_RETURN_IF_ERROR(AppendToFile(journal->path_, "\n"));
+  return journal;
+}
+
+std::optional<std::string> Journal::Find(const std::string& input) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = outputs_.find(input);
+  return found == outputs_.end() ? std::nullopt : std::optional(found->second);
+}
+
+absl::Status Journal::Add(const std::string& input, const std::string& output) {
+  if (path_.empty()) return absl::OkStatus();
+  const std::scoped_lock lock(mutex_);
+  outputs_[input] = output;
+  return AppendToFile(path_,
+                      DumpJson({{"format_version", kJournalFormatVersion},
+                                {"input", input},
+                                {"output", output}}) +
+                          "\n");
+}
+
+}  // namespace tokendrop

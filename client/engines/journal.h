@@ -1,0 +1,32 @@
+#ifndef TOKENDROP_CLIENT_ENGINES_JOURNAL_H_
+#define TOKENDROP_CLIENT_ENGINES_JOURNAL_H_
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+
+namespace tokendrop {
+
+// The answers of an engine, kept as they come, so that none is paid for twice.
+// docs/formats.md gives the layout. Thread-safe.
+class Journal {
+ public:
+  // With an empty `path`, none is kept.
+  static absl::StatusOr<std::unique_ptr<Journal>> Open(std::string path);
+
+  std::optional<std::string> Find(const std::string& input) const;
+  absl::Status Add(const std::string& input, const std::string& output);
+
+ private:
+  std::string path_;
+  mutable std::mutex mutex_;
+  absl::flat_hash_map<std::string, std::string> outputs_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_ENGINES_JOURNAL_H_

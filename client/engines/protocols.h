@@ -1,0 +1,43 @@
+#ifndef TOKENDROP_CLIENT_ENGINES_PROTOCOLS_H_
+#define TOKENDROP_CLIENT_ENGINES_PROTOCOLS_H_
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "client/engines/http_client.h"
+#include "core/direction.h"
+#include "core/json_fields.h"
+
+namespace tokendrop {
+
+inline constexpr const char* kDefaultPrompt =
+    "Translate the user's message from {source} into {target}. Reply with the "
+    "translation alone.";
+
+// How one kind of engine is asked, and how it answers.
+struct Protocol {
+  size_t texts_a_call = 1;
+  std::string identity;  // All but the URL that decides its translations.
+  std::function<HttpRequest(absl::Span<const std::string> texts,
+                            const std::string& key)>
+      ask;
+
+  // An error if the reply holds no translation, as opposed to an empty one.
+  std::function<absl::StatusOr<std::vector<std::string>>(const Json& reply)>
+      read;
+};
+
+absl::StatusOr<Protocol> LibreTranslateProtocol(const Direction& direction);
+
+// `prompt` is the system's message or, if it has "{text}", the user's.
+absl::StatusOr<Protocol> ChatProtocol(const std::string& model,
+                                      const std::string& prompt,
+                                      const Direction& direction);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_ENGINES_PROTOCOLS_H_
