@@ -5,6 +5,8 @@ tokendrop_library(tokendrop_client
   PRIVATE tokendrop_proto)
 
 add_subdirectory(systems)
+add_subdirectory(documents)
+add_subdirectory(engines)
 add_subdirectory(cli)
 
 tokendrop_test(client_test

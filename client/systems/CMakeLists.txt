@@ -1,5 +1,5 @@
 tokendrop_library(tokendrop_systems
   SOURCES
-    child_process.cc command_translator.cc measure.cc private_server.cc
-    system.cc
-  PUBLIC tokendrop_client)
+    batch_translator.cc child_process.cc chunk_store.cc command_translator.cc
+    line_filter.cc measure.cc metric_command.cc private_server.cc system.cc
+  PUBLIC tokendrop_client tokendrop_engines)

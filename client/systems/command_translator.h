@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "client/systems/line_filter.h"
 #include "core/translator.h"
 
 namespace tokendrop {
@@ -19,9 +20,8 @@ struct CommandOptions {
   absl::Duration timeout = absl::Minutes(10);
 };
 
-// Any program that reads lines and writes one for each. It is started once for
-// each call, and its input is closed after the last line, so it need not flush.
-// It never sees a blank line, and takes no SearchOptions.
+// A LineFilter that translates. It never sees a blank line, and takes no
+// SearchOptions.
 class CommandTranslator final : public Translator {
  public:
   static absl::StatusOr<std::unique_ptr<CommandTranslator>> Create(
@@ -34,7 +34,7 @@ class CommandTranslator final : public Translator {
       const CallContext& call) override;
 
   // The program's file name.
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return filter_.name(); }
 
   // Identifies the command line and the unknown word, but not the files that
   // the program reads.
@@ -43,12 +43,8 @@ class CommandTranslator final : public Translator {
  private:
   CommandTranslator() = default;
 
-  absl::StatusOr<std::string> Run(std::string_view input,
-                                  const CallContext& call) const;
-
-  std::vector<std::string> arguments_;
-  CommandOptions options_;
-  std::string name_;
+  LineFilter filter_;
+  std::string unknown_word_;
   std::string hash_;
 };
 

@@ -5,71 +5,16 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "client/systems/chunk_store.h"
 #include "client/systems/pipeline.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
-#include "core/sha256.h"
-#include "eval/counts_codec.h"
+#include "core/unicode.h"
+#include "eval/error_counts.h"
 
 namespace tokendrop {
 namespace {
-
-// A command may take minutes to load its model, so it gets much at a time.
-constexpr size_t kCommandChunkInputs = 400'000;
-
-// Finished chunks, each in a file named by a hash of all that its counts depend
-// on. So no run can pick up another's, and runs may share a folder.
-class ChunkStore {
- public:
-  ChunkStore(std::string folder, const System& system, const Setup& setup)
-      : folder_(std::move(folder)),
-        run_(absl::StrCat(setup.Signature(), "|", system.info.hash, "|",
-                          setup.options.fragile_sentences)) {}
-
-  // Empty if the chunk is not there in a form that serves.
-  std::optional<Counts> Load(const Chunk& chunk, const EvalOptions& options,
-                             bool with_texts) const {
-    if (folder_.empty()) return std::nullopt;
-    absl::StatusOr<Counts> counts =
-        DecodeCounts(ReadFile(PathOf(chunk)).value_or(""), options);
-    if (!counts.ok() || counts->sentences.size() != chunk.size() ||
-        (with_texts && counts->sentences[0].texts.empty())) {
-      return std::nullopt;
-    }
-    return *std::move(counts);
-  }
-
-  absl::Status Save(const Chunk& chunk, const Counts& counts) const {
-    return folder_.empty() ? absl::OkStatus()
-                           : WriteFile(PathOf(chunk), EncodeCounts(counts));
-  }
-
-  // The sentences that Load gives.
-  int64_t CountDone(const std::vector<Chunk>& chunks,
-                    const EvalOptions& options, bool with_texts) const {
-    int64_t done = 0;
-    for (const Chunk& chunk : chunks) {
-      if (folder_.empty() || !PathExists(PathOf(chunk))) continue;
-      if (Load(chunk, options, with_texts)) {
-        done += std::ssize(chunk);
-      } else if (!Load(chunk, options, /*with_texts=*/false)) {
-        Warn(PathOf(chunk) +
-             " is damaged, so its sentences are measured again");
-      }
-    }
-    return done;
-  }
-
- private:
-  std::string PathOf(const Chunk& chunk) const {
-    return JoinPath(
-        folder_, Sha256Of(run_ + TestSetHash(chunk)).substr(0, 32) + ".counts");
-  }
-
-  std::string folder_;
-  std::string run_;
-};
 
 std::string TranslationsFile(std::string name, const Shard& shard) {
   for (char& c : name) {
@@ -102,23 +47,61 @@ absl::StatusOr<std::vector<Chunk>> Divide(const System& system,
                                           const EvalOptions& eval,
                                           const std::vector<Example>& examples,
                                           int chunk_size) {
+  TD_RETURN_IF_ERROR(CheckVariantBytes(examples, eval, system.variant_bytes));
   const size_t size =
-      chunk_size > 0
-          ? chunk_size
-          : SentencesFor(system.is_command ? kCommandChunkInputs : kChunkInputs,
-                         eval);
+      chunk_size > 0 ? chunk_size : SentencesFor(system.inputs_a_chunk, eval);
   // Only the server knows its pieces; words find most shared inputs there too.
   return PlanChunks(examples, eval, WordUnits, {.sentences = size}, {});
 }
 
 }  // namespace
 
+absl::StatusOr<bool> HasOnlyOlderState(const System& system, const Setup& setup,
+                                       const std::vector<Example>& examples,
+                                       const MeasureOptions& options) {
+  if (options.state_folder.empty()) return false;
+  TD_ASSIGN_OR_RETURN(
+      const std::vector<Chunk> chunks,
+      Divide(system, setup.options, examples, options.chunk_size));
+  const ChunkStore own(options.state_folder, system, system.Settings(), setup,
+                       /*with_texts=*/false);
+  const ChunkStore raw(options.state_folder, system, {}, setup,
+                       /*with_texts=*/false);
+  bool has_older = false;
+  for (const Chunk& chunk : chunks) {
+    if (own.Load(chunk)) return false;
+    const std::optional<Counts> counts = raw.Load(chunk);
+    has_older = has_older || (counts && !HasFaults(counts->sentences));
+  }
+  return has_older;
+}
+
+absl::StatusOr<Workload> WorkloadOf(const System& system, const Setup& setup,
+                                    const std::vector<Example>& examples,
+                                    const MeasureOptions& options) {
+  TD_ASSIGN_OR_RETURN(
+      const std::vector<Chunk> chunks,
+      Divide(system, setup.options, examples, options.chunk_size));
+  const ChunkStore store(options.state_folder, system, system.Settings(), setup,
+                         !options.translations_folder.empty());
+  Workload workload;
+  for (const Chunk& chunk : chunks) {
+    if (store.Load(chunk)) continue;
+    TD_ASSIGN_OR_RETURN(const std::vector<std::string> inputs,
+                        DistinctInputs(chunk, setup.options, {}));
+    for (const std::string& input : inputs) {
+      if (IsBlank(input)) continue;
+      ++workload.lines;
+      workload.characters += std::ssize(ToUtf32(input));
+    }
+  }
+  return workload;
+}
+
 absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
                                const std::vector<Example>& examples,
                                const MeasureOptions& options) {
-  EvalOptions eval = setup.options;
-  eval.direction = system.direction;
-  TD_RETURN_IF_ERROR(CheckVariantBytes(examples, eval, system.variant_bytes));
+  const EvalOptions eval = system.Own(setup.options);
   const bool keep_texts = !options.translations_folder.empty();
   std::optional<OutputFile> texts;
   if (keep_texts) {
@@ -129,8 +112,9 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
   }
   TD_ASSIGN_OR_RETURN(const std::vector<Chunk> chunks,
                       Divide(system, eval, examples, options.chunk_size));
-  const ChunkStore store(options.state_folder, system, setup);
-  const int64_t stored = store.CountDone(chunks, eval, keep_texts);
+  const ChunkStore store(options.state_folder, system, system.Settings(), setup,
+                         keep_texts);
+  const int64_t stored = store.CountDone(chunks);
   if (stored > 0) {
     Note(absl::StrCat(system.info.name, ": resuming with ", stored, " of ",
                       examples.size(), " sentences done"));
@@ -148,13 +132,12 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
                     std::ssize(examples));
     return absl::OkStatus();
   };
-  const int usual_width = system.is_command ? 1 : 4;
   Pipeline<Counts> pipeline(
-      options.parallel > 0 ? options.parallel : usual_width, take);
+      options.parallel > 0 ? options.parallel : system.calls_at_once, take);
   for (const Chunk& chunk : chunks) {
     TD_RETURN_IF_ERROR(
         pipeline.Add([&](const CallContext& call) -> absl::StatusOr<Counts> {
-          if (auto saved = store.Load(chunk, eval, keep_texts)) {
+          if (auto saved = store.Load(chunk)) {
             return *std::move(saved);
           }
           TD_ASSIGN_OR_RETURN(Counts counts,

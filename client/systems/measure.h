@@ -14,7 +14,7 @@ struct MeasureOptions {
   // Sentences in a call; a kill loses the chunks under way. 0 chooses.
   int chunk_size = 0;
 
-  // Chunks under way at once. 0 chooses 4, or 1 for a command.
+  // Chunks under way at once. 0 leaves it to the system.
   int parallel = 0;
 
   // Where finished chunks are kept, for a later run to find. May be empty.
@@ -23,6 +23,22 @@ struct MeasureOptions {
   // Where every noisy input and output is written. May be empty.
   std::string translations_folder;
 };
+
+// Whether the state folder has chunks of this run from before there were
+// settings for text, and none with the system's own.
+absl::StatusOr<bool> HasOnlyOlderState(const System& system, const Setup& setup,
+                                       const std::vector<Example>& examples,
+                                       const MeasureOptions& options);
+
+struct Workload {
+  int64_t lines = 0;
+  int64_t characters = 0;
+};
+
+// The most that Measure would send.
+absl::StatusOr<Workload> WorkloadOf(const System& system, const Setup& setup,
+                                    const std::vector<Example>& examples,
+                                    const MeasureOptions& options);
 
 // Runs one system over the `examples` of a shard, a chunk at a time, showing
 // progress.

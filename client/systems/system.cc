@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_split.h"
 #include "core/os/labelled_path.h"
+#include "core/os/progress.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
@@ -34,6 +35,14 @@ absl::Status Connect(const std::string& target, const std::string& model,
   system.info = *info;
   system.icu_version = connection->info().icu_version;
   system.variant_bytes = connection->info().variant_bytes;
+  if (!connection->info().handles_text &&
+      (system.handling.repair || system.handling.protect)) {
+    Warn(absl::StrCat(
+        target,
+        " is an older server, which neither repairs nor protects text"));
+    system.handling.repair = system.handling.protect = false;
+  }
+  system.splits_in_eval = connection->info().handles_text;
   system.translator =
       std::make_unique<RemoteTranslator>(connection, info->name);
   system.count = [connection, model = *info](
@@ -44,19 +53,63 @@ absl::Status Connect(const std::string& target, const std::string& model,
   return absl::OkStatus();
 }
 
+void SetOutside(std::unique_ptr<Translator> translator, System& system) {
+  system.icu_version = IcuVersion();
+  system.count =
+      std::bind_front(CountChunk, Subject{.translator = translator.get()});
+  system.translator = std::move(translator);
+  system.is_outside = true;
+  system.MakeRaw();
+}
+
 absl::Status OpenCommand(const SystemSpec& spec, System& system) {
   TD_ASSIGN_OR_RETURN(auto command,
                       CommandTranslator::Create(spec.text, spec.command));
   system.info = {.name = command->name(), .hash = command->hash()};
-  system.icu_version = IcuVersion();
-  system.count =
-      std::bind_front(CountChunk, Subject{.translator = command.get()});
-  system.translator = std::move(command);
-  system.is_command = true;
+  SetOutside(std::move(command), system);
+  // It may take minutes to load its model, so it gets much at a time.
+  system.lines_a_call = 100'000;
+  system.inputs_a_chunk = 400'000;
+  system.calls_at_once = 1;
+  return absl::OkStatus();
+}
+
+absl::Status OpenEngine(const SystemSpec& spec, const std::string& value,
+                        const Direction& direction, System& system) {
+  const std::pair<std::string, std::string> parts =
+      absl::StrSplit(value, absl::MaxSplits('#', 1));
+  const bool is_chat = spec.kind == SystemSpec::Kind::kOpenAi;
+  TD_ASSIGN_OR_RETURN(
+      Protocol protocol,
+      is_chat ? ChatProtocol(parts.second, spec.engine.prompt, direction)
+              : LibreTranslateProtocol(direction));
+  system.lines_a_call = 4 * protocol.texts_a_call;
+  system.inputs_a_chunk = 400;
+  TD_ASSIGN_OR_RETURN(
+      auto engine,
+      HttpTranslator::Create(parts.first, std::move(protocol), spec.engine));
+  system.info = {.name = is_chat ? parts.second : "libretranslate",
+                 .hash = engine->hash(),
+                 .source_language = direction.source,
+                 .target_language = direction.target};
+  SetOutside(std::move(engine), system);
   return absl::OkStatus();
 }
 
 }  // namespace
+
+EvalOptions System::Own(EvalOptions options) const {
+  options.direction = direction;
+  options.split_sentences = split_sentences && splits_in_eval;
+  options.text = handling;
+  return options;
+}
+
+SystemSettings System::Settings() const {
+  SystemSettings settings = SystemSettings::Of(Own({}));
+  settings.is_ours = !is_outside;
+  return settings;
+}
 
 ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model) {
   options.columns.Hint(model.source_language, model.target_language);
@@ -66,11 +119,16 @@ ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model) {
 absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
                                   const SystemOptions& options,
                                   const ReadOptions& languages) {
-  System system;
+  System system{.split_sentences = spec.split_sentences,
+                .handling = spec.handling};
+  const Direction wanted{languages.columns.source_language,
+                         languages.columns.target_language};
   Labelled given = SplitLabel(spec.text);
   if (spec.kind == SystemSpec::Kind::kCommand) {
     given.label.clear();  // "NAME=value" in a command is no label.
     TD_RETURN_IF_ERROR(OpenCommand(spec, system));
+  } else if (spec.IsOutside()) {
+    TD_RETURN_IF_ERROR(OpenEngine(spec, given.value, wanted, system));
   } else if (spec.kind == SystemSpec::Kind::kModel) {
     std::vector<std::string> flags = options.server_flags;
     if (!spec.adapter.empty()) flags.push_back("--adapter=" + spec.adapter);
@@ -88,10 +146,7 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
   }
   if (!given.label.empty()) system.info.name = given.label;
   if (!spec.label.empty()) system.info.name = spec.label;
-  const ColumnWishes& wishes = languages.columns;
-  TD_RETURN_IF_ERROR(
-      About(system.info.name,
-            Direct({wishes.source_language, wishes.target_language}, system)));
+  TD_RETURN_IF_ERROR(About(system.info.name, Direct(wanted, system)));
   return system;
 }
 

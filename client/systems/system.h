@@ -9,22 +9,42 @@
 #include <vector>
 
 #include "client/connection.h"
+#include "client/engines/http_translator.h"
 #include "client/systems/command_translator.h"
 #include "client/systems/private_server.h"
 #include "core/input/parallel_text.h"
+#include "eval/evaluation.h"
 #include "eval/robustness.h"
 
 namespace tokendrop {
 
 // A SYSTEM as the command line gives it.
 struct SystemSpec {
-  enum class Kind : uint8_t { kServer, kModel, kCommand, kReport };
+  enum class Kind : uint8_t {
+    kServer,
+    kModel,
+    kCommand,
+    kLibreTranslate,
+    kOpenAi,
+    kReport
+  };
 
   Kind kind = Kind::kServer;
   std::string text;     // The flag's value.
   std::string label;    // From --label.
   std::string adapter;  // Of a --model.
   CommandOptions command;
+  EngineOptions engine;
+  bool has_unknown_word = false;  // Whether --unk-word was given for it.
+
+  // For a server or a model.
+  bool split_sentences = true;
+  TextOptions handling;
+  bool has_text_flag = false;
+
+  bool IsOutside() const {
+    return kind >= Kind::kCommand && kind < Kind::kReport;
+  }
 };
 
 struct SystemOptions {
@@ -46,8 +66,26 @@ struct System {
                                        bool keep_texts, const CallContext&)>
       count;
 
-  // An outside program, which loads its model anew for each call.
-  bool is_command = false;
+  // As in SystemSpec. An outside system takes no options.
+  bool split_sentences = true;
+  TextOptions handling;
+  bool is_outside = false;
+  bool splits_in_eval = true;  // An older server does not.
+
+  // Texts in a call, and calls at once, that keep it busy.
+  size_t lines_a_call = 500;
+  size_t inputs_a_chunk = kChunkInputs;
+  int calls_at_once = 4;
+
+  void MakeRaw() {
+    split_sentences = false;
+    handling = TextOptions::Raw();
+  }
+
+  // `options` with what belongs to this system.
+  EvalOptions Own(EvalOptions options) const;
+
+  SystemSettings Settings() const;
 };
 
 // Lets a model's languages choose the columns of a data file, where no flag

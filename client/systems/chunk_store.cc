@@ -1,0 +1,65 @@
+#include "client/systems/chunk_store.h"
+
+#include <utility>
+
+#include "core/os/files.h"
+#include "core/os/progress.h"
+#include "core/sha256.h"
+#include "eval/counts_codec.h"
+
+namespace tokendrop {
+
+ChunkStore::ChunkStore(std::string folder, const System& system,
+                       const SystemSettings& settings, const Setup& setup,
+                       bool with_texts)
+    : folder_(std::move(folder)),
+      run_(absl::StrCat(setup.Signature(), "|", system.info.hash, "|",
+                        setup.options.fragile_sentences)),
+      options_(setup.options),
+      with_texts_(with_texts) {
+  // Raw runs have the names that runs had before there were settings.
+  if (settings.Name() != SystemSettings().Name())
+    absl::StrAppend(&run_, "|", settings.Name());
+  if (!setup.metric.empty()) absl::StrAppend(&run_, "|metric ", setup.metric);
+}
+
+std::string ChunkStore::PathOf(const Chunk& chunk) const {
+  return JoinPath(
+      folder_, Sha256Of(run_ + TestSetHash(chunk)).substr(0, 32) + ".counts");
+}
+
+absl::StatusOr<Counts> ChunkStore::Read(const Chunk& chunk) const {
+  TD_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(PathOf(chunk)));
+  TD_ASSIGN_OR_RETURN(Counts counts, DecodeCounts(bytes, options_));
+  if (counts.sentences.size() != chunk.size())
+    return Invalid("it has other sentences");
+  return counts;
+}
+
+std::optional<Counts> ChunkStore::Load(const Chunk& chunk) const {
+  if (folder_.empty()) return std::nullopt;
+  absl::StatusOr<Counts> counts = Read(chunk);
+  if (!counts.ok() || (with_texts_ && counts->sentences[0].texts.empty()))
+    return std::nullopt;
+  return *std::move(counts);
+}
+
+absl::Status ChunkStore::Save(const Chunk& chunk, const Counts& counts) const {
+  return folder_.empty() ? absl::OkStatus()
+                         : WriteFile(PathOf(chunk), EncodeCounts(counts));
+}
+
+int64_t ChunkStore::CountDone(const std::vector<Chunk>& chunks) const {
+  int64_t done = 0;
+  for (const Chunk& chunk : chunks) {
+    if (folder_.empty() || !PathExists(PathOf(chunk))) continue;
+    if (Load(chunk)) {
+      done += std::ssize(chunk);
+    } else if (!Read(chunk).ok()) {
+      Warn(PathOf(chunk) + " is damaged, so its sentences are measured again");
+    }
+  }
+  return done;
+}
+
+}  // namespace tokendrop
