@@ -1,20 +1,16 @@
 #include <algorithm>
 #include <memory>
 #include <utility>
-#include <variant>
 
-#include "absl/strings/str_split.h"
 #include "client/cli/commands.h"
-#include "client/cli/metric_flags.h"
+#include "client/cli/eval_flags.h"
 #include "client/cli/output_watch.h"
-#include "client/cli/overwrite_check.h"
-#include "client/cli/report_output.h"
-#include "client/cli/system_flags.h"
-#include "client/systems/measure.h"
-#include "core/cli/read_flags.h"
+#include "client/cli/participant.h"
+#include "client/systems/metric_command.h"
 #include "core/language.h"
-#include "core/os/labelled_path.h"
 #include "core/os/progress.h"
+#include "core/unicode.h"
+#include "eval/auto_variants.h"
 
 namespace tokendrop {
 namespace {
@@ -23,81 +19,8 @@ constexpr const char* kExamples = R"(Examples:
   tokendrop eval --model OLD --model NEW --source test.en --reference test.de
   tokendrop eval --report last-night.json --server 127.0.0.1:50051 \
       --data test.tsv --noise unk,typo --max-regression 0.5 --output report.html
+  tokendrop eval --model MODEL --source clean.en --noisy-source typed.en
   tokendrop eval --command 'my-engine --to de' --source test.en --variants 10)";
-
-struct Flags {
-  SystemFlags systems;
-  ParallelFiles files;
-  ReadOptions read;
-  EvalOptions eval;
-  std::vector<std::string> noises = {"unk"};
-  MetricFlags metric;
-  int64_t limit = 0;
-  std::string shard = "0/1";
-  MeasureOptions measure;
-  ReportFlags report;
-};
-
-// A system to run, or a report that holds just one system's counts.
-using Participant = std::variant<System, Evaluation>;
-
-absl::StatusOr<Evaluation> LoadSystem(const SystemSpec& spec) {
-  const Labelled given = SplitLabel(spec.text);
-  const std::pair<std::string, std::string> parts =
-      absl::StrSplit(given.value, absl::MaxSplits('#', 1));
-  const auto& [path, name] = parts;
-  TD_ASSIGN_OR_RETURN(Evaluation report, LoadReport(path));
-  const std::string names = absl::StrJoin(
-      report.systems, ", ", [](std::string* out, const SystemCounts& system) {
-        *out += system.name;
-      });
-  std::erase_if(report.systems, [&](const SystemCounts& system) {
-    return !name.empty() && system.name != name;
-  });
-  if (report.systems.size() != 1) {
-    return Invalid(path, " has the systems ", names,
-                   "; choose one with --report ", path, "#SYSTEM");
-  }
-  if (!given.label.empty()) report.systems[0].name = given.label;
-  if (!spec.label.empty()) report.systems[0].name = spec.label;
-  return report;
-}
-
-std::string& NameOf(Participant& participant) {
-  System* system = std::get_if<System>(&participant);
-  return system != nullptr ? system->info.name
-                           : std::get<Evaluation>(participant).systems[0].name;
-}
-
-absl::StatusOr<std::vector<Participant>> OpenAll(const Flags& flags) {
-  TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
-  std::vector<Participant> all;
-  std::vector<std::string> names;
-  for (const SystemSpec& spec : specs) {
-    if (spec.kind == SystemSpec::Kind::kReport) {
-      TD_ASSIGN_OR_RETURN(all.emplace_back(), LoadSystem(spec));
-    } else {
-      TD_ASSIGN_OR_RETURN(
-          all.emplace_back(),
-          OpenSystem(spec, flags.systems.options(), flags.read));
-    }
-    std::string& name = NameOf(all.back());
-    const std::string base = name;
-    for (int n = 2; std::ranges::count(names, name) > 0; ++n) {
-      name = absl::StrCat(base, "-", n);
-    }
-    names.push_back(name);
-  }
-  return all;
-}
-
-// The first system that is run, or null.
-const System* FirstSystem(const std::vector<Participant>& all) {
-  for (const Participant& participant : all) {
-    if (const System* system = std::get_if<System>(&participant)) return system;
-  }
-  return nullptr;
-}
 
 void WarnOfOtherLanguages(const System& system, const ParallelSides& text) {
   const ModelInfo& model = system.info;
@@ -114,7 +37,8 @@ void WarnOfOtherLanguages(const System& system, const ParallelSides& text) {
 }
 
 // Reports from when `13a` was the default for more scripts must still compare.
-MetricTokenizer DefaultTokenizer(MetricTokenizer fitting, const Flags& flags,
+MetricTokenizer DefaultTokenizer(MetricTokenizer fitting,
+                                 const EvalFlags& flags,
                                  const std::vector<Participant>& all) {
   if (flags.metric.tokenizer || flags.metric.multi_bleu) return fitting;
   for (const Participant& participant : all) {
@@ -136,10 +60,10 @@ MetricTokenizer DefaultTokenizer(MetricTokenizer fitting, const Flags& flags,
 
 struct Job {
   Setup setup;
-  std::vector<Example> examples;  // Of the shard.
+  std::vector<Example> examples;
 };
 
-absl::StatusOr<Job> ReadJob(const Flags& flags, const EvalOptions& options,
+absl::StatusOr<Job> ReadJob(const EvalFlags& flags, const EvalOptions& options,
                             const std::vector<Participant>& all) {
   const System* first = FirstSystem(all);
   const ModelInfo model = first != nullptr ? first->info : ModelInfo{};
@@ -156,6 +80,7 @@ absl::StatusOr<Job> ReadJob(const Flags& flags, const EvalOptions& options,
     for (size_t side = 1; side < text.sides.size(); ++side) {
       example.references.push_back(text.sides[side].lines[i]);
     }
+    if (!text.noisy.empty()) example.noisy_source = text.noisy[i];
   }
   job.setup = SetupFor(job.examples, options,
                        first != nullptr
@@ -169,183 +94,172 @@ absl::StatusOr<Job> ReadJob(const Flags& flags, const EvalOptions& options,
     return Invalid("--shard asks for more shards than the ", count,
                    " sentences");
   }
-  std::erase_if(job.examples, [&](const Example& example) {
-    return !job.setup.shard.Holds(example.index);
-  });
+  job.setup.metric = flags.metric_command;
   return job;
 }
 
-absl::Status CheckFits(const System& system, const Setup& setup) {
-  if (system.is_command && setup.options.unit == NoiseUnit::kPiece) {
-    return Invalid(
-        "--unit piece needs a model's vocabulary, which a --command "
-        "does not show");
+// A saved report decides. Otherwise it is the system that varies most.
+absl::StatusOr<int> ChooseVariants(const std::vector<Participant>& all,
+                                   const Job& job) {
+  for (const Participant& participant : all) {
+    if (const auto* report = std::get_if<Evaluation>(&participant))
+      return report->setup.options.variants;
   }
-  Setup own = setup;
-  own.icu_version = system.icu_version;
-  return CheckComparable(own, setup);
+  int most = 1;
+  for (const Participant& participant : all) {
+    const auto& system = std::get<System>(participant);
+    const auto count = [&system](const Chunk& chunk,
+                                 const EvalOptions& options) {
+      return system.count(chunk, options, /*keep_texts=*/false, {});
+    };
+    TD_ASSIGN_OR_RETURN(
+        const int needed,
+        VariantsNeeded(job.examples, system.Own(job.setup.options), count));
+    most = std::max(most, needed);
+  }
+  Note(absl::StrCat("--variants auto chose ", most));
+  return most;
 }
 
-absl::Status CheckFits(const Evaluation& report, const Setup& setup) {
-  TD_RETURN_IF_ERROR(About("its report and this run cannot be compared",
-                           CheckComparable(report.setup, setup)));
-  if (report.setup.shard == setup.shard || report.setup.shard.count == 1) {
-    return absl::OkStatus();
-  }
-  return Invalid("its report is of another shard; merge the shards first");
+absl::Status GoOnWithOlderState(const SystemSpec& spec, const Job& job,
+                                const MeasureOptions& options, System& system) {
+  if (spec.has_text_flag || system.is_outside) return absl::OkStatus();
+  TD_ASSIGN_OR_RETURN(
+      const bool is_older,
+      HasOnlyOlderState(system, job.setup, job.examples, options));
+  if (!is_older) return absl::OkStatus();
+  Note(absl::StrCat(system.info.name,
+                    ": the --state is from a version that did not split, "
+                    "repair or protect text, so this run goes on as --raw"));
+  system.MakeRaw();
+  return absl::OkStatus();
 }
 
-absl::StatusOr<SystemCounts> CountsOf(Participant participant, const Job& job,
-                                      const MeasureOptions& options) {
-  if (System* system = std::get_if<System>(&participant)) {
-    const OutputWatch watch(*system);
+// Outside systems may cost money, so a run says beforehand what it will send.
+absl::Status Announce(const std::vector<Participant>& all, const Job& job,
+                      const EvalFlags& flags) {
+  for (const Participant& participant : all) {
+    const System* system = std::get_if<System>(&participant);
+    if (system == nullptr || !(system->is_outside || flags.dry_run)) continue;
+    TD_ASSIGN_OR_RETURN(
+        const Workload work,
+        WorkloadOf(*system, job.setup, job.examples, flags.measure));
+    const std::string line = absl::StrCat(
+        Printable(system->info.name), flags.dry_run ? " would" : " will",
+        " be sent ", flags.auto_variants ? "at most " : "", work.lines,
+        " lines, with ", work.characters, " characters");
+    if (flags.dry_run)
+      TD_RETURN_IF_ERROR(WriteFile("-", line + "\n"));
+    else
+      Note(line);
+  }
+  return absl::OkStatus();
+}
+
+void AddMetric(const std::shared_ptr<MetricCommand>& metric, System& system) {
+  system.count = [metric, count = std::move(system.count)](
+                     const Chunk& chunk, const EvalOptions& options,
+                     bool keep_texts,
+                     const CallContext& call) -> absl::StatusOr<Counts> {
     TD_ASSIGN_OR_RETURN(Counts counts,
-                        Measure(*system, job.setup, job.examples, options));
-    watch.Report(system->info.name, job.setup.options.bleu);
-    return SystemCounts{system->info.name, system->info.hash,
-                        std::move(counts)};
-  }
-  SystemCounts& saved = std::get<Evaluation>(participant).systems[0];
-  const auto elsewhere = [&](const auto& sentence) {
-    return !job.setup.shard.Holds(sentence.index);
+                        count(chunk, options, /*keep_texts=*/true, call));
+    TD_RETURN_IF_ERROR(metric->Score(chunk, counts, call));
+    for (SentenceCounts& sentence : counts.sentences) {
+      if (!keep_texts) sentence.texts = std::vector<Exchange>();
+    }
+    return counts;
   };
-  // When a whole report is cut into shards, the first carries its total.
-  if (std::erase_if(saved.counts.sentences, elsewhere) > 0 &&
-      job.setup.shard.index > 0) {
-    saved.counts.decoded = 0;
-  }
-  std::erase_if(saved.counts.fragile, elsewhere);
-  saved.counts.Add({}, job.setup.options.fragile_sentences);
-  return std::move(saved);
 }
 
-absl::StatusOr<EvalOptions> CheckFlags(const Flags& flags) {
-  if (flags.files.source.empty() && flags.files.data.empty()) {
-    return Invalid("give the test set with --source or --data");
+absl::StatusOr<SystemCounts> CountsOf(
+    Participant participant, const SystemSpec& spec, const Job& job,
+    const MeasureOptions& options,
+    const std::shared_ptr<MetricCommand>& metric) {
+  System* system = std::get_if<System>(&participant);
+  if (system == nullptr)
+    return SavedCounts(std::get<Evaluation>(std::move(participant)), job.setup);
+  TD_RETURN_IF_ERROR(GoOnWithOlderState(spec, job, options, *system));
+  const OutputWatch watch(*system);
+  if (metric != nullptr) AddMetric(metric, *system);
+  TD_ASSIGN_OR_RETURN(Counts counts,
+                      Measure(*system, job.setup, job.examples, options));
+  watch.Report(system->info.name, job.setup.options.bleu);
+  const auto has_unknowns = [](const Cell& cell) {
+    return cell.noise == NoiseKind::kUnk && cell.rate > 0;
+  };
+  if (system->is_outside && !spec.has_unknown_word &&
+      std::ranges::any_of(job.setup.options.Cells(), has_unknowns)) {
+    Warn(absl::StrCat(
+        system->info.name,
+        " got the text <unk> for each unknown word, which it may just spell "
+        "out; give --unk-word after it, with its own token or a made-up word"));
   }
-  TD_RETURN_IF_ERROR(CheckNotAnInput(flags.report.output,
-                                     {flags.files.source, flags.files.data}));
-  TD_RETURN_IF_ERROR(CheckNotAnInput(flags.report.output, flags.files.targets));
-  EvalOptions options = flags.eval;
-  options.noises.clear();
-  for (const std::string& name : flags.noises) {
-    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
-                        kNoiseKindNames.Parse(name));
+  return SystemCounts{system->info.name, system->info.hash, std::move(counts),
+                      system->Settings()};
+}
+
+absl::Status CheckJob(std::vector<Participant>& all, const Job& job,
+                      const EvalFlags& flags) {
+  TD_RETURN_IF_ERROR(Validate(flags.report.gates, job.setup, all.size()));
+  for (Participant& participant : all) {
+    Setup setup = job.setup;
+    const Evaluation* report = std::get_if<Evaluation>(&participant);
+    if (flags.auto_variants && report != nullptr)
+      setup.options.variants = report->setup.options.variants;
+    TD_RETURN_IF_ERROR(CheckFits(participant, setup));
   }
-  TD_RETURN_IF_ERROR(Validate(options));
+  return absl::OkStatus();
+}
+
+absl::Status Run(const EvalFlags& flags) {
+  TD_ASSIGN_OR_RETURN(const EvalOptions options, flags.Options());
+  TD_ASSIGN_OR_RETURN(std::vector<SystemSpec> specs, flags.systems.Specs());
   for (const std::string& folder :
        {flags.measure.state_folder, flags.measure.translations_folder}) {
     if (!folder.empty()) TD_RETURN_IF_ERROR(MakeFolder(folder));
   }
-  return options;
-}
-
-void WarnOfUnknownWords(const SystemFlags& systems,
-                        const EvalOptions& options) {
-  if (std::ranges::count(options.noises, NoiseKind::kUnk) == 0 ||
-      std::ranges::max(options.rates) == 0) {
-    return;
+  for (SystemSpec& spec : specs)
+    spec.engine.state_folder = flags.measure.state_folder;
+  std::shared_ptr<MetricCommand> metric;
+  if (!flags.metric_command.empty()) {
+    TD_ASSIGN_OR_RETURN(metric,
+                        MetricCommand::Create(flags.metric_command,
+                                              flags.systems.command_timeout()));
   }
-  for (const std::string& command : systems.CommandsWithoutUnknownWord()) {
-    Warn(absl::StrCat(
-        "'", command,
-        "' got the text <unk> for each unknown word, which it may just spell "
-        "out; give --unk-word after it, with its own token or a made-up word"));
-  }
-}
-
-absl::Status Run(const Flags& flags) {
-  TD_ASSIGN_OR_RETURN(const EvalOptions options, CheckFlags(flags));
   TD_ASSIGN_OR_RETURN(OutputFile output,
                       OutputFile::Create(flags.report.output));
-  TD_ASSIGN_OR_RETURN(std::vector<Participant> all, OpenAll(flags));
-  TD_ASSIGN_OR_RETURN(const Job job, ReadJob(flags, options, all));
-  TD_RETURN_IF_ERROR(Validate(flags.report.gates, job.setup, all.size()));
-  for (Participant& participant : all) {
-    const auto check = [&](const auto& one) {
-      return CheckFits(one, job.setup);
-    };
-    TD_RETURN_IF_ERROR(
-        About(NameOf(participant), std::visit(check, participant)));
+  TD_ASSIGN_OR_RETURN(std::vector<Participant> all,
+                      OpenAll(specs, flags.systems.options(), flags.read));
+  TD_ASSIGN_OR_RETURN(const Job whole, ReadJob(flags, options, all));
+  TD_RETURN_IF_ERROR(CheckJob(all, whole, flags));
+  Job job = whole;
+  std::erase_if(job.examples, [&](const Example& example) {
+    return !job.setup.shard.Holds(example.index);
+  });
+  TD_RETURN_IF_ERROR(Announce(all, job, flags));
+  if (flags.dry_run) return absl::OkStatus();
+  if (flags.auto_variants) {
+    // From the whole test set, so that all shards agree.
+    TD_ASSIGN_OR_RETURN(job.setup.options.variants, ChooseVariants(all, whole));
+    for (Participant& participant : all)
+      TD_RETURN_IF_ERROR(CheckFits(participant, job.setup));
   }
   WarnOfUnknownExtension(flags.report, job.setup);
   Evaluation evaluation{.setup = job.setup};
-  for (Participant& participant : all) {
-    TD_ASSIGN_OR_RETURN(evaluation.systems.emplace_back(),
-                        CountsOf(std::move(participant), job, flags.measure));
+  for (size_t i = 0; i < all.size(); ++i) {
+    TD_ASSIGN_OR_RETURN(
+        evaluation.systems.emplace_back(),
+        CountsOf(std::move(all[i]), specs[i], job, flags.measure, metric));
   }
-  WarnOfUnknownWords(flags.systems, options);
   return Publish(std::move(evaluation), flags.report, output);
-}
-
-void AddNoiseFlags(CLI::App& app, Flags& flags) {
-  EvalOptions& eval = flags.eval;
-  for (CLI::Option* flag : {
-           app.add_option(
-                  "--noise", flags.noises,
-                  "Any of " + absl::StrJoin(kNoiseKindNames.names, ", "))
-               ->default_str("unk")
-               ->delimiter(','),
-           app.add_option("--rates", eval.rates, "Shares of words to hit")
-               ->default_str(absl::StrJoin(eval.rates, ","))
-               ->delimiter(','),
-           app.add_option("--variants", eval.variants,
-                          "Noisy copies of the test set for each rate"),
-           app.add_option("--seed", eval.seed, "Decides the noise"),
-           AddEnumFlag(app, "--unit", eval.unit, kNoiseUnitNames,
-                       "Hit words, or the model's own pieces"),
-       }) {
-    flag->group("Noise");
-  }
-}
-
-void AddJobFlags(CLI::App& app, Flags& flags) {
-  MeasureOptions& measure = flags.measure;
-  for (CLI::Option* flag : {
-           app.add_option("--state", measure.state_folder,
-                          "Keep finished chunks here, and resume from them")
-               ->type_name("DIR"),
-           app.add_option("--shard", flags.shard,
-                          "Do every Nth sentence from the Ith, for merge")
-               ->type_name("I/N"),
-           app.add_option("--chunk-size", measure.chunk_size,
-                          "Sentences in a call; 0 chooses")
-               ->check(CLI::Range(0, 1 << 30).description("")),
-           app.add_option("--parallel", measure.parallel,
-                          "Calls at once; 0 is 4, or 1 for a --command")
-               ->check(CLI::Range(0, 1024).description("")),
-       }) {
-    flag->group("Long jobs");
-  }
 }
 
 }  // namespace
 
 Action DefineEval(CLI::App& app) {
   app.footer(kExamples);
-  auto flags = std::make_shared<Flags>();
-  CLI::Option* source = AddFileFlag(app, "--source", flags->files.source,
-                                    "Sentences, one a line");
-  CLI::Option* references =
-      AddFileFlag(app, "--reference", flags->files.targets,
-                  "Their translations; without any, only CONSIS is measured");
-  AddFileFlag(app, "--data", flags->files.data, kDataFlagHelp)
-      ->excludes(source, references);
-  app.add_option("--limit", flags->limit,
-                 "Use only the first sentences; 0 is all")
-      ->check(CLI::Range(0, 1 << 30).description(""));
-  app.add_option("--beam", flags->eval.beam, "Beam size; 1 is greedy search");
-  flags->metric.AddTo(app);
-  app.add_option("--fragile", flags->eval.fragile_sentences,
-                 "How many of the most fragile sentences to show");
-  app.add_option("--save-translations", flags->measure.translations_folder,
-                 "Keep every noisy input and output here")
-      ->type_name("DIR");
-  flags->systems.AddTo(app, /*with_reports=*/true);
-  AddNoiseFlags(app, *flags);
-  AddReportFlags(app, flags->report);
-  AddJobFlags(app, *flags);
-  AddReadFlags(app, flags->read);
+  auto flags = std::make_shared<EvalFlags>();
+  flags->AddTo(app);
   return [flags] { return Run(*flags); };
 }
 

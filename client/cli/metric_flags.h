@@ -31,6 +31,13 @@ struct MetricFlags {
   }
 };
 
+inline void AddMetricCommandFlag(CLI::App& app, std::string& command) {
+  RefuseEmpty(app.add_option("--metric-command", command,
+                             "Also score with this program, which reads JSON "
+                             "lines and writes numbers"))
+      ->type_name("'PROGRAM ARGS'");
+}
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_CLIENT_CLI_METRIC_FLAGS_H_

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "client/cli/commands.h"
+#include "client/cli/list_flags.h"
 #include "core/cli/read_flags.h"
 #include "core/os/files.h"
 #include "eval/noise/noise.h"
@@ -19,6 +20,7 @@ struct Flags {
   double rate = 0;
   int variant = 0;
   NoiseKey key;
+  ListFlags lists;
 };
 
 absl::Status Run(const Flags& flags) {
@@ -29,11 +31,16 @@ absl::Status Run(const Flags& flags) {
   }
   TD_ASSIGN_OR_RETURN(const ParallelSides text,
                       ReadAndReport(flags.files, flags.read));
+  EvalOptions options{.noises = {flags.kind}};
+  TD_RETURN_IF_ERROR(flags.lists.ReadInto(options, flags.read.encoding));
+  TD_RETURN_IF_ERROR(CheckNoiseSources(options, /*has_twins=*/false));
   NoiseKey key = flags.key;
   key.variant = flags.variant;
   std::string output;
   for (const std::string& line : text.sides[0].lines) {
-    output += AddNoise(WordUnits(line), flags.kind, flags.rate, key).text;
+    output += AddNoise(WordUnits(line), flags.kind, flags.rate, key,
+                       {.lists = options.lists.get()})
+                  .text;
     output += '\n';
     ++key.sentence;
   }
@@ -56,6 +63,7 @@ Action DefineNoise(CLI::App& app) {
   app.add_option("--seed", flags->key.seed, "Decides the noise");
   AddEnumFlag(app, "--noise", flags->kind, kNoiseKindNames,
               "What happens to a word that is hit");
+  flags->lists.AddTo(app);
   AddReadFlags(app, flags->read);
   return [flags] { return Run(*flags); };
 }

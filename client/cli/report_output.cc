@@ -15,8 +15,8 @@
 namespace tokendrop {
 namespace {
 
-constexpr EnumNames<ReportFormat, 5> kFormatNames{
-    "format", {"table", "json", "markdown", "csv", "html"}};
+constexpr EnumNames<ReportFormat, 6> kFormatNames{
+    "format", {"table", "json", "markdown", "csv", "html", "latex"}};
 
 // In lower case, with its dot.
 std::string ExtensionOf(const std::string& path) {
@@ -26,6 +26,7 @@ std::string ExtensionOf(const std::string& path) {
 
 std::optional<ReportFormat> FormatNamedBy(const std::string& extension) {
   if (extension == ".md") return ReportFormat::kMarkdown;
+  if (extension == ".tex") return ReportFormat::kLatex;
   if (extension == ".htm") return ReportFormat::kHtml;
   const auto format = kFormatNames.Parse(absl::StripPrefix(extension, "."));
   return format.ok() ? std::optional(*format) : std::nullopt;
@@ -49,6 +50,8 @@ std::string Render(const Report& report, ReportFormat format) {
       return ToCsv(report);
     case ReportFormat::kHtml:
       return ToHtml(report);
+    case ReportFormat::kLatex:
+      return ToLatex(report);
     case ReportFormat::kTable:
       break;
   }
@@ -69,6 +72,14 @@ void AddReportFlags(CLI::App& app, ReportFlags& flags) {
                           "The least ratio of noisy to clean BLEU"),
            app.add_option("--max-regression", gates.max_regression,
                           "The most BLEU lost against the first system"),
+           app.add_option("--max-metric-regression",
+                          gates.max_metric_regression,
+                          "The same for --metric-command"),
+           app.add_option("--min-consistency", gates.min_consistency,
+                          "The least CONSIS in any cell"),
+           app.add_option(
+               "--max-errors", gates.max_errors,
+               "The largest share of outputs with an error, from 0 to 1"),
        }) {
     flag->group("Gates (exit code 3)");
   }

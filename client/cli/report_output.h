@@ -13,7 +13,14 @@
 // What `eval` and `merge` share: reports on disk, their formats, and the gates.
 namespace tokendrop {
 
-enum class ReportFormat : uint8_t { kTable, kJson, kMarkdown, kCsv, kHtml };
+enum class ReportFormat : uint8_t {
+  kTable,
+  kJson,
+  kMarkdown,
+  kCsv,
+  kHtml,
+  kLatex
+};
 
 struct ReportFlags {
   std::optional<ReportFormat> format;  // Empty goes by the output's extension.

@@ -4,6 +4,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/metric_flags.h"
+#include "client/systems/metric_command.h"
 #include "core/cli/read_flags.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"
@@ -11,84 +12,181 @@
 #include "core/unicode.h"
 #include "eval/metrics/chrf.h"
 #include "eval/metrics/score_warnings.h"
+#include "eval/render/report_text.h"
+#include "eval/report.h"
 
 namespace tokendrop {
 namespace {
 
 constexpr const char* kExamples = R"(Examples:
   tokendrop score --hypothesis output.de --reference a.de b.de
-  tokendrop score --hypothesis output.ro --data test.tsv --format json)";
+  tokendrop score --hypothesis output.ro --data test.tsv --format json
+  tokendrop score --hypothesis old.de --hypothesis new.de --reference a.de)";
 
 struct Flags {
-  std::string hypothesis = "-";
+  std::vector<std::string> hypotheses;
+  std::string metric_command;
   ParallelFiles files;
   ReadOptions read;
   MetricFlags metric;
   std::string format = "text";
 };
 
-// The hypotheses take the place of the source.
-absl::StatusOr<ParallelSides> ReadTexts(const Flags& flags) {
-  if (flags.files.data.empty()) {
-    if (flags.files.targets.empty())
-      return Invalid("give --reference or --data");
-    return ReadAndReport(
-        {.source = flags.hypothesis, .targets = flags.files.targets},
-        flags.read);
+struct Texts {
+  std::vector<Side> hypotheses;
+  std::vector<Example> examples;  // With empty sources if none were given.
+  std::string target_language;
+};
+
+absl::StatusOr<Texts> ReadTexts(const Flags& flags) {
+  ParallelFiles files = flags.files;
+  if (files.data.empty() && files.targets.empty())
+    return Invalid("give --reference or --data");
+  std::vector<std::string> paths = flags.hypotheses;
+  if (paths.empty()) paths = {"-"};
+  // Without a source, the first hypothesis takes its place.
+  const bool has_source = !files.source.empty() || !files.data.empty();
+  if (!has_source) files.source = paths[0];
+  TD_ASSIGN_OR_RETURN(ParallelSides text, ReadAndReport(files, flags.read));
+  std::vector<Side>& sides = text.sides;
+  const size_t first = sides.size();
+  if (first == 1)
+    return Invalid(files.data, " has no references; see --target-column");
+  if (!has_source) sides.push_back(sides[0]);
+  for (size_t i = has_source ? 0 : 1; i < paths.size(); ++i) {
+    TD_ASSIGN_OR_RETURN(auto output, ReadSides(paths[i], flags.read.encoding));
+    sides.push_back(std::move(output[0]));
   }
-  TD_ASSIGN_OR_RETURN(ParallelSides text,
-                      ReadAndReport(flags.files, flags.read));
-  if (text.sides.size() == 1) {
-    return Invalid(flags.files.data, " has no references; see --target-column");
+  TD_RETURN_IF_ERROR(Align(sides));
+  Texts texts{.hypotheses = {sides.begin() + static_cast<ptrdiff_t>(first),
+                             sides.end()},
+              .target_language = text.target_language};
+  for (int64_t i = 0; i < std::ssize(sides[0].lines); ++i) {
+    Example& example = texts.examples.emplace_back(
+        Example{.index = i, .source = has_source ? sides[0].lines[i] : ""});
+    for (size_t side = 1; side < first; ++side)
+      example.references.push_back(sides[side].lines[i]);
   }
-  TD_ASSIGN_OR_RETURN(auto output,
-                      ReadSides(flags.hypothesis, flags.read.encoding));
-  text.sides[0] = std::move(output[0]);
-  TD_RETURN_IF_ERROR(Align(text.sides));
-  return text;
+  return texts;
+}
+
+// As if a system had written `outputs` in a run with no noise.
+Counts CountOutputs(const Side& outputs, const std::vector<Example>& examples,
+                    const BleuOptions& options) {
+  Counts counts;
+  TokenizedLines tokenized;
+  for (const Example& example : examples) {
+    const std::string& output = outputs.lines[example.index];
+    tokenized.Add(output);
+    counts.in_clean_outputs.Add(output);
+    for (const std::string& text : example.references)
+      counts.in_references.Add(text);
+    const OutputCounts found = OutputCounts::From(
+        BleuReferences(example.references, options).Count(output),
+        ChrfReferences(example.references, options.lowercase).Count(output),
+        {});
+    counts.sentences.push_back({.index = example.index,
+                                .changed_units = {0},
+                                .outputs = {found},
+                                .choices = {0},
+                                .texts = {{.output = output}}});
+  }
+  if (const auto warning = tokenized.Warning(options)) Warn(*warning);
+  return counts;
+}
+
+Json ToJson(const SystemReport& system) {
+  const CellScores& scores = system.results[0];
+  const auto pair = [](const Interval& interval) {
+    return Json{interval.low, interval.high};
+  };
+  Json json = {{"name", system.name},
+               {"bleu", *scores.bleu},
+               {"bleu_interval", pair(*scores.bleu_interval)},
+               {"chrf", *scores.chrf}};
+  if (scores.difference)
+    json["difference"] = {{"bleu", scores.difference->bleu},
+                          {"interval", pair(scores.difference->interval)}};
+  if (scores.metric) {
+    json["metric"] = scores.metric->mean;
+    json["metric_interval"] = pair(*scores.metric->interval);
+  }
+  if (scores.metric_difference)
+    json["metric_difference"] = {
+        {"metric", scores.metric_difference->bleu},
+        {"interval", pair(scores.metric_difference->interval)}};
+  return json;
+}
+
+std::string ToTable(const Report& report) {
+  const auto gap = [](const std::optional<Difference>& difference, int digits) {
+    return difference ? absl::StrFormat("%+.*f [%+.*f, %+.*f]", digits,
+                                        difference->bleu, digits,
+                                        difference->interval.low, digits,
+                                        difference->interval.high)
+                      : "";
+  };
+  Table table{.rows = {{"hypothesis", "BLEU", "against the first", "chrF"}}};
+  if (!report.setup.metric.empty())
+    table.rows[0].insert(table.rows[0].end(), {"metric", "against the first"});
+  for (const SystemReport& system : report.systems) {
+    const CellScores& scores = system.results[0];
+    table.rows.push_back({system.name, absl::StrFormat("%.2f", *scores.bleu),
+                          gap(scores.difference, 2),
+                          absl::StrFormat("%.2f", *scores.chrf)});
+    if (scores.metric)
+      table.rows.back().insert(table.rows.back().end(),
+                               {absl::StrFormat("%.4f", scores.metric->mean),
+                                gap(scores.metric_difference, 4)});
+  }
+  return AlignColumns(table);
+}
+
+std::string Render(const Report& report, bool is_plain, bool as_json) {
+  const BleuOptions& options = report.setup.options.bleu;
+  std::string signature =
+      absl::StrCat(Signature(options), "|nrefs:", report.setup.references);
+  if (options.tokenizer == MetricTokenizer::kIcu && !options.multi_bleu)
+    absl::StrAppend(&signature, "|icu:", IcuVersion());
+  const CellScores& first = report.systems[0].results[0];
+  if (!as_json) {
+    return is_plain ? absl::StrFormat("BLEU %.2f  chrF %.2f  %s\n", *first.bleu,
+                                      *first.chrf, signature)
+                    : absl::StrCat(ToTable(report), signature, "\n");
+  }
+  Json json = {
+      {"bleu", *first.bleu}, {"chrf", *first.chrf}, {"signature", signature}};
+  for (size_t i = 0; !is_plain && i < report.systems.size(); ++i)
+    json["systems"].push_back(ToJson(report.systems[i]));
+  return DumpJson(json) + "\n";
 }
 
 absl::Status Run(const Flags& flags) {
-  TD_ASSIGN_OR_RETURN(const ParallelSides text, ReadTexts(flags));
-  const std::vector<Side>& sides = text.sides;
+  TD_ASSIGN_OR_RETURN(const Texts texts, ReadTexts(flags));
   const BleuOptions options = flags.metric.Options(
-      ChooseTokenizer(text.target_language, sides[1].lines));
-  BleuCounts bleu;
-  ChrfCounts chrf;
-  TokenizedLines tokenized;
-  RomanianSpelling in_outputs;
-  RomanianSpelling in_references;
-  for (size_t i = 0; i < sides[0].lines.size(); ++i) {
-    std::vector<std::string> references;
-    for (size_t side = 1; side < sides.size(); ++side) {
-      references.push_back(sides[side].lines[i]);
-      in_references.Add(references.back());
+      ChooseTokenizer(texts.target_language, texts.examples));
+  Evaluation evaluation{
+      .setup = SetupFor(texts.examples,
+                        {.rates = {0}, .variants = 1, .bleu = options},
+                        IcuVersion())};
+  evaluation.setup.metric = flags.metric_command;
+  for (const Side& side : texts.hypotheses) {
+    Counts counts = CountOutputs(side, texts.examples, options);
+    if (!flags.metric_command.empty()) {
+      TD_ASSIGN_OR_RETURN(
+          const auto metric,
+          MetricCommand::Create(flags.metric_command, absl::Hours(1)));
+      TD_RETURN_IF_ERROR(metric->Score(texts.examples, counts, {}));
     }
-    const std::string& output = sides[0].lines[i];
-    in_outputs.Add(output);
-    tokenized.Add(output);
-    bleu += BleuReferences(references, options).Count(output);
-    chrf += ChrfReferences(references, options.lowercase).Count(output);
+    evaluation.systems.push_back(
+        {.name = side.name, .counts = std::move(counts)});
   }
-  for (const auto& warning :
-       {NoFourGramWarning(bleu), tokenized.Warning(options),
-        SpellingWarning(in_outputs, in_references)}) {
-    if (warning) Warn(*warning);
-  }
-  std::string signature =
-      absl::StrCat(Signature(options), "|nrefs:", sides.size() - 1);
-  if (options.tokenizer == MetricTokenizer::kIcu && !options.multi_bleu) {
-    absl::StrAppend(&signature, "|icu:", IcuVersion());
-  }
-  if (flags.format == "json") {
-    return WriteFile("-", DumpJson({{"bleu", Bleu(bleu, options)},
-                                    {"chrf", Chrf(chrf)},
-                                    {"signature", signature}}) +
-                              "\n");
-  }
-  return WriteFile(
-      "-", absl::StrFormat("BLEU %.2f  chrF %.2f  %s\n", Bleu(bleu, options),
-                           Chrf(chrf), signature));
+  const bool is_plain =
+      evaluation.systems.size() == 1 && flags.metric_command.empty();
+  const Report report =
+      MakeReport(std::move(evaluation), /*intervals=*/!is_plain);
+  for (const std::string& warning : report.warnings) Warn(warning);
+  return WriteFile("-", Render(report, is_plain, flags.format == "json"));
 }
 
 }  // namespace
@@ -96,13 +194,17 @@ absl::Status Run(const Flags& flags) {
 Action DefineScore(CLI::App& app) {
   app.footer(kExamples);
   auto flags = std::make_shared<Flags>();
-  AddFileFlag(app, "--hypothesis", flags->hypothesis,
-              "Translations to score; default standard input");
+  AddFileFlag(
+      app, "--hypothesis", flags->hypotheses,
+      "Translations to score; default standard input. Several are compared");
+  CLI::Option* source = AddFileFlag(app, "--source", flags->files.source,
+                                    "Their sources, for --metric-command");
+  AddMetricCommandFlag(app, flags->metric_command);
   CLI::Option* references = AddFileFlag(
       app, "--reference", flags->files.targets, "One or more references");
   AddFileFlag(app, "--data", flags->files.data,
               "Take the references from this file")
-      ->excludes(references);
+      ->excludes(references, source);
   flags->metric.AddTo(app);
   app.add_option("--format", flags->format, "json has full precision")
       ->check(CLI::IsMember({"text", "json"}));

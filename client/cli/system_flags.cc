@@ -4,14 +4,63 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "core/cli/model_flags.h"
 #include "core/cli/read_flags.h"
+#include "core/input/word_pairs.h"
 #include "core/os/progress.h"
 
 namespace tokendrop {
 namespace {
 
 using Kind = SystemSpec::Kind;
+
+// A flag whose values stay in its option, for Specs.
+CLI::Option* AddOrdered(CLI::App& app, const char* flag, const char* type,
+                        const char* help) {
+  return app.add_option(flag, CLI::callback_t(), help)
+      ->type_name(type)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->group("System");
+}
+
+// Applies a flag that belongs to the system before it.
+absl::Status Apply(const std::string& flag, const std::string& value,
+                   SystemSpec& spec) {
+  if (flag == "--unk-word") {
+    spec.command.unknown_word = spec.engine.unknown_word = value;
+    spec.has_unknown_word = true;
+  } else if (flag == "--api-key-file") {
+    spec.engine.api_key_file = value;
+  } else if (flag == "--prompt") {
+    spec.engine.prompt = value;
+  } else if (flag == "--requests-per-minute") {
+    double& rate = spec.engine.requests_per_minute;
+    if (!absl::SimpleAtod(value, &rate))
+      return Invalid(flag, " needs a number, got '", value, "'");
+    return CheckRange(flag, rate, 0.01, 1e9);
+  } else if (bool on = false; absl::SimpleAtob(value, &on) && on) {
+    spec.has_text_flag = true;
+    if (flag == "--raw" || flag == "--no-split") spec.split_sentences = false;
+    if (flag == "--raw" || flag == "--no-repair") spec.handling.repair = false;
+    if (flag == "--raw" || flag == "--no-protect")
+      spec.handling.protect = false;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckUsed(const std::vector<SystemSpec>& specs,
+                       const SystemSpec& common) {
+  const TextOptions& text = common.handling;
+  if ((text.markup != Markup::kNone || !text.glossary.empty() ||
+       !text.keep.empty()) &&
+      std::ranges::all_of(specs, &SystemSpec::IsOutside)) {
+    return Invalid(
+        "--markup, --glossary and --keep need a --model or a --server; an "
+        "outside system gets its text as it is");
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -44,26 +93,20 @@ void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
 
 void SystemFlags::AddTo(CLI::App& app, bool with_reports) {
   app_ = &app;
-  const auto add = [&app](const char* flag, const char* type,
-                          const char* help) {
-    // The values stay in the option, for Specs.
-    return app.add_option(flag, CLI::callback_t(), help)
-        ->type_name(type)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->group("System");
-  };
+  const auto add = std::bind_front(AddOrdered, std::ref(app));
   add("--model", "[LABEL=]DIR",
       "A checkpoint or published model, served privately");
   AddAdapterFlag(app)->group("System");
   add("--server", "[LABEL=]TARGET[#MODEL]", "A running tokendrop-server");
   add("--command", "'PROGRAM ARGS'",
       "A program that writes a line for each line it reads");
+  AddEngineFlags(app);
   if (with_reports) {
     add("--report", "[LABEL=]FILE[#SYSTEM]",
         "A system from a saved JSON report");
     add("--label", "NAME", "Names the system before it");
   }
-  add("--unk-word", "TEXT", "How the --command before it spells <unk>");
+  add("--unk-word", "TEXT", "How the outside system before it spells <unk>");
   app.add_option("--command-timeout", command_timeout_,
                  "Seconds of silence after which a --command has hung")
       ->group("System");
@@ -77,32 +120,101 @@ void SystemFlags::AddTo(CLI::App& app, bool with_reports) {
            "For the server of a --model")
         ->group("System");
   }
+  AddTextFlags(app);
   AddConnectionFlags(app, options_.connection);
 }
 
-absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
+void SystemFlags::AddEngineFlags(CLI::App& app) {
+  const auto add = [&app](const char* flag, const char* type,
+                          const char* help) {
+    RefuseEmpty(AddOrdered(app, flag, type, help));
+  };
+  add("--libretranslate", "[LABEL=]URL",
+      "An engine with LibreTranslate's protocol");
+  add("--openai", "[LABEL=]URL#MODEL", "Chat completions under this base URL");
+  add("--api-key-file", "FILE", "The key of the engine before it, or of all");
+  add("--requests-per-minute", "N",
+      "The most for the engine before it, or for each");
+  add("--prompt", "TEXT",
+      "For --openai; may hold {source}, {target} and {text}");
+  app.add_option("--request-timeout", request_timeout_,
+                 "Seconds after which a call to an engine is tried again")
+      ->group("System");
+}
+
+void SystemFlags::AddTextFlags(CLI::App& app) {
+  const auto add = [&app](const char* flag, const char* help) {
+    return app.add_flag(flag)->description(help)->multi_option_policy(
+        CLI::MultiOptionPolicy::TakeAll);
+  };
+  for (CLI::Option* flag : {
+           add("--no-split", "Take each line as one sentence"),
+           add("--no-repair",
+               "Leave case, punctuation and odd letters as typed"),
+           add("--no-protect",
+               "Send placeholders, URLs and the like to the model"),
+           add("--raw",
+               "These three; each holds for the system before it, or for all"),
+           AddEnumFlag(app, "--markup", text_.markup, kMarkupNames,
+                       "The text holds tags and entities"),
+           RefuseEmpty(AddFileFlag(
+               app, "--glossary", glossary_,
+               "On each line a source term, a tab, its translation")),
+           app.add_option("--keep", text_.keep, "More text to copy unchanged")
+               ->type_name("REGEX")
+               ->default_str("")
+               ->allow_extra_args(false),
+       }) {
+    flag->group("Text");
+  }
+}
+
+absl::StatusOr<SystemSpec> SystemFlags::Common() const {
   TD_RETURN_IF_ERROR(
       CheckRange("--command-timeout", command_timeout_, 1e-3, 1e9));
-  const std::map<std::string, Kind> kinds = {{"--report", Kind::kReport},
-                                             {"--server", Kind::kServer},
-                                             {"--model", Kind::kModel},
-                                             {"--command", Kind::kCommand}};
+  TD_RETURN_IF_ERROR(
+      CheckRange("--request-timeout", request_timeout_, 1e-2, 1e6));
+  SystemSpec spec{.command = {.timeout = command_timeout()},
+                  .engine = {.timeout = absl::Seconds(request_timeout_),
+                             .retry_for = options_.connection.retry_for,
+                             .tls_ca = options_.connection.tls_ca},
+                  .handling = text_};
+  if (!glossary_.empty()) {
+    TD_ASSIGN_OR_RETURN(spec.handling.glossary, ReadGlossary(glossary_));
+  }
+  spec.has_text_flag = spec.handling != TextOptions();
+  TD_RETURN_IF_ERROR(Validate(spec.handling));
+  return spec;
+}
+
+absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
+  const std::map<std::string, Kind> kinds = {
+      {"--report", Kind::kReport},
+      {"--server", Kind::kServer},
+      {"--model", Kind::kModel},
+      {"--command", Kind::kCommand},
+      {"--libretranslate", Kind::kLibreTranslate},
+      {"--openai", Kind::kOpenAi}};
   TD_ASSIGN_OR_RETURN(const auto adapters, AdapterOfEachModel(*app_));
   auto adapter = adapters.begin();
+  TD_ASSIGN_OR_RETURN(SystemSpec common, Common());
   std::vector<SystemSpec> specs;
-  // Said before any --command, --unk-word holds for all of them.
-  CommandOptions command{.timeout = absl::Seconds(command_timeout_)};
-  for (const auto& [flag, value] :
-       InOrder(*app_, {"--report", "--server", "--model", "--command",
-                       "--label", "--unk-word"})) {
+  for (const auto& [flag, value] : InOrder(
+           *app_, {"--no-split", "--no-repair", "--no-protect", "--raw",
+                   "--api-key-file", "--requests-per-minute", "--prompt",
+                   "--report", "--server", "--model", "--command",
+                   "--libretranslate", "--openai", "--label", "--unk-word"})) {
     if (kinds.contains(flag)) {
-      specs.push_back(
-          {.kind = kinds.at(flag), .text = value, .command = command});
-      if (flag == "--model") specs.back().adapter = *adapter++;
-    } else if (flag == "--unk-word") {
-      const bool follows =
-          !specs.empty() && specs.back().kind == Kind::kCommand;
-      (follows ? specs.back().command : command).unknown_word = value;
+      SystemSpec& spec = specs.emplace_back(common);
+      spec.kind = kinds.at(flag);
+      spec.text = value;
+      if (flag == "--model") spec.adapter = *adapter++;
+    } else if (flag != "--label") {
+      // After a system of ours, --unk-word is for the outside ones that follow.
+      const bool is_for_later =
+          specs.empty() || (flag == "--unk-word" && !specs.back().IsOutside());
+      TD_RETURN_IF_ERROR(
+          Apply(flag, value, is_for_later ? common : specs.back()));
     } else if (specs.empty()) {
       return Invalid("--label must come after the system that it names");
     } else {
@@ -112,6 +224,7 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
   if (specs.empty()) {
     return Invalid("name a system with --model, --server or --command");
   }
+  TD_RETURN_IF_ERROR(CheckUsed(specs, common));
   if (!options_.server_flags.empty() &&
       std::ranges::count(specs, Kind::kModel, &SystemSpec::kind) == 0) {
     Warn(
@@ -119,27 +232,6 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
         "--model, and are ignored");
   }
   return specs;
-}
-
-std::vector<std::string> SystemFlags::CommandsWithoutUnknownWord() const {
-  std::vector<std::string> commands;
-  std::string system;  // The flag of the last one.
-  bool all_have_one = false;
-  bool last_is_listed = false;
-  for (const auto& [flag, value] : InOrder(
-           *app_,
-           {"--report", "--server", "--model", "--command", "--unk-word"})) {
-    if (flag != "--unk-word") {
-      system = flag;
-      last_is_listed = flag == "--command" && !all_have_one;
-      if (last_is_listed) commands.push_back(value);
-    } else if (system != "--command") {
-      all_have_one = true;
-    } else if (std::exchange(last_is_listed, false)) {
-      commands.pop_back();
-    }
-  }
-  return commands;
 }
 
 }  // namespace tokendrop

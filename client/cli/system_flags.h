@@ -20,15 +20,25 @@ class SystemFlags {
   // After parsing: at least one, in the order given.
   absl::StatusOr<std::vector<SystemSpec>> Specs() const;
 
-  // The commands among Specs() for which no --unk-word was given.
-  std::vector<std::string> CommandsWithoutUnknownWord() const;
+  absl::Duration command_timeout() const {
+    return absl::Seconds(command_timeout_);
+  }
 
   const SystemOptions& options() const { return options_; }
 
  private:
+  void AddEngineFlags(CLI::App& app);
+  void AddTextFlags(CLI::App& app);
+
+  // What holds for a system unless a flag after it says otherwise.
+  absl::StatusOr<SystemSpec> Common() const;
+
   const CLI::App* app_ = nullptr;
   SystemOptions options_;
   double command_timeout_ = absl::ToDoubleSeconds(CommandOptions().timeout);
+  double request_timeout_ = absl::ToDoubleSeconds(EngineOptions().timeout);
+  TextOptions text_;
+  std::string glossary_;
 };
 
 }  // namespace tokendrop

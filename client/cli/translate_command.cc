@@ -7,12 +7,14 @@
 #include "client/cli/commands.h"
 #include "client/cli/overwrite_check.h"
 #include "client/cli/system_flags.h"
-#include "client/systems/pipeline.h"
+#include "client/documents/document.h"
+#include "client/systems/batch_translator.h"
 #include "core/cli/read_flags.h"
 #include "core/input/file_format.h"
 #include "core/input/line_reader.h"
-#include "core/json_fields.h"
+#include "core/language.h"
 #include "core/os/progress.h"
+#include "core/unicode.h"
 
 namespace tokendrop {
 namespace {
@@ -20,6 +22,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   echo 'A dog runs on the beach.' | tokendrop translate --model MODEL
   tokendrop translate --server 127.0.0.1:50051#de --input a.en --output a.de
+  tokendrop translate --model MODEL --input page.html --output seite.html
   echo '>>ron<< Good morning.' | tokendrop translate --model MODEL --n-best 3)";
 
 using Lines = std::vector<std::string>;
@@ -27,149 +30,51 @@ using Lines = std::vector<std::string>;
 enum class Format : uint8_t { kText, kJsonLines };
 constexpr EnumNames<Format, 2> kFormatNames{"format", {"text", "jsonl"}};
 
-constexpr EnumNames<FinishReason, 3> kFinishReasonNames{
-    "finish reason", {"end", "length_limit", "empty_source"}};
-
-std::string ToJsonLine(const Translation& translation) {
-  Json alternatives = Json::array();
-  for (const Alternative& other : translation.alternatives) {
-    alternatives.push_back({{"text", other.text}, {"score", other.score}});
-  }
-  return DumpJson(
-      {{"text", translation.text},
-       {"score", translation.score},
-       {"finish_reason", kFinishReasonNames.Name(translation.finish_reason)},
-       {"source_was_cut", translation.source_was_cut},
-       {"alternatives", alternatives}});
-}
-
 struct Flags {
   SystemFlags systems;
   std::string input = "-";
   std::string data;
   std::string output = "-";
   std::optional<Format> format;
+  std::optional<InputFormat> input_format;
+  bool keep_translated = false;
   SearchOptions search;
   ReadOptions read;
+
+  InputFormat InputKind() const {
+    return input_format.value_or(InputFormatOf(input));
+  }
 
   bool WantsJson() const {
     return format ? *format == Format::kJsonLines : search.n_best > 1;
   }
 };
 
-// Counts the lines with some mark, to warn of them once.
-struct Tally {
-  const char* what;
-  int64_t count = 0;
-  int64_t first_line = 0;
-
-  void Add(int64_t line) {
-    if (count++ == 0) first_line = line;
-  }
-
-  void Report() const {
-    if (count == 0) return;
-    Warn(absl::StrCat("lines ", what, ": ", count, ", the first being line ",
-                      first_line));
-  }
-};
-
-// Translates batches of lines and writes them in order.
-class Writer {
- public:
-  Writer(const System& system, const Flags& flags, OutputFile& output)
-      : system_(&system),
-        search_(flags.search),
-        as_json_(flags.WantsJson()),
-        output_(&output),
-        pipeline_(system.is_command ? 1 : 3,
-                  [this](const std::vector<Translation>& translations) {
-                    return Write(translations);
-                  }) {
-    search_.direction = system.direction;
-  }
-
-  // The most lines worth sending at once.
-  size_t batch_lines() const { return system_->is_command ? 100'000 : 500; }
-
-  absl::Status Add(Lines lines) {
-    return pipeline_.Add(
-        [this, lines = std::move(lines)](const CallContext& call) {
-          return system_->translator->Translate(lines, search_, call);
-        });
-  }
-
-  absl::Status Flush() { return pipeline_.Drain(); }
-
-  absl::Status Finish() {
-    TD_RETURN_IF_ERROR(Flush());
-    cut_.Report();
-    stopped_.Report();
-    return output_->Commit();
-  }
-
- private:
-  absl::Status Write(const std::vector<Translation>& translations) {
-    std::string text;
-    for (const Translation& translation : translations) {
-      ++lines_;
-      if (translation.source_was_cut) cut_.Add(lines_);
-      if (translation.finish_reason == FinishReason::kLengthLimit) {
-        stopped_.Add(lines_);
-      }
-      absl::StrAppend(
-          &text, as_json_ ? ToJsonLine(translation) : translation.text, "\n");
-    }
-    // A bar would garble translations that go to the same terminal.
-    if (!output_->IsTerminal()) progress_.Update(lines_, 0);
-    return output_->Write(text);
-  }
-
-  const System* system_;
-  SearchOptions search_;
-  bool as_json_;
-  OutputFile* output_;
-  int64_t lines_ = 0;
-  Tally cut_{"with a sentence too long for the model, translated in parts"};
-  Tally stopped_{"whose translation was stopped at its length limit"};
-  Progress progress_{"translating", "lines"};
-  Pipeline<std::vector<Translation>> pipeline_;
-};
-
 // Sends what has arrived, and answers it before waiting for more. Returns the
 // number of lines.
-absl::StatusOr<int64_t> Stream(LineReader& reader, Writer& writer) {
+absl::StatusOr<int64_t> Stream(LineReader& reader,
+                               BatchTranslator& translator) {
   constexpr size_t kBatchBytes = 8 << 20;
   Lines batch;
   size_t bytes = 0;
   for (int64_t count = 0;; ++count) {
     TD_ASSIGN_OR_RETURN(const bool ready, reader.Ready());
-    if (!ready || batch.size() >= writer.batch_lines() ||
+    if (!ready || batch.size() >= translator.batch_size() ||
         bytes >= kBatchBytes) {
       if (!batch.empty())
-        TD_RETURN_IF_ERROR(writer.Add(std::exchange(batch, {})));
+        TD_RETURN_IF_ERROR(translator.Add(std::exchange(batch, {})));
       bytes = 0;
     }
-    if (!ready) TD_RETURN_IF_ERROR(writer.Flush());
+    if (!ready) TD_RETURN_IF_ERROR(translator.Flush());
     std::string line;
     TD_ASSIGN_OR_RETURN(const bool more, reader.Next(line));
     if (!more) {
-      TD_RETURN_IF_ERROR(writer.Add(std::move(batch)));
+      TD_RETURN_IF_ERROR(translator.Add(batch));
       return count;
     }
     bytes += line.size();
     batch.push_back(std::move(line));
   }
-}
-
-absl::Status TranslateSegments(absl::Span<const std::string> rest,
-                               Writer& writer) {
-  while (!rest.empty()) {
-    const auto part = rest.subspan(0, writer.batch_lines());
-    TD_RETURN_IF_ERROR(writer.Add({part.begin(), part.end()}));
-    rest.remove_prefix(part.size());
-  }
-  return absl::OkStatus();
 }
 
 // Whether the input is SGML, TMX or the like, whose tags are not to be
@@ -184,10 +89,10 @@ absl::StatusOr<bool> HasSegments(LineReader& reader, const std::string& path) {
 }
 
 absl::Status TranslateInput(LineReader& reader, const std::string& path,
-                            Writer& writer) {
+                            BatchTranslator& translator) {
   TD_ASSIGN_OR_RETURN(const bool has_segments, HasSegments(reader, path));
   if (!has_segments) {
-    TD_ASSIGN_OR_RETURN(const int64_t lines, Stream(reader, writer));
+    TD_ASSIGN_OR_RETURN(const int64_t lines, Stream(reader, translator));
     if (lines == 0 && path != "-") return Invalid(path, " is empty");
     return absl::OkStatus();
   }
@@ -196,7 +101,7 @@ absl::Status TranslateInput(LineReader& reader, const std::string& path,
     return Invalid(reader.name(), " holds the texts of ", sides.size(),
                    " systems, where one is needed");
   }
-  return TranslateSegments(sides[0].lines, writer);
+  return translator.Add(sides[0].lines);
 }
 
 absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
@@ -207,15 +112,97 @@ absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
         "--n-best needs --format jsonl; plain text has room for one "
         "translation a line");
   }
-  const SearchOptions usual{.beam = search.beam,
-                            .split_sentences = search.split_sentences};
-  if (spec.kind == SystemSpec::Kind::kCommand &&
-      (flags.WantsJson() || search != usual)) {
+  if (spec.IsOutside() &&
+      (flags.WantsJson() || search != SearchOptions{.beam = search.beam})) {
     return Invalid(
-        "a --command gives no scores and does its own search; put search "
-        "options into its command line");
+        "a --command or an engine gives no scores and does its own search; put "
+        "search options into its command line");
+  }
+  if (flags.InputKind() != InputFormat::kText && flags.WantsJson()) {
+    return Invalid(
+        "a document is written in its own format; --input-format text takes it "
+        "as lines");
   }
   return absl::OkStatus();
+}
+
+absl::Status TranslateLines(const Flags& flags, const System& system,
+                            const SearchOptions& search,
+                            std::optional<LineReader>& reader,
+                            OutputFile& output) {
+  Progress progress("translating", "lines");
+  int64_t done = 0;
+  BatchTranslator translator(
+      system, search, "line",
+      [&](const std::vector<Translation>& translations) {
+        std::string text;
+        for (const Translation& translation : translations)
+          absl::StrAppend(
+              &text,
+              flags.WantsJson() ? ToJsonLine(translation) : translation.text,
+              "\n");
+        // A bar would garble translations that go to the same terminal.
+        if (!output.IsTerminal())
+          progress.Update(done += std::ssize(translations), 0);
+        return output.Write(text);
+      });
+  if (reader) {
+    TD_RETURN_IF_ERROR(TranslateInput(*reader, flags.input, translator));
+  } else {
+    TD_ASSIGN_OR_RETURN(
+        const ParallelSides text,
+        ReadAndReport({.data = flags.data},
+                      WithLanguageHints(flags.read, system.info)));
+    TD_RETURN_IF_ERROR(translator.Add(text.sides[0].lines));
+  }
+  return translator.Finish();
+}
+
+absl::Status TranslateDocument(const Flags& flags, const System& system,
+                               SearchOptions search, LineReader& reader,
+                               OutputFile& output) {
+  const std::string& asked = flags.read.columns.target_language;
+  TD_ASSIGN_OR_RETURN(
+      const Document document,
+      ReadDocument(reader, flags.InputKind(),
+                   {.target_language = PrimaryLanguage(
+                        asked.empty() ? system.info.target_language : asked),
+                    .keep_translated = flags.keep_translated}));
+  if (document.markup != Markup::kNone && system.is_outside) {
+    return Invalid(reader.name(),
+                   " has markup, which only a --model or a --server keeps");
+  }
+  // Cues are escaped as XML, whether or not any of them needs it.
+  const bool is_escaped =
+      flags.InputKind() != InputFormat::kPo && !system.is_outside;
+  if (is_escaped)
+    search.text.markup =
+        document.markup == Markup::kNone ? Markup::kXml : document.markup;
+  std::vector<std::string> sources;
+  sources.reserve(document.slots.size());
+  for (const Document::Slot& slot : document.slots)
+    sources.emplace_back(TrimBlank(slot.source));
+  std::vector<std::string> texts;
+  Progress progress("translating", "texts");
+  BatchTranslator translator(
+      system, search, "text",
+      [&](const std::vector<Translation>& translations) {
+        for (const Translation& translation : translations) {
+          // The spaces and line breaks at its ends stay, as gettext demands.
+          std::string text = document.slots[texts.size()].source;
+          const std::string_view core = TrimBlank(text);
+          texts.push_back(text.replace(core.data() - text.data(), core.size(),
+                                       translation.text));
+        }
+        progress.Update(std::ssize(texts), std::ssize(sources));
+        return absl::OkStatus();
+      });
+  TD_RETURN_IF_ERROR(translator.Add(sources));
+  TD_RETURN_IF_ERROR(translator.Finish());
+  if (document.replaced > 0)
+    Note(absl::StrCat(reader.name(), ": translations replaced: ",
+                      document.replaced, "; --keep-translated keeps them"));
+  return output.Write(document.Fill(texts));
 }
 
 absl::Status Run(const Flags& flags) {
@@ -245,17 +232,15 @@ absl::Status Run(const Flags& flags) {
     Warn(absl::StrCat(system.info.name, " translates ", DirectionName(own),
                       ", and not ", DirectionName(asked)));
   }
-  Writer writer(system, flags, output);
-  if (reader) {
-    TD_RETURN_IF_ERROR(TranslateInput(*reader, flags.input, writer));
-  } else {
-    TD_ASSIGN_OR_RETURN(
-        const ParallelSides text,
-        ReadAndReport({.data = flags.data},
-                      WithLanguageHints(flags.read, system.info)));
-    TD_RETURN_IF_ERROR(TranslateSegments(text.sides[0].lines, writer));
-  }
-  return writer.Finish();
+  SearchOptions search = flags.search;
+  search.direction = system.direction;
+  search.split_sentences = system.split_sentences;
+  search.text = system.handling;
+  TD_RETURN_IF_ERROR(
+      flags.InputKind() == InputFormat::kText
+          ? TranslateLines(flags, system, search, reader, output)
+          : TranslateDocument(flags, system, search, *reader, output));
+  return output.Commit();
 }
 
 void AddSearchFlags(CLI::App& app, SearchOptions& search) {
@@ -273,9 +258,6 @@ void AddSearchFlags(CLI::App& app, SearchOptions& search) {
            app.add_option(
                "--no-repeat-ngram", search.no_repeat_ngram,
                "No run of this many pieces occurs twice in a sentence"),
-           app.add_flag_callback(
-               "--no-split", [&search] { search.split_sentences = false; },
-               "Take each line as one sentence"),
        }) {
     flag->group("Search");
   }
@@ -289,9 +271,14 @@ Action DefineTranslate(CLI::App& app) {
   flags->read.source_only = true;
   CLI::Option* input = AddFileFlag(app, "--input", flags->input,
                                    "Text to translate; default standard input");
+  CLI::Option* input_format = AddEnumFlag(
+      app, "--input-format", flags->input_format, kInputFormatNames,
+      "A document is written back translated; default: by the extension");
   AddFileFlag(app, "--data", flags->data,
               "Translate the source side of this file")
-      ->excludes(input);
+      ->excludes(input, input_format);
+  app.add_flag("--keep-translated", flags->keep_translated,
+               "In XLIFF and PO, translate only what has no translation");
   AddFileFlag(app, "--output", flags->output, "Default standard output");
   AddEnumFlag(app, "--format", flags->format, kFormatNames,
               "jsonl adds scores; default text, or jsonl with --n-best");

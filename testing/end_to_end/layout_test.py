@@ -26,6 +26,8 @@ MAY_INCLUDE = {
     "core/os": "core",
     "core/input/table": "core",
     "core/input": "core core/os core/input/table",
+    "core/text": "core",
+    "core/text/handling": "core core/text",
     "core/cli": "core core/os core/input",
     "eval/noise": "",
     "eval/metrics": "",
@@ -54,8 +56,10 @@ MAY_INCLUDE = {
     "server/grpc": f"{MODEL} {EVAL} proto server",
     "server/cli": f"{MODEL} {EVAL} proto server server/grpc",
     "client": f"{EVAL} proto",
-    "client/systems": f"{EVAL} proto client",
-    "client/cli": f"{EVAL} eval/render proto client client/systems",
+    "client/documents": "",
+    "client/engines": "",
+    "client/systems": f"{EVAL} proto client client/engines",
+    "client/cli": f"{EVAL} eval/render proto client client/*",
 }
 
 

@@ -1,0 +1,119 @@
+#include "client/cli/eval_flags.h"
+
+#include "absl/strings/numbers.h"
+#include "client/cli/overwrite_check.h"
+
+namespace tokendrop {
+namespace {
+
+void AddNoiseFlags(CLI::App& app, EvalFlags& flags) {
+  EvalOptions& eval = flags.eval;
+  const auto set_variants = [&flags](const std::string& value) {
+    flags.auto_variants = value == "auto";
+    if (!flags.auto_variants && !absl::SimpleAtoi(value, &flags.eval.variants))
+      throw CLI::ValidationError(
+          "--variants", "it must be a number or auto, got '" + value + "'");
+  };
+  for (CLI::Option* flag : {
+           app.add_option(
+                  "--noise", flags.noises,
+                  "Any of " + absl::StrJoin(kNoiseKindNames.names, ", "))
+               ->default_str("unk")
+               ->delimiter(','),
+           app.add_option("--rates", eval.rates,
+                          "Shares of words or lines to hit")
+               ->default_str(absl::StrJoin(eval.rates, ","))
+               ->delimiter(','),
+           app.add_option_function<std::string>(
+                  "--variants", set_variants,
+                  "Noisy copies of the test set for each rate; auto takes as "
+                  "many as the scores need")
+               ->type_name("INT|auto")
+               ->default_str(absl::StrCat(eval.variants)),
+           app.add_option("--seed", eval.seed, "Decides the noise"),
+           AddEnumFlag(app, "--unit", eval.unit, kNoiseUnitNames,
+                       "Hit words, or the model's own pieces"),
+       }) {
+    flag->group("Noise");
+  }
+}
+
+void AddJobFlags(CLI::App& app, EvalFlags& flags) {
+  MeasureOptions& measure = flags.measure;
+  for (CLI::Option* flag : {
+           app.add_flag("--dry-run", flags.dry_run,
+                        "Say how much each system would be sent, and stop"),
+           app.add_option("--state", measure.state_folder,
+                          "Keep finished chunks here, and resume from them")
+               ->type_name("DIR"),
+           app.add_option("--shard", flags.shard,
+                          "Do every Nth sentence from the Ith, for merge")
+               ->type_name("I/N"),
+           app.add_option("--chunk-size", measure.chunk_size,
+                          "Sentences in a call; 0 chooses")
+               ->check(CLI::Range(0, 1 << 30).description("")),
+           app.add_option("--parallel", measure.parallel,
+                          "Calls at once; 0 is 4, or 1 for a --command")
+               ->check(CLI::Range(0, 1024).description("")),
+       }) {
+    flag->group("Long jobs");
+  }
+}
+
+}  // namespace
+
+void EvalFlags::AddTo(CLI::App& app) {
+  CLI::Option* source =
+      AddFileFlag(app, "--source", files.source, "Sentences, one a line");
+  CLI::Option* references =
+      AddFileFlag(app, "--reference", files.targets,
+                  "Their translations; without any, only CONSIS is measured");
+  CLI::Option* noisy = RefuseEmpty(
+      AddFileFlag(app, "--noisy-source", files.noisy_source,
+                  "The same sentences as someone really typed them"));
+  AddFileFlag(app, "--data", files.data, kDataFlagHelp)
+      ->excludes(source, references, noisy);
+  RefuseEmpty(app.add_option("--noisy-column", read.noisy_column,
+                             "The same for --data: a name, or a number from 1"))
+      ->needs("--data");
+  app.add_option("--limit", limit, "Use only the first sentences; 0 is all")
+      ->check(CLI::Range(0, 1 << 30).description(""));
+  app.add_option("--beam", eval.beam, "Beam size; 1 is greedy search");
+  metric.AddTo(app);
+  AddMetricCommandFlag(app, metric_command);
+  lists.AddTo(app);
+  app.add_option("--fragile", eval.fragile_sentences,
+                 "How many of the most fragile sentences to show");
+  app.add_option("--save-translations", measure.translations_folder,
+                 "Keep every noisy input and output here")
+      ->type_name("DIR");
+  systems.AddTo(app, /*with_reports=*/true);
+  AddNoiseFlags(app, *this);
+  AddReportFlags(app, report);
+  AddJobFlags(app, *this);
+  AddReadFlags(app, read);
+}
+
+absl::StatusOr<EvalOptions> EvalFlags::Options() const {
+  if (files.source.empty() && files.data.empty())
+    return Invalid("give the test set with --source or --data");
+  TD_RETURN_IF_ERROR(CheckNotAnInput(
+      report.output, {files.source, files.data, files.noisy_source,
+                      lists.misspellings, lists.informal}));
+  TD_RETURN_IF_ERROR(CheckNotAnInput(report.output, files.targets));
+  const bool has_twins =
+      !files.noisy_source.empty() || !read.noisy_column.empty();
+  EvalOptions options = eval;
+  if (!noises.empty() || has_twins) options.noises.clear();
+  for (const std::string& name : noises) {
+    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
+                        kNoiseKindNames.Parse(name));
+  }
+  if (has_twins) options.AddGivenNoise();
+  TD_RETURN_IF_ERROR(lists.ReadInto(options, read.encoding));
+  TD_RETURN_IF_ERROR(Validate(options));
+  TD_RETURN_IF_ERROR(About("--noise", CheckNoiseSources(options, has_twins)));
+  return options;
+}
+
+}  // namespace tokendrop
