@@ -27,7 +27,10 @@ dependencies:
   - unzip=6.0
   - kustomize=5.8
   - docker-compose=5.5
+  - gettext-tools=0.25
   - pip
   - pip:
       - ctranslate2==4.9.4
       - peft==0.22.0
+      - pysubs2==1.9.0
+      - translate-toolkit==3.20.6
