@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import huggingface_hub
 import pytest
 
 from testing.support.programs import BASELINE, TOKEN_DROP, Server
@@ -28,3 +29,14 @@ def data():
     if "TOKENDROP_DATA" not in os.environ:
         pytest.skip("TOKENDROP_DATA does not name the folder of public data")
     return Path(os.environ["TOKENDROP_DATA"])
+
+
+@pytest.fixture(scope="session")
+def t5_small():
+    names = ["config.json", "model.safetensors", "spiece.model", "tokenizer*.json"]
+    try:
+        return huggingface_hub.snapshot_download(
+            "google-t5/t5-small", allow_patterns=names
+        )
+    except OSError as error:
+        pytest.skip(f"t5-small cannot be downloaded: {error}")

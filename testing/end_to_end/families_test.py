@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 
-import huggingface_hub
 import pytest
 
 from testing.support import prompted_oracle as oracle
@@ -30,17 +29,6 @@ SERVICE = "tokendrop.v1.TranslationService"
 @pytest.fixture(scope="module")
 def flan(tmp_path_factory):
     return build(tmp_path_factory.mktemp("t5"), "flan")[0]
-
-
-@pytest.fixture(scope="module")
-def t5_small():
-    names = ["config.json", "model.safetensors", "spiece.model", "tokenizer*.json"]
-    try:
-        return huggingface_hub.snapshot_download(
-            "google-t5/t5-small", allow_patterns=names
-        )
-    except OSError as error:
-        pytest.skip(f"t5-small cannot be downloaded: {error}")
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -141,7 +129,9 @@ def test_fine_tuning_resumes_learns_and_keeps_its_direction(tmp_path, form):
     run("tokendrop-train", *flags, "--target-lang=de", "--max-steps", 40)
     first, last = training_log(output)
     assert last["valid_perplexity"] < first["valid_perplexity"] / 5
-    [system] = report("--model", output, *SAMPLE, "--rates=0", "--beam=1")["systems"]
+    [system] = report("--raw", "--model", output, *SAMPLE, "--rates=0", "--beam=1")[
+        "systems"
+    ]
     assert system["model_hash"].endswith("-en-de")
     assert system["results"][0]["bleu"] == pytest.approx(last["valid_bleu"])
 

@@ -2,15 +2,12 @@
 
 import csv
 import io
-import os
 import re
-import sys
-from pathlib import Path
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
+from testing.support.browser import showing
 from testing.support.programs import (
     SOURCE,
     lines,
@@ -72,16 +69,7 @@ def test_csv_has_no_formula(saved):
 def test_the_page_in_a_browser(saved, tmp_path):
     page = tmp_path / "report.html"
     tokendrop("merge", saved, "--output", page)
-    options = webdriver.FirefoxOptions()
-    options.add_argument("-headless")
-    prefix = Path(sys.prefix)
-    options.binary_location = str(prefix / "bin/FirefoxApp/firefox")
-    libraries = {"LD_LIBRARY_PATH": str(prefix / "lib")}
-    service = webdriver.FirefoxService(
-        str(prefix / "bin/geckodriver"), env=os.environ | libraries
-    )
-    with webdriver.Firefox(options, service) as browser:
-        browser.get(page.as_uri())
+    with showing(page) as browser:
 
         def find(selector):
             return browser.find_elements(By.CSS_SELECTOR, selector)

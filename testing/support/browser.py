@@ -1,0 +1,23 @@
+"""The environment's Firefox, without a window."""
+
+import os
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from selenium import webdriver
+
+
+@contextmanager
+def showing(page):
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    prefix = Path(sys.prefix)
+    options.binary_location = str(prefix / "bin/FirefoxApp/firefox")
+    libraries = {"LD_LIBRARY_PATH": str(prefix / "lib")}
+    service = webdriver.FirefoxService(
+        str(prefix / "bin/geckodriver"), env=os.environ | libraries
+    )
+    with webdriver.Firefox(options, service) as browser:
+        browser.get(page.as_uri())
+        yield browser
