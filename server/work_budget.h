@@ -22,6 +22,8 @@ class WorkBudget {
     Share& operator=(const Share&) = delete;
     ~Share() { budget_->held_ -= bytes_; }
 
+    int64_t bytes() const { return bytes_; }
+
     // Errors, which leave the share as it was:
     //   InvalidArgument  `bytes` are more than the whole budget.
     //   QueueFull        other calls hold too much for now.

@@ -2,6 +2,7 @@
 #define TOKENDROP_SERVER_GRPC_REACTORS_H_
 
 #include <grpcpp/server_context.h>
+#include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/server_callback.h>
 
 #include <atomic>
@@ -68,19 +69,21 @@ class Waited : public Base {
   bool happened_ = false;
 };
 
-template <typename Message>
-class WaitedStream final : public Waited<grpc::ServerWriteReactor<Message>> {
+using Stream = grpc::ServerWriteReactor<grpc::ByteBuffer>;
+
+class WaitedStream final : public Waited<Stream> {
  public:
-  using Waited<grpc::ServerWriteReactor<Message>>::Waited;
+  using Waited::Waited;
 
   // A write fails only when the call is cancelled, which its context shows.
-  void Write(const Message& message) {
-    this->StartWrite(&message);
-    this->Await(message.ByteSizeLong());
+  void Write(const grpc::ByteBuffer& message) {
+    const size_t bytes = message.Length();
+    StartWrite(&message);
+    Await(bytes);
   }
 
  private:
-  void OnWriteDone(bool /*ok*/) override { this->Wake(); }
+  void OnWriteDone(bool /*ok*/) override { Wake(); }
 };
 
 }  // namespace tokendrop

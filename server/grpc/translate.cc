@@ -7,6 +7,7 @@
 #include "core/segmentation.h"
 #include "core/text/handling/masked_text.h"
 #include "proto/convert.h"
+#include "server/grpc/wire.h"
 
 namespace tokendrop {
 namespace {
@@ -26,16 +27,15 @@ int64_t MostMasks(std::string_view text, const TextOptions& options) {
 }  // namespace
 
 bool IsQuickToStart(const v1::TranslateRequest& request) {
-  return request.texts_size() <= 64 && request.ByteSizeLong() <= 4096 &&
-         request.options().keep().empty();
+  return request.texts_size() <= 64 && request.options().keep().empty();
 }
 
-absl::Status Answer(const Scheduler::Result& result,
-                    v1::TranslateResponse& response) {
+absl::Status Answer(const Scheduler::Result& result, grpc::ByteBuffer& wire) {
   TD_RETURN_IF_ERROR(result.status());
+  v1::TranslateResponse response;
   for (const Translation& translation : *result)
     *response.add_translations() = ToProto(translation);
-  return absl::OkStatus();
+  return Serialize(response, wire);
 }
 
 absl::Status ReserveFor(const v1::TranslateRequest& request,
