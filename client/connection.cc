@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "client/channel.h"
 #include "eval/counts_codec.h"
@@ -36,6 +38,39 @@ int64_t SizeOf(const Example& example) {
   for (const std::string& text : example.references)
     size += std::ssize(text) + 8;
   return size;
+}
+
+// Calls `send` with one part of `items` after another, and how many came before
+// it. `fit` says how many the server's stated limits allow. What memory they
+// take is known only to the server, so a part that needs too much is halved.
+template <typename Item, typename Fit, typename Send>
+absl::Status SendInParts(absl::Span<const Item> items, Fit fit, Send send) {
+  size_t most = items.size();
+  for (size_t sent = 0; sent < items.size();) {
+    const size_t count = fit(items.subspan(sent, most));
+    absl::Status status = send(items.subspan(sent, count), sent);
+    if (status.ok()) {
+      sent += count;
+    } else if (count > 1 && absl::IsInvalidArgument(status) &&
+               absl::StrContains(status.message(), "--max-work-mib")) {
+      most = (count + 1) / 2;
+    } else {
+      return status;
+    }
+  }
+  return absl::OkStatus();
+}
+
+// A server counts texts from the start of its own request.
+absl::Status Renumber(const absl::Status& status, size_t sent_before) {
+  std::string_view rest = status.message();
+  if (!absl::ConsumePrefix(&rest, "text ")) return status;
+  const std::string_view digits =
+      rest.substr(0, rest.find_first_not_of("0123456789"));
+  size_t number = 0;
+  if (!absl::SimpleAtoi(digits, &number)) return status;
+  return {status.code(), absl::StrCat("text ", sent_before + number,
+                                      rest.substr(digits.size()))};
 }
 
 class GrpcConnection final : public Connection {
@@ -85,23 +120,27 @@ class GrpcConnection final : public Connection {
     request.set_model(model);
     *request.mutable_options() = ToProto(options);
     std::vector<Translation> translations;
-    while (!sources.empty()) {
-      const auto part = sources.first(CountThatFit(
-          sources, limits_.texts(), RoomBeside(request.options()),
-          [](const std::string& text) { return std::ssize(text); }));
-      sources.remove_prefix(part.size());
+    const auto fit = [&](absl::Span<const std::string> rest) {
+      return CountThatFit(
+          rest, limits_.texts(), RoomBeside(request.options()),
+          [](const std::string& text) { return std::ssize(text); });
+    };
+    const auto send = [&](absl::Span<const std::string> part, size_t before) {
       request.mutable_texts()->Assign(part.begin(), part.end());
       v1::TranslateResponse response;
-      TD_RETURN_IF_ERROR(channel_->Call(call, [&](auto& context) {
+      const absl::Status status = channel_->Call(call, [&](auto& context) {
         return stub_.Translate(&context, request, &response);
-      }));
+      });
+      if (!status.ok()) return Renumber(status, before);
       if (response.translations_size() != request.texts_size()) {
         return absl::InternalError("the server miscounted the translations");
       }
       for (const v1::Translation& message : response.translations()) {
         translations.push_back(FromProto(message));
       }
-    }
+      return absl::OkStatus();
+    };
+    TD_RETURN_IF_ERROR(SendInParts(sources, fit, send));
     return translations;
   }
 
@@ -121,10 +160,11 @@ class GrpcConnection final : public Connection {
         limits_.examples(),
         limits_.noisy_inputs() / static_cast<int64_t>(options.Columns()));
     Counts all;
-    while (!examples.empty()) {
-      const auto part = examples.first(
-          CountThatFit(examples, most, RoomBeside(request.options()), SizeOf));
-      examples.remove_prefix(part.size());
+    const auto fit = [&](absl::Span<const Example> rest) {
+      return CountThatFit(rest, most, RoomBeside(request.options()), SizeOf);
+    };
+    const auto send = [&](absl::Span<const Example> part,
+                          size_t /*before*/) -> absl::Status {
       request.clear_examples();
       for (const Example& example : part)
         *request.add_examples() = ToProto(example);
@@ -132,7 +172,9 @@ class GrpcConnection final : public Connection {
                           StreamCounts(model, request, call));
       TD_ASSIGN_OR_RETURN(Counts counts, DecodeCounts(bytes, options));
       all.Add(std::move(counts), options.fragile_sentences);
-    }
+      return absl::OkStatus();
+    };
+    TD_RETURN_IF_ERROR(SendInParts(examples, fit, send));
     return all;
   }
 
