@@ -58,6 +58,8 @@ grpc::ChannelArguments ArgumentsFor(const std::string& target,
   arguments.SetLoadBalancingPolicyName("round_robin");
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // gRPC would look a name up again only 30 seconds after the last time.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   const auto patience =
       static_cast<int>(absl::ToInt64Milliseconds(Patience(options)));
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, patience);
