@@ -48,7 +48,8 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
   app.option_defaults()->always_capture_default();
   app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version", absl::StrCat(name, " ", TOKENDROP_VERSION));
-  app.set_config("--config", "", "Read flags from a TOML file")
+  // It may hold the guards.
+  RefuseEmpty(app.set_config("--config", "", "Read flags from a TOML file"))
       ->type_name("FILE");
   app.config_formatter(NewConfigReader(app));
   app.allow_config_extras(CLI::config_extras_mode::error);

@@ -57,14 +57,20 @@ void AddLimitFlags(CLI::App& app, ServeOptions& options) {
       kHuge);
 }
 
-std::vector<std::string> GlossaryOfEachModel(const CLI::App& app) {
+absl::StatusOr<std::vector<std::string>> GlossaryOfEachModel(
+    const CLI::App& app) {
   std::string for_all;
   std::vector<std::string> glossaries;
+  std::string previous;
   for (const auto& [flag, value] : InOrder(app, {"--glossary", "--model"})) {
-    if (flag == "--model")
+    if (flag == "--model") {
       glossaries.push_back(for_all);
-    else
+    } else if (previous == flag) {
+      return Invalid("a model takes only one --glossary; join the files");
+    } else {
       (glossaries.empty() ? for_all : glossaries.back()) = value;
+    }
+    previous = flag;
   }
   return glossaries;
 }
@@ -122,7 +128,7 @@ Action Define(CLI::App& app) {
   AddLimitFlags(app, *options);
   return [&app, options] {
     TD_ASSIGN_OR_RETURN(options->adapters, AdapterOfEachModel(app));
-    options->glossaries = GlossaryOfEachModel(app);
+    TD_ASSIGN_OR_RETURN(options->glossaries, GlossaryOfEachModel(app));
     SilenceGrpcLogs();
     return Serve(*options);
   };

@@ -68,6 +68,11 @@ CASES = [
     ("tokendrop-server --model {model} --device cuda", "--device cuda"),
     ("tokendrop translate --model {model} --backend cuda", "cuda needs a GPU"),
     ("tokendrop-server --model {model} --model {model}", "two models are named"),
+    (
+        "tokendrop-server --model {model} --glossary {en} --glossary {de}",
+        "only one --glossary",
+    ),
+    ("tokendrop-server --model {model} --glossary {en}", "line 1 must have a term"),
     ("tokendrop-server --model {model} --listen 50051", "--listen must be HOST:PORT"),
     (TRAIN + "--target {tmp}/short --output {tmp}/m", "short has 1"),
     (TRAIN + "--target {tmp}/latin --output {tmp}/m", "try --encoding"),
@@ -143,6 +148,8 @@ GUARDS = [
     *((SERVE, flag) for flag in [*FILES, "--tls-client-ca", "--max-texts"]),
     *((GATE, flag) for flag in [*FILES, "--tls-ca", "--seed", "--rates", "--limit"]),
     *((GATE, flag) for flag in ["--min-bleu", "--min-robust", "--max-regression"]),
+    *((GATE, flag) for flag in ["--min-consistency", "--max-errors"]),
+    (GATE, "--max-metric-regression"),
     (["tokendrop", "merge", SOURCE], "--min-bleu"),
     (["tokendrop-train"], "--source-drop"),
 ]
@@ -155,3 +162,8 @@ def test_an_empty_value_turns_no_guard_off(tmp_path, program, flag, in_config):
     config.write_text(f"{flag[2:]} = {in_config}\n")
     empty = [flag, ""] if in_config is None else ["--config", config]
     assert flag in refusal(*program, *empty)
+
+
+@pytest.mark.parametrize("program", [SERVE, GATE])
+def test_an_empty_config_path_drops_no_guard(program):
+    assert "--config: the value is empty" in refusal(*program, "--config", "")
