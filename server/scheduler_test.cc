@@ -95,7 +95,7 @@ TEST_F(SchedulerTest, ACancelledCallStopsAtTheNextStepAndSparesOthers) {
   Open();
   EXPECT_ERROR(doomed.get(), "CANCELLED");
   EXPECT_EQ(Must(other.get())[0].text, "A cat.");
-  EXPECT_EQ(finished_at_[0], 1);
+  EXPECT_EQ(steps_, 1 + 4);  // Its first, and those of "A cat.".
 }
 
 TEST_F(SchedulerTest, LargeCallsFillTheirQueueAndSmallOnesStillHaveRoom) {

@@ -151,7 +151,7 @@ def test_overload_is_refused_and_retried_with_no_wrong_answer(tmp_path, system):
     flags = ["--model", TOKEN_DROP, "--max-queued", 5, "--threads", 1]
     with Server(tmp_path, *flags) as server, ThreadPoolExecutor(12) as pool:
         assert set(pool.map(translate, [server.address] * 12)) == {expected}
-        assert "RESOURCE_EXHAUSTED" in server.log
+    assert "RESOURCE_EXHAUSTED" in server.log
 
 
 def test_metrics_and_log_hold_no_text(tmp_path):
@@ -191,15 +191,16 @@ def test_sighup_reloads_and_a_bad_checkpoint_leaves_the_old(tmp_path, system):
         old, new = translate(server.address), translate(system[1])
         os.truncate(folder / "model.safetensors", 10)
         server.process.send_signal(signal.SIGHUP)
-        wait_until(lambda: "reloaded" in server.log)
+        wait_until(lambda: "the reload failed for 1 of 1 models" in server.log)
         assert "keeping the old model" in server.log
+        assert "reloaded" not in server.log
         assert translate(server.address) == old != new
 
         shutil.copytree(TOKEN_DROP, folder, dirs_exist_ok=True)
         during = pool.map(translate, [server.address] * 8)
         server.process.send_signal(signal.SIGHUP)
         assert set(during) <= {old, new}
-        wait_until(lambda: server.log.count("reloaded") == 2)
+        wait_until(lambda: "reloaded" in server.log)
         assert translate(server.address) == new
 
 
@@ -276,3 +277,24 @@ def test_tls_and_token_refusals_say_which(tmp_path):
     assert "is not the key of" in refusal(
         "tokendrop-server", "--model", BASELINE, *ours[:2], *theirs[2:]
     )
+
+
+def test_a_glossary_belongs_to_the_model_before_it_and_is_reloaded(tmp_path):
+    terms = tmp_path / "terms.tsv"
+    terms.write_text("dog\tDackel\n")
+    flags = ["--model", f"with={TOKEN_DROP}", "--glossary", terms]
+    with Server(tmp_path, *flags, "--model", f"without={TOKEN_DROP}") as server:
+
+        def dog(model):
+            system = ["--server", f"{server.address}#{model}"]
+            return tokendrop("translate", *system, stdin="A dog runs.")
+
+        assert "Dackel" in dog("with")
+        assert "Hund" in dog("without")
+        [listed] = grpcurl(server.address, SERVICE + "ListModels")
+        assert len({model["model_hash"] for model in listed["models"]}) == 2
+
+        terms.write_text("dog\tPudel\n")
+        server.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: "reloaded" in server.log)
+        assert "Pudel" in dog("with")
