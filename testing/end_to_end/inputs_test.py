@@ -32,6 +32,7 @@ SAVED_AS = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "iwslt": lambda text: iwslt(text).encode(),
+    "sgml": lambda text: f"<srcset>\n<doc>{segs(lines(text))}</doc></srcset>".encode(),
 }
 PAIRS = list(zip(lines(SOURCE.read_text()), lines(REFERENCE.read_text()), strict=True))
 QUICK = ["--variants", 1, "--rates", 0.1, "--limit", 10]
@@ -43,7 +44,21 @@ def sheet(rows, delimiter):
     return text.getvalue()
 
 
+def segs(texts):
+    return "".join(f'<seg id="{i}"> {escape(x)} </seg>\n' for i, x in enumerate(texts))
+
+
+def iwslt(text):
+    return (
+        '<?xml version="1.0"?>\n<mteval>\n<srcset>\n<doc docid="1">\n'
+        f"<title>A talk</title>\n{segs(lines(text))}</doc>\n</srcset>\n</mteval>\n"
+    )
+
+
 DATA_FILES = {
+    "json": json.dumps([{"src": en, "ref": de} for en, de in PAIRS], indent=1),
+    "wmt": f"<dataset><doc><src>{segs(en for en, _ in PAIRS)}</src>"
+    f"<ref>{segs(de for _, de in PAIRS)}</ref></doc></dataset>",
     "tsv": "".join(f"{en}\t{de}\tcredit\n" for en, de in PAIRS),
     "csv": sheet(
         [["My tests", ""], ["", ""], ["English", "GERMAN"], *PAIRS, ["", ""]], ";"
@@ -85,14 +100,6 @@ DATA_FILES = {
     )
     + "</body></tmx>",
 }
-
-
-def iwslt(text):
-    segments = (f'<seg id="{i}"> {escape(x)} </seg>\n' for i, x in enumerate(lines(text)))
-    return (
-        '<?xml version="1.0"?>\n<mteval>\n<srcset>\n<doc docid="1">\n'
-        f"<title>A talk</title>\n{''.join(segments)}</doc>\n</srcset>\n</mteval>\n"
-    )
 
 
 def weights_from(folder, *flags):
@@ -143,6 +150,23 @@ def test_both_sides_in_one_file(tmp_path, system, clean, kind):
         report(*system, "--data", path, *QUICK),
         tokendrop("score", "--hypothesis", SOURCE, "--data", path),
         weights_from(tmp_path / "model", "--data", path, "--valid-data", path),
+    ]
+
+
+def test_every_program_takes_the_flags_for_reading(tmp_path, system, clean):
+    path = tmp_path / "data"
+    rows = [["draft", "final", "given"], *([en.lower(), de, en] for en, de in PAIRS)]
+    path.write_bytes(gzip.compress(sheet(rows, ",").encode("cp1252")))
+    data = ["--data", path, "--encoding", "cp1252"]
+    train = ["--valid-data", path, "--output", tmp_path / "none"]
+    for program in (["tokendrop", "eval", *system], ["tokendrop-train", *train]):
+        assert "which of 'draft', 'final', 'given'" in refusal(*program, *data)
+    data += ["--source-column", "given", "--target-column", 2]
+    assert clean == [
+        tokendrop("translate", *system, *data),
+        report(*system, *data, *QUICK),
+        tokendrop("score", "--hypothesis", SOURCE, *data),
+        weights_from(tmp_path / "model", *data, "--valid-data", path),
     ]
 
 
