@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "core/random.h"
 #include "core/text/spans.h"
 #include "core/text/tokens.h"
@@ -36,6 +37,9 @@ class Line {
       words_.push_back({.gap = clean.text.substr(end, begin - end),
                         .text = std::string(clean[i]),
                         .spared = in_span || clean[i] == kUnknownWord});
+      words_[i].follows_span =
+          i > 0 && begin == end &&
+          (words_[i - 1].spared || words_[i - 1].follows_span);
       end = begin + clean.units[i].size;
     }
     tail_ = clean.text.substr(end);
@@ -107,7 +111,7 @@ class Line {
     Hit(rate, [&](size_t i, Random& random) {
       std::vector<std::string_view> letters = SplitCharacters(words_[i].text);
       const bool can_join = i + 1 < words_.size() && !words_[i + 1].spared &&
-                            words_[i + 1].gap == " ";
+                            words_[i + 1].gap == " " && !words_[i].follows_span;
       const bool can_split = letters.size() > 1 && HasLetter(words_[i].text);
       if (can_join && (!can_split || random.Below(2) == 0)) {
         words_[i + 1].gap.clear();
@@ -125,9 +129,10 @@ class Line {
   void AddEmoji(double rate, bool only_at_the_end) {
     Hit(rate, [&](size_t i, Random& random) {
       const bool is_last = i + 1 == words_.size();
-      const bool touches_span =
-          !is_last && words_[i + 1].spared && words_[i + 1].gap.empty();
-      if ((is_last || !only_at_the_end) && !touches_span)
+      const bool touches_word = !is_last && words_[i + 1].gap.empty() &&
+                                (words_[i + 1].spared ||
+                                 IsInWord(FirstCharacter(words_[i + 1].text)));
+      if ((is_last || !only_at_the_end) && !touches_word)
         absl::StrAppend(&words_[i].text, " ",
                         kEmoji[random.Below(kEmoji.size())]);
     });
@@ -164,18 +169,23 @@ class Line {
     NoisyText noisy;
     std::string_view gap;  // Of the words just removed, or of the next.
     bool removed = false;
+    bool after_span = false;
     for (size_t i = 0; i < words_.size(); ++i) {
       const Word& word = words_[i];
       if (word.text != (*clean_)[i] || word.joined) ++noisy.changed_units;
       if (!removed || gap.empty()) gap = word.gap;
       const bool was_parted = std::exchange(removed, word.text.empty());
       if (removed) continue;
-      const bool would_touch = was_parted && gap.empty() &&
-                               IsInWord(FirstCharacter(word.text)) &&
-                               IsInWord(LastCharacter(noisy.text));
+      const bool would_touch =
+          was_parted && gap.empty() && !noisy.text.empty() &&
+          (word.spared || IsInWord(FirstCharacter(word.text))) &&
+          (after_span || IsInWord(LastCharacter(noisy.text)));
       absl::StrAppend(&noisy.text, would_touch ? " " : gap, word.text);
+      after_span = word.spared;
     }
     if (noisy.changed_units == 0) return {.text = clean_->text};
+    // A language tag lies in the first gap.
+    if (noisy.text.empty()) noisy.text = words_[0].gap;
     noisy.text += tail_;
     return noisy;
   }
@@ -185,7 +195,8 @@ class Line {
     std::string gap;  // Before it.
     std::string text;
     bool spared = false;
-    bool joined = false;  // To the next.
+    bool follows_span = false;  // With no space, so a URL could grow.
+    bool joined = false;        // To the next.
   };
 
   const TextUnits* clean_;
@@ -195,30 +206,50 @@ class Line {
   uint64_t pass_ = 0;
 };
 
-// The shares are those of the validation part of RoCS-MT (Bawden and Sagot,
-// 2023). A writer's habits hold for a whole line.
-void WriteLikeAPost(Line& line, const TextUnits& clean, Random& random) {
-  constexpr double kInformal = 0.2;
-  constexpr double kTypos = 0.04;
-  line.Replace(kInformal, {&BuiltInInformal()});
+bool IsAnyOf(char32_t c, std::u32string_view marks) {
+  return marks.find(c) != std::u32string_view::npos;
+}
+
+// The shares here and below were chosen on the validation part of RoCS-MT
+// (Bawden and Sagot, 2023).
+void SpellLikeAPost(Line& line, const TextUnits& clean, const WordLists& lists,
+                    Random& random) {
+  const double haste = 2 * random.Uniform();  // Writers differ.
+  line.Replace(0.02 * haste, {&lists.misspellings});
+  line.Replace(0.15 * haste, {&BuiltInInformal(), &lists.informal});
   const Letters letters(clean.text);
-  line.Rewrite(kTypos, [&](const std::string& word, Random& own) {
+  line.Rewrite(0.045 * haste, [&](const std::string& word, Random& own) {
     return word.size() > 2 && HasLetter(word) ? MakeTypo(word, letters, own)
                                               : word;
   });
-  line.Elongate(0.005);
-  line.ChangeSpacing(0.005);
-  line.RemoveMarks(random.Uniform() < 0.5 ? 1 : 0,
-                   [](char32_t c, bool) { return c == '\'' || c == U'’'; });
-  line.RemoveMarks(0.65, [](char32_t c, bool) { return c == ','; });
-  line.RemoveMarks(
-      0.26, [](char32_t c, bool is_last) { return is_last && c == '.'; });
-  line.Rewrite(random.Uniform() < 0.15 ? 1 : 0,
-               [](const std::string& word, Random&) {
-                 return word == "I" ? "i" : word;
-               });
+  line.Elongate(0.004 * haste);
+  line.ChangeSpacing(0.005 * haste);
+}
+
+// A writer's habit holds for a whole line.
+void PunctuateLikeAPost(Line& line, Random& random) {
+  const auto habit = [&random](double share) {
+    return random.Uniform() < share ? 1.0 : 0.0;
+  };
+  const auto any_of = [](std::u32string_view marks) {
+    return [marks](char32_t c, bool) { return IsAnyOf(c, marks); };
+  };
+  line.RemoveMarks(habit(0.52), any_of(U"'’"));
+  line.RemoveMarks(habit(0.38), any_of(U"\"“”:;"));
+  line.RemoveMarks(0.6, any_of(U",-"));
+  line.RemoveMarks(0.24, [](char32_t c, bool is_last) {
+    return is_last && IsAnyOf(c, U".?!");
+  });
+  line.Rewrite(habit(0.65), [](const std::string& word, Random&) {
+    return absl::StrReplaceAll(word, {{"’", "'"}, {"“", "\""}, {"”", "\""}});
+  });
   line.AddEmoji(0.02, /*only_at_the_end=*/true);
-  if (const double style = random.Uniform(); style < 0.3)
+  line.Rewrite(habit(0.3), [](const std::string& word, Random&) {
+    return word == "I" ? "i" : word;
+  });
+  line.Rewrite(
+      0.18, [](const std::string& word, Random&) { return Lowercase(word); });
+  if (const double style = random.Uniform(); style < 0.17)
     line.ChangeCase(style < 0.03 ? NoiseKind::kUpper : NoiseKind::kLower);
 }
 
@@ -265,8 +296,8 @@ NoisyText AddCarelessNoise(const TextUnits& clean, NoiseKind kind, double rate,
       line.Replace(rate, {&BuiltInInformal(), &lists.informal});
       break;
     case kSocial:
-      line.Replace(0.02, {&lists.misspellings, &lists.informal});
-      WriteLikeAPost(line, clean, random);
+      SpellLikeAPost(line, clean, lists, random);
+      PunctuateLikeAPost(line, random);
       break;
     default:
       line.ChangeCase(kind);
