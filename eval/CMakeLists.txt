@@ -12,5 +12,7 @@ tokendrop_library(tokendrop_eval
 set_source_files_properties(bootstrap.cc PROPERTIES COMPILE_OPTIONS -O3)
 
 tokendrop_test(eval_test
-  SOURCES metrics/bleu_test.cc noise/noise_test.cc robustness_test.cc
+  SOURCES
+    ../core/text/faults_test.cc metrics/bleu_test.cc noise/careless_test.cc
+    noise/noise_test.cc robustness_test.cc
   LIBRARIES tokendrop_render)

@@ -120,10 +120,15 @@ bool IsCopy(const Text& source, const Text& translation) {
 }
 
 // A Chinese, Japanese or Korean character says as much as several letters.
+size_t LettersIn(char32_t c) {
+  if (c < 0x3000) return 1;
+  return c < 0x3100 ? 2 : 3;  // Kana say less.
+}
+
 size_t Size(const Text& text) {
   size_t size = 0;
   for (std::string_view word : text.words) {
-    while (!word.empty()) size += TakeCharacter(word) >= 0x3000 ? 3 : 1;
+    while (!word.empty()) size += LettersIn(TakeCharacter(word));
   }
   return size;
 }
@@ -131,7 +136,7 @@ size_t Size(const Text& text) {
 bool HasOddLength(const Text& source, const Text& translation) {
   const size_t given = Size(source);
   const size_t written = Size(translation);
-  return 2 * written > 5 * given + 40 || 2 * given > 5 * written + 20 ||
+  return written > 2 * given + 20 || given > 2 * written + 10 ||
          (written == 0 && given > 0);
 }
 

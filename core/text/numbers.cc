@@ -4,21 +4,86 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/text/tokens.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
 namespace {
 
+using Groups = std::vector<std::string>;  // Runs of digits, in ASCII.
+
 struct Number {
   std::string_view text;
-  std::vector<std::string> groups;  // Runs of digits, in ASCII.
-  std::string digits;
+  std::vector<std::string> values;  // What it may stand for, as by Value.
+  Groups parts;  // If it may be a time, a date or several numbers.
+  bool is_time = false;
 };
+
+// One spelling of `digits` times ten to the `power`.
+std::string Value(std::string_view digits, ptrdiff_t power = 0) {
+  while (digits.starts_with('0')) digits.remove_prefix(1);
+  for (; digits.ends_with('0'); ++power) digits.remove_suffix(1);
+  return digits.empty() ? "0" : absl::StrCat(digits, "e", power);
+}
+
+// The power of ten of a word such as "million" at the start of `rest`, or 0.
+int ScaleOf(std::string_view rest) {
+  static const std::array<std::pair<int, RE2>, 5> kScales = {
+      {{3,
+        R"(^\pZ?(?i:k\b|thousand|grand\b|tausend|mi[il]\b|mille\b|тыс|千|천))"},
+       {4, R"(^\pZ?[万萬만])"},
+       {6, R"(^\pZ?(?i:m\b|mio\b|mill?i?[oóõ]|milh[õã]|млн|миллион))"},
+       {8, R"(^\pZ?[亿億억])"},
+       {9, R"(^\pZ?(?i:bn\b|billion|mrd\b|mill?iard|млрд|миллиард))"}}};
+  for (const auto& [power, word] : kScales) {
+    if (RE2::PartialMatch(rest, word)) return power;
+  }
+  return 0;
+}
+
+Groups GroupsOf(std::string_view number) {
+  Groups groups(1);
+  for (const char32_t c : ToUtf32(number)) {
+    const int value = u_charDigitValue(static_cast<UChar32>(c));
+    if (value < 0)
+      groups.emplace_back();
+    else
+      groups.back() += static_cast<char>('0' + value);
+  }
+  return groups;
+}
+
+// `rest` is the text after the number.
+Number ReadNumber(std::string_view text, std::string_view rest) {
+  static const RE2 kClock(
+      R"(^\pZ?(?i:[ap]\.?m\b|o.clock|uhr\b|h\b|h\d|heure|[点時时시]))");
+  Number number{.text = text,
+                .is_time = absl::StrContains(text, ':') ||
+                           RE2::PartialMatch(rest, kClock)};
+  const Groups groups = GroupsOf(text);
+  const std::string digits = absl::StrJoin(groups, "");
+  // Three digits after a separator are taken for thousands.
+  const bool is_grouped = groups.size() > 1 && groups.back().size() == 3;
+  const ptrdiff_t power =
+      groups.size() == 1 || is_grouped ? 0 : -std::ssize(groups.back());
+  number.values = {Value(digits, power), Value(digits, power + ScaleOf(rest))};
+  if (number.is_time) number.values.push_back(Value(digits));
+  // "1990s" is also "the 90s".
+  if (digits.size() == 4 && digits.starts_with("19") && digits.ends_with('0'))
+    number.values.push_back(Value(digits.substr(2)));
+  const bool may_be_several =
+      absl::StrContains(text, ' ') && groups.back() != "000";
+  if (!is_grouped || may_be_several) number.parts = groups;
+  return number;
+}
 
 std::vector<Number> NumbersOf(std::string_view text) {
   static const RE2 kNumber(
@@ -26,29 +91,11 @@ std::vector<Number> NumbersOf(std::string_view text) {
   std::vector<Number> numbers;
   std::string_view match;
   for (size_t at = 0;
-       kNumber.Match(text, at, text.size(), RE2::UNANCHORED, &match, 1);
-       at = OffsetOf(match, text) + match.size()) {
-    Number& number =
-        numbers.emplace_back(Number{.text = match, .groups = {""}});
-    for (const char32_t c : ToUtf32(match)) {
-      const int value = u_charDigitValue(static_cast<UChar32>(c));
-      if (value < 0) {
-        number.groups.emplace_back();
-        continue;
-      }
-      number.groups.back() += static_cast<char>('0' + value);
-      number.digits += number.groups.back().back();
-    }
+       kNumber.Match(text, at, text.size(), RE2::UNANCHORED, &match, 1);) {
+    at = OffsetOf(match, text) + match.size();
+    numbers.push_back(ReadNumber(match, text.substr(at)));
   }
   return numbers;
-}
-
-// The same for 2 and 2,000,000, one of which has the word "million", and for
-// 07.
-std::string_view Significant(std::string_view digits) {
-  while (digits.size() > 1 && digits[0] == '0') digits.remove_prefix(1);
-  while (digits.size() > 3 && digits.ends_with("000")) digits.remove_suffix(3);
-  return digits;
 }
 
 // All the ways in which some numbers may be met again.
@@ -56,41 +103,38 @@ class Forms {
  public:
   explicit Forms(const std::vector<Number>& numbers) {
     for (const Number& number : numbers) {
-      forms_.emplace(Significant(number.digits));
-      for (const std::string& group : number.groups)
-        parts_.emplace(Significant(group));
-      // "1990s" is also "the 90s".
-      if (number.digits.size() == 4 && number.digits.ends_with('0') &&
-          number.digits.starts_with("19"))
-        forms_.insert(number.digits.substr(2));
+      values_.insert(number.values.begin(), number.values.end());
+      for (const std::string& part : number.parts) parts_.insert(Value(part));
+      if (number.is_time && !number.parts.empty())
+        hours_.insert(Value(number.parts[0]));
     }
   }
 
   bool Hold(const Number& number) const {
-    const std::string_view digits = Significant(number.digits);
-    if (forms_.contains(digits)) return true;
-    if (digits.size() == 4 && digits.starts_with("19") &&
-        digits.ends_with('0') && forms_.contains(digits.substr(2)))
-      return true;
-    // A time or a date, whose parts may be written apart.
-    for (size_t i = 0; i < number.groups.size(); ++i) {
-      const std::string& group = number.groups[i];
-      const bool met =
-          (i > 0 && group == "00") || parts_.contains(Significant(group));
-      if (!met && (i > 0 || !HoldOnOtherClock(group))) return false;
+    for (const std::string& value : number.values) {
+      if (values_.contains(value)) return true;
     }
-    return true;
+    // A time or a date, whose parts may be written apart.
+    for (size_t i = 0; i < number.parts.size(); ++i) {
+      const std::string& part = number.parts[i];
+      const bool met = (i > 0 && part == "00") || parts_.contains(Value(part));
+      if (!met && (i > 0 || !HoldOnOtherClock(number))) return false;
+    }
+    return !number.parts.empty();
   }
 
  private:
-  bool HoldOnOtherClock(const std::string& group) const {
+  bool HoldOnOtherClock(const Number& number) const {
     int hour = 0;
-    return absl::SimpleAtoi(group, &hour) && hour <= 24 &&
-           parts_.contains(absl::StrCat(hour > 12 ? hour - 12 : hour + 12));
+    return absl::SimpleAtoi(number.parts[0], &hour) && hour <= 24 &&
+           (number.is_time ? parts_ : hours_)
+               .contains(
+                   Value(absl::StrCat(hour >= 12 ? hour - 12 : hour + 12)));
   }
 
-  absl::flat_hash_set<std::string> forms_;
+  absl::flat_hash_set<std::string> values_;
   absl::flat_hash_set<std::string> parts_;
+  absl::flat_hash_set<std::string> hours_;
 };
 
 std::vector<std::string_view> NotIn(const Forms& forms,
