@@ -147,6 +147,14 @@ void AddErrors(SystemReport& system, const EvalOptions& options, size_t cell,
   if (!HasFaults(system.counts.sentences)) return;
   const ErrorShares shares =
       ErrorsInCell(system.counts.sentences, options, cell, system.examples);
+  // Collapsed outputs are found by their hashes, and only some have their
+  // texts.
+  for (FaultExample& example : system.examples) {
+    for (const FaultExample& kept : system.counts.faulty) {
+      if (kept.index == example.index && kept.column == example.column)
+        example.exchange = kept.exchange;
+    }
+  }
   auto& errors = system.results[cell].errors.emplace();
   for (size_t kind = 0; kind < kErrorKinds; ++kind)
     errors[kind] = EstimateOf(shares[kind], bootstrap);
@@ -207,6 +215,9 @@ Report MakeReport(Evaluation evaluation, bool intervals,
       system.results.push_back(ScoreCell(sentences, report.setup, cell));
     }
     system.examples = system.counts.faulty;
+    std::erase_if(system.examples, [](const FaultExample& example) {
+      return example.kind == Fault::kCollapsed;
+    });
   }
   const EvalOptions& options = report.setup.options;
   const auto bootstrap = intervals ? std::make_unique<const Bootstrap>(

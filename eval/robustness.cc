@@ -139,6 +139,11 @@ std::vector<FaultExample> CountFaults(const std::vector<std::string>& inputs,
     }
     counts.faults.push_back(entry->second);
   }
+  // Only the whole run can tell whether this one has collapsed.
+  const uint32_t first = pending.inputs[0];
+  examples.push_back({.kind = Fault::kCollapsed,
+                      .index = counts.index,
+                      .exchange = {inputs[first], outputs[first].text}});
   return examples;
 }
 

@@ -150,8 +150,23 @@ TEST(CountsCodecTest, ReadsBackAndNoticesDamage) {
                "damaged");
   bytes[bytes.size() / 2] ^= 1;
   EXPECT_ERROR(DecodeCounts(bytes, kOptions), "damaged");
-  bytes[0] = 2;
-  EXPECT_ERROR(DecodeCounts(bytes, kOptions), "newer format version 2");
+  bytes[0] = 3;
+  EXPECT_ERROR(DecodeCounts(bytes, kOptions), "newer format version 3");
+}
+
+TEST(CountsCodecTest, VersionOneGivesTheSameScoresAndNoErrors) {
+  const SystemCounts system = Measure(true);
+  CountsEncoder encoder(/*version=*/1);
+  for (const SentenceCounts& sentence : system.counts.sentences)
+    encoder.Add(sentence);
+  const auto [head, body] = std::move(encoder).Finish(system.counts);
+  const Report old =
+      Compare({{.counts = Must(DecodeCounts(head + body, kOptions))}});
+  const CellScores& scores = old.systems[0].results[2];
+  EXPECT_EQ(scores.bleu, Compare({system}).systems[0].results[2].bleu);
+  EXPECT_FALSE(scores.errors);
+  EXPECT_THAT(Judge({.max_errors = 1}, old).failures,
+              ::testing::Contains(::testing::HasSubstr("measure it again")));
 }
 
 TEST(PlanChunksTest, SentencesThatShareInputsStillKeepToTheBytes) {
