@@ -8,8 +8,8 @@
 namespace tokendrop {
 namespace {
 
-// A little under 0.1, as the trial's estimate has an error of its own.
-constexpr double kStandardError = 0.09;
+// A standard deviation, in BLEU. Such a move is just under 0.1 on average.
+constexpr double kLargestMove = 0.115;
 constexpr size_t kTrialSentences = 250;
 constexpr int kTrialVariants = 4;
 constexpr int kDraws = 400;
@@ -41,25 +41,34 @@ double Variance(absl::Span<const SentenceCounts> sentences,
 
 }  // namespace
 
+Trial TrialFor(absl::Span<const Example> examples, const EvalOptions& options) {
+  Trial trial{.options = options};
+  if (options.variants <= kTrialVariants) return trial;
+  trial.options.variants = kTrialVariants;
+  const size_t size = std::min(kTrialSentences, examples.size());
+  for (size_t i = 0; i < size; ++i)
+    trial.examples.push_back(examples[i * examples.size() / size]);
+  return trial;
+}
+
 absl::StatusOr<int> VariantsNeeded(absl::Span<const Example> examples,
                                    const EvalOptions& options,
                                    const Counter& count) {
-  if (options.variants <= kTrialVariants) return options.variants;
-  Chunk sample;
-  const size_t size = std::min(kTrialSentences, examples.size());
-  for (size_t i = 0; i < size; ++i)
-    sample.push_back(examples[i * examples.size() / size]);
-  EvalOptions trial = options;
-  trial.variants = kTrialVariants;
+  const auto [sample, trial] = TrialFor(examples, options);
+  if (sample.empty()) return options.variants;
   TD_ASSIGN_OR_RETURN(Counts counts, count(sample, trial));
   std::ranges::sort(counts.sentences, {}, &SentenceCounts::index);
   double most = 0;
   for (size_t cell = 0; cell < trial.Cells().size(); ++cell)
     most = std::max(most, Variance(counts.sentences, trial, cell,
                                    !sample[0].references.empty()));
-  const double needed = most * static_cast<double>(size) /
-                        static_cast<double>(examples.size()) /
-                        (kStandardError * kStandardError);
+  const double variance = most * static_cast<double>(sample.size()) /
+                          static_cast<double>(examples.size());
+  if (variance <= 0) return 1;
+  // The mean of n variants differs from that of all N by variance * (1/n -
+  // 1/N).
+  const double needed =
+      1 / (kLargestMove * kLargestMove / variance + 1.0 / options.variants);
   return static_cast<int>(
       std::clamp<double>(std::ceil(needed), 1, options.variants));
 }

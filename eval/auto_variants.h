@@ -13,10 +13,17 @@ namespace tokendrop {
 using Counter =
     std::function<absl::StatusOr<Counts>(const Chunk&, const EvalOptions&)>;
 
-// The fewest variants, up to `options.variants`, that give the BLEU of every
-// cell a standard error under 0.1. Without references it is BLEU against the
-// clean outputs. It measures a few variants of some of the sentences to find
-// out.
+// What VariantsNeeded measures to find out: a few variants of some sentences.
+struct Trial {
+  Chunk examples;  // Empty if there is nothing to choose.
+  EvalOptions options;
+};
+
+Trial TrialFor(absl::Span<const Example> examples, const EvalOptions& options);
+
+// The fewest variants after which the rest of `options.variants` would move no
+// cell's BLEU by 0.1 on average. Without references it is BLEU
+// against the clean outputs.
 absl::StatusOr<int> VariantsNeeded(absl::Span<const Example> examples,
                                    const EvalOptions& options,
                                    const Counter& count);
