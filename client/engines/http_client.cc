@@ -5,6 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
+#include "client/engines/broken_pipe.h"
 #include "core/status.h"
 
 namespace tokendrop {
@@ -40,6 +41,7 @@ absl::StatusOr<Endpoint> Endpoint::Parse(const std::string& url) {
 
 absl::StatusOr<HttpReply> Post(const Endpoint& endpoint,
                                const HttpRequest& request) {
+  const BrokenPipeGuard guard;
   httplib::Client client(endpoint.origin);
   const std::chrono::milliseconds timeout =
       absl::ToChronoMilliseconds(request.timeout);

@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "core/os/files.h"
+#include "core/os/progress.h"
 #include "core/sha256.h"
 #include "core/text/faults.h"
 #include "core/unicode.h"
@@ -24,6 +25,12 @@ bool IsWorthRetrying(const HttpReply& reply) {
     return !absl::StrContains(reply.body, "insufficient_quota");
   return reply.status == 408 || reply.status == 409 ||
          (reply.status >= 500 && reply.status != 501);
+}
+
+// LibreTranslate answers 400 to more texts than its --batch-limit.
+bool IsTooLarge(const HttpReply& reply) {
+  return reply.status == 413 ||
+         (reply.status == 400 && absl::StrContains(reply.body, "limit"));
 }
 
 std::string OnOneLine(std::string_view text) {
@@ -55,6 +62,7 @@ absl::StatusOr<std::unique_ptr<HttpTranslator>> HttpTranslator::Create(
                         ? ""
                         : JoinPath(options.state_folder,
                                    engine->hash_.substr(0, 32) + ".calls")));
+  engine->texts_a_call_ = protocol.texts_a_call;
   engine->protocol_ = std::move(protocol);
   engine->options_ = std::move(options);
   return engine;
@@ -109,10 +117,14 @@ absl::StatusOr<std::vector<std::string>> HttpTranslator::Ask(
       auto outputs =
           json.ok() ? protocol_.read(*json) : Invalid("it is not JSON");
       if (outputs.ok() && outputs->size() == texts.size()) return outputs;
-      return Failure(reply, outputs.ok()
-                                ? "it has the wrong number of translations"
-                                : outputs.status().message());
+      return About(
+          absl::StrCat("translating '", Printable(texts[0].substr(0, 60)), "'"),
+          Failure(reply, outputs.ok()
+                             ? "it has the wrong number of translations"
+                             : outputs.status().message()));
     }
+    if (reply.ok() && IsTooLarge(*reply) && texts.size() > 1)
+      return absl::OutOfRangeError("too many texts");
     if (reply.ok() && !IsWorthRetrying(*reply)) return Failure(reply);
     pause = std::max(
         backoff, reply.ok() ? reply->retry_after.value_or(backoff) : backoff);
@@ -122,6 +134,10 @@ absl::StatusOr<std::vector<std::string>> HttpTranslator::Ask(
     if (absl::Now() + pause - *first_failure >
         (is_throttled ? absl::Hours(1) : options_.retry_for))
       return Failure(reply);
+    if (pause >= absl::Seconds(10)) {
+      Note(absl::StrCat(endpoint_.origin, " is not ready; trying again in ",
+                        absl::ToInt64Seconds(pause), " s"));
+    }
   }
 }
 
@@ -142,15 +158,20 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
     else
       open.push_back(i);
   }
-  for (size_t first = 0; first < open.size(); first += protocol_.texts_a_call) {
-    const auto places =
-        absl::MakeConstSpan(open).subspan(first, protocol_.texts_a_call);
+  for (size_t first = 0; first < open.size();) {
+    const auto places = absl::MakeConstSpan(open).subspan(first, texts_a_call_);
     std::vector<std::string> texts;
     for (const size_t i : places)
       texts.push_back(absl::StrReplaceAll(
           sources[i], {{kUnknownWord, options_.unknown_word}}));
+    auto answer = Ask(texts, call);
+    if (absl::IsOutOfRange(answer.status())) {
+      texts_a_call_ = texts.size() / 2;
+      continue;
+    }
     TD_ASSIGN_OR_RETURN(const std::vector<std::string> outputs,
-                        Ask(texts, call));
+                        std::move(answer));
+    first += texts.size();
     for (size_t t = 0; t < texts.size(); ++t) {
       set(places[t], absl::StrContains(texts[t], '\n') ? outputs[t]
                                                        : OnOneLine(outputs[t]));

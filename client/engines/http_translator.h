@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_
 #define TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -40,12 +41,17 @@ class HttpTranslator final : public Translator {
       absl::Span<const std::string> sources, const SearchOptions& options,
       const CallContext& call) override;
 
+  bool HasAnswered(const std::string& source) const {
+    return journal_->Find(source).has_value();
+  }
+
   // Identifies the URL and what is asked there.
   const std::string& hash() const { return hash_; }
 
  private:
   HttpTranslator() = default;
 
+  // OutOfRange if the engine wants fewer texts at once.
   absl::StatusOr<std::vector<std::string>> Ask(
       absl::Span<const std::string> texts, const CallContext& call);
 
@@ -62,6 +68,7 @@ class HttpTranslator final : public Translator {
   std::string key_;
   std::string hash_;
   std::unique_ptr<Journal> journal_;
+  std::atomic<size_t> texts_a_call_ = 1;
   std::mutex mutex_;
   absl::Time next_turn_ = absl::InfinitePast();
 };

@@ -19,6 +19,7 @@ absl::StatusOr<Texts> ReadLibreTranslate(const Json& reply) {
 }
 
 absl::StatusOr<Texts> ReadChat(const Json& reply) {
+  constexpr const char* kCutOff = "the model was cut off before it answered";
   const Json::json_pointer content("/choices/0/message/content");
   const Json::json_pointer reason("/choices/0/finish_reason");
   if (reply.contains(reason) && reply[reason] == "content_filter")
@@ -30,10 +31,11 @@ absl::StatusOr<Texts> ReadChat(const Json& reply) {
   if (TrimBlank(text).starts_with("<think>")) {
     constexpr std::string_view kEnd = "</think>";
     const size_t end = text.find(kEnd);
-    if (end == std::string_view::npos)
-      return Invalid("the model was cut off before it answered");
+    if (end == std::string_view::npos) return Invalid(kCutOff);
     text.remove_prefix(end + kEnd.size());
   }
+  if (IsBlank(text) && reply.contains(reason) && reply[reason] == "length")
+    return Invalid(kCutOff);
   return Texts{std::string(text)};
 }
 

@@ -5,11 +5,11 @@
 
 #include <array>
 #include <cerrno>
-#include <csignal>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "client/engines/broken_pipe.h"
 #include "client/systems/child_process.h"
 #include "core/os/labelled_path.h"
 #include "core/status.h"
@@ -24,18 +24,11 @@ absl::Status Failed(const Parts&... parts) {
 }
 
 // Writes what fits, and closes `pipe` after the last byte or if the reader has
-// gone, which must not kill us with SIGPIPE.
+// gone.
 void Feed(Descriptor& pipe, std::string_view& input) {
-  sigset_t broken_pipe;
-  sigset_t before;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  const BrokenPipeGuard guard;
   const ssize_t written = write(pipe.get(), input.data(), input.size());
   const bool gone = written < 0 && errno == EPIPE;
-  const timespec no_wait{};
-  sigtimedwait(&broken_pipe, nullptr, &no_wait);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (written > 0) input.remove_prefix(written);
   if (gone || input.empty()) pipe = Descriptor();
 }
