@@ -122,7 +122,7 @@ absl::Status Validate(const Gates& gates, const Setup& setup, size_t systems) {
   return absl::OkStatus();
 }
 
-Verdict Judge(const Gates& gates, const Report& report) {
+Verdict Judge(const Gates& gates, const Report& report, bool name_cells) {
   Verdict verdict;
   for (size_t i = report.systems.size() > 1 ? 1 : 0; i < report.systems.size();
        ++i) {
@@ -132,11 +132,13 @@ Verdict Judge(const Gates& gates, const Report& report) {
       // Every kind of noise has the same cell at rate 0.
       if (scores.cell.rate == 0 && std::exchange(clean_is_judged, true))
         continue;
-      JudgeCell(gates,
-                absl::StrCat(system.name, " under ",
-                             kNoiseKindNames.Name(scores.cell.noise), " at ",
-                             FormatExactly(scores.cell.rate)),
-                scores, verdict);
+      std::string place = system.name;
+      if (name_cells) {
+        absl::StrAppend(&place, " under ",
+                        kNoiseKindNames.Name(scores.cell.noise), " at ",
+                        FormatExactly(scores.cell.rate));
+      }
+      JudgeCell(gates, place, scores, verdict);
     }
   }
   return verdict;

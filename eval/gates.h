@@ -29,13 +29,13 @@ struct Gates {
 // Checks, before a run, that the gates can be judged on it.
 absl::Status Validate(const Gates& gates, const Setup& setup, size_t systems);
 
-// Each line names the system, the cell and the figures.
+// Each line names the system, the figures and, if asked, the cell.
 struct Verdict {
   std::vector<std::string> failures;
   std::vector<std::string> warnings;
 };
 
-Verdict Judge(const Gates& gates, const Report& report);
+Verdict Judge(const Gates& gates, const Report& report, bool name_cells = true);
 
 }  // namespace tokendrop
 

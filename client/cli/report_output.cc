@@ -15,6 +15,8 @@
 namespace tokendrop {
 namespace {
 
+constexpr const char* kGatesGroup = "Gates (exit code 3)";
+
 constexpr EnumNames<ReportFormat, 6> kFormatNames{
     "format", {"table", "json", "markdown", "csv", "html", "latex"}};
 
@@ -60,6 +62,15 @@ std::string Render(const Report& report, ReportFormat format) {
 
 }  // namespace
 
+void AddRegressionFlags(CLI::App& app, Gates& gates) {
+  app.add_option("--max-regression", gates.max_regression,
+                 "The most BLEU lost against the first system")
+      ->group(kGatesGroup);
+  app.add_option("--max-metric-regression", gates.max_metric_regression,
+                 "The same for --metric-command")
+      ->group(kGatesGroup);
+}
+
 void AddReportFlags(CLI::App& app, ReportFlags& flags) {
   AddEnumFlag(app, "--format", flags.format, kFormatNames,
               "Default: by the extension of --output, else table");
@@ -70,19 +81,15 @@ void AddReportFlags(CLI::App& app, ReportFlags& flags) {
                           "The least BLEU in any cell"),
            app.add_option("--min-robust", gates.min_robust,
                           "The least ratio of noisy to clean BLEU"),
-           app.add_option("--max-regression", gates.max_regression,
-                          "The most BLEU lost against the first system"),
-           app.add_option("--max-metric-regression",
-                          gates.max_metric_regression,
-                          "The same for --metric-command"),
            app.add_option("--min-consistency", gates.min_consistency,
                           "The least CONSIS in any cell"),
            app.add_option(
                "--max-errors", gates.max_errors,
                "The largest share of outputs with an error, from 0 to 1"),
        }) {
-    flag->group("Gates (exit code 3)");
+    flag->group(kGatesGroup);
   }
+  AddRegressionFlags(app, gates);
 }
 
 void WarnOfUnknownExtension(const ReportFlags& flags, const Setup& setup) {
@@ -115,7 +122,10 @@ absl::Status Publish(Evaluation evaluation, const ReportFlags& flags,
   TD_RETURN_IF_ERROR(
       output.Write(Render(report, FormatOf(flags, report.setup))));
   TD_RETURN_IF_ERROR(output.Commit());
-  const Verdict verdict = Judge(flags.gates, report);
+  return Conclude(report, Judge(flags.gates, report));
+}
+
+absl::Status Conclude(const Report& report, const Verdict& verdict) {
   for (const std::string& warning : report.warnings) Warn(warning);
   for (const std::string& warning : verdict.warnings) Warn(warning);
   for (const std::string& failure : verdict.failures)

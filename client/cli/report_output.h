@@ -28,6 +28,7 @@ struct ReportFlags {
   Gates gates;
 };
 
+void AddRegressionFlags(CLI::App& app, Gates& gates);
 void AddReportFlags(CLI::App& app, ReportFlags& flags);
 
 // Warns if neither --format nor the extension of --output chooses a format.
@@ -39,6 +40,9 @@ absl::StatusOr<Evaluation> LoadReport(const std::string& path);
 // leaves its evidence.
 absl::Status Publish(Evaluation evaluation, const ReportFlags& flags,
                      OutputFile& output);
+
+// Prints the warnings and the failures. A failure gives GateNotMet.
+absl::Status Conclude(const Report& report, const Verdict& verdict);
 
 }  // namespace tokendrop
 
