@@ -6,7 +6,6 @@
 #include "client/cli/eval_flags.h"
 #include "client/cli/output_watch.h"
 #include "client/cli/participant.h"
-#include "client/systems/metric_command.h"
 #include "core/language.h"
 #include "core/os/progress.h"
 #include "core/unicode.h"
@@ -137,13 +136,15 @@ absl::Status GoOnWithOlderState(const SystemSpec& spec, const Job& job,
 
 // Outside systems may cost money, so a run says beforehand what it will send.
 absl::Status Announce(const std::vector<Participant>& all, const Job& job,
+                      const Trial& trial, const MeasureOptions& measure,
                       const EvalFlags& flags) {
   for (const Participant& participant : all) {
     const System* system = std::get_if<System>(&participant);
     if (system == nullptr || !(system->is_outside || flags.dry_run)) continue;
-    TD_ASSIGN_OR_RETURN(
-        const Workload work,
-        WorkloadOf(*system, job.setup, job.examples, flags.measure));
+    TD_ASSIGN_OR_RETURN(Workload work,
+                        WorkloadOf(*system, job.setup, job.examples, measure));
+    if (flags.auto_variants)
+      TD_RETURN_IF_ERROR(work.Add(*system, trial.examples, trial.options));
     const std::string line = absl::StrCat(
         Printable(system->info.name), flags.dry_run ? " would" : " will",
         " be sent ", flags.auto_variants ? "at most " : "", work.lines,
@@ -156,31 +157,14 @@ absl::Status Announce(const std::vector<Participant>& all, const Job& job,
   return absl::OkStatus();
 }
 
-void AddMetric(const std::shared_ptr<MetricCommand>& metric, System& system) {
-  system.count = [metric, count = std::move(system.count)](
-                     const Chunk& chunk, const EvalOptions& options,
-                     bool keep_texts,
-                     const CallContext& call) -> absl::StatusOr<Counts> {
-    TD_ASSIGN_OR_RETURN(Counts counts,
-                        count(chunk, options, /*keep_texts=*/true, call));
-    TD_RETURN_IF_ERROR(metric->Score(chunk, counts, call));
-    for (SentenceCounts& sentence : counts.sentences) {
-      if (!keep_texts) sentence.texts = std::vector<Exchange>();
-    }
-    return counts;
-  };
-}
-
-absl::StatusOr<SystemCounts> CountsOf(
-    Participant participant, const SystemSpec& spec, const Job& job,
-    const MeasureOptions& options,
-    const std::shared_ptr<MetricCommand>& metric) {
+absl::StatusOr<SystemCounts> CountsOf(Participant participant,
+                                      const SystemSpec& spec, const Job& job,
+                                      const MeasureOptions& options) {
   System* system = std::get_if<System>(&participant);
   if (system == nullptr)
     return SavedCounts(std::get<Evaluation>(std::move(participant)), job.setup);
   TD_RETURN_IF_ERROR(GoOnWithOlderState(spec, job, options, *system));
   const OutputWatch watch(*system);
-  if (metric != nullptr) AddMetric(metric, *system);
   TD_ASSIGN_OR_RETURN(Counts counts,
                       Measure(*system, job.setup, job.examples, options));
   watch.Report(system->info.name, job.setup.options.bleu);
@@ -220,9 +204,9 @@ absl::Status Run(const EvalFlags& flags) {
   }
   for (SystemSpec& spec : specs)
     spec.engine.state_folder = flags.measure.state_folder;
-  std::shared_ptr<MetricCommand> metric;
+  MeasureOptions measure = flags.measure;
   if (!flags.metric_command.empty()) {
-    TD_ASSIGN_OR_RETURN(metric,
+    TD_ASSIGN_OR_RETURN(measure.metric,
                         MetricCommand::Create(flags.metric_command,
                                               flags.systems.command_timeout()));
   }
@@ -236,7 +220,8 @@ absl::Status Run(const EvalFlags& flags) {
   std::erase_if(job.examples, [&](const Example& example) {
     return !job.setup.shard.Holds(example.index);
   });
-  TD_RETURN_IF_ERROR(Announce(all, job, flags));
+  TD_RETURN_IF_ERROR(Announce(
+      all, job, TrialFor(whole.examples, whole.setup.options), measure, flags));
   if (flags.dry_run) return absl::OkStatus();
   if (flags.auto_variants) {
     // From the whole test set, so that all shards agree.
@@ -247,9 +232,8 @@ absl::Status Run(const EvalFlags& flags) {
   WarnOfUnknownExtension(flags.report, job.setup);
   Evaluation evaluation{.setup = job.setup};
   for (size_t i = 0; i < all.size(); ++i) {
-    TD_ASSIGN_OR_RETURN(
-        evaluation.systems.emplace_back(),
-        CountsOf(std::move(all[i]), specs[i], job, flags.measure, metric));
+    TD_ASSIGN_OR_RETURN(evaluation.systems.emplace_back(),
+                        CountsOf(std::move(all[i]), specs[i], job, measure));
   }
   return Publish(std::move(evaluation), flags.report, output);
 }

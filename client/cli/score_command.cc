@@ -4,12 +4,14 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/metric_flags.h"
+#include "client/cli/report_output.h"
 #include "client/systems/metric_command.h"
 #include "core/cli/read_flags.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
 #include "core/unicode.h"
+#include "eval/gates.h"
 #include "eval/metrics/chrf.h"
 #include "eval/metrics/score_warnings.h"
 #include "eval/render/report_text.h"
@@ -29,6 +31,7 @@ struct Flags {
   ParallelFiles files;
   ReadOptions read;
   MetricFlags metric;
+  Gates gates;
   std::string format = "text";
 };
 
@@ -170,13 +173,18 @@ absl::Status Run(const Flags& flags) {
                         {.rates = {0}, .variants = 1, .bleu = options},
                         IcuVersion())};
   evaluation.setup.metric = flags.metric_command;
+  TD_RETURN_IF_ERROR(
+      Validate(flags.gates, evaluation.setup, texts.hypotheses.size()));
+  if (!flags.metric_command.empty() && flags.files.source.empty() &&
+      flags.files.data.empty())
+    Warn("without --source, the --metric-command gets empty sources");
   for (const Side& side : texts.hypotheses) {
     Counts counts = CountOutputs(side, texts.examples, options);
     if (!flags.metric_command.empty()) {
       TD_ASSIGN_OR_RETURN(
           const auto metric,
           MetricCommand::Create(flags.metric_command, absl::Hours(1)));
-      TD_RETURN_IF_ERROR(metric->Score(texts.examples, counts, {}));
+      TD_RETURN_IF_ERROR(metric.Score(texts.examples, counts, {}));
     }
     evaluation.systems.push_back(
         {.name = side.name, .counts = std::move(counts)});
@@ -185,8 +193,9 @@ absl::Status Run(const Flags& flags) {
       evaluation.systems.size() == 1 && flags.metric_command.empty();
   const Report report =
       MakeReport(std::move(evaluation), /*intervals=*/!is_plain);
-  for (const std::string& warning : report.warnings) Warn(warning);
-  return WriteFile("-", Render(report, is_plain, flags.format == "json"));
+  TD_RETURN_IF_ERROR(
+      WriteFile("-", Render(report, is_plain, flags.format == "json")));
+  return Conclude(report, Judge(flags.gates, report, /*name_cells=*/false));
 }
 
 }  // namespace
@@ -208,6 +217,7 @@ Action DefineScore(CLI::App& app) {
   flags->metric.AddTo(app);
   app.add_option("--format", flags->format, "json has full precision")
       ->check(CLI::IsMember({"text", "json"}));
+  AddRegressionFlags(app, flags->gates);
   AddReadFlags(app, flags->read);
   return [flags] { return Run(*flags); };
 }

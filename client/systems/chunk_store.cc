@@ -20,7 +20,6 @@ ChunkStore::ChunkStore(std::string folder, const System& system,
   // Raw runs have the names that runs had before there were settings.
   if (settings.Name() != SystemSettings().Name())
     absl::StrAppend(&run_, "|", settings.Name());
-  if (!setup.metric.empty()) absl::StrAppend(&run_, "|metric ", setup.metric);
 }
 
 std::string ChunkStore::PathOf(const Chunk& chunk) const {

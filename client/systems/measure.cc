@@ -16,6 +16,9 @@
 namespace tokendrop {
 namespace {
 
+// A metric may take minutes to load its model, so it gets much at a time.
+constexpr size_t kInputsForAMetric = 400'000;
+
 std::string TranslationsFile(std::string name, const Shard& shard) {
   for (char& c : name) {
     if (c == '/' || absl::ascii_iscntrl(c)) c = '_';
@@ -76,6 +79,19 @@ absl::StatusOr<bool> HasOnlyOlderState(const System& system, const Setup& setup,
   return has_older;
 }
 
+absl::Status Workload::Add(const System& system, const Chunk& chunk,
+                           const EvalOptions& options) {
+  TD_ASSIGN_OR_RETURN(const std::vector<std::string> inputs,
+                      DistinctInputs(chunk, options, {}));
+  for (const std::string& input : inputs) {
+    if (IsBlank(input) || (system.has_answered && system.has_answered(input)))
+      continue;
+    ++lines;
+    characters += std::ssize(ToUtf32(input));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Workload> WorkloadOf(const System& system, const Setup& setup,
                                     const std::vector<Example>& examples,
                                     const MeasureOptions& options) {
@@ -83,17 +99,11 @@ absl::StatusOr<Workload> WorkloadOf(const System& system, const Setup& setup,
       const std::vector<Chunk> chunks,
       Divide(system, setup.options, examples, options.chunk_size));
   const ChunkStore store(options.state_folder, system, system.Settings(), setup,
-                         !options.translations_folder.empty());
+                         options.NeedsTexts());
   Workload workload;
   for (const Chunk& chunk : chunks) {
     if (store.Load(chunk)) continue;
-    TD_ASSIGN_OR_RETURN(const std::vector<std::string> inputs,
-                        DistinctInputs(chunk, setup.options, {}));
-    for (const std::string& input : inputs) {
-      if (IsBlank(input)) continue;
-      ++workload.lines;
-      workload.characters += std::ssize(ToUtf32(input));
-    }
+    TD_RETURN_IF_ERROR(workload.Add(system, chunk, setup.options));
   }
   return workload;
 }
@@ -102,9 +112,9 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
                                const std::vector<Example>& examples,
                                const MeasureOptions& options) {
   const EvalOptions eval = system.Own(setup.options);
-  const bool keep_texts = !options.translations_folder.empty();
+  const bool keep_texts = options.NeedsTexts();
   std::optional<OutputFile> texts;
-  if (keep_texts) {
+  if (!options.translations_folder.empty()) {
     TD_ASSIGN_OR_RETURN(
         texts, OutputFile::Create(
                    JoinPath(options.translations_folder,
@@ -121,16 +131,28 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
   }
 
   Counts all;
-  Progress progress(system.info.name, "sentences", stored);
-  const auto take = [&](Counts counts) {
-    for (SentenceCounts& sentence : counts.sentences) {
+  Counts waiting;  // For the metric.
+  const auto flush = [&] {
+    if (options.metric)
+      TD_RETURN_IF_ERROR(options.metric->Score(examples, waiting, {}));
+    for (SentenceCounts& sentence : waiting.sentences) {
       if (texts) TD_RETURN_IF_ERROR(WriteTexts(sentence, eval, *texts));
       sentence.texts = std::vector<Exchange>();
     }
-    all.Add(std::move(counts), eval.fragile_sentences);
-    progress.Update(std::max(std::ssize(all.sentences), stored),
-                    std::ssize(examples));
+    all.Add(std::exchange(waiting, {}), eval.fragile_sentences);
     return absl::OkStatus();
+  };
+  int64_t done = 0;
+  Progress progress(system.info.name, "sentences", stored);
+  const auto take = [&](Counts counts) {
+    done += std::ssize(counts.sentences);
+    progress.Update(std::max(done, stored), std::ssize(examples));
+    waiting.Add(std::move(counts), eval.fragile_sentences);
+    // The first chunk goes at once, so that a broken metric shows early.
+    const bool can_wait =
+        options.metric && !all.sentences.empty() &&
+        waiting.sentences.size() * eval.Columns() < kInputsForAMetric;
+    return can_wait ? absl::OkStatus() : flush();
   };
   Pipeline<Counts> pipeline(
       options.parallel > 0 ? options.parallel : system.calls_at_once, take);
@@ -147,6 +169,7 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
         }));
   }
   TD_RETURN_IF_ERROR(pipeline.Drain());
+  TD_RETURN_IF_ERROR(flush());
   if (texts) TD_RETURN_IF_ERROR(texts->Commit());
   return all;
 }

@@ -1,9 +1,11 @@
 #ifndef TOKENDROP_CLIENT_SYSTEMS_MEASURE_H_
 #define TOKENDROP_CLIENT_SYSTEMS_MEASURE_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "client/systems/metric_command.h"
 #include "client/systems/system.h"
 #include "eval/evaluation.h"
 
@@ -22,6 +24,10 @@ struct MeasureOptions {
 
   // Where every noisy input and output is written. May be empty.
   std::string translations_folder;
+
+  std::optional<MetricCommand> metric;  // That of Setup::metric.
+
+  bool NeedsTexts() const { return metric || !translations_folder.empty(); }
 };
 
 // Whether the state folder has chunks of this run from before there were
@@ -33,6 +39,10 @@ absl::StatusOr<bool> HasOnlyOlderState(const System& system, const Setup& setup,
 struct Workload {
   int64_t lines = 0;
   int64_t characters = 0;
+
+  // Counts what `system` would be sent for `chunk`.
+  absl::Status Add(const System& system, const Chunk& chunk,
+                   const EvalOptions& options);
 };
 
 // The most that Measure would send.

@@ -9,17 +9,18 @@
 
 namespace tokendrop {
 
-absl::StatusOr<std::shared_ptr<MetricCommand>> MetricCommand::Create(
-    const std::string& command, absl::Duration timeout) {
-  auto metric = std::make_shared<MetricCommand>();
+absl::StatusOr<MetricCommand> MetricCommand::Create(const std::string& command,
+                                                    absl::Duration timeout) {
+  MetricCommand metric;
   TD_ASSIGN_OR_RETURN(
-      metric->filter_,
+      metric.filter_,
       About("--metric-command", LineFilter::Create(command, timeout)));
   return metric;
 }
 
 absl::Status MetricCommand::Score(absl::Span<const Example> examples,
-                                  Counts& counts, const CallContext& call) {
+                                  Counts& counts,
+                                  const CallContext& call) const {
   absl::flat_hash_map<int64_t, const Example*> by_index;
   for (const Example& example : examples) by_index[example.index] = &example;
   std::vector<std::string> lines;
@@ -41,7 +42,6 @@ absl::Status MetricCommand::Score(absl::Span<const Example> examples,
       places.push_back(&sentence.metric[output]);
     }
   }
-  const std::scoped_lock lock(mutex_);
   TD_ASSIGN_OR_RETURN(const std::vector<std::string> numbers,
                       filter_.Map(lines, call));
   for (size_t i = 0; i < numbers.size(); ++i) {

@@ -1,8 +1,6 @@
 #ifndef TOKENDROP_CLIENT_SYSTEMS_METRIC_COMMAND_H_
 #define TOKENDROP_CLIENT_SYSTEMS_METRIC_COMMAND_H_
 
-#include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -12,21 +10,19 @@
 namespace tokendrop {
 
 // A program that scores translations. It reads JSON lines of `source`, `output`
-// and `reference`, and writes a number for each. Thread-safe: one runs at a
-// time, as each may load a large model.
+// and `reference`, and writes a number for each.
 class MetricCommand {
  public:
-  static absl::StatusOr<std::shared_ptr<MetricCommand>> Create(
-      const std::string& command, absl::Duration timeout);
+  static absl::StatusOr<MetricCommand> Create(const std::string& command,
+                                              absl::Duration timeout);
 
   // Fills in SentenceCounts::metric from the texts that `counts` has kept. The
   // source that the program gets is the clean one.
   absl::Status Score(absl::Span<const Example> examples, Counts& counts,
-                     const CallContext& call);
+                     const CallContext& call) const;
 
  private:
   LineFilter filter_;
-  std::mutex mutex_;
 };
 
 }  // namespace tokendrop

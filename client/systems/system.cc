@@ -92,6 +92,8 @@ absl::Status OpenEngine(const SystemSpec& spec, const std::string& value,
                  .hash = engine->hash(),
                  .source_language = direction.source,
                  .target_language = direction.target};
+  system.has_answered =
+      std::bind_front(&HttpTranslator::HasAnswered, engine.get());
   SetOutside(std::move(engine), system);
   return absl::OkStatus();
 }
@@ -127,7 +129,7 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
   if (spec.kind == SystemSpec::Kind::kCommand) {
     given.label.clear();  // "NAME=value" in a command is no label.
     TD_RETURN_IF_ERROR(OpenCommand(spec, system));
-  } else if (spec.IsOutside()) {
+  } else if (spec.IsEngine()) {
     TD_RETURN_IF_ERROR(OpenEngine(spec, given.value, wanted, system));
   } else if (spec.kind == SystemSpec::Kind::kModel) {
     std::vector<std::string> flags = options.server_flags;

@@ -42,9 +42,11 @@ struct SystemSpec {
   TextOptions handling;
   bool has_text_flag = false;
 
-  bool IsOutside() const {
-    return kind >= Kind::kCommand && kind < Kind::kReport;
+  bool IsEngine() const {
+    return kind == Kind::kLibreTranslate || kind == Kind::kOpenAi;
   }
+
+  bool IsOutside() const { return kind == Kind::kCommand || IsEngine(); }
 };
 
 struct SystemOptions {
@@ -65,6 +67,9 @@ struct System {
   std::function<absl::StatusOr<Counts>(const Chunk&, const EvalOptions&,
                                        bool keep_texts, const CallContext&)>
       count;
+
+  // Whether an engine's journal holds the answer to a text. May be null.
+  std::function<bool(const std::string&)> has_answered;
 
   // As in SystemSpec. An outside system takes no options.
   bool split_sentences = true;
