@@ -9,11 +9,15 @@
 #include "core/cli/read_flags.h"
 #include "core/input/word_pairs.h"
 #include "core/os/progress.h"
+#include "core/text/tokens.h"
 
 namespace tokendrop {
 namespace {
 
 using Kind = SystemSpec::Kind;
+
+constexpr std::string_view kTextFlags =
+    "--no-split --no-repair --no-protect --raw";
 
 // A flag whose values stay in its option, for Specs.
 CLI::Option* AddOrdered(CLI::App& app, const char* flag, const char* type,
@@ -47,6 +51,13 @@ absl::Status Apply(const std::string& flag, const std::string& value,
       spec.handling.protect = false;
   }
   return absl::OkStatus();
+}
+
+// A flag for outside systems that `last` cannot use is for those that follow.
+bool IsForLater(const std::string& flag, const SystemSpec& last) {
+  if (flag == "--unk-word") return !last.IsOutside();
+  if (flag == "--prompt") return last.kind != Kind::kOpenAi;
+  return !IsListed(flag, kTextFlags) && !last.IsEngine();
 }
 
 absl::Status CheckUsed(const std::vector<SystemSpec>& specs,
@@ -210,9 +221,14 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
       spec.text = value;
       if (flag == "--model") spec.adapter = *adapter++;
     } else if (flag != "--label") {
-      // After a system of ours, --unk-word is for the outside ones that follow.
-      const bool is_for_later =
-          specs.empty() || (flag == "--unk-word" && !specs.back().IsOutside());
+      const bool is_for_later = specs.empty() || IsForLater(flag, specs.back());
+      if (!is_for_later && IsListed(flag, kTextFlags) &&
+          (specs.back().IsOutside() || specs.back().kind == Kind::kReport)) {
+        Warn(absl::StrCat(
+            flag,
+            " does nothing to the system before it; write it after a --model "
+            "or a --server, or before the first system"));
+      }
       TD_RETURN_IF_ERROR(
           Apply(flag, value, is_for_later ? common : specs.back()));
     } else if (specs.empty()) {
