@@ -120,8 +120,8 @@ std::string ToHtml(const Report& report) {
   const EvalOptions& options = report.setup.options;
   std::string html = absl::StrCat(kHead, "<section class=\"verdict\">\n");
   for (const SystemReport& system : report.systems) {
-    absl::StrAppend(&html, "<p><b>", EscapeMarkup(system.name), ".</b> ",
-                    VerdictOn(system, report), "</p>\n");
+    absl::StrAppend(&html, "<p><strong>", EscapeMarkup(system.name),
+                    ".</strong> ", VerdictOn(system, report), "</p>\n");
   }
   for (const std::string& warning : report.warnings)
     absl::StrAppend(&html, "<p>Warning: ", EscapeMarkup(warning), "</p>\n");

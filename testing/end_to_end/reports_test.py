@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 
 import pytest
@@ -40,7 +41,7 @@ def saved(tmp_path_factory):
     return folder / "r.json"
 
 
-@pytest.mark.parametrize("form", ["table", "markdown", "csv", "html"])
+@pytest.mark.parametrize("form", ["table", "markdown", "csv", "html", "latex"])
 def test_no_control_codes(saved, form):
     text = tokendrop("merge", saved, "--format", form)
     assert "u001b" in text
@@ -66,6 +67,18 @@ def test_csv_has_no_formula(saved):
     assert float(rows[8]["difference"]) == float(rows[8]["bleu"]) - 100
 
 
+def test_latex_has_no_command_of_the_users(saved):
+    text = tokendrop("merge", saved, "--format", "latex")
+    assert r"/b\textgreater{}\textbar{}\textbackslash{}u001b{[}31m" in text
+    tables = re.findall(r"begin\{tabular\}\{([lr]+)\}(.*?)\\end", text, re.DOTALL)
+    assert len(tables) == text.count(r"\caption{") == 4
+    for columns, body in tables:
+        rows = [row for row in lines(body) if row.endswith(r"\\")]
+        assert {row.count("&") for row in rows} == {len(columns) - 1}
+        assert not re.search(r"(?<!\\)[%#$_^~<>|]", body)
+    assert "& 100.00 &" in tables[0][1]
+
+
 def test_the_page_in_a_browser(saved, tmp_path):
     page = tmp_path / "report.html"
     tokendrop("merge", saved, "--output", page)
@@ -75,6 +88,14 @@ def test_the_page_in_a_browser(saved, tmp_path):
             return browser.find_elements(By.CSS_SELECTOR, selector)
 
         assert browser.title == "Robustness"
+        [verdict] = find("h1 + .verdict")
+        cells = json.loads(saved.read_text())["systems"][0]["results"]
+        worst = min(cells, key=lambda cell: cell["bleu"])
+        assert (
+            f"suffers most from {worst['noise']} noise at 0.15: "
+            f"BLEU goes from 100.0 to {worst['bleu']:.1f}"
+        ) in verdict.text
+        assert "most often an untranslated copy" in verdict.text
         assert not find("script, img, b, link, a")
         assert "<script>document.title='x'</script> <img src=x>" in find("body")[0].text
         assert "<unk>" in [mark.text for mark in find("ins")[:20]]
