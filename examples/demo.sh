@@ -25,6 +25,6 @@ for sentence in \
 done
 
 echo
-tokendrop eval --server "$address#baseline" --server "$address#token-drop" \
+tokendrop eval --raw --server "$address#baseline" --server "$address#token-drop" \
   --source "$examples/sample/captions.en" \
   --reference "$examples/sample/captions.de" --fragile 0

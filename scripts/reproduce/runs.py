@@ -145,8 +145,11 @@ class Workshop:
     def evaluate(self, runs: list[Run], test: TestSet, *flags: str) -> Any:
         """The JSON report, in which each run is compared with the first."""
         models = [f"--model={run.name}={self.model(run)}" for run in runs]
+        # The paper's systems neither split, repair nor protect their input.
         return json.loads(
-            self.call("tokendrop", "eval", *models, *self.scoring(test), *flags)
+            self.call(
+                "tokendrop", "eval", "--raw", *models, *self.scoring(test), *flags
+            )
         )
 
     def check_scoring(self, test: TestSet) -> None:
