@@ -41,7 +41,7 @@ def test_train_serve_evaluate(tmp_path):
         listed = tokendrop("models", "--server", server.address)
         assert lines(listed)[1].split()[:2] == ["mine", "en"]
         table = report(
-            "--server", server.address, *SAMPLE, "--variants", 5, "--beam", 1
+            "--server", server.address, "--raw", *SAMPLE, "--variants", 5, "--beam", 1
         )
     results = table["systems"][0]["results"]
     assert [cell["rate"] for cell in results] == [0, 0.05, 0.1, 0.15]
@@ -69,7 +69,7 @@ def test_the_table_can_be_checked_from_outside(system):
             )
             assert (noisy == SOURCE.read_text()) == (cell["rate"] == 0)
             inputs.update(lines(noisy))
-            output = tokendrop("translate", *system, "--no-split", stdin=noisy)
+            output = tokendrop("translate", *system, stdin=noisy)
             scores.append(sacrebleu.corpus_bleu(lines(output), references).score)
         assert cell["bleu"] == pytest.approx(statistics.mean(scores), abs=1e-9)
         assert cell["bleu_stddev"] == pytest.approx(statistics.stdev(scores), abs=1e-9)
@@ -131,7 +131,7 @@ def test_the_bundled_models_on_test2016(data, server):
         "--reference",
         data / "multi30k/test2016.de",
     ]
-    table = report(*systems, *test, "--variants", 1, "--rates", "0,0.15")
+    table = report("--raw", *systems, *test, "--variants", 1, "--rates", "0,0.15")
     assert all(system["results"][0]["bleu"] >= 32 for system in table["systems"])
     assert table["systems"][1]["results"][1]["difference"]["bleu"] >= 4
 

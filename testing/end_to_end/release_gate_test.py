@@ -115,7 +115,7 @@ def test_gates(tmp_path, server, system, whole):
 
 def clean_cell(*flags, code=0):
     """The gate's interval at rate 0, and the failures."""
-    systems = ["--command", "cat", "--command", "sed 1~3s/a/x/g", "--variants", 1]
+    systems = ["--command", "cat", "--command", "sed /man/s/a/x/g", "--variants", 1]
     job = [*systems, "--source", SOURCE, "--reference", SOURCE, "--format", "json"]
     done = run("tokendrop", "eval", *job, *flags, code=code)
     cell = json.loads(done.stdout)["systems"][1]["results"][0]
@@ -160,8 +160,9 @@ def test_a_command_with_no_unknown_word_gets_a_warning(flags, warnings):
 @pytest.mark.parametrize(
     ("name", "start", "warns"),
     [
-        ("t.tex", "BLEU", True),
-        ("t.txt", "BLEU", False),
+        ("t.doc", "40 sentences", True),
+        ("t.tex", "\\begin{table}", False),
+        ("t.txt", "40 sentences", False),
         ("t.JSON", "{", False),
         ("t.htm", "<!", False),
     ],
@@ -182,7 +183,7 @@ def test_plain_translations_under_a_json_name_get_a_warning(tmp_path):
 
 
 def test_a_command_scores_as_the_server_behind_it(system, whole):
-    engine = " ".join(command("tokendrop", "translate", *system, "--no-split"))
+    engine = " ".join(command("tokendrop", "translate", *system))
     [outside] = report("--command", engine, *JOB)["systems"]
     assert outside["results"] == whole["systems"][0]["results"]
 
@@ -239,7 +240,11 @@ def test_a_faulty_command_is_never_scored(tmp_path, program, words):
     output = tmp_path / "report.json"
     output.write_text("last night's")
     flags = ["--command", program, "--command-timeout", 2, *JOB, "--output", output]
-    assert words in refusal("tokendrop", "eval", *flags, code=1)
+    done = run("tokendrop", "eval", *flags, code=1)
+    announcement, error = lines(done.stderr)
+    assert "will be sent" in announcement
+    assert words in error
+    assert done.stdout == ""
     assert output.read_text() == "last night's"
 
 

@@ -49,17 +49,26 @@ def test_the_bundled_models_keep_their_hashes(system, model_hash):
     assert report(*flags, *JOB)["systems"][0]["model_hash"] == model_hash
 
 
-def test_a_report_and_its_shards_open_whole():
-    assert holds(merged("report.json"), stored("report.json"))
-    assert holds(merged("shard-1.json", "shard-0.json"), stored("report.json"))
+def test_a_report_and_its_shards_open_whole(tmp_path):
+    old, new = stored("report.json"), merged("report.json")
+    for system in old["systems"]:
+        del system["counts"]  # They are written again in today's version.
+    assert holds(new, old)
+    assert merged("shard-1.json", "shard-0.json") == new
+    (tmp_path / "new.json").write_text(json.dumps(new))
+    assert merged(tmp_path / "new.json") == new
     table = tokendrop("merge", STORED / "report.json", "--format", "csv")
     assert table == (STORED / "report.csv").read_bytes().decode()
 
 
 def test_a_report_gates_todays_model():
     old = ["--report", f"{STORED / 'report.json'}#token-drop", *JOB]
-    same = report(*old, "--model", MODELS / "token-drop", "--max-regression", 0)
-    assert {c["difference"]["bleu"] for c in same["systems"][1]["results"]} == {0}
+    model = ["--model", MODELS / "token-drop"]
+    both = report(*old, *model, "--raw", *model, "--max-regression", 1)
+    saved, raw, _ = both["systems"]
+    assert {c["difference"]["bleu"] for c in raw["results"]} == {0}
+    assert [s["settings"]["repair"] for s in both["systems"]] == [False, False, True]
+    assert saved["results"][0]["errors"] is None
     copier = ["--command", "cat", "--max-regression", 1]
     assert "failed: " in run("tokendrop", "eval", *old, *copier, code=3).stderr
 
@@ -70,9 +79,12 @@ def test_a_state_folder_resumes(tmp_path):
     flags = ["--model", MODELS / "baseline", "--state", state, "--chunk-size", 2]
     done = run("tokendrop", "eval", *flags, *JOB, "--format", "json")
     assert "resuming with 6 of 8 sentences done" in done.stderr
+    assert "goes on as --raw" in done.stderr
     assert {path: path.stat().st_mtime_ns for path in times} == times
     found, expected = json.loads(done.stdout), stored("report.json")
     assert holds(found["systems"][0]["results"], expected["systems"][0]["results"])
+    assert report(*flags, *JOB) == found
+    assert "resuming" not in run("tokendrop", "eval", *flags, *JOB, "--no-split").stderr
 
 
 def test_an_experiments_results_give_the_same_tables_and_figures(tmp_path):
