@@ -8,7 +8,7 @@ add_subdirectory(weights)
 
 # Apart, so that the scheduler builds without LibTorch.
 tokendrop_library(tokendrop_text_batch
-  SOURCES join_parts.cc text_batch.cc
+  SOURCES join_parts.cc reliance.cc text_batch.cc
   PUBLIC tokendrop_handling tokendrop_search)
 
 tokendrop_library(tokendrop_model
@@ -22,7 +22,7 @@ tokendrop_test(model_test
   SOURCES
     backends/aten/aten_decoders_test.cc backends/cpu/kernels_test.cc
     checkpoint/checkpoint_test.cc search/beam_test.cc
-    search/search_batch_test.cc text_batch_test.cc
+    search/search_batch_test.cc text_batch_test.cc text_handling_test.cc
     transformer/transformer_test.cc vocabulary/tokenizer_test.cc
     weights/tensor_file_test.cc
   LIBRARIES hwy::hwy tokendrop_emulated_card tokendrop_model ${TORCH_LIBRARIES})

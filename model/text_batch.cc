@@ -9,8 +9,10 @@
 #include "core/text/faults.h"
 #include "core/text/handling/parts.h"
 #include "core/text/handling/sentence.h"
+#include "core/text/tokens.h"
 #include "core/unicode.h"
 #include "model/join_parts.h"
+#include "model/reliance.h"
 
 namespace tokendrop {
 namespace {
@@ -108,11 +110,13 @@ absl::Status TextBatch::AddText(std::string_view source, const TextRules& rules,
 
 void TextBatch::AddPart(std::string_view part, Draft& draft,
                         const CallContext& call) {
+  bool is_whole = true;
   for (std::vector<std::string_view> pending = {part};
        !pending.empty() && call.Check().ok();) {
     part = CoreOf(pending.back(), draft.masked, *draft.rules);
     pending.pop_back();
-    if (part.empty() || AddSentence(part, draft)) continue;
+    if (part.empty() || AddSentence(part, is_whole, draft)) continue;
+    is_whole = false;
     const size_t cut = CutPoint(part);
     if (cut == 0) continue;  // One character, which is copied.
     pending.insert(pending.end(), {part.substr(cut), part.substr(0, cut)});
@@ -120,15 +124,16 @@ void TextBatch::AddPart(std::string_view part, Draft& draft,
   }
 }
 
-bool TextBatch::AddSentence(std::string_view core, Draft& draft) {
+bool TextBatch::AddSentence(std::string_view core, bool is_whole,
+                            Draft& draft) {
   // No piece is this long, so a longer part is cut without being encoded.
   constexpr size_t kMostBytesAPiece = 64;
   if (core.size() > model_->config.max_source_length * kMostBytesAPiece ||
       draft.masked.In(core).size() > kMostMasksInASentence) {
     return false;
   }
-  const auto sentence =
-      std::make_shared<const Sentence>(core, draft.masked, *draft.rules);
+  const auto sentence = std::make_shared<const Sentence>(
+      core, is_whole, draft.masked, *draft.rules);
   const std::vector<TokenId>& tag = draft.text.tag;
   std::vector<TokenId> ids = Encode(tag, sentence->text());
   if (ids.empty()) return false;
@@ -138,8 +143,8 @@ bool TextBatch::AddSentence(std::string_view core, Draft& draft) {
        .tag_size = tag.size(),
        .gap_before = draft.masked.Copy(draft.rest.substr(0, gap)),
        .sentence = sentence->IsPlain() ? nullptr : sentence});
-  for (const std::string& phrase : sentence->phrases()) {
-    ids = Encode(tag, phrase);
+  for (const Sentence::Phrase& phrase : sentence->phrases()) {
+    ids = Encode(tag, phrase.words);
     segments_.push_back({.source = ids.empty() ? Encode(tag, "") : ids});
   }
   draft.rest.remove_prefix(gap + core.size());
@@ -175,6 +180,9 @@ bool TextBatch::Revise(const Segment& segment, const Hypothesis& best,
   }
   if (beam.phrases.empty()) return false;
   beam.max_length = std::min(beam.max_length, model_->config.max_positions);
+  beam.continues_word = [&target](TokenId id) {
+    return IsInWord(FirstCharacter(target.Piece(id)));
+  };
   // Hypotheses at different stages share the beam.
   constexpr int kLeastWidth = 6;
   beam.width = std::max(beam.width, kLeastWidth);
@@ -202,8 +210,14 @@ SearchTask TextBatch::Task(size_t i) const {
   const Segment& segment = segments_[by_length_[i]];
   SearchTask task{.source = segment.source,
                   .beam = BeamFor(segment.source.size())};
-  if (segment.sentence != nullptr)
-    task.revise = std::bind_front(&TextBatch::Revise, this, std::cref(segment));
+  if (segment.sentence == nullptr) return task;
+  task.revise = std::bind_front(&TextBatch::Revise, this, std::cref(segment));
+  const auto tag = absl::MakeConstSpan(segment.source).first(segment.tag_size);
+  for (const Sentence::Phrase& phrase : segment.sentence->phrases()) {
+    if (task.rescore_under.empty()) task.rescore_under = {segment.source};
+    const std::vector<TokenId> ids = Encode(tag, phrase.sentence_without);
+    task.rescore_under.push_back(ids.empty() ? segment.source : ids);
+  }
   return task;
 }
 
@@ -215,6 +229,7 @@ SearchLoad TextBatch::Load(size_t i) const {
 void TextBatch::SetResult(size_t i, absl::Span<const Hypothesis> hypotheses) {
   Segment& segment = segments_[by_length_[i]];
   segment.ended = hypotheses[0].ended;
+  segment.reliance = Reliance(hypotheses[0], *model_->vocabularies.target);
   for (const Hypothesis& hypothesis : hypotheses) {
     const std::string text =
         model_->vocabularies.target->Decode(hypothesis.ids);
@@ -237,8 +252,11 @@ Translation TextBatch::Assemble(const Text& text,
     std::vector<std::string> phrases;
     while (phrases.size() < segment.sentence->phrases().size())
       phrases.push_back(segments[s++].translations[0].text);
-    for (Alternative& translation : part.translations)
-      translation.text = segment.sentence->Restore(translation.text, phrases);
+    absl::Span<const std::vector<float>> reliance = segment.reliance;
+    for (Alternative& translation : part.translations) {
+      translation.text = segment.sentence->Restore(translation.text, phrases,
+                                                   std::exchange(reliance, {}));
+    }
   }
   std::vector<Alternative> ranked =
       JoinParts(parts, text.gap_after, options_.n_best);

@@ -57,8 +57,9 @@ class TextBatch {
     // next.
     std::shared_ptr<const Sentence> sentence;
 
-    std::vector<Alternative> translations;  // The best is first.
-    bool ended = false;                     // Of the best.
+    std::vector<Alternative> translations;     // The best is first.
+    bool ended = false;                        // Of the best.
+    std::vector<std::vector<float>> reliance;  // Of the best, on each phrase.
   };
   struct Text {
     std::string source;
@@ -80,7 +81,7 @@ class TextBatch {
   void AddPart(std::string_view part, Draft& draft, const CallContext& call);
 
   // False if the model cannot take so much.
-  bool AddSentence(std::string_view core, Draft& draft);
+  bool AddSentence(std::string_view core, bool is_whole, Draft& draft);
 
   // `tag`, `text` and the end token; empty if the model cannot take so much.
   std::vector<TokenId> Encode(absl::Span<const TokenId> tag,

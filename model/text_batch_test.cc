@@ -10,11 +10,16 @@
 namespace tokendrop {
 namespace {
 
+// The small vocabularies cannot spell all of the texts.
+SearchOptions Unprotected(const Direction& direction = {}) {
+  return {.direction = direction, .text = {.protect = false}};
+}
+
 // Answers every segment with `piece`.
 Translation AnswerAll(const std::string& text, const std::string& piece,
                       bool ended = true) {
   static const auto kModel = CopyModel();
-  TextBatch batch = Must(TextBatch::Create(*kModel, {text}, {}));
+  TextBatch batch = Must(TextBatch::Create(*kModel, {text}, Unprotected()));
   for (size_t i = 0; i < batch.size(); ++i) {
     EXPECT_LE(batch.Task(i).source.size(), kModel->config.max_source_length);
     batch.SetResult(i,
@@ -50,8 +55,8 @@ TEST(TextBatchTest, ALongTextIsCutBetweenWordsAndTranslatedWhole) {
 TEST(TextBatchTest, TheLengthLimitIsEachSentencesOwnAndIsMarked) {
   const auto model = CopyModel();
   const TextBatch batch =
-      Must(TextBatch::Create(*model, {"A dog", "A dog on a red boat"}, {}));
-  EXPECT_EQ(batch.Task(0).beam.max_length, 3 * 7 + 10);
+      Must(TextBatch::Create(*model, {"A dog", "A dog on a red boat."}, {}));
+  EXPECT_EQ(batch.Task(0).beam.max_length, 3 * 8 + 10);
   EXPECT_EQ(batch.Task(1).beam.max_length, 3 * 3 + 10);
   EXPECT_EQ(AnswerAll("ha ha", "ha", /*ended=*/false).finish_reason,
             FinishReason::kLengthLimit);
@@ -68,17 +73,18 @@ TEST(TextBatchTest, TheNBestOfAParagraphAreTheBestCombinations) {
       0, {{ids("A"), -1, true}, {ids("B"), -4, true}, {ids("C"), -9, true}});
   batch.SetResult(
       1, {{ids("a"), -2, true}, {ids("b"), -3, false}, {ids("c"), -6, true}});
-  EXPECT_EQ(batch.Assemble().at(0),
-            (Translation{.text = "A\na",
-                         .score = -1.5,
-                         .alternatives = {{"A\nb", -2}, {"B\na", -3}}}));
+  const Translation found = batch.Assemble().at(0);
+  EXPECT_EQ(found.text, "A\na");
+  EXPECT_EQ(found.score, -1.5);
+  EXPECT_EQ(found.alternatives,
+            (std::vector<Alternative>{{"A\nb", -2}, {"B\na", -3}}));
 }
 
 TEST(TextBatchTest, EverySegmentGetsTheLanguageTag) {
   Model model = *CopyModel();
   model.vocabularies.source = TaggedTokenizer();
-  const TextBatch batch =
-      Must(TextBatch::Create(model, {">>ron<< A dog. A dog.", ">>ron<< "}, {}));
+  const TextBatch batch = Must(TextBatch::Create(
+      model, {">>ron<< A dog. A dog.", ">>ron<< "}, Unprotected()));
   ASSERT_EQ(batch.size(), 2);
   for (size_t i = 0; i < 2; ++i)
     EXPECT_THAT(batch.Task(i).source, ::testing::ElementsAre(5, 3, 2, 1, 7));
@@ -98,7 +104,7 @@ TEST(TextBatchTest, EverySegmentGetsThePrefixOfItsDirection) {
   model.vocabularies.source = TaggedTokenizer();
   model.prompts = {{{"en", "de"}, "dog dog"}, {{"en", "ro"}, "A"}};
   const TextBatch batch = Must(TextBatch::Create(model, {"A dog. A dog.", " "},
-                                                 {.direction = {"", "de"}}));
+                                                 Unprotected({"", "de"})));
   ASSERT_EQ(batch.size(), 2);
   EXPECT_THAT(batch.Task(1).source, ::testing::ElementsAre(2, 2, 3, 2, 1, 7));
   EXPECT_ERROR(TextBatch::Create(model, {"A"}, {}), "translates en-de, en-ro");

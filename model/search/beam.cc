@@ -34,10 +34,16 @@ Beam::Beam(const BeamOptions& options, const SearchTokens& tokens)
     }
   }
   extensions_.reserve(options.width * candidates_needed());
+  forced_scores_.reserve(options.forced.size());
+}
+
+TokenId Beam::Wanted(const Path& path) const {
+  return options_.forced.empty() ? path.progress.Wanted(options_.phrases)
+                                 : options_.forced[forced_scores_.size()];
 }
 
 void Beam::AppendBans(const Path& path, Sequences& banned) const {
-  const TokenId wanted = path.progress.Wanted(options_.phrases);
+  const TokenId wanted = Wanted(path);
   for (const TokenId id : tokens_.special.Banned()) {
     if (id >= 0) banned.ids.push_back(id);
   }
@@ -62,7 +68,7 @@ void Beam::AppendRows(SlotPool& pool, StepInput& input) {
     input.slots.push_back(path.slots.back());
     input.history.Add(1, path.slots);
     AppendBans(path, input.banned);
-    input.wanted.push_back(path.progress.Wanted(options_.phrases));
+    input.wanted.push_back(Wanted(path));
   }
 }
 
@@ -76,14 +82,23 @@ void Beam::AddExtensions(int row, absl::Span<const Candidate> candidates) {
         !(path.has_text && path.progress.Complete(phrases))) {
       return;
     }
+    const bool spoils_phrase = path.progress.JustMet() &&
+                               options_.continues_word &&
+                               options_.continues_word(candidate.id);
+    const PhraseProgress before =
+        spoils_phrase ? path.progress.WithoutLast(phrases) : path.progress;
     extensions_.push_back(
         {.log_probability = path.log_probability + candidate.log_probability,
          .row = row,
          .id = candidate.id,
-         .progress = path.progress.After(candidate.id, phrases)});
+         .progress = before.After(candidate.id, phrases)});
   };
-  const TokenId wanted = path.progress.Wanted(phrases);
+  const TokenId wanted = Wanted(path);
   if (wanted >= 0) add(candidates.back());
+  if (!options_.forced.empty()) {
+    forced_scores_.push_back(candidates.back().log_probability);
+    return;
+  }
   for (const Candidate& candidate :
        candidates.first(candidates_needed() - (wanted >= 0 ? 1 : 0))) {
     if (candidate.id != wanted) add(candidate);
@@ -199,6 +214,8 @@ std::vector<Hypothesis> Beam::End(SlotPool& pool) {
   ReleaseDeadEnds(pool);
   live_count_ = 0;
   best_.resize(std::min(finished_, options_.n_best));
+  if (!best_.empty() && !options_.forced.empty())
+    best_[0].rescored.push_back(std::move(forced_scores_));
   return std::move(best_);
 }
 

@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_MODEL_SEARCH_BEAM_H_
 #define TOKENDROP_MODEL_SEARCH_BEAM_H_
 
+#include <functional>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -14,6 +15,9 @@ struct Hypothesis {
   std::vector<TokenId> ids;  // Without the end token.
   float score = 0;           // What search ranks by.
   bool ended = false;        // By the end token, and not by the length limit.
+
+  // The log-probability of each of `ids`, each time that they were forced.
+  std::vector<std::vector<float>> rescored;
 
   // Pieces scored, the end token included.
   int length() const { return static_cast<int>(ids.size()) + (ended ? 1 : 0); }
@@ -33,6 +37,12 @@ struct BeamOptions {
 
   // A hypothesis may end only once it holds these, or at `max_length`.
   Phrases phrases;
+
+  // A phrase does not count if such a piece follows it. May be empty.
+  std::function<bool(TokenId)> continues_word;
+
+  // If not empty, the one hypothesis is made to be this, after any `first`.
+  std::vector<TokenId> forced;
 };
 
 // What search must know of the target vocabulary.
@@ -99,6 +109,7 @@ class Beam {
     int place = 0;  // Among those with equal progress.
   };
 
+  TokenId Wanted(const Path& path) const;
   void AppendBans(const Path& path, Sequences& banned) const;
   void RankExtensions(absl::Span<const Candidate> candidates, int stride);
   void AddExtensions(int row, absl::Span<const Candidate> candidates);
@@ -115,6 +126,7 @@ class Beam {
   std::vector<Path> live_;
   std::vector<Path> next_;
   std::vector<Extension> extensions_;
+  std::vector<float> forced_scores_;
 };
 
 }  // namespace tokendrop

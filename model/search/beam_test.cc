@@ -1,5 +1,6 @@
 #include "model/search/beam.h"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -85,6 +86,58 @@ TEST(BeamTest, WhatWouldRepeatAnNgramIsBanned) {
     Search({.max_length = 20, .no_repeat_ngram = size}, steps, input);
     EXPECT_EQ(input.banned.ids, banned) << size;
   }
+}
+
+// The model prefers 5, and would end at once.
+TEST(BeamTest, EveryPhraseIsWrittenHoweverUnlikelyItIs) {
+  const Phrases phrases = {{7, 8}, {7, 9, 9}, {6}};
+  for (const int width : {2, 6}) {
+    Beam beam({.width = width, .max_length = 30, .phrases = phrases}, kTokens);
+    SlotPool pool;
+    const int stride = beam.candidates_needed();
+    while (beam.live() > 0) {
+      StepInput input;
+      beam.AppendRows(pool, input);
+      std::vector<Candidate> candidates;
+      for (const TokenId wanted : input.wanted) {
+        candidates.insert(candidates.end(), {{0, -0.5F}, {5, -1}});
+        candidates.insert(candidates.end(), stride - 2, {3, -INFINITY});
+        if (wanted >= 0) candidates.back() = {wanted, -20};
+      }
+      beam.Advance(candidates, stride, pool);
+    }
+    const Hypothesis best = beam.End(pool).at(0);
+    EXPECT_TRUE(best.ended);
+    for (const Ids& phrase : phrases)
+      EXPECT_FALSE(std::ranges::search(best.ids, phrase).empty()) << width;
+  }
+}
+
+TEST(BeamTest, APhraseThatGrowsIntoALongerWordDoesNotCount) {
+  StepInput input;
+  const Hypothesis best =
+      Search({.max_length = 9,
+              .phrases = {{7}},
+              .continues_word = [](TokenId id) { return id == 8; }},
+             {{{5, -9}, {7, -1}},
+              {{8, -1}, {5, -9}},
+              {{0, -1}, {7, -2}},
+              {{0, -1}, {5, -9}}},
+             input)
+          .at(0);
+  EXPECT_EQ(best.ids, (Ids{7, 8, 7}));
+}
+
+TEST(BeamTest, ForcedPiecesAreScoredOneByOne) {
+  StepInput input;
+  const Hypothesis best =
+      Search({.max_length = 3, .first = 9, .forced = {6, 7}},
+             {{{5, -1}, {6, -2}}, {{5, -1}, {6, -3}}, {{0, -1}, {7, -4}}},
+             input)
+          .at(0);
+  EXPECT_EQ(input.wanted, (Ids{7}));
+  EXPECT_EQ(best.ids, (Ids{6, 7}));
+  EXPECT_EQ(best.rescored, (std::vector<std::vector<float>>{{-3, -4}}));
 }
 
 TEST(BeamTest, HoldsJustTheSlotsOfItsLiveHypotheses) {

@@ -16,6 +16,7 @@ TokenId PhraseProgress::Wanted(const Phrases& phrases) const {
 PhraseProgress PhraseProgress::After(TokenId id, const Phrases& phrases) const {
   PhraseProgress next = *this;
   next.written_ = 0;
+  next.just_met_ = false;
   // Phrases may start alike, so any that fits what was written may go on.
   for (const int written : {written_, 0}) {
     for (size_t i = 0; i < phrases.size(); ++i) {
@@ -25,17 +26,25 @@ PhraseProgress PhraseProgress::After(TokenId id, const Phrases& phrases) const {
                       phrases[current_].begin())) {
         continue;
       }
+      next.current_ = i;
       if (std::ssize(phrase) == written + 1) {
+        next.just_met_ = true;
         next.met_ |= uint64_t{1} << i;
         next.met_pieces_ += written + 1;
       } else {
-        next.current_ = i;
         next.written_ = written + 1;
       }
       return next;
     }
   }
   return next;
+}
+
+PhraseProgress PhraseProgress::WithoutLast(const Phrases& phrases) const {
+  PhraseProgress before = *this;
+  before.met_ &= ~(uint64_t{1} << current_);
+  before.met_pieces_ -= static_cast<int>(phrases[current_].size());
+  return before;
 }
 
 }  // namespace tokendrop

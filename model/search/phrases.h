@@ -29,13 +29,20 @@ class PhraseProgress {
 
   PhraseProgress After(TokenId id, const Phrases& phrases) const;
 
+  // Whether the last piece finished a phrase.
+  bool JustMet() const { return just_met_; }
+
+  // As if that phrase had not been written.
+  PhraseProgress WithoutLast(const Phrases& phrases) const;
+
  private:
   bool IsMet(size_t phrase) const { return (met_ >> phrase & 1) != 0; }
 
   uint64_t met_ = 0;
   int met_pieces_ = 0;
-  size_t current_ = 0;  // The phrase under way, if `written_` is not 0.
+  size_t current_ = 0;  // The phrase that is under way, or was just met.
   int written_ = 0;
+  bool just_met_ = false;
 };
 
 }  // namespace tokendrop

@@ -102,6 +102,30 @@ absl::Status SearchBatch::Extend() {
   return absl::OkStatus();
 }
 
+void SearchBatch::GoOn(SearchTask task, std::vector<Hypothesis> best) {
+  if (!task.beam.forced.empty()) {
+    task.found[0].rescored.push_back(std::move(best[0].rescored[0]));
+  } else if (task.found.empty() || best[0].ended || !task.found[0].ended) {
+    task.found = std::move(best);
+  }
+  const Hypothesis& chosen = task.found[0];
+  const auto revise = std::exchange(task.revise, nullptr);
+  if (!revise || !revise(chosen, task)) {
+    if (chosen.rescored.size() == task.rescore_under.size() ||
+        chosen.ids.empty()) {
+      task.done(std::move(task.found));
+      return;
+    }
+    const TokenId first = task.beam.first;
+    task.source = task.rescore_under[chosen.rescored.size()];
+    task.beam = {
+        .max_length = static_cast<int>(chosen.ids.size()) + (first < 0 ? 0 : 1),
+        .first = first,
+        .forced = chosen.ids};
+  }
+  waiting_.push_back(std::move(task));
+}
+
 void SearchBatch::RemoveFinished() {
   const auto is_finished = [](const Sentence& sentence) {
     return !sentence.status.ok() || sentence.beam.live() == 0;
@@ -117,11 +141,8 @@ void SearchBatch::RemoveFinished() {
     } else if (best.empty()) {
       sentence.task.done(absl::InternalError(
           "the model's scores are not finite; its weights may have diverged"));
-    } else if (const auto revise = std::exchange(sentence.task.revise, nullptr);
-               revise && revise(best[0], sentence.task)) {
-      waiting_.push_back(std::move(sentence.task));
     } else {
-      sentence.task.done(std::move(best));
+      GoOn(std::move(sentence.task), std::move(best));
     }
   }
   std::erase_if(sentences_, is_finished);

@@ -65,8 +65,15 @@ struct SearchTask {
   std::function<void(const absl::StatusOr<std::vector<Hypothesis>>&)> done;
 
   // Asked once, before `done`. If it changes the task and returns true, the
-  // search starts again and only that result counts. May be empty.
+  // search starts again. The first result then counts only if the second runs
+  // into the length limit. May be empty.
   std::function<bool(const Hypothesis& best, SearchTask& task)> revise;
+
+  // The best hypothesis is then forced under each of these sources, which fills
+  // in its `rescored`.
+  std::vector<std::vector<TokenId>> rescore_under;
+
+  std::vector<Hypothesis> found;  // Kept by the batch between those searches.
 
   SearchLoad load() const { return SearchLoad::Of(std::ssize(source), beam); }
 };
@@ -107,6 +114,9 @@ class SearchBatch {
   absl::Status EncodeNewcomers();
   absl::Status Extend();
   void RemoveFinished();
+
+  // Queues the next search that `task` needs after `best`, or else ends it.
+  void GoOn(SearchTask task, std::vector<Hypothesis> best);
 
   DecoderFactory new_decoder_;
   std::unique_ptr<StepDecoder> decoder_;  // Made when first needed.

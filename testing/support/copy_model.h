@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_TESTING_SUPPORT_COPY_MODEL_H_
 #define TOKENDROP_TESTING_SUPPORT_COPY_MODEL_H_
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <map>
@@ -59,7 +60,13 @@ class CopyDecoder final : public StepDecoder {
         sources[g].push_back(cache_.at(plan.key_rows[k]));
       }
       const int row = plan.query_offsets[g];
-      candidates[row * count] = {sources[g].at(input.positions[row]), -0.5F};
+      const size_t at = input.positions[row];
+      candidates[row * count] = {
+          sources[g][std::min(at, sources[g].size() - 1)], -0.5F};
+    }
+    for (size_t row = 0; row < input.wanted.size(); ++row) {
+      if (input.wanted[row] >= 0)
+        candidates[(row + 1) * count - 1] = {input.wanted[row], -1};
     }
     return hook_ ? hook_(sources) : absl::OkStatus();
   }

@@ -135,7 +135,7 @@ class Masker {
   }
 
   static const RE2& Entity() {
-    static const RE2 kEntity(R"(&#?[\pL\pN_.-]{1,40};)");
+    static const RE2 kEntity(R"(&#?[\w.\x{80}-\x{10ffff}-]{1,40};)");
     return kEntity;
   }
 
@@ -251,8 +251,9 @@ class Masker {
         absl::StrAppend(&result_.masks.back().text, gap, part);
       } else {
         result_.text += gap;
+        const Mask::Role sign = rules_->protect ? Mask::kMark : Mask::kPassed;
         is_syntax ? AddSign(part, EscapeText(part))
-                  : Add(in_word ? Mask::kWord : Mask::kMark, part);
+                  : Add(in_word ? Mask::kWord : sign, part);
       }
       added = span.end;
       TD_RETURN_IF_ERROR(Check());

@@ -157,12 +157,15 @@ class Placer {
   // The free pieces of `window` that best match `pair`; none if all are taken.
   Window Find(const Mark& pair, Window window,
               const std::vector<bool>& taken) const {
-    Window best{window.begin, window.begin, -1};
+    Window best{window.begin, window.begin, -HUGE_VAL};
     const std::string_view words = WordsOf(pair);
     if (words.empty()) return best;
     const Phrase own(words);
     const Phrase translated(pair.phrase < 0 ? words : phrases_[pair.phrase]);
     const auto expected = static_cast<double>(landmarks_.Place(pair.at, true));
+    const std::vector<double> support = Support(pair, window);
+    const double usual_size = kGrowth * own.size();
+    const double longest = 2 * std::max(own.size(), translated.size());
     for (const Phrase* phrase : {&translated, &own}) {
       std::vector<double> explained;
       for (size_t i = window.begin; i < window.end; ++i)
@@ -171,18 +174,19 @@ class Placer {
         const double away = std::abs(static_cast<double>(begin) - expected) /
                             static_cast<double>(pieces_.size());
         double matched = 0;
+        double supported = 0;
         double size = 0;
         for (size_t end = begin;
-             end < window.end && !taken[end] && size <= 2 * phrase->size();
-             ++end) {
+             end < window.end && !taken[end] && size <= longest; ++end) {
           matched += explained[end - window.begin];
+          supported += support[end - window.begin];
           size += static_cast<double>(pieces_[end].key.size());
           const double likeness =
               2 * std::min(matched, phrase->size()) / (size + phrase->size());
           const double misfit =
-              std::abs(size - own.size()) / (size + own.size());
-          const double score =
-              likeness - kCostOfDistance * away - kCostOfMisfit * misfit;
+              std::abs(size - usual_size) / (size + usual_size);
+          const double score = likeness + supported - kCostOfDistance * away -
+                               kCostOfMisfit * misfit;
           if (score > best.score) best = {begin, end + 1, score};
         }
       }
@@ -190,9 +194,27 @@ class Placer {
     return best;
   }
 
-  // These decide only between windows that are about equally like a phrase.
+  // What each piece of `window` adds to the score of `pair`. The later words of
+  // a long phrase follow from its first, so their reliance counts for less.
+  std::vector<double> Support(const Mark& pair, Window window) const {
+    const auto words = static_cast<double>(SplitTokens(WordsOf(pair)).size());
+    std::vector<double> support(window.end - window.begin);
+    for (size_t i = 0; i < support.size() && pair.phrase >= 0; ++i) {
+      const std::vector<float>& reliance = pieces_[window.begin + i].reliance;
+      if (reliance.empty()) continue;
+      const double loss = std::max(reliance[pair.phrase], 0.0F);
+      support[i] = (loss / (loss + kLargeLoss) - kLeastSupport) *
+                   std::min(1.0, 2 / words);
+    }
+    return support;
+  }
+
+  // Chosen on phrases of Multi30k's and WMT's validation sets.
   static constexpr double kCostOfDistance = 0.3;
-  static constexpr double kCostOfMisfit = 0.15;
+  static constexpr double kCostOfMisfit = 0.8;
+  static constexpr double kGrowth = 1.15;
+  static constexpr double kLargeLoss = 8;
+  static constexpr double kLeastSupport = 0.3;
 
   std::string_view source_;
   absl::Span<const Piece> pieces_;

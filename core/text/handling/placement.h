@@ -15,6 +15,10 @@ struct Piece {
   std::string gap;   // Before it.
   std::string key;   // As the model wrote it, in lower case.
   std::string text;  // As it comes out.
+
+  // For each phrase, how much less likely the model finds this token when the
+  // phrase is hidden from it, in nats. Empty if that is not known.
+  std::vector<float> reliance;
 };
 
 // Something that the model did not see, and that goes back into its
@@ -51,7 +55,8 @@ class Landmarks {
 };
 
 // Joins `pieces`, with each of `marks` once and well nested. A pair goes around
-// the words most like its own, or like their translation among `phrases`.
+// the words that rely on its own, and that are like them or like their
+// translation among `phrases`.
 std::string PlaceMarks(std::string_view source, absl::Span<const Piece> pieces,
                        absl::Span<const Mark> marks,
                        absl::Span<const std::string> phrases);

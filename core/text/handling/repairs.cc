@@ -115,7 +115,7 @@ void RaiseFirstLetter(std::string& text, std::string_view first) {
 
 }  // namespace
 
-Repairs Repair(std::string& sentence, const Lexicon& lexicon,
+Repairs Repair(std::string& sentence, bool is_whole, const Lexicon& lexicon,
                std::string_view language) {
   sentence = FoldLetters(sentence, lexicon);
   Repairs repairs{.in_capitals = IsInCapitals(sentence)};
@@ -131,7 +131,7 @@ Repairs Repair(std::string& sentence, const Lexicon& lexicon,
       std::ranges::count_if(tokens, [](std::string_view token) {
         return HasLetter(token) || token == kMasked;
       }) >= kWordsOfASentence;
-  if (!is_sentence && !repairs.in_capitals) return repairs;
+  if (!is_whole || (!is_sentence && !repairs.in_capitals)) return repairs;
   const char32_t last = LastCharacter(sentence);
   // The stop is that of the Latin, Greek and Cyrillic scripts.
   const bool lacks_stop =

@@ -14,15 +14,17 @@ inline constexpr std::string_view kMasked = "\ufffc";
 // What was done to a sentence, as far as its translation should show it.
 struct Repairs {
   bool in_capitals = false;
-  bool stop_added =
-      false;  // To a sentence that was otherwise written with care.
+
+  // To a sentence that was otherwise written with care.
+  bool stop_added = false;
 
   bool operator==(const Repairs&) const = default;
 };
 
 // Rewrites `sentence` as the model's training text would have it. Every kMasked
-// stays. `language` is a primary code, or empty, which counts as English.
-Repairs Repair(std::string& sentence, const Lexicon& lexicon,
+// stays. `language` is a primary code, or empty, which counts as English. Only
+// a whole sentence is given a first capital and a stop.
+Repairs Repair(std::string& sentence, bool is_whole, const Lexicon& lexicon,
                std::string_view language);
 
 }  // namespace tokendrop

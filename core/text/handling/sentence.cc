@@ -67,6 +67,11 @@ class Sentence::Builder {
       }
       i += std::max<size_t>(term.tokens, 1);
     }
+    for (Phrase& phrase : sentence_->phrases_) {
+      phrase.sentence_without = sentence_->text_;
+      phrase.sentence_without.replace(phrase.at, phrase.words.size(),
+                                      Unused(kWordStandIns));
+    }
   }
 
  private:
@@ -182,10 +187,11 @@ class Sentence::Builder {
     pair.at = std::min(pair.at, pair.end);
     const std::string_view words =
         TrimBlank(std::string_view(sentence_->text_).substr(pair.at));
-    std::vector<std::string>& phrases = sentence_->phrases_;
+    std::vector<Phrase>& phrases = sentence_->phrases_;
     if (words.size() > 1 && HasLetter(words) && phrases.size() < kMostPhrases) {
       pair.phrase = static_cast<int>(phrases.size());
-      phrases.emplace_back(words);
+      phrases.push_back({.words = std::string(words),
+                         .at = OffsetOf(words, sentence_->text_)});
     }
     Siblings().push_back(std::move(pair));
   }
@@ -203,11 +209,12 @@ class Sentence::Builder {
   bool parts_words_ = false;
 };
 
-Sentence::Sentence(std::string_view core, const MaskedText& masked,
-                   const TextRules& rules)
+Sentence::Sentence(std::string_view core, bool is_whole,
+                   const MaskedText& masked, const TextRules& rules)
     : escapes_(masked.escapes) {
   std::string repaired(core);
-  if (rules.repair) repairs_ = Repair(repaired, rules.lexicon, rules.language);
+  if (rules.repair)
+    repairs_ = Repair(repaired, is_whole, rules.lexicon, rules.language);
   const absl::Span<const Mask> masks = masked.In(core);
   if (masks.empty() && rules.glossaries.empty()) {
     with_terms_ = text_ = std::move(repaired);
@@ -241,18 +248,23 @@ std::vector<std::string> Sentence::Demands(std::string_view translation) const {
     met = met && HasTerm(mended, term.text);
   }
   if (mends_numbers_) {
-    for (const std::string_view number : CompareNumbers(text_, mended).lost) {
-      if (IsOftenSpelledOut(number) || uses[number]++ > 0) continue;
-      demands.emplace(OffsetOf(number, text_), number);
-      met = false;
+    // Those that were mended may be beyond mending in another translation.
+    for (const std::string_view number :
+         CompareNumbers(text_, translation).lost) {
+      if (!IsOftenSpelledOut(number) && uses[number]++ == 0)
+        demands.emplace(OffsetOf(number, text_), number);
     }
+    met = met && std::ranges::all_of(CompareNumbers(text_, mended).lost,
+                                     IsOftenSpelledOut);
   }
   std::vector<std::string> texts;
   for (const auto& [at, text] : demands) texts.push_back(text);
   return met ? std::vector<std::string>() : texts;
 }
 
-std::vector<Piece> Sentence::PiecesOf(std::string_view translation) const {
+std::vector<Piece> Sentence::PiecesOf(
+    std::string_view translation,
+    absl::Span<const std::vector<float>> reliance) const {
   const auto piece = [](std::string_view gap, std::string_view token) {
     return Piece{.gap = std::string(gap),
                  .key = Lowercase(token),
@@ -263,6 +275,12 @@ std::vector<Piece> Sentence::PiecesOf(std::string_view translation) const {
   for (const std::string_view token : SplitTokens(translation)) {
     pieces.push_back(piece(rest.substr(0, OffsetOf(token, rest)), token));
     rest.remove_prefix(OffsetOf(token, rest) + token.size());
+  }
+  for (const std::vector<float>& losses : reliance) {
+    // Mending a number may have changed the tokens.
+    if (losses.size() != pieces.size()) break;
+    for (size_t i = 0; i < pieces.size(); ++i)
+      pieces[i].reliance.push_back(losses[i]);
   }
   if (repairs_.stop_added && pieces.size() > 1 && pieces.back().key == ".")
     pieces.pop_back();
@@ -320,11 +338,13 @@ void Sentence::PutInSpans(std::vector<Piece>& pieces) const {
   }
 }
 
-std::string Sentence::Restore(std::string_view translation,
-                              absl::Span<const std::string> phrases) const {
+std::string Sentence::Restore(
+    std::string_view translation, absl::Span<const std::string> phrases,
+    absl::Span<const std::vector<float>> reliance) const {
   std::vector<Piece> pieces =
       PiecesOf(mends_numbers_ ? MendNumbers(text_, translation)
-                              : std::string(translation));
+                              : std::string(translation),
+               reliance);
   PutInSpans(pieces);
   return PlaceMarks(text_, pieces, marks_, phrases);
 }

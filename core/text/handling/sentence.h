@@ -19,14 +19,21 @@ inline constexpr size_t kMostMasksInASentence = 200;
 // One sentence as the model sees it, and the way back from its translation.
 class Sentence {
  public:
-  // `core` is from CoreOf.
-  Sentence(std::string_view core, const MaskedText& masked,
+  // The words inside a pair of tags. To find them in the translation, they are
+  // translated alone, and the translation is scored without them.
+  struct Phrase {
+    std::string words;
+    std::string sentence_without;
+    size_t at = 0;
+  };
+
+  // `core` is from CoreOf. It is not whole if it was cut for its length.
+  Sentence(std::string_view core, bool is_whole, const MaskedText& masked,
            const TextRules& rules);
 
   const std::string& text() const { return text_; }
 
-  // The words inside pairs of tags, which are also translated on their own.
-  const std::vector<std::string>& phrases() const { return phrases_; }
+  const std::vector<Phrase>& phrases() const { return phrases_; }
 
   // Whether Restore would leave any translation as it is.
   bool IsPlain() const;
@@ -39,8 +46,11 @@ class Sentence {
   const std::string& text_with_terms() const { return with_terms_; }
 
   // Whatever `translation` is, the result has each span, tag and term.
+  // `phrases` has the translation of each Phrase. `reliance` is empty, or has
+  // for each Phrase the Piece::reliance of each token of `translation`.
   std::string Restore(std::string_view translation,
-                      absl::Span<const std::string> phrases) const;
+                      absl::Span<const std::string> phrases,
+                      absl::Span<const std::vector<float>> reliance) const;
 
  private:
   class Builder;
@@ -55,12 +65,14 @@ class Sentence {
     size_t at = 0;
   };
 
-  std::vector<Piece> PiecesOf(std::string_view translation) const;
+  std::vector<Piece> PiecesOf(
+      std::string_view translation,
+      absl::Span<const std::vector<float>> reliance) const;
   void PutInSpans(std::vector<Piece>& pieces) const;
 
   std::string text_;
   std::string with_terms_;
-  std::vector<std::string> phrases_;
+  std::vector<Phrase> phrases_;
   std::vector<StandIn> stand_ins_;
   std::vector<RequiredTerm> terms_;
   std::vector<Mark> marks_;
