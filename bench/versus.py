@@ -30,9 +30,7 @@ class Setup:
 
 
 def translate(stub: Any, subject: Subject, texts: list[str]) -> list[tuple[str, float]]:
-    options = messages.TranslateOptions(
-        split_sentences=False, max_length=subject.max_length
-    )
+    options = messages.TranslateOptions(raw=True, max_length=subject.max_length)
     return answers(
         stub.Translate(messages.TranslateRequest(texts=texts, options=options))
     )
@@ -127,7 +125,8 @@ def compare_evaluations(
             messages.Example(source=s, references=[r])
             for s, r in zip(sources, references, strict=True)
         ]
-        *_, last = server.stub().NoisyEval(messages.NoisyEvalRequest(examples=examples))
+        request = messages.NoisyEvalRequest(examples=examples, options={"raw": True})
+        *_, last = server.stub().NoisyEval(request)
         return [cell.bleu for cell in last.report.systems[0].results]
 
     variants = [[sources]] + [

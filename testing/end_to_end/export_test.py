@@ -38,7 +38,7 @@ def test_our_pre_norm_model_becomes_a_pegasus(tmp_path):
     exported = tmp_path / "exported"
     done = run("tokendrop-train", "export", TOKEN_DROP, "--output", exported)
     assert "a Pegasus folder" in done.stdout
-    flags = ["--model", TOKEN_DROP, "--beam=1", "--no-split"]
+    flags = ["--model", TOKEN_DROP, "--beam=1", "--raw"]
     expected = lines(tokendrop("translate", *flags, stdin="\n".join(SOURCES)))
     assert by_transformers(exported, SOURCES, 60) == expected
     tokenizer = AutoTokenizer.from_pretrained(exported)

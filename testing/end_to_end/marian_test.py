@@ -18,6 +18,7 @@ from testing.support.programs import (
     Server,
     lines,
     refusal,
+    report,
     run,
     tokendrop,
 )
@@ -298,18 +299,13 @@ def test_fine_tuning_keeps_vocabulary_and_languages(tmp_path, marian):
     for name in ("source.spm", "target.spm", "vocab.json"):
         assert (tuned / name).read_bytes() == (marian / name).read_bytes()
     assert json.loads((tuned / "config.json").read_text())["target_language"] == "ro"
-    assert "0.15" in tokendrop(
-        "eval",
-        "--model",
-        marian,
-        "--model",
-        tuned,
-        *SAMPLE,
-        "--variants",
-        1,
-        "--limit",
-        3,
-    )
+    job = [*SAMPLE, "--variants=1", "--limit=4"]
+    before, after = report("--model", marian, "--model", tuned, *job)["systems"]
+    assert before["model_hash"] != after["model_hash"]
+    assert [cell["rate"] for cell in after["results"]] == [0, 0.05, 0.1, 0.15]
+    for old, new in zip(before["results"], after["results"], strict=True):
+        gain = new["bleu"] - old["bleu"]
+        assert new["difference"]["bleu"] == pytest.approx(gain, abs=1e-6)
     assert "the --init model is not the one" in refusal(
         "tokendrop-train", *DATA, "--init", TOKEN_DROP, "--output", tuned
     )

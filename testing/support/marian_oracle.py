@@ -28,9 +28,7 @@ def load(folder):
 
 def ours(folder, sources, *flags):
     text = "".join(f"{source}\n" for source in sources)
-    return lines(
-        tokendrop("translate", "--model", folder, "--no-split", *flags, stdin=text)
-    )
+    return lines(tokendrop("translate", "--model", folder, "--raw", *flags, stdin=text))
 
 
 @torch.no_grad()

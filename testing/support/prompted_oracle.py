@@ -94,7 +94,7 @@ class Oracle:
 
 
 def ours(folder, task, sources, limit, *more):
-    flags = [*task.flags(), "--no-split", "--beam=1", "--max-length", limit, *more]
+    flags = [*task.flags(), "--raw", "--beam=1", "--max-length", limit, *more]
     text = "".join(source + "\n" for source in sources)
     return lines(tokendrop("translate", "--model", folder, *flags, stdin=text))
 
