@@ -5,10 +5,10 @@
 
 #include "core/json_fields.h"
 #include "core/os/files.h"
-#include "model/huggingface/added_tokens.h"
-#include "model/huggingface/folder_tokenizer.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"
+#include "model/huggingface/tokenizer/added_tokens.h"
+#include "model/huggingface/tokenizer/folder_tokenizer.h"
 #include "model/huggingface/tokenizer_files.h"
 #include "model/transformer/tensor_table.h"
 #include "model/weights/safetensors.h"

@@ -1,4 +1,4 @@
-#include "model/huggingface/tokenizer_json.h"
+#include "model/huggingface/tokenizer/tokenizer_json.h"
 
 #include <map>
 #include <nlohmann/json.hpp>

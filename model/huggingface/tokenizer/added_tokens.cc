@@ -1,4 +1,4 @@
-#include "model/huggingface/added_tokens.h"
+#include "model/huggingface/tokenizer/added_tokens.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-#include "model/huggingface/folder_tokenizer.h"
+#include "model/huggingface/tokenizer/folder_tokenizer.h"
 
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -7,8 +7,8 @@
 #include "absl/functional/function_ref.h"
 #include "core/os/files.h"
 #include "core/status.h"
-#include "model/huggingface/added_tokens.h"
-#include "model/huggingface/tokenizer_json.h"
+#include "model/huggingface/tokenizer/added_tokens.h"
+#include "model/huggingface/tokenizer/tokenizer_json.h"
 
 namespace tokendrop {
 namespace {
