@@ -11,19 +11,11 @@ namespace {
 static_assert(std::endian::native == std::endian::little,
               "files of tensors are little-endian");
 
-float FromHalf(uint32_t bits) {
-  const uint32_t magnitude = bits & 0x7fff;
-  // In a float's places, the exponent lacks only the difference of the biases.
-  const float value = magnitude < 0x7c00
-                          ? std::bit_cast<float>(magnitude << 13) * 0x1p112F
-                          : std::bit_cast<float>(magnitude << 13 | 0x7f800000);
-  return (bits & 0x8000) != 0 ? -value : value;
-}
-
 float ValueAt(std::string_view bytes, ValueType type, uint64_t index) {
   const auto bits = static_cast<uint32_t>(
       LittleEndian(bytes.substr(index * SizeOf(type), SizeOf(type))));
-  if (type == ValueType::kF16) return FromHalf(bits);
+  if (type == ValueType::kF16)
+    return std::bit_cast<_Float16>(static_cast<uint16_t>(bits));
   return std::bit_cast<float>(type == ValueType::kBf16 ? bits << 16 : bits);
 }
 
