@@ -94,8 +94,9 @@ absl::StatusOr<Columns> ReadTmx(const Node root) {
       const std::string language =
           Lowercase(variant.attribute("xml:lang")
                         .as_string(variant.attribute("lang").value()));
-      TD_ASSIGN_OR_RETURN(const size_t column,
-                          table.Find({.name = language, .language = language}));
+      TD_ASSIGN_OR_RETURN(
+          const size_t column,
+          table.FindOrAdd({.name = language, .language = language}));
       if (table.columns[column].cells.size() == table.rows) {
         ++table.changes["second translations of a unit ignored"];
         continue;
@@ -149,7 +150,7 @@ absl::StatusOr<Columns> ReadXliff(const Node root) {
   const auto column = [&](Role role, std::string_view tag) {
     const std::string language = absl::AsciiStrToLower(tag);
     const char* side = role == Role::kSource ? "source" : "target";
-    return table.Find(
+    return table.FindOrAdd(
         {.name = absl::StrCat(side, language.empty() ? "" : ".", language),
          .language = language,
          .role = role});
@@ -183,7 +184,7 @@ absl::Status ReadWmtDocument(const Node document, Columns& table) {
     const std::string translator = side.attribute("translator").value();
     TD_ASSIGN_OR_RETURN(
         const size_t column,
-        table.Find(
+        table.FindOrAdd(
             {.name = absl::StrCat(kind, ".", language,
                                   translator.empty() ? "" : ".", translator),
              .language = language,

@@ -132,7 +132,7 @@ FusedKernels::FusedKernels(const ModelConfig& config, double dropout,
 at::Tensor FusedKernels::Embed(const Linear& table,
                                absl::Span<const TokenId> ids,
                                absl::Span<const int32_t> positions) {
-  // Dropout is its own gradient.
+  // The backward pass applies the same mask and scale as the forward pass.
   const auto drop = [dropout = NextDropout()](const at::Tensor& x) {
     at::Tensor y = x.clone();
     const at::Tensor bias = x.new_zeros({x.size(1)});

@@ -11,8 +11,8 @@ namespace tokendrop {
 namespace {
 
 // Brings `state` up to date with what of `data` may change within a run.
-absl::Status Describe(const TrainingData& data, const std::string& folder,
-                      TrainingState& state) {
+absl::Status UpdateState(const TrainingData& data, const std::string& folder,
+                         TrainingState& state) {
   if (!data.source_language.empty())
     state.source_language = data.source_language;
   if (!data.target_language.empty())
@@ -43,7 +43,7 @@ absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
   TD_ASSIGN_OR_RETURN(
       Corpus validation,
       EncodeValidation(recipe, data.validation, start.state.vocabularies));
-  TD_RETURN_IF_ERROR(Describe(data, options.output, start.state));
+  TD_RETURN_IF_ERROR(UpdateState(data, options.output, start.state));
   if (const MetricTokenizer tokenizer =
           ChooseTokenizer(start.state.target_language, data.validation.targets);
       tokenizer != MetricTokenizer::k13a) {

@@ -36,7 +36,7 @@ class Run {
     return ranks_->Agree(start.ok() ? Adopt(*start) : start.status());
   }
 
-  absl::StatusOr<TrainingResult> Finish() {
+  absl::StatusOr<TrainingResult> Train() {
     TD_ASSIGN_OR_RETURN(bool done, Done());
     if (done) TD_RETURN_IF_ERROR(Save(/*validate=*/true));
     std::optional<Progress> progress;
@@ -193,7 +193,7 @@ absl::StatusOr<TrainingResult> Train(const Recipe& recipe, TrainingData data,
   }
   Run run(Effective(recipe), std::move(options));
   TD_RETURN_IF_ERROR(run.Start(std::move(data)));
-  return run.Finish();
+  return run.Train();
 }
 
 }  // namespace tokendrop

@@ -117,7 +117,7 @@ void Columns::Set(size_t column, std::string_view text) {
   cells.back() = absl::StrJoin(lines, " ");
 }
 
-absl::StatusOr<size_t> Columns::Find(const Column& column) {
+absl::StatusOr<size_t> Columns::FindOrAdd(const Column& column) {
   const auto found = std::ranges::find(columns, column.name, &Column::name);
   if (found != columns.end()) return found - columns.begin();
   if (columns.size() == kMaxColumns) {

@@ -54,7 +54,7 @@ struct Columns {
   void Set(size_t column, std::string_view text);
 
   // The position of the column of that name, which is added if it is new.
-  absl::StatusOr<size_t> Find(const Column& column);
+  absl::StatusOr<size_t> FindOrAdd(const Column& column);
 };
 
 struct ColumnWishes {

@@ -17,7 +17,7 @@ absl::Status AddValue(const std::string& key, const Json& value,
   auto found = std::ranges::find(table.columns, key, &Column::name);
   size_t column = found - table.columns.begin();
   if (found == table.columns.end()) {
-    TD_ASSIGN_OR_RETURN(column, table.Find(ColumnNamed(key)));
+    TD_ASSIGN_OR_RETURN(column, table.FindOrAdd(ColumnNamed(key)));
   }
   table.Set(column, value.get_ref<const std::string&>());
   return absl::OkStatus();
@@ -57,7 +57,7 @@ absl::Status AddRow(const Json& object, Columns& table) {
       for (const auto& [language, text] : value.items()) {
         // Here every key is a language, "id" too.
         TD_RETURN_IF_ERROR(
-            table.Find({.name = language, .language = language}).status());
+            table.FindOrAdd({.name = language, .language = language}).status());
         TD_RETURN_IF_ERROR(AddValue(language, text, table));
       }
     }

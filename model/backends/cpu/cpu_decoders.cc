@@ -24,7 +24,7 @@ class CpuDecoder final : public StepDecoder {
 
   absl::Status Encode(const Sequences& sources,
                       absl::Span<const Slot> slots) override {
-    return CpuKernels::Infer([&] {
+    return CpuKernels::RunGuarded([&] {
       const Matrix encoded = transformer_->Encode(*kernels_, sources);
       for (int layer = 0; layer < std::ssize(cache_); ++layer) {
         CpuKernels::Store(transformer_->SourceKeys(*kernels_, layer, encoded),
@@ -35,7 +35,7 @@ class CpuDecoder final : public StepDecoder {
 
   absl::Status Step(const StepInput& input, int count,
                     std::vector<Candidate>& candidates) override {
-    return CpuKernels::Infer([&] {
+    return CpuKernels::RunGuarded([&] {
       const auto to_history =
           kernels_->Plan(input.history, transformer_->decoder_bias());
       const auto to_source = kernels_->Plan(input.source);
@@ -71,7 +71,7 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
                                                   Precision precision) {
   std::shared_ptr<const Transformer<CpuKernels>> transformer;
   absl::Status status;
-  TD_RETURN_IF_ERROR(CpuKernels::Infer([&] {
+  TD_RETURN_IF_ERROR(CpuKernels::RunGuarded([&] {
     // Values too large for fp16 come from a few channels.
     const Packing int8 =
         config.fits_fp16 ? Packing::kInt8 : Packing::kRotatedInt8;

@@ -242,7 +242,7 @@ void CpuKernels::TopCandidates(const Linear& output, const Matrix& x, int count,
   }
 }
 
-absl::Status CpuKernels::Infer(absl::FunctionRef<void()> work) {
+absl::Status CpuKernels::RunGuarded(absl::FunctionRef<void()> work) {
   try {
     work();
   } catch (const std::bad_alloc&) {

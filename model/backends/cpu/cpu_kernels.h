@@ -94,7 +94,7 @@ class CpuKernels {
                      std::vector<Candidate>& candidates);
 
   // Runs `work`, and turns a lack of memory into an error.
-  static absl::Status Infer(absl::FunctionRef<void()> work);
+  static absl::Status RunGuarded(absl::FunctionRef<void()> work);
 
  private:
   // A call for all of `layer`, without its destination.
