@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import huggingface_hub
@@ -9,6 +10,9 @@ from testing.support.programs import BASELINE, TOKEN_DROP, Server
 # The tests expect a CPU's exact arithmetic, and `--device auto` would take a GPU.
 if "TOKENDROP_TEST_DEVICE" not in os.environ:
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+# A shell's background job ignores Ctrl-C, and the programs would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
