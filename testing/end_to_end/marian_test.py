@@ -169,7 +169,7 @@ def rename(old, new):
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
-        ({"model_type": "m2m_100"}, 'model_type is "m2m_100"'),
+        ({"model_type": "mbart"}, "mbart"),
         ({"activation_function": "mish"}, "activation_function 'mish'"),
         ({"normalize_before": True}, "normalize_before = true"),
         ({"decoder_ffn_dim": 8}, "encoder_ffn_dim (64) and decoder_ffn_dim (8) differ"),

@@ -106,7 +106,8 @@ def test_an_experiment_is_stopped_resumed_and_reported(tmp_path):
         (s["drop-method"], s["rtd-weight"] > 0, s["dtp-weight"] > 0) for s in settings
     ] == list(paper.SYSTEMS.values())
     pair = ["--model", f"a={models[0]}", "--model", f"b={models[-1]}"]
-    direct = report(*pair, *SAMPLE, "--variants=2", "--beam=1")["systems"][1]["results"]
+    flags = ["--raw", *pair, *SAMPLE, "--variants=2", "--beam=1"]
+    direct = report(*flags)["systems"][1]["results"]
     assert results["table_2"]["systems"][paper.FULL] == direct
     assert rows[-1]["bleu"] == direct[0]["bleu"] > 0
     assert f"| {paper.FULL} | {direct[0]['bleu']:.2f} |" in page
