@@ -89,8 +89,7 @@ std::string Repeated(const Text& text) {
   const auto [at, words] = FindLoop(
       text.words, 12, [](size_t period) { return period == 1 ? 4 : 3; });
   if (words > 0) {
-    const std::string_view last = text.words[at + words - 1];
-    return {text.words[at].data(), last.data() + last.size()};
+    return {text.words[at].begin(), text.words[at + words - 1].end()};
   }
   for (const std::string_view word : text.words) {
     if (word.size() < 10 || !HasLetter(word)) continue;

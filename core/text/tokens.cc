@@ -36,7 +36,7 @@ std::vector<std::string_view> SplitTokens(std::string_view text) {
                            absl::ascii_isdigit(begin[-1]) &&
                            absl::ascii_isdigit(text[0]);
     if (in_word && (in_number || IsInWord(c))) {
-      tokens.back() = {tokens.back().data(), text.data()};
+      tokens.back() = {tokens.back().begin(), text.begin()};
       continue;
     }
     in_word = IsInWord(c);

@@ -168,7 +168,7 @@ void Tokenizer::VisitFragments(std::string_view text, OnText on_text,
                                OnToken on_token) const {
   for (bool starts_word = true;;) {
     const std::string_view token = NextToken(text);
-    const std::string_view fragment(text.data(), token.data());
+    const std::string_view fragment(text.begin(), token.begin());
     starts_word = starts_word || IsBlank(FirstCharacter(fragment));
     on_text(starts_word ? *word_start_ : *mid_word_, TrimBlank(fragment));
     if (token.empty()) return;

@@ -155,7 +155,7 @@ std::vector<std::string_view> SplitCarelessText(
           line.substr(OffsetOf(found, copy), found.size());
       if (sentences.size() > first &&
           GoesOn(sentences.back(), part, quotation.IsOpen())) {
-        sentences.back() = {sentences.back().data(), part.data() + part.size()};
+        sentences.back() = {sentences.back().begin(), part.end()};
       } else {
         sentences.push_back(part);
       }

@@ -62,7 +62,7 @@ bool IsInCapitals(std::string_view text) {
 std::string ToOrdinaryCase(std::string_view text, const Lexicon& lexicon) {
   return RewriteTokens(
       text, [&](std::string_view word, std::string_view before) {
-        const std::string lower = Lowercase(word);
+        std::string lower = Lowercase(word);
         if (lower == word || before == "'" || before == "’") return lower;
         if (before == "." || (word.size() == 1 && word.data()[1] == '.'))
           return std::string(word);
