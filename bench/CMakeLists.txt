@@ -2,6 +2,9 @@ if(TOKENDROP_TESTS)
   tokendrop_program(copy-server
     SOURCES copy_server.cc
     LIBRARIES GTest::gmock tokendrop_grpc_server tokendrop_testing)
+  tokendrop_program(linear-work
+    SOURCES linear_work.cc
+    LIBRARIES GTest::gmock tokendrop_noise tokendrop_testing tokendrop_text_batch)
   tokendrop_program(many-clients
     SOURCES many_clients.cc
     LIBRARIES GTest::gmock tokendrop_client tokendrop_testing)

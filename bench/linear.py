@@ -1,0 +1,45 @@
+"""Whether ten times the text takes at most twelve times the instructions."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from bench.programs import BIN
+
+MOST_RATIO = 12
+
+
+def ratios(size: int, words: str) -> dict[str, float]:
+    """For each case of linear-work with `words` in its name."""
+    with tempfile.TemporaryDirectory() as folder:
+        dumps = Path(folder) / "dumps"
+        flags = "--tool=callgrind -q --dump-line=no --combine-dumps=yes "
+        flags += "--collect-atstart=no --toggle-collect=Counted --dump-after=Counted"
+        command = ["valgrind", *flags.split(), f"--callgrind-out-file={dumps}"]
+        command += [str(BIN / "linear-work"), str(size), words]
+        names = subprocess.check_output(command, text=True).splitlines()
+        # The last dump is that of the program's end.
+        counts = re.findall(r"^totals: (\d+)", dumps.read_text(), re.MULTILINE)[:-1]
+    return {
+        name: int(large) / int(small)
+        for name, small, large in zip(names, counts[::2], counts[1::2], strict=True)
+    }
+
+
+def run(size: int, words: str) -> None:
+    """Exits with an error if a case grows faster."""
+    if not shutil.which("valgrind"):
+        raise SystemExit("counting instructions needs valgrind; install it")
+    found = ratios(size, words)
+    if not found:
+        raise SystemExit(f"no case has {words!r} in its name")
+    print(
+        f"Instructions for {10 * size} bytes over those for {size}: {len(found)} cases"
+    )
+    for place, name in enumerate(sorted(found, key=lambda name: -found[name])):
+        if place < 5 or found[name] > MOST_RATIO:
+            print(f"  {found[name]:6.2f}  {name}")
+    if max(found.values()) > MOST_RATIO:
+        raise SystemExit(f"ten times the text took over {MOST_RATIO} times the work")
