@@ -143,14 +143,18 @@ def base(data: Path | None, folder: Path | None) -> Subject:
     )
 
 
+def t5_small() -> Path:
+    folder = MADE / "t5-small"
+    pull: list[str | Path] = [ROOT / "run", "pull", "google-t5/t5-small", folder]
+    subprocess.run(pull, check=True, stdout=subprocess.DEVNULL)
+    return folder
+
+
 def t5(
     data: Path | None, folder: Path | None, language: str = "ro", lines: int = 200
 ) -> Subject:
     """Without `folder`, t5-small. Without `data`, German on the bundled sample."""
-    if not folder:
-        folder = MADE / "t5-small"
-        pull: list[str | Path] = [ROOT / "run", "pull", "google-t5/t5-small", folder]
-        subprocess.run(pull, check=True, stdout=subprocess.DEVNULL)
+    folder = folder or t5_small()
     converted = MADE / f"{folder.name}-ct2"
     converters.TransformersConverter(str(folder)).convert(str(converted), force=True)
     for side in ("source", "target"):
