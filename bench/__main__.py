@@ -5,30 +5,33 @@ import os
 import sys
 from pathlib import Path
 
-from bench import load, quality, scale, subjects, training, versus
+from bench import linear, load, quality, scale, soak, subjects, text, training, versus
 
 NAMES = [
     "bundled",
     "t5",
     "load",
     "train",
+    "soak",
     "base",
     "t5-quality",
+    "text",
     "train-start",
     "eval-scale",
     "translate-memory",
+    "linear",
 ]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", choices=NAMES, help="default: the first four")
+    add("names", nargs="*", choices=NAMES, help="default: the first five")
     add(
         "--data",
         type=Path,
         default=os.environ.get("TOKENDROP_DATA"),
-        help="holds multi30k/, wmt16-enro/ and wmt-news-ende/; default: $TOKENDROP_DATA",
+        help="holds multi30k/, wmt16-enro/, wmt-news-ende/; default: $TOKENDROP_DATA",
     )
     add("--base-model", type=Path, help="a Marian folder; default: random weights")
     add("--t5-model", type=Path, help="a T5 folder; default: t5-small, downloaded")
@@ -42,10 +45,17 @@ def parse_arguments() -> argparse.Namespace:
         help="default: fp32 and int8, or on a GPU fp16",
     )
     add("--rounds", type=int, default=5, help="against a peer; default: 5")
-    add("--load-seconds", type=float, default=300, help="default: 300")
+    add("--load-seconds", type=float, default=300, help="also the soak's; default: 300")
+    add("--seed", type=int, default=1, help="for soak; default: 1")
+    add("--bytes", type=int, default=5000, help="for linear; default: 5000")
+    add("--cases", default="", help="for linear: words in their names; default: all")
     args = parser.parse_args()
     if min(args.rounds, args.lines) < 1 or args.load_seconds < 5:
         parser.error("--rounds and --lines must be at least 1, and --load-seconds 5")
+    if args.bytes < 100:
+        parser.error("--bytes must be at least 100")
+    if args.data is None and "text" in args.names:
+        parser.error("text needs --data or TOKENDROP_DATA")
     if args.data is None:
         print("no --data or TOKENDROP_DATA: using the bundled sample", file=sys.stderr)
     for name in ("multi30k", "wmt16-enro"):
@@ -67,9 +77,13 @@ def main() -> None:
     precisions = args.precision or (
         ["fp32", "int8"] if args.device == "cpu" else ["fp16"]
     )
-    for name in args.names or NAMES[:4]:
+    for name in args.names or NAMES[:5]:
         if name == "load":
             load.run(args.data, args.load_seconds)
+        elif name == "soak":
+            soak.run(args.data, args.load_seconds, args.seed)
+        elif name == "linear":
+            linear.run(args.bytes, args.cases)
         elif name == "train":
             training.run_speed(args.data, args.rounds)
         elif name == "train-start":
@@ -78,6 +92,8 @@ def main() -> None:
             scale.run_eval(args.data)
         elif name == "translate-memory":
             scale.run_translate(args.data)
+        elif name == "text":
+            text.run(args.data, args.t5_model or subjects.t5_small(), precisions[-1])
         elif name == "t5-quality":
             quality.run(
                 args.data, args.t5_model, args.lines, args.language or ["ro", "de"]
