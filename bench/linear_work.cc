@@ -35,6 +35,7 @@ constexpr Shape kShapes[] = {
     {"one sentence", "", "the red dog "},
     {"one word", "", "abcdefgh"},
     {"capitals", "", "A DOG RUNS "},
+    {"chat", "", "idk u SEE THE RED dog "},
     {"short lines", "", "a b c\n"},
     {"combining marks", "a", "\u0301\u0323"},
     {"Chinese", "", "一只狗在海滩上奔跑"},

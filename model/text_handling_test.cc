@@ -83,6 +83,40 @@ TEST(TextHandlingTest, TheModelSeesPlainSentencesAndTheRestComesBack) {
   }
 }
 
+TEST(TextHandlingTest, ChatSpellingsAndShoutsAreWrittenOut) {
+  for (const auto& [text, shown] : {
+           std::pair("Some ppl are gonna run.",
+                     "Some people are going to run."),
+           {"Idk (pls help).", "I don't know (please help)."},
+           {"can u see ur dog?", "Can you see your dog?"},
+           {"He dont see u.", "He don't see you."},
+           {"He says A DOG RUNS ON THE BEACH, and sits.",
+            "He says a dog runs on the beach, and sits."},
+       }) {
+    EXPECT_EQ(Ask(text, {}).shown, Strings{shown});
+  }
+}
+
+TEST(TextHandlingTest, NamesAndSymbolsAreNoChatSpellingsOrShouts) {
+  for (const std::string text : {
+           "Press u to go back.",
+           "A man meets Mr Tho.",
+           "Open ppl.txt in the drive-thru.",
+           "A man sees the RED DOG sign.",
+           "A man sees the RED, BLUE, WHITE signs.",
+           "A man sees the A1 B2 C3 signs.",
+       }) {
+    EXPECT_EQ(Ask(text, {}).shown, Strings{text});
+  }
+}
+
+TEST(TextHandlingTest, RepairsSpareTheTermsOfAGlossary) {
+  const TextOptions options{
+      .glossary = {{"ppl", "Leute"}, {"RED DOG", "Rothund"}}};
+  EXPECT_EQ(Ask("Some ppl see THE BIG RED DOG.", options).shown,
+            Strings{"Some ppl see the big RED DOG."});
+}
+
 TEST(TextHandlingTest, SentencesAreFoundInCarelessText) {
   for (const auto& [text, sentences] : {
            std::pair("A dog runs on the beach. 3 men play soccer.", 2),

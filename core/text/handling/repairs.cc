@@ -1,38 +1,45 @@
 #include "core/text/handling/repairs.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "core/text/handling/english_words.h"
 #include "core/text/tokens.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
 namespace {
 
-// Words that are no English words without their apostrophe or capital.
-constexpr std::string_view kEnglishWords =
-    "I I'm I've ain't aren't can't couldn't didn't doesn't don't hadn't hasn't "
-    "haven't he's isn't she's shouldn't "
-    "that's there's they'll they're they've wasn't weren't what's won't "
-    "wouldn't you'll you're you've";
+using Glossaries = decltype(TextRules::glossaries);
 
 constexpr double kRareWord = 2;
 constexpr double kFavourForNames = 0.3;
 
-// Calls `rewrite(token, the token before it)` for each token's new spelling.
+// Calls `rewrite(token, the token that touches its start)` for the new spelling
+// of each token that is in no term of `glossaries`.
 template <typename Rewrite>
-std::string RewriteTokens(std::string_view text, Rewrite rewrite) {
+std::string RewriteTokens(std::string_view text, const Glossaries& glossaries,
+                          Rewrite rewrite) {
+  const std::vector<std::string_view> tokens = SplitTokens(text);
   std::string result;
-  std::string_view before;
-  for (const std::string_view token : SplitTokens(text)) {
-    const std::string_view gap = text.substr(0, OffsetOf(token, text));
-    absl::StrAppend(&result, gap, rewrite(token, gap.empty() ? before : ""));
-    text.remove_prefix(gap.size() + token.size());
-    before = token;
+  size_t end_of_terms = 0;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    for (const auto& glossary : glossaries) {
+      const Glossary::Match term =
+          glossary->AtStartOf(absl::MakeSpan(tokens).subspan(i), false);
+      end_of_terms = std::max(end_of_terms, i + term.tokens);
+    }
+    const std::string_view gap = text.substr(0, OffsetOf(tokens[i], text));
+    result += gap;
+    result +=
+        i < end_of_terms
+            ? std::string(tokens[i])
+            : rewrite(tokens[i], i > 0 && gap.empty() ? tokens[i - 1] : "");
+    text.remove_prefix(gap.size() + tokens[i].size());
   }
   return result.append(text);
 }
@@ -59,9 +66,10 @@ bool IsInCapitals(std::string_view text) {
 }
 
 // Gives each word the case in which the vocabulary knows it best.
-std::string ToOrdinaryCase(std::string_view text, const Lexicon& lexicon) {
+std::string ToOrdinaryCase(std::string_view text, const Lexicon& lexicon,
+                           const Glossaries& spared) {
   return RewriteTokens(
-      text, [&](std::string_view word, std::string_view before) {
+      text, spared, [&](std::string_view word, std::string_view before) {
         std::string lower = Lowercase(word);
         if (lower == word || before == "'" || before == "’") return lower;
         if (before == "." || (word.size() == 1 && word.data()[1] == '.'))
@@ -83,28 +91,76 @@ std::string ToOrdinaryCase(std::string_view text, const Lexicon& lexicon) {
       });
 }
 
-std::string MendEnglishWords(std::string_view text) {
-  static const auto kByTypedForm = [] {
-    absl::flat_hash_map<std::string, std::string_view> words;
-    for (const std::string_view word : absl::StrSplit(kEnglishWords, ' ')) {
-      std::string typed = Lowercase(word);
-      std::erase(typed, '\'');
-      words[typed] = word;
+// Not "I", nor a code such as "MAX_SIZE" or "B52".
+bool IsShouted(std::string_view word) {
+  return word.size() > 1 && Lowercase(word) != word &&
+         Uppercase(word) == word &&
+         word.find_first_of("_0123456789") == std::string_view::npos;
+}
+
+// For words in capitals inside an ordinary sentence. Fewer than three, or three
+// with commas between them, are more often abbreviations or keywords.
+std::string LowerShouts(std::string_view text, const TextRules& rules) {
+  constexpr int kWordsOfAShout = 3;
+  const std::vector<std::string_view> words = absl::StrSplit(text, ' ');
+  std::string result;
+  for (size_t i = 0; i < words.size();) {
+    const size_t first = i;
+    int shouted = 0;
+    while (i < words.size() &&
+           (IsShouted(words[i]) || IsListed(words[i], "I A"))) {
+      if (IsShouted(words[i])) ++shouted;
+      if (words[i++].ends_with(',') && shouted < kWordsOfAShout) break;
     }
-    return words;
-  }();
-  return RewriteTokens(text, [](std::string_view word,
-                                std::string_view before) {
-    std::string key(word);
-    key[0] = absl::ascii_tolower(key[0]);
-    const auto found = kByTypedForm.find(key);
-    // Not in "i.e.", "(i)" or "Wi-i".
-    const char next = word.data()[word.size()];
-    if (found == kByTypedForm.end() ||
-        (key == "i" && (!before.empty() || next == '.' || next == ')')))
-      return std::string(word);
-    return key == word ? std::string(found->second) : Capitalize(found->second);
-  });
+    i = std::max(i, first + 1);
+    const std::string run(words[first].begin(), words[i - 1].end());
+    absl::StrAppend(&result, first > 0 ? " " : "",
+                    shouted < kWordsOfAShout
+                        ? run
+                        : ToOrdinaryCase(run, rules.lexicon, rules.glossaries));
+  }
+  return result;
+}
+
+// Not in "msg_id", "u.txt", "U-turn" or "thru's".
+bool StandsAlone(std::string_view before, std::string_view after) {
+  if (!before.empty() && !IsListed(before, "( \" “")) return false;
+  while (!after.empty() &&
+         std::u32string_view(U".,!?;:)\"”…").find(FirstCharacter(after)) !=
+             std::u32string_view::npos)
+    TakeCharacter(after);
+  return after.empty() || IsBlank(FirstCharacter(after));
+}
+
+std::string MendEnglishWords(std::string_view text, const Glossaries& spared,
+                             bool is_careless) {
+  return RewriteTokens(
+      text, spared, [&](std::string_view word, std::string_view before) {
+        std::string typed(word);
+        typed[0] = absl::ascii_tolower(typed[0]);
+        const std::optional<EnglishWord> found = FindEnglishWord(typed);
+        if (!found) return std::string(word);
+        const size_t at = OffsetOf(word, text);
+        const std::string_view after = text.substr(at + word.size());
+        bool is_meant = false;
+        switch (found->kind) {
+          case EnglishWord::kUnmarked:  // Not in "i.e.", "(i)" or "Wi-i".
+            is_meant =
+                typed != "i" || (before.empty() && !after.starts_with('.') &&
+                                 !after.starts_with(')'));
+            break;
+          case EnglishWord::kChat:  // Further on, a capital marks a name.
+            is_meant = (typed == word || at == 0) && StandsAlone(before, after);
+            break;
+          case EnglishWord::kDoubtful:
+            is_meant =
+                is_careless && typed == word && StandsAlone(before, after);
+            break;
+        }
+        if (!is_meant) return std::string(word);
+        return typed == word ? std::string(found->standard)
+                             : Capitalize(found->standard);
+      });
 }
 
 // Not for a word such as "iPhone".
@@ -115,14 +171,20 @@ void RaiseFirstLetter(std::string& text, std::string_view first) {
 
 }  // namespace
 
-Repairs Repair(std::string& sentence, bool is_whole, const Lexicon& lexicon,
-               std::string_view language) {
-  sentence = FoldLetters(sentence, lexicon);
+Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules) {
+  sentence = FoldLetters(sentence, rules.lexicon);
   Repairs repairs{.in_capitals = IsInCapitals(sentence)};
-  if (repairs.in_capitals) sentence = ToOrdinaryCase(sentence, lexicon);
   const bool starts_low = IsLower(FirstCharacter(sentence));
-  if (language.empty() || language == "en")
-    sentence = MendEnglishWords(sentence);
+  // In a line of capitals, terms are found in any case.
+  sentence = repairs.in_capitals ? ToOrdinaryCase(sentence, rules.lexicon, {})
+                                 : LowerShouts(sentence, rules);
+  if (rules.language.empty() || rules.language == "en") {
+    const bool is_careless =
+        (is_whole && starts_low) ||
+        MendEnglishWords(sentence, rules.glossaries, false) != sentence;
+    if (is_careless)
+      sentence = MendEnglishWords(sentence, rules.glossaries, true);
+  }
 
   // Fewer words are a label or a name, which the model should see as one.
   constexpr int kWordsOfASentence = 3;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/text/handling/lexicon.h"
+#include "core/text/handling/masked_text.h"
 
 namespace tokendrop {
 
@@ -22,10 +22,9 @@ struct Repairs {
 };
 
 // Rewrites `sentence` as the model's training text would have it. Every kMasked
-// stays. `language` is a primary code, or empty, which counts as English. Only
-// a whole sentence is given a first capital and a stop.
-Repairs Repair(std::string& sentence, bool is_whole, const Lexicon& lexicon,
-               std::string_view language);
+// stays, and every glossary term can still be found. An unknown language counts
+// as English. Only a whole sentence is given a first capital and a stop.
+Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules);
 
 }  // namespace tokendrop
 

@@ -213,8 +213,7 @@ Sentence::Sentence(std::string_view core, bool is_whole,
                    const MaskedText& masked, const TextRules& rules)
     : escapes_(masked.escapes) {
   std::string repaired(core);
-  if (rules.repair)
-    repairs_ = Repair(repaired, is_whole, rules.lexicon, rules.language);
+  if (rules.repair) repairs_ = Repair(repaired, is_whole, rules);
   const absl::Span<const Mask> masks = masked.In(core);
   if (masks.empty() && rules.glossaries.empty()) {
     with_terms_ = text_ = std::move(repaired);
