@@ -27,7 +27,8 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .2em .7em; border-bottom: 1px solid #ddd; text-align: left;
          white-space: nowrap; }
 .number { text-align: right; }
-.prose td { white-space: normal; vertical-align: top; overflow-wrap: anywhere; }
+.prose td { white-space: normal; vertical-align: top; overflow-wrap: anywhere;
+            min-width: 6em; }
 .verdict { background: #f3f6f9; border-left: 4px solid #0072b2;
            padding: .2em 1em; font-size: 1.1em; }
 figure { margin: 1em 0; padding-left: 1em; border-left: 3px solid #ddd; }
