@@ -1,10 +1,23 @@
 #include "core/input/word_pairs.h"
 
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/input/line_reader.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
+namespace {
+
+// Spreadsheets put a cell in quotes, and double those inside it.
+std::string TextOf(std::string_view cell) {
+  cell = TrimBlank(cell);
+  if (cell.size() > 2 && cell.starts_with('"') && cell.ends_with('"'))
+    return absl::StrReplaceAll(cell.substr(1, cell.size() - 2),
+                               {{"\"\"", "\""}});
+  return std::string(cell);
+}
+
+}  // namespace
 
 absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ReadWordPairs(
     const std::string& path, const std::string& encoding,
@@ -29,7 +42,7 @@ absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ReadWordPairs(
     if (pairs.size() == most)
       return Invalid(reader.name(), " has more entries than the limit of ",
                      most);
-    pairs.emplace_back(TrimBlank(cells[0]), TrimBlank(cells[1]));
+    pairs.emplace_back(TextOf(cells[0]), TextOf(cells[1]));
   }
   if (pairs.empty()) return Invalid(reader.name(), " is empty");
   return pairs;

@@ -11,8 +11,8 @@
 namespace tokendrop {
 
 // Reads a file whose lines are a text, a tab and another. Blank lines are
-// skipped. `sides` names the two for errors, as in "a term and its
-// translation".
+// skipped, and either text may be quoted as in CSV. `sides` names the two for
+// errors, as in "a term and its translation".
 absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ReadWordPairs(
     const std::string& path, const std::string& encoding,
     const std::string& sides, size_t most);

@@ -97,6 +97,13 @@ def test_a_glossary_takes_the_place_of_the_usual_word(any_model, tmp_path):
     assert [other] == translate(any_model, texts[2:])
 
 
+def test_a_glossary_may_be_quoted_as_a_spreadsheet_saves_it(tmp_path):
+    (tmp_path / "terms").write_text('"dog"\t"Pudel ""Rex"""\n')
+    flags = ["--glossary", tmp_path / "terms"]
+    [output] = translate(["--model", TOKEN_DROP], [RUNS], *flags)
+    assert 'Pudel "Rex"' in output
+
+
 def test_a_requests_terms_go_before_the_served_ones(tmp_path):
     (tmp_path / "terms").write_text("dog\tPudel\nbeach\tUfer\n")
     flags = ["--model", TOKEN_DROP, "--glossary", tmp_path / "terms"]
