@@ -67,13 +67,23 @@ def news(server: Server, data: Path) -> None:
         ("as by default", sources, {}),
         ("in capitals", [text.upper() for text in sources], {}),
     ):
-        outputs, seconds = translate(server, texts, options)
+        outputs, _ = translate(server, texts, options)
         # Folding makes ß and SS equal.
         folded = ([x.casefold() for x in side] for side in (outputs, references))
         print(
             f"  newstest2014 {name}: BLEU {bleu(outputs, references)}, caseless "
-            f"{bleu(*folded)}, {seconds:.0f} s"
+            f"{bleu(*folded)}"
         )
+
+
+def time_on_news(server: Server, data: Path) -> None:
+    """In short turns, as a machine's speed wanders by more than the difference."""
+    sources = read(data / "wmt-news-ende/test2014.en")[::3]
+    raw = usual = 0.0
+    for at in range(0, len(sources), 100):
+        raw += translate(server, sources[at : at + 100], {"raw": True})[1]
+        usual += translate(server, sources[at : at + 100], {})[1]
+    print(f"  every third line: {raw:.1f} s raw, and {usual:.1f} s by default")
 
 
 def without_tags(text: str) -> str:
@@ -138,5 +148,5 @@ def run(data: Path, folder: Path, precision: str) -> None:
     flags = ["--target-lang=de", "--device=cpu", f"--precision={precision}"]
     # One worker, so that no time goes to waiting for another.
     with serving(folder, *flags, "--threads=1") as server:
-        for part in (careless, terms, markup, news):
+        for part in (careless, terms, markup, news, time_on_news):
             part(server, data)
