@@ -14,6 +14,28 @@
 #include "core/unicode.h"
 
 namespace tokendrop {
+namespace {
+
+// SentencePiece takes quadratic time over a run of characters that it does not
+// know, so it gets a longer word in parts.
+constexpr size_t kMaxWordBytes = 4096;
+
+// All of `text`, or as far as the first word that must be cut.
+std::string_view UpToLongWord(std::string_view text) {
+  if (text.size() <= kMaxWordBytes) return text;
+  size_t word = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const size_t at = text.size() - rest.size();
+    if (IsBlank(TakeCharacter(rest))) {
+      word = text.size() - rest.size();
+    } else if (at - word >= kMaxWordBytes) {
+      return text.substr(0, at);
+    }
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string NormalizeText(std::string_view text) {
   std::string result;
@@ -170,7 +192,13 @@ void Tokenizer::VisitFragments(std::string_view text, OnText on_text,
     const std::string_view token = NextToken(text);
     const std::string_view fragment(text.begin(), token.begin());
     starts_word = starts_word || IsBlank(FirstCharacter(fragment));
-    on_text(starts_word ? *word_start_ : *mid_word_, TrimBlank(fragment));
+    std::string_view rest = TrimBlank(fragment);
+    do {
+      const std::string_view part = UpToLongWord(rest);
+      on_text(starts_word ? *word_start_ : *mid_word_, part);
+      rest.remove_prefix(part.size());
+      starts_word = false;
+    } while (!rest.empty());
     if (token.empty()) return;
     on_token(token);
     text.remove_prefix(fragment.size() + token.size());

@@ -33,6 +33,20 @@ TEST(TokenizerTest, TextAfterAnUnknownCharacterIsKept) {
             "We won The bus leaves at six.");
 }
 
+TEST(TokenizerTest, AHugeWordIsEncodedInPartsAndLosesNothing) {
+  const auto tokenizer = BundledTokenizer();
+  std::string word;
+  std::string unknown;
+  for (int i = 0; i < 3000; ++i) {
+    word += "bär";
+    unknown += "狗";
+  }
+  const std::string text = "A " + word + " runs";
+  EXPECT_EQ(tokenizer->Decode(tokenizer->Encode(text)), text);
+  Ids ids = tokenizer->Encode(unknown);
+  EXPECT_EQ(std::erase(ids, tokenizer->special().unknown), 3);
+}
+
 TEST(TokenizerTest, SpellingOfAccentsAndSpacesDoesNotMatter) {
   const auto tokenizer = BundledTokenizer();
   EXPECT_EQ(tokenizer->Encode(" Ma\u0308nner\u00a0\tge\u200bhen\r"),
