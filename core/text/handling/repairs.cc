@@ -107,9 +107,12 @@ std::string LowerShouts(std::string_view text, const TextRules& rules) {
   for (size_t i = 0; i < words.size();) {
     const size_t first = i;
     int shouted = 0;
-    while (i < words.size() &&
-           (IsShouted(words[i]) || IsListed(words[i], "I A"))) {
-      if (IsShouted(words[i])) ++shouted;
+    while (i < words.size()) {
+      if (IsShouted(words[i])) {
+        ++shouted;
+      } else if (!IsListed(words[i], "I A")) {
+        break;
+      }
       if (words[i++].ends_with(',') && shouted < kWordsOfAShout) break;
     }
     i = std::max(i, first + 1);
