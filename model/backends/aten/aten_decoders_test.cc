@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 
+#include "model/backends/aten/aten_kernels.h"
 #include "model/search/search_batch.h"
 #include "model/transformer/weight_reader.h"
 #include "testing/support/test_device.h"
@@ -54,6 +55,22 @@ TEST(AtenDecodersTest, ASteadyStepCopiesOnceEachWayAndRepeatsNoWork) {
   // One mask for the sources, which differ in length, serves both layers.
   EXPECT_EQ(calls["aten::ge"], 1);
   EXPECT_EQ(calls["aten::scaled_dot_product_attention"], 4);
+}
+
+TEST(AtenKernelsTest, PositionsAreThoseOfTheTableInEveryFamily) {
+  ModelConfig config = TinyConfig(NormPlacement::kPre, /*joint=*/true);
+  const at::Tensor zeros = ToDevice(
+      {{1, config.width}, std::vector<float>(config.width)}, at::kCPU);
+  Sequences sentence;
+  sentence.Add(std::vector<TokenId>(config.max_positions));
+  for (const bool fairseq : {false, true}) {
+    config.fairseq_positions = fairseq;
+    EXPECT_TRUE(AtenKernels(config, zeros.options())
+                    .Embed({zeros}, sentence.ids, sentence.Positions())
+                    .allclose(ToDevice(PositionTable(config), at::kCPU), 0,
+                              1e-6))
+        << fairseq;
+  }
 }
 
 }  // namespace

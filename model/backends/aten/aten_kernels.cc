@@ -24,11 +24,14 @@ at::Tensor Positions(const ModelConfig& config, const at::TensorOptions& like) {
                      at::device(like.device()).dtype(like.dtype()));
   }
   const at::TensorOptions options = like.dtype(at::kDouble);
-  const at::Tensor frequencies = at::arange(0, config.width, 2, options)
-                                     .mul(-std::log(10000.0) / config.width)
-                                     .exp();
+  const int half = config.width / 2;
+  const int first = config.fairseq_positions ? 2 : 0;
+  const int steps = config.fairseq_positions ? std::max(half - 1, 1) : half;
+  const at::Tensor frequencies =
+      at::arange(half, options).mul(-std::log(10000.0) / steps).exp();
   const at::Tensor angles =
-      at::arange(config.max_positions, options).outer(frequencies);
+      at::arange(first, first + config.max_positions, options)
+          .outer(frequencies);
   return at::cat({angles.sin(), angles.cos()}, 1).to(like);
 }
 
