@@ -7,6 +7,8 @@ tokendrop_library(tokendrop_train_simd
 target_compile_options(tokendrop_train_simd PRIVATE -O3)
 
 tokendrop_library(tokendrop_train_kernels
-  SOURCES arithmetic.cc cpu_product.cc custom_operation.cc fused_kernels.cc
+  SOURCES
+    arithmetic.cc cpu_product.cc custom_operation.cc fused_kernels.cc
+    sentence_attention.cc
   PUBLIC tokendrop_aten
   PRIVATE OpenMP::OpenMP_CXX tokendrop_train_simd ${TORCH_LIBRARIES})

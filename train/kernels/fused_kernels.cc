@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <memory>
 #include <numeric>
 #include <vector>
 
 #include "train/kernels/cpu_product.h"
 #include "train/kernels/custom_operation.h"
+#include "train/kernels/sentence_attention.h"
 
 namespace tokendrop {
 namespace {
@@ -22,6 +22,10 @@ constexpr double kMostSparseShare = 0.2;
 // A row of sums for each thread.
 at::Tensor ThreadSums(const at::Tensor& like, int64_t width) {
   return like.new_zeros({ThreadCount(), width});
+}
+
+at::Tensor BiasOrZeros(const at::Tensor& bias, const at::Tensor& weight) {
+  return bias.defined() ? bias : weight.new_zeros({weight.size(0)});
 }
 
 // Returns how many values a ReLU left above zero.
@@ -63,69 +67,12 @@ Gradients LinearBackward(CpuProduct product, const at::Tensor& dy,
   return {product.input_gradient(), product.weight_gradient(), sums.sum(0)};
 }
 
-class SentenceWiseAttention {
- public:
-  SentenceWiseAttention(const AttentionPlan& plan, int heads)
-      : plan_(std::make_shared<AttentionPlan>(plan)), heads_(heads) {}
-
-  at::Tensor operator()(const at::Tensor& queries,
-                        const at::Tensor& keys) const {
-    return Differentiable({queries, keys}, [&]() -> Differentiated {
-      const at::Tensor y = queries.new_empty(queries.sizes());
-      ForEach(queries, keys, [&](const auto& sentence, int query, int) {
-        simd::AttendSentence(sentence, RowData(y, query));
-      });
-      return {y, [self = *this, queries, keys](const at::Tensor& dy) {
-                return self.Backward(queries, keys, dy);
-              }};
-    });
-  }
-
- private:
-  Gradients Backward(const at::Tensor& queries, const at::Tensor& keys,
-                     const at::Tensor& dy) const {
-    const at::Tensor of_queries = dy.new_empty(queries.sizes());
-    const at::Tensor of_keys = dy.new_empty(keys.sizes());
-    ForEach(queries, keys, [&](const auto& sentence, int query, int key) {
-      simd::AttendSentenceBackward(sentence, RowData(dy, query),
-                                   RowData(of_queries, query),
-                                   RowData(of_keys, key));
-    });
-    return {of_queries, of_keys};
-  }
-
-  // `work` gets a sentence with its first rows of queries and of keys.
-  void ForEach(const at::Tensor& queries, const at::Tensor& keys,
-               absl::FunctionRef<void(const simd::SentenceAttention&, int, int)>
-                   work) const {
-    ShareOut(0, plan_->groups(), [&](int, size_t from, size_t to) {
-      for (size_t g = from; g < to; ++g) {
-        const int query = plan_->query_offsets[g];
-        const int key = plan_->key_offsets[g];
-        work({.query_count =
-                  static_cast<size_t>(plan_->query_offsets[g + 1] - query),
-              .key_count = static_cast<size_t>(plan_->key_offsets[g + 1] - key),
-              .width = static_cast<size_t>(queries.size(1)),
-              .heads = heads_,
-              .causal = plan_->causal,
-              .queries = RowData(queries, query),
-              .keys = RowData(keys, key)},
-             query, key);
-      }
-    });
-  }
-
-  std::shared_ptr<const AttentionPlan>
-      plan_;  // The backward pass needs it too.
-  size_t heads_;
-};
-
 }  // namespace
 
 FusedKernels::FusedKernels(const ModelConfig& config, double dropout,
                            uint64_t seed)
     : plain_(config, at::device(at::kCPU).dtype(at::kFloat)),
-      heads_(config.heads),
+      config_(config),
       dropout_(static_cast<float>(dropout)),
       random_(seed) {}
 
@@ -153,7 +100,7 @@ at::Tensor FusedKernels::Embed(const Linear& table,
 at::Tensor FusedKernels::Apply(const Linear& layer, const Matrix& x,
                                Activation activation) {
   if (activation != Activation::kNone && activation != Activation::kRelu)
-    return AtenKernels::Apply(layer, x, activation);
+    return AtenKernels::Activate(Fused(layer, x, {}, {}), activation);
   return Fused(layer, x, {}, {.relu = activation == Activation::kRelu});
 }
 
@@ -165,9 +112,10 @@ at::Tensor FusedKernels::ApplyAndAdd(const Linear& layer, const Matrix& x,
 at::Tensor FusedKernels::Fused(const Linear& layer, const Matrix& x,
                                const Matrix& residual,
                                simd::Epilogue epilogue) {
-  std::vector<at::Tensor> inputs = {x, layer.weight, layer.bias};
+  const at::Tensor bias = BiasOrZeros(layer.bias, layer.weight);
+  std::vector<at::Tensor> inputs = {x, layer.weight, bias};
   if (residual.defined()) inputs.push_back(residual);
-  epilogue.bias = RowData(layer.bias);
+  epilogue.bias = RowData(bias);
   epilogue.residual = RowData(residual);
   bool sparse = false;
   at::Tensor result = Differentiable(inputs, [&]() -> Differentiated {
@@ -194,14 +142,19 @@ at::Tensor FusedKernels::Fused(const Linear& layer, const Matrix& x,
   return result;
 }
 
-at::Tensor FusedKernels::Normalize(const Norm& norm, const Matrix& x) {
+at::Tensor FusedKernels::Normalize(const Norm& norm, const Matrix& x) const {
   const size_t width = x.size(1);
-  const auto backward = [x, weight = norm.weight, width](const at::Tensor& dy) {
+  const at::Tensor bias = BiasOrZeros(norm.bias, norm.weight);
+  const simd::Normalization how{.weight = RowData(norm.weight),
+                                .epsilon = config_.norm_epsilon,
+                                .centres = !config_.rms_norm};
+  const auto backward = [x, weight = norm.weight, how,
+                         width](const at::Tensor& dy) {
     const at::Tensor of_x = x.new_empty(x.sizes());
-    const at::Tensor of_weight = ThreadSums(x, x.size(1));
+    const at::Tensor of_weight = ThreadSums(x, weight.size(0));
     const at::Tensor of_bias = ThreadSums(x, x.size(1));
     ShareOut(0, x.size(0), [&](int thread, size_t from, size_t to) {
-      simd::LayerNormBackward({from, to, width}, RowData(x), RowData(weight),
+      simd::LayerNormBackward({from, to, width}, RowData(x), how,
                               {.dy = RowData(dy),
                                .x = RowData(of_x),
                                .weight = RowData(of_weight, thread),
@@ -209,19 +162,19 @@ at::Tensor FusedKernels::Normalize(const Norm& norm, const Matrix& x) {
     });
     return Gradients{of_x, of_weight.sum(0), of_bias.sum(0)};
   };
-  return Differentiable({x, norm.weight, norm.bias}, [&]() -> Differentiated {
+  return Differentiable({x, norm.weight, bias}, [&]() -> Differentiated {
     const at::Tensor y = x.new_empty(x.sizes());
     ShareOut(0, x.size(0), [&](int, size_t from, size_t to) {
-      simd::LayerNorm({from, to, width}, RowData(x), RowData(norm.weight),
-                      RowData(norm.bias), RowData(y));
+      simd::LayerNorm({from, to, width}, RowData(x), how, RowData(bias),
+                      RowData(y));
     });
     return {y, backward};
   });
 }
 
 AtenKernels::Attention FusedKernels::Plan(const AttentionPlan& plan,
-                                          const Bias& /*bias*/) const {
-  return SentenceWiseAttention(plan, heads_);
+                                          const Bias& bias) const {
+  return SentenceWiseAttention(config_, plan, bias);
 }
 
 // The gradients are worked out along with the loss, while the logits are at
@@ -231,8 +184,7 @@ at::Tensor FusedKernels::CrossEntropy(const Linear& output, const Matrix& x,
                                       double smoothing) {
   const int64_t rows = x.size(0);
   const int64_t width = output.weight.size(0);
-  const at::Tensor bias =
-      output.bias.defined() ? output.bias : x.new_zeros({width});
+  const at::Tensor bias = BiasOrZeros(output.bias, output.weight);
   const bool wants_gradients = c10::GradMode::is_enabled();
   return Differentiable({x, output.weight, bias}, [&]() -> Differentiated {
     CpuProduct product(x, output.weight);

@@ -22,15 +22,6 @@ class FusedKernels {
   using Norm = AtenKernels::Norm;
   using Bias = AtenKernels::Bias;
 
-  // They know only the layers of our own models, and of Marian's.
-  static bool CanTrain(const ModelConfig& config) {
-    return config.biases && !config.rms_norm &&
-           config.norm_epsilon == kNormEpsilon && config.scale_attention &&
-           config.head_width == 0 && !config.gated &&
-           config.relative_buckets == 0 &&
-           config.activation != Activation::kGeluTanh;
-  }
-
   // `seed` decides the dropout.
   FusedKernels(const ModelConfig& config, double dropout, uint64_t seed);
 
@@ -43,9 +34,9 @@ class FusedKernels {
   static Matrix Gate(const Matrix& x, const Matrix& gate) {
     return x.mul(gate);
   }
-  static Matrix Normalize(const Norm& norm, const Matrix& x);
+  Matrix Normalize(const Norm& norm, const Matrix& x) const;
 
-  // `plan` must come from AttentionPlan::Between, and `bias` be undefined.
+  // `plan` must come from AttentionPlan::Between.
   AtenKernels::Attention Plan(const AttentionPlan& plan,
                               const Bias& bias = {}) const;
 
@@ -63,7 +54,7 @@ class FusedKernels {
                simd::Epilogue epilogue);
 
   AtenKernels plain_;  // Without dropout.
-  int heads_;
+  ModelConfig config_;
   float dropout_;
   Random random_;
   Matrix sparse_output_;  // The last layer's, if its ReLU left mostly zeros.

@@ -33,6 +33,8 @@ void ExpectFusedEqualsPlain(const ModelConfig& config, float shift) {
   }
   EXPECT_NEAR(totals[1], totals[0], 1e-4);
   for (const auto& [name, plain] : weights[0]) {
+    ASSERT_EQ(weights[1][name].grad().defined(), plain.grad().defined());
+    if (!plain.grad().defined()) continue;
     EXPECT_LT(weights[1][name].grad().sub(plain.grad()).norm().item<double>(),
               1e-5 + 1e-3 * plain.grad().norm().item<double>())
         << name;
@@ -53,6 +55,15 @@ TEST_P(FusedKernelsTest, LossesAndGradientsEqualThePlainOnes) {
   ConfigureTorch(1);
   ExpectFusedEqualsPlain(wide, 0);
   ExpectFusedEqualsPlain(wide, -2);
+}
+
+TEST_P(FusedKernelsTest, TheyEqualThePlainOnesForBothFormsOfT5) {
+  ModelConfig config = TinyConfig(NormPlacement::kPre, /*joint=*/true);
+  config.max_positions = 40;
+  ConfigureTorch(2);
+  for (const bool tied : {true, false})
+    ExpectFusedEqualsPlain(AsT5(config, tied), 0);
+  ConfigureTorch(1);
 }
 
 at::Tensor Filled(const std::vector<int64_t>& shape, float value) {

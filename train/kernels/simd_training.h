@@ -46,7 +46,12 @@ struct EpilogueGradient {
 };
 void FinishLinearBackward(const Block& block, const EpilogueGradient& gradient);
 
-void LayerNorm(const Block& block, const float* x, const float* weight,
+struct Normalization {
+  const float* weight = nullptr;
+  float epsilon = 0;
+  bool centres = true;  // If not, it is T5's root mean square norm.
+};
+void LayerNorm(const Block& block, const float* x, const Normalization& norm,
                const float* bias, float* y);
 
 struct LayerNormGradient {
@@ -55,7 +60,8 @@ struct LayerNormGradient {
   float* weight = nullptr;  // This and the next are added to.
   float* bias = nullptr;
 };
-void LayerNormBackward(const Block& block, const float* x, const float* weight,
+void LayerNormBackward(const Block& block, const float* x,
+                       const Normalization& norm,
                        const LayerNormGradient& gradient);
 
 // Returns the summed, label-smoothed cross-entropy of `logits` + `bias`, and
@@ -114,10 +120,23 @@ struct SentenceAttention {
   bool causal = false;
   const float* queries = nullptr;
   const float* keys = nullptr;
+  float scale = 1;  // Of the scores.
+
+  // Null, or [heads, 2 * reach + 1]: what is added to a score, by the place of
+  // the key less that of the query.
+  const float* bias = nullptr;
+  size_t reach = 0;
 };
 void AttendSentence(const SentenceAttention& sentence, float* y);
-void AttendSentenceBackward(const SentenceAttention& sentence, const float* dy,
-                            float* query_gradient, float* key_gradient);
+
+struct AttentionGradient {
+  const float* dy = nullptr;
+  float* queries = nullptr;
+  float* keys = nullptr;
+  float* bias = nullptr;  // Is added to. May be null.
+};
+void AttendSentenceBackward(const SentenceAttention& sentence,
+                            const AttentionGradient& gradient);
 
 }  // namespace tokendrop::simd
 

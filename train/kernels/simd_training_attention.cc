@@ -5,7 +5,6 @@
 // of a head.
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 #include "model/backends/cpu/simd_targets.h"
@@ -82,7 +81,7 @@ class Head {
       : s_(sentence),
         width_(s_.width / s_.heads),
         lanes_(hwy::RoundUpTo(s_.query_count, kLanes)),
-        scale_(1 / std::sqrt(static_cast<float>(width_))) {
+        scale_(s_.scale) {
     thread_local std::vector<float> scratch;
     scratch.assign((width_ + 2 * s_.key_count) * lanes_, 0);
     transposed_ = scratch.data();
@@ -97,17 +96,33 @@ class Head {
     SumOverKeys(weights_, s_.keys + s_.width + column, y + column);
   }
 
-  void Backward(size_t column, const float* dy, float* query_gradient,
-                float* key_gradient) {
+  void Backward(size_t column, const AttentionGradient& gradient) {
+    const auto& [dy, query_gradient, key_gradient, bias_gradient] = gradient;
     Weigh(column);
     SumOverQueries(weights_, dy + column, key_gradient + s_.width + column);
     DotEach(s_.keys + s_.width + column, dy + column, score_gradient_);
     SoftmaxBackward();
+    if (float* sums = bias_gradient; sums != nullptr) {
+      ForEachBias(column, [&](size_t score, size_t bias) {
+        sums[bias] += score_gradient_[score] / scale_;
+      });
+    }
     SumOverKeys(score_gradient_, s_.keys + column, query_gradient + column);
     SumOverQueries(score_gradient_, s_.queries + column, key_gradient + column);
   }
 
  private:
+  // Calls `visit(place of a score, place of its bias)`.
+  template <typename Visit>
+  void ForEachBias(size_t column, Visit visit) const {
+    const size_t last = 2 * s_.reach;
+    const size_t row = column / width_ * (last + 1);
+    for (size_t k = 0; k < s_.key_count; ++k) {
+      for (size_t q = 0; q < s_.query_count; ++q)
+        visit(k * lanes_ + q, row + std::clamp(s_.reach + k, q, q + last) - q);
+    }
+  }
+
   // [K, H] and [Q, H] give [K, Q].
   void DotEach(const float* by_key, const float* by_query, float* result) {
     for (size_t q = 0; q < s_.query_count; ++q) {
@@ -134,6 +149,12 @@ class Head {
 
   void Weigh(size_t column) {
     DotEach(s_.keys + column, s_.queries + column, weights_);
+    if (s_.bias != nullptr) {
+      const float inverse = 1 / scale_;
+      ForEachBias(column, [&](size_t score, size_t bias) {
+        weights_[score] += s_.bias[bias] * inverse;
+      });
+    }
     const size_t keys = s_.key_count;
     const size_t stride = lanes_;
     for (size_t q = 0; q < stride; q += kLanes) {
@@ -196,11 +217,10 @@ void AttendSentenceImpl(const SentenceAttention& sentence, float* y) {
 }
 
 void AttendSentenceBackwardImpl(const SentenceAttention& sentence,
-                                const float* dy, float* query_gradient,
-                                float* key_gradient) {
+                                const AttentionGradient& gradient) {
   Head head(sentence);
   for (size_t column = 0; column < sentence.width; column += head.width())
-    head.Backward(column, dy, query_gradient, key_gradient);
+    head.Backward(column, gradient);
 }
 
 }  // namespace
@@ -217,10 +237,9 @@ void AttendSentence(const SentenceAttention& sentence, float* y) {
   HWY_DYNAMIC_DISPATCH(AttendSentenceImpl)(sentence, y);
 }
 
-void AttendSentenceBackward(const SentenceAttention& sentence, const float* dy,
-                            float* query_gradient, float* key_gradient) {
-  HWY_DYNAMIC_DISPATCH(AttendSentenceBackwardImpl)(sentence, dy, query_gradient,
-                                                   key_gradient);
+void AttendSentenceBackward(const SentenceAttention& sentence,
+                            const AttentionGradient& gradient) {
+  HWY_DYNAMIC_DISPATCH(AttendSentenceBackwardImpl)(sentence, gradient);
 }
 
 }  // namespace tokendrop::simd

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "model/backends/cpu/simd_targets.h"
-#include "model/transformer/config.h"
 #include "train/kernels/simd_training.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -99,21 +98,24 @@ HWY_FLATTEN void FinishLinearBackwardImpl(const Block& block,
   }
 }
 
-// A row's values, centred and scaled to unit variance.
+// A row's values, centred if the norm does that, and scaled to a mean square
+// of 1.
 class Standardized {
  public:
-  HWY_INLINE Standardized(const float* row, size_t width) : row_(row) {
+  HWY_INLINE Standardized(const float* row, size_t width,
+                          const Normalization& norm)
+      : row_(row) {
     const float share = 1 / static_cast<float>(width);
     Vector sum = Set(0);
     Along(width, [&](size_t i, size_t left)
                      HWY_ATTR { sum = hn::Add(sum, Load(row + i, left)); });
-    mean_ = hn::ReduceSum(kTag, sum) * share;
+    mean_ = norm.centres ? hn::ReduceSum(kTag, sum) * share : 0;
     Vector squares = Set(0);
     Along(width, [&](size_t i, size_t left) HWY_ATTR {
       const Vector centred = hn::Sub(Load(row + i, left, mean_), Set(mean_));
       squares = hn::MulAdd(centred, centred, squares);
     });
-    scale_ = 1 / std::sqrt(hn::ReduceSum(kTag, squares) * share + kNormEpsilon);
+    scale_ = 1 / std::sqrt(hn::ReduceSum(kTag, squares) * share + norm.epsilon);
   }
 
   HWY_INLINE Vector At(size_t i, size_t left) const {
@@ -129,11 +131,12 @@ class Standardized {
 };
 
 HWY_FLATTEN void LayerNormImpl(const Block& block, const float* x,
-                               const float* weight, const float* bias,
+                               const Normalization& norm, const float* bias,
                                float* y) {
+  const float* weight = norm.weight;
   const size_t width = block.width;
   for (size_t at = block.first * width; at < block.end * width; at += width) {
-    const Standardized row(x + at, width);
+    const Standardized row(x + at, width, norm);
     Along(width, [&](size_t i, size_t left) HWY_ATTR {
       Store(hn::MulAdd(row.At(i, left), Load(weight + i, left),
                        Load(bias + i, left)),
@@ -143,15 +146,17 @@ HWY_FLATTEN void LayerNormImpl(const Block& block, const float* x,
 }
 
 // With z the standardized row and d = dy * weight, the gradient of the row is
-// scale * (d - mean(d) - z * mean(d * z)).
+// scale * (d - mean(d) - z * mean(d * z)), without mean(d) if it is not
+// centred.
 HWY_FLATTEN void LayerNormBackwardImpl(const Block& block, const float* x,
-                                       const float* weight,
+                                       const Normalization& norm,
                                        const LayerNormGradient& gradient) {
+  const float* weight = norm.weight;
   const LayerNormGradient g = gradient;
   const size_t width = block.width;
   const Vector share = Set(1 / static_cast<float>(width));
   for (size_t at = block.first * width; at < block.end * width; at += width) {
-    const Standardized row(x + at, width);
+    const Standardized row(x + at, width, norm);
     Vector sum = Set(0);
     Vector along = Set(0);
     Along(width, [&](size_t i, size_t left) HWY_ATTR {
@@ -163,7 +168,7 @@ HWY_FLATTEN void LayerNormBackwardImpl(const Block& block, const float* x,
       AddTo(g.weight + i, hn::Mul(dy, z), left);
       AddTo(g.bias + i, dy, left);
     });
-    sum = hn::Mul(hn::SumOfLanes(kTag, sum), share);
+    sum = norm.centres ? hn::Mul(hn::SumOfLanes(kTag, sum), share) : Set(0);
     along = hn::Mul(hn::SumOfLanes(kTag, along), share);
     Along(width, [&](size_t i, size_t left) HWY_ATTR {
       const Vector centred =
@@ -240,14 +245,15 @@ void FinishLinearBackward(const Block& block,
   HWY_DYNAMIC_DISPATCH(FinishLinearBackwardImpl)(block, gradient);
 }
 
-void LayerNorm(const Block& block, const float* x, const float* weight,
+void LayerNorm(const Block& block, const float* x, const Normalization& norm,
                const float* bias, float* y) {
-  HWY_DYNAMIC_DISPATCH(LayerNormImpl)(block, x, weight, bias, y);
+  HWY_DYNAMIC_DISPATCH(LayerNormImpl)(block, x, norm, bias, y);
 }
 
-void LayerNormBackward(const Block& block, const float* x, const float* weight,
+void LayerNormBackward(const Block& block, const float* x,
+                       const Normalization& norm,
                        const LayerNormGradient& gradient) {
-  HWY_DYNAMIC_DISPATCH(LayerNormBackwardImpl)(block, x, weight, gradient);
+  HWY_DYNAMIC_DISPATCH(LayerNormBackwardImpl)(block, x, norm, gradient);
 }
 
 double SoftmaxLoss(const Block& block, const SoftmaxLossCall& call) {

@@ -75,7 +75,7 @@ Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
                      const PassOptions& pass) {
   ModelConfig shortened = config;  // Spares computing positions never used.
   shortened.max_positions = batch.Longest();
-  if (pass.fused && FusedKernels::CanTrain(config)) {
+  if (pass.fused) {
     return Compute(FusedKernels(shortened, pass.dropout, pass.seed), config,
                    weights, batch, options);
   }

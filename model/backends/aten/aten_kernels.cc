@@ -62,7 +62,10 @@ at::Tensor AtenKernels::Embed(const Linear& table, const at::Tensor& ids,
 
 at::Tensor AtenKernels::Apply(const Linear& layer, const Matrix& x,
                               Activation activation) {
-  at::Tensor y = at::linear(x, layer.weight, layer.bias);
+  return Activate(at::linear(x, layer.weight, layer.bias), activation);
+}
+
+at::Tensor AtenKernels::Activate(Matrix y, Activation activation) {
   switch (activation) {
     case Activation::kRelu:
       return y.relu_();

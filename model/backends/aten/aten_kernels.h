@@ -46,6 +46,9 @@ class AtenKernels {
   static Matrix Apply(const Linear& layer, const Matrix& x,
                       Activation activation = Activation::kNone);
 
+  // May overwrite `y`.
+  static Matrix Activate(Matrix y, Activation activation);
+
   // Dropout(x W' + b) + residual.
   Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
                      const Matrix& residual) const;
