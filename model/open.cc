@@ -18,7 +18,7 @@ const char* WhyNoConfig(const std::string& folder) {
     return "no such folder (a model on Hugging Face's hub must be downloaded "
            "first)";
   }
-  if (PathExists(JoinPath(folder, "adapter_config.json")))
+  if (PathExists(JoinPath(folder, kAdapterConfigFile)))
     return "it is an adapter, so give it with --adapter after its model";
   return PathExists(JoinPath(folder, "snapshots"))
              ? "name one of the folders in its snapshots/"

@@ -12,9 +12,18 @@
 #include "core/unicode.h"
 #include "model/huggingface/family.h"
 #include "model/transformer/weight_reader.h"
+#include "model/weights/safetensors.h"
 
 namespace tokendrop {
 namespace {
+
+constexpr const char* kPeftPrefix = "base_model.model.";
+
+// The layer of transformers' model that holds our tensor `weight`.
+std::string ModuleName(const ModelConfig& config, const std::string& weight) {
+  const std::string name = FamilyOf(config).tensor_name(config, weight);
+  return name.substr(0, name.rfind('.'));
+}
 
 // What is added to one weight: `up` times `down`.
 struct Update {
@@ -101,9 +110,7 @@ absl::StatusOr<std::map<std::string, Update>> ReadUpdates(
     const bool is_linear = spec.initializer == Initializer::kXavier ||
                            spec.name == "lm_head.weight";
     if (!is_linear) continue;
-    std::string stem =
-        "base_model.model." + FamilyOf(config).tensor_name(config, spec.name);
-    stem.resize(stem.rfind('.'));
+    const std::string stem = kPeftPrefix + ModuleName(config, spec.name);
     if (!file.tensors.contains(stem + ".lora_A.weight")) continue;
     ours.push_back(spec.name);
     theirs.push_back({stem + ".lora_B.weight", {spec.shape[0], settings.rank}});
@@ -125,17 +132,49 @@ absl::StatusOr<std::map<std::string, Update>> ReadUpdates(
 
 }  // namespace
 
+void Merge(const Adapter& adapter, HostTensors& weights) {
+  for (auto& [name, weight] : weights) {
+    if (!adapter.factors.contains(UpName(name))) continue;
+    Update{adapter.factors.at(UpName(name)), adapter.factors.at(DownName(name))}
+        .AddTo(0, absl::MakeSpan(weight.values));
+  }
+}
+
+FolderFiles AdapterFiles(const Adapter& adapter, const ModelConfig& config) {
+  Safetensors file{.metadata = {{"format", "pt"}}};
+  std::vector<std::string> modules;
+  int64_t rank = 0;
+  for (const TensorSpec& spec : TensorTable(config)) {
+    if (!adapter.factors.contains(UpName(spec.name))) continue;
+    const std::string stem =
+        kPeftPrefix + modules.emplace_back(ModuleName(config, spec.name));
+    const HostTensor& down = adapter.factors.at(DownName(spec.name));
+    rank = down.shape[0];
+    file.tensors[stem + ".lora_A.weight"] = down;
+    file.tensors[stem + ".lora_B.weight"] =
+        adapter.factors.at(UpName(spec.name));
+  }
+  const Json json = {{"peft_type", "LORA"},
+                     {"task_type", "SEQ_2_SEQ_LM"},
+                     {"base_model_name_or_path", adapter.base},
+                     {"r", rank},
+                     {"lora_alpha", rank},
+                     {"target_modules", modules}};
+  return {{kAdapterConfigFile, DumpJson(json, 2) + "\n"},
+          {kAdapterWeightsFile, Serialize(file)}};
+}
+
 absl::StatusOr<LazyCheckpoint> WithAdapter(LazyCheckpoint base,
                                            const std::string& base_folder,
                                            const std::string& folder) {
-  const std::string config_path = JoinPath(folder, "adapter_config.json");
+  const std::string config_path = JoinPath(folder, kAdapterConfigFile);
   TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(config_path));
   TD_ASSIGN_OR_RETURN(const Json json, About(config_path, ParseJson(text)));
   TD_ASSIGN_OR_RETURN(const Settings settings,
                       About(config_path, ReadSettings(json)));
   TD_RETURN_IF_ERROR(About(config_path, CheckBase(settings.base, base_folder)));
   const std::string older = JoinPath(folder, "adapter_model.bin");
-  const std::string newer = JoinPath(folder, "adapter_model.safetensors");
+  const std::string newer = JoinPath(folder, kAdapterWeightsFile);
   TD_ASSIGN_OR_RETURN(
       auto updates,
       ReadUpdates(PathExists(older) && !PathExists(newer) ? older : newer,

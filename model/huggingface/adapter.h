@@ -5,8 +5,31 @@
 
 #include "absl/status/statusor.h"
 #include "model/checkpoint/checkpoint.h"
+#include "model/huggingface/folder_files.h"
 
 namespace tokendrop {
+
+// The names of the two factors of what is added to the tensor `weight`.
+inline std::string DownName(const std::string& weight) {
+  return weight + ".lora_A";  // [rank, inputs]
+}
+inline std::string UpName(const std::string& weight) {
+  return weight + ".lora_B";  // [outputs, rank]
+}
+
+inline constexpr const char* kAdapterConfigFile = "adapter_config.json";
+inline constexpr const char* kAdapterWeightsFile = "adapter_model.safetensors";
+
+// A low-rank adapter: each weight that has factors gets their product added.
+struct Adapter {
+  std::string base;  // The name of the model's folder.
+  HostTensors factors;
+};
+
+void Merge(const Adapter& adapter, HostTensors& weights);
+
+// The contents of a PEFT LoRA folder. `adapter` must have factors.
+FolderFiles AdapterFiles(const Adapter& adapter, const ModelConfig& config);
 
 // Gives `base` with the PEFT LoRA adapter in `folder` added to each weight as
 // it is read (Hu et al. 2021, equation 3).
