@@ -9,6 +9,6 @@ target_compile_options(tokendrop_train_simd PRIVATE -O3)
 tokendrop_library(tokendrop_train_kernels
   SOURCES
     arithmetic.cc cpu_product.cc custom_operation.cc fused_kernels.cc
-    sentence_attention.cc
+    sentence_attention.cc trained_weights.cc
   PUBLIC tokendrop_aten
   PRIVATE OpenMP::OpenMP_CXX tokendrop_train_simd ${TORCH_LIBRARIES})

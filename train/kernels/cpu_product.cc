@@ -90,20 +90,41 @@ void AddSparseOuter(const at::Tensor& sparse, const at::Tensor& x,
 
 }  // namespace
 
-// BLAS is faster on a weight that it need not transpose.
-CpuProduct::CpuProduct(at::Tensor x, at::Tensor weight, bool sparse_input)
+CpuProduct::CpuProduct(at::Tensor x, TrainedLayer layer, Options options)
     : x_(std::move(x)),
-      weight_(std::move(weight)),
-      transposed_(Transposed(weight_)),
-      sparse_(sparse_input ? Sparse::kInput : Sparse::kNothing) {}
+      layer_(std::move(layer)),
+      sparse_(options.sparse_input ? Sparse::kInput : Sparse::kNothing),
+      bf16_(options.bf16) {
+  if (layer_.down.defined()) narrow_ = x_.mm(layer_.down.t());
+}
+
+std::vector<at::Tensor> CpuProduct::Inputs(const at::Tensor& x,
+                                           const TrainedLayer& layer) {
+  if (!layer.down.defined()) return {x, layer.weight};
+  return {x, layer.weight, layer.down, layer.up};
+}
+
+// BLAS is faster on a weight that it need not transpose.
+const at::Tensor& CpuProduct::transposed() const {
+  at::Tensor& kept = layer_.layouts->transposed;
+  if (!kept.defined()) kept = Transposed(layer_.weight);
+  return kept;
+}
+
+const at::Tensor& CpuProduct::in_bf16() const {
+  at::Tensor& kept = layer_.layouts->in_bf16;
+  if (!kept.defined()) kept = layer_.weight.to(at::kBFloat16);
+  return kept;
+}
 
 int64_t CpuProduct::rows_at_once() const {
+  const at::Tensor& weight = layer_.weight;
   const int64_t widest = sparse_ == Sparse::kInput
-                             ? std::max(x_.size(1), weight_.size(0))
-                             : weight_.size(0);
+                             ? std::max(x_.size(1), weight.size(0))
+                             : weight.size(0);
   // With fewer rows, BLAS would spend its time fetching the weight.
   const int64_t fewest =
-      std::max<int64_t>(128, std::ranges::min(weight_.sizes()));
+      std::max<int64_t>(128, std::ranges::min(weight.sizes()));
   const int64_t most = std::max(fewest, kCachedValues / widest) * ThreadCount();
   const int64_t runs = (x_.size(0) + most - 1) / most;
   return (x_.size(0) + runs - 1) / runs;
@@ -112,42 +133,77 @@ int64_t CpuProduct::rows_at_once() const {
 void CpuProduct::Forward(int64_t first, const at::Tensor& y) const {
   const at::Tensor x = x_.narrow(0, first, y.size(0));
   if (sparse_ == Sparse::kInput) {
-    SparseTimes(x, transposed_, y);
+    SparseTimes(x, transposed(), y);
+  } else if (bf16_) {
+    y.copy_(x.to(at::kBFloat16).mm(in_bf16().t()));
   } else {
-    Multiply(x, transposed_, y);
+    Multiply(x, transposed(), y);
   }
+  if (narrow_.defined())
+    y.addmm_(narrow_.narrow(0, first, y.size(0)), layer_.up.t());
+}
+
+void CpuProduct::StartGradients() {
+  const at::Tensor& weight = layer_.weight;
+  if (x_.requires_grad()) of_x_ = x_.new_empty(x_.sizes());
+  if (weight.requires_grad()) {
+    of_weight_ = x_.new_zeros(
+        (sparse_ == Sparse::kInput ? transposed() : weight).sizes());
+  }
+  if (!narrow_.defined()) return;
+  of_down_ = x_.new_zeros(layer_.down.sizes());
+  of_up_ = x_.new_zeros({narrow_.size(1), weight.size(0)});
 }
 
 void CpuProduct::Backward(int64_t first, const at::Tensor& dy) {
-  if (first == 0) {
-    of_x_ = x_.new_empty(x_.sizes());
-    of_weight_ = x_.new_zeros(
-        (sparse_ == Sparse::kInput ? transposed_ : weight_).sizes());
-  }
-  const at::Tensor x = x_.narrow(0, first, dy.size(0));
-  const at::Tensor dx = of_x_.narrow(0, first, dy.size(0));
-  switch (sparse_) {
-    case Sparse::kNothing:
-      Multiply(dy, weight_, dx);
-      Multiply(dy.t(), x, of_weight_, /*adds=*/true);
-      break;
-    case Sparse::kInput:
-      Cover(x, dy.size(1), /*by_columns=*/false,
-            [&](auto& block, auto& product) {
-              simd::TimesWhereSparse(block, product, RowData(dy),
-                                     RowData(transposed_), RowData(dx));
-            });
-      AddSparseOuter(x, dy, of_weight_);
-      break;
-    case Sparse::kGradient:
-      SparseTimes(dy, weight_, dx);
-      AddSparseOuter(dy, x, of_weight_);
-      break;
+  if (first == 0) StartGradients();
+  const auto run = [&](const at::Tensor& all) {
+    return all.narrow(0, first, dy.size(0));
+  };
+  const at::Tensor x = run(x_);
+  if (of_x_.defined()) InputBackward(x, dy, run(of_x_));
+  if (of_weight_.defined()) WeightBackward(x, dy);
+  if (!narrow_.defined()) return;
+  const at::Tensor of_narrow = dy.mm(layer_.up);
+  of_up_.addmm_(run(narrow_).t(), dy);
+  of_down_.addmm_(of_narrow.t(), x);
+  if (of_x_.defined()) run(of_x_).addmm_(of_narrow, layer_.down);
+}
+
+void CpuProduct::InputBackward(const at::Tensor& x, const at::Tensor& dy,
+                               const at::Tensor& dx) const {
+  if (sparse_ == Sparse::kInput) {
+    const float* weight = RowData(transposed());
+    Cover(x, dy.size(1), /*by_columns=*/false, [&](auto& block, auto& product) {
+      simd::TimesWhereSparse(block, product, RowData(dy), weight, RowData(dx));
+    });
+  } else if (sparse_ == Sparse::kGradient) {
+    SparseTimes(dy, layer_.weight, dx);
+  } else if (bf16_) {
+    dx.copy_(dy.to(at::kBFloat16).mm(in_bf16()));
+  } else {
+    Multiply(dy, layer_.weight, dx);
   }
 }
 
-at::Tensor CpuProduct::weight_gradient() const {
-  return sparse_ == Sparse::kInput ? Transposed(of_weight_) : of_weight_;
+void CpuProduct::WeightBackward(const at::Tensor& x,
+                                const at::Tensor& dy) const {
+  if (sparse_ == Sparse::kInput) {
+    AddSparseOuter(x, dy, of_weight_);
+  } else if (sparse_ == Sparse::kGradient) {
+    AddSparseOuter(dy, x, of_weight_);
+  } else if (bf16_) {
+    of_weight_.add_(dy.to(at::kBFloat16).t().mm(x.to(at::kBFloat16)));
+  } else {
+    Multiply(dy.t(), x, of_weight_, /*adds=*/true);
+  }
+}
+
+std::vector<at::Tensor> CpuProduct::Gradients() const {
+  const bool turned = sparse_ == Sparse::kInput && of_weight_.defined();
+  const at::Tensor of_weight = turned ? Transposed(of_weight_) : of_weight_;
+  if (!of_up_.defined()) return {of_x_, of_weight};
+  return {of_x_, of_weight, of_down_, of_up_.t()};
 }
 
 }  // namespace tokendrop

@@ -4,6 +4,9 @@
 #include <ATen/core/Tensor.h>
 
 #include <cstdint>
+#include <vector>
+
+#include "train/kernels/trained_weights.h"
 
 namespace tokendrop {
 
@@ -14,13 +17,23 @@ inline float* RowData(const at::Tensor& tensor, int64_t row = 0) {
   return tensor.data_ptr<float>() + row * tensor.stride(0);
 }
 
-// x W' and its gradients, a run of rows at a time, so that the caller finds
-// each run still in the cache. Nothing is recorded for autograd.
+// A layer's product with x, without its bias, and the gradients of those of its
+// factors that want one. It goes a run of rows at a time, so that the caller
+// finds each run still in the cache. Nothing is recorded for autograd.
 class CpuProduct {
  public:
-  // `sparse_input` says that `x` is a ReLU's output and mostly zeros. They are
-  // then skipped, and their gradient, which the ReLU discards, is left zero.
-  CpuProduct(at::Tensor x, at::Tensor weight, bool sparse_input = false);
+  struct Options {
+    // `x` is a ReLU's output and mostly zeros. They are then skipped, and their
+    // gradient, which the ReLU discards, is not right.
+    bool sparse_input = false;
+
+    bool bf16 = false;  // For the dense products with the weight.
+  };
+  CpuProduct(at::Tensor x, TrainedLayer layer, Options options);
+
+  // `x`, the weight, and the adapter's factors if there are any.
+  static std::vector<at::Tensor> Inputs(const at::Tensor& x,
+                                        const TrainedLayer& layer);
 
   // The length of a run.
   int64_t rows_at_once() const;
@@ -29,10 +42,11 @@ class CpuProduct {
   void Forward(int64_t first, const at::Tensor& y) const;
 
   // Takes the gradient of the product's rows from `first` on, for each run in
-  // order. After the last, the two gradients are whole.
+  // order. After the last, the gradients are whole.
   void Backward(int64_t first, const at::Tensor& dy);
-  at::Tensor input_gradient() const { return of_x_; }
-  at::Tensor weight_gradient() const;
+
+  // Those of Inputs. One that is not wanted is undefined.
+  std::vector<at::Tensor> Gradients() const;
 
   // Makes Backward skip the zeros of `dy`.
   void ExpectSparseGradient() { sparse_ = Sparse::kGradient; }
@@ -40,12 +54,23 @@ class CpuProduct {
  private:
   enum class Sparse : uint8_t { kNothing, kInput, kGradient };
 
-  at::Tensor x_;           // [R, in]
-  at::Tensor weight_;      // [out, in]
-  at::Tensor transposed_;  // [in, out]
+  const at::Tensor& transposed() const;  // [in, out]
+  const at::Tensor& in_bf16() const;
+
+  void StartGradients();
+  void InputBackward(const at::Tensor& x, const at::Tensor& dy,
+                     const at::Tensor& dx) const;
+  void WeightBackward(const at::Tensor& x, const at::Tensor& dy) const;
+
+  at::Tensor x_;  // [R, in]
+  TrainedLayer layer_;
   Sparse sparse_;
+  bool bf16_;
+  at::Tensor narrow_;  // x down' [R, rank]
   at::Tensor of_x_;
   at::Tensor of_weight_;  // Transposed with a sparse input.
+  at::Tensor of_down_;
+  at::Tensor of_up_;  // Transposed.
 };
 
 }  // namespace tokendrop

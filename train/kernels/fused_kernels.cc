@@ -64,17 +64,20 @@ Gradients LinearBackward(CpuProduct product, const at::Tensor& dy,
     product.Backward(
         first, masks ? masked.narrow(0, 0, count) : dy.narrow(0, first, count));
   }
-  return {product.input_gradient(), product.weight_gradient(), sums.sum(0)};
+  Gradients gradients = product.Gradients();
+  gradients.push_back(sums.sum(0));
+  return gradients;
 }
 
 }  // namespace
 
 FusedKernels::FusedKernels(const ModelConfig& config, double dropout,
-                           uint64_t seed)
+                           uint64_t seed, bool bf16)
     : plain_(config, at::device(at::kCPU).dtype(at::kFloat)),
       config_(config),
       dropout_(static_cast<float>(dropout)),
-      random_(seed) {}
+      random_(seed),
+      bf16_(bf16) {}
 
 at::Tensor FusedKernels::Embed(const Linear& table,
                                absl::Span<const TokenId> ids,
@@ -90,7 +93,7 @@ at::Tensor FusedKernels::Embed(const Linear& table,
     });
     return y;
   };
-  const at::Tensor x = plain_.Embed(table, ids, positions);
+  const at::Tensor x = plain_.Embed({table.weight}, ids, positions);
   return Differentiable({x}, [&]() -> Differentiated {
     return {drop(x),
             [drop](const at::Tensor& dy) { return Gradients{drop(dy)}; }};
@@ -113,13 +116,15 @@ at::Tensor FusedKernels::Fused(const Linear& layer, const Matrix& x,
                                const Matrix& residual,
                                simd::Epilogue epilogue) {
   const at::Tensor bias = BiasOrZeros(layer.bias, layer.weight);
-  std::vector<at::Tensor> inputs = {x, layer.weight, bias};
+  std::vector<at::Tensor> inputs = CpuProduct::Inputs(x, layer);
+  inputs.push_back(bias);
   if (residual.defined()) inputs.push_back(residual);
   epilogue.bias = RowData(bias);
   epilogue.residual = RowData(residual);
   bool sparse = false;
   at::Tensor result = Differentiable(inputs, [&]() -> Differentiated {
-    CpuProduct product(x, layer.weight, x.is_same(sparse_output_));
+    CpuProduct product(
+        x, layer, {.sparse_input = x.is_same(sparse_output_), .bf16 = bf16_});
     const at::Tensor y = x.new_empty({x.size(0), layer.weight.size(0)});
     const auto active =
         static_cast<double>(LinearForward(product, epilogue, y));
@@ -181,13 +186,13 @@ AtenKernels::Attention FusedKernels::Plan(const AttentionPlan& plan,
 // hand, and the backward pass only scales them.
 at::Tensor FusedKernels::CrossEntropy(const Linear& output, const Matrix& x,
                                       absl::Span<const TokenId> labels,
-                                      double smoothing) {
+                                      double smoothing) const {
   const int64_t rows = x.size(0);
   const int64_t width = output.weight.size(0);
   const at::Tensor bias = BiasOrZeros(output.bias, output.weight);
   const bool wants_gradients = c10::GradMode::is_enabled();
   return Differentiable({x, output.weight, bias}, [&]() -> Differentiated {
-    CpuProduct product(x, output.weight);
+    CpuProduct product(x, output, {.bf16 = bf16_});
     const int64_t step = product.rows_at_once();
     const at::Tensor scratch = x.new_empty({step, width});
     const at::Tensor sums = ThreadSums(x, width);
@@ -207,13 +212,15 @@ at::Tensor FusedKernels::CrossEntropy(const Linear& output, const Matrix& x,
       });
       if (wants_gradients) product.Backward(first, logits);
     }
-    return {
-        x.new_full({}, std::reduce(losses.begin(), losses.end())),
-        [of_x = product.input_gradient(), of_weight = product.weight_gradient(),
-         sums](const at::Tensor& scale) {
-          return Gradients{of_x.mul_(scale), of_weight.mul_(scale),
-                           sums.sum(0).mul_(scale)};
-        }};
+    return {x.new_full({}, std::reduce(losses.begin(), losses.end())),
+            [unscaled = product.Gradients(), sums](const at::Tensor& scale) {
+              Gradients gradients = unscaled;
+              gradients.push_back(sums.sum(0));
+              for (const at::Tensor& gradient : gradients) {
+                if (gradient.defined()) gradient.mul_(scale);
+              }
+              return gradients;
+            }};
   });
 }
 

@@ -8,22 +8,25 @@
 #include "core/random.h"
 #include "model/backends/aten/aten_kernels.h"
 #include "train/kernels/simd_training.h"
+#include "train/kernels/trained_weights.h"
 
 namespace tokendrop {
 
-// The operations of AtenKernels that training uses, for fp32 on a CPU. What
+// The operations of AtenKernels that training uses, for a CPU. What
 // lies between the matrix products is done in one pass while the rows are in
 // the cache, attention has no padding, and the zeros that a ReLU leaves are
 // skipped.
 class FusedKernels {
  public:
   using Matrix = AtenKernels::Matrix;
-  using Linear = AtenKernels::Linear;
+  using Linear = TrainedLayer;
   using Norm = AtenKernels::Norm;
   using Bias = AtenKernels::Bias;
 
-  // `seed` decides the dropout.
-  FusedKernels(const ModelConfig& config, double dropout, uint64_t seed);
+  // `seed` decides the dropout. With `bf16`, the dense products with weights
+  // take that type; all else is in fp32.
+  FusedKernels(const ModelConfig& config, double dropout, uint64_t seed,
+               bool bf16 = false);
 
   Matrix Embed(const Linear& table, absl::Span<const TokenId> ids,
                absl::Span<const int32_t> positions);
@@ -42,9 +45,9 @@ class FusedKernels {
 
   // The summed cross-entropy of `output` applied to `x`. It never holds the
   // logits of all rows at once.
-  static at::Tensor CrossEntropy(const Linear& output, const Matrix& x,
-                                 absl::Span<const TokenId> labels,
-                                 double smoothing);
+  at::Tensor CrossEntropy(const Linear& output, const Matrix& x,
+                          absl::Span<const TokenId> labels,
+                          double smoothing) const;
 
  private:
   simd::Dropout NextDropout() { return {dropout_, random_.Next()}; }
@@ -57,6 +60,7 @@ class FusedKernels {
   ModelConfig config_;
   float dropout_;
   Random random_;
+  bool bf16_;
   Matrix sparse_output_;  // The last layer's, if its ReLU left mostly zeros.
 };
 

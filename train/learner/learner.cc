@@ -61,7 +61,8 @@ struct FlatTensors {
 class TorchLearner final : public Learner {
  public:
   TorchLearner(const ModelConfig& config, const LearnerState& state,
-               const LearnerOptions& options, const Placement& placement)
+               const LearnerOptions& options, const Placement& placement,
+               const HostTensors* frozen)
       : config_(config),
         options_(options),
         placement_(placement),
@@ -76,6 +77,11 @@ class TorchLearner final : public Learner {
         loss_scale_(state.loss_scale) {
     for (const auto& [name, weight] : weights_.named)
       weight.set_requires_grad(true).mutable_grad() = sums_.named.at(name);
+    if (frozen != nullptr) {
+      frozen_ = std::make_unique<FrozenModel>(
+          *frozen, AdapterScales(*frozen, state.weights),
+          weights_.all.device());
+    }
   }
 
   absl::StatusOr<StepResult> Step(const TrainingBatch& batch,
@@ -132,9 +138,13 @@ class TorchLearner final : public Learner {
 
   Losses Forward(const TrainingBatch& batch, const LossOptions& loss,
                  PassOptions pass) const {
-    const MixedPrecision mixed(placement_.device, placement_.precision);
     pass.fused =
-        placement_.device.is_cpu() && placement_.precision == Precision::kFp32;
+        placement_.device.is_cpu() && placement_.precision != Precision::kFp16;
+    pass.bf16 = placement_.precision == Precision::kBf16;
+    pass.frozen = frozen_.get();
+    const MixedPrecision mixed(placement_.device, pass.fused
+                                                      ? Precision::kFp32
+                                                      : placement_.precision);
     return ComputeLosses(config_, weights_.named, batch, loss, pass);
   }
 
@@ -191,6 +201,7 @@ class TorchLearner final : public Learner {
   LearnerOptions options_;
   Placement placement_;
   Ranks* ranks_;
+  std::unique_ptr<FrozenModel> frozen_;  // Null if all weights learn.
   FlatTensors weights_;
   FlatTensors sums_;  // All that ranks add up: `gradients_`, then `losses_`.
   FlatTensors first_moments_;
@@ -203,16 +214,18 @@ class TorchLearner final : public Learner {
 
 }  // namespace
 
-std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config) {
-  std::vector<TensorSpec> table = TensorTable(config);
+std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config,
+                                           const AdapterShape& adapter) {
+  std::vector<TensorSpec> table =
+      adapter.rank > 0 ? AdapterTable(config, adapter) : TensorTable(config);
   table.push_back({kRtdWeight, {1, config.width}, Initializer::kXavier});
   table.push_back({kRtdBias, {1}});
   return table;
 }
 
 LearnerState InitialState(const ModelConfig& config, uint64_t seed,
-                          HostTensors given) {
-  std::vector<TensorSpec> table = TrainedTensorTable(config);
+                          HostTensors given, const AdapterShape& adapter) {
+  std::vector<TensorSpec> table = TrainedTensorTable(config, adapter);
   std::vector<TensorSpec> missing = table;
   std::erase_if(missing, [&](const TensorSpec& spec) {
     return given.contains(spec.name);
@@ -226,9 +239,11 @@ LearnerState InitialState(const ModelConfig& config, uint64_t seed,
 
 absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(
     const ModelConfig& config, const LearnerState& state,
-    const LearnerOptions& options, const Placement& placement) {
+    const LearnerOptions& options, const Placement& placement,
+    const HostTensors* frozen) {
   return CatchTorch([&]() -> absl::StatusOr<std::unique_ptr<Learner>> {
-    return std::make_unique<TorchLearner>(config, state, options, placement);
+    return std::make_unique<TorchLearner>(config, state, options, placement,
+                                          frozen);
   });
 }
 

@@ -12,6 +12,7 @@
 #include "model/weights/host_tensor.h"
 #include "train/data/token_drop.h"
 #include "train/learner/loss_options.h"
+#include "train/learner/low_rank.h"
 #include "train/ranks/ranks.h"
 
 namespace tokendrop {
@@ -20,8 +21,9 @@ namespace tokendrop {
 inline constexpr const char* kRtdWeight = "rtd.weight";
 inline constexpr const char* kRtdBias = "rtd.bias";
 
-// The model's tensors, then the classifier's.
-std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config);
+// The model's tensors or else the adapter's, then the classifier's.
+std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config,
+                                           const AdapterShape& adapter = {});
 
 // Weights with Adam's averages for them.
 struct LearnerState {
@@ -38,7 +40,8 @@ struct LearnerState {
 
 // Draws the weights that are not among `given`.
 LearnerState InitialState(const ModelConfig& config, uint64_t seed,
-                          HostTensors given = {});
+                          HostTensors given = {},
+                          const AdapterShape& adapter = {});
 
 struct LearnerOptions {
   LossOptions loss;
@@ -80,9 +83,12 @@ struct StepResult {
 // Gradient descent with Adam, without LibTorch's headers or exceptions.
 class Learner {
  public:
+  // With `frozen` weights, which must outlive the result, `state` is that of an
+  // adapter for them.
   static absl::StatusOr<std::unique_ptr<Learner>> Create(
       const ModelConfig& config, const LearnerState& state,
-      const LearnerOptions& options, const Placement& placement);
+      const LearnerOptions& options, const Placement& placement,
+      const HostTensors* frozen = nullptr);
   virtual ~Learner() = default;
 
   // One update. `seed` decides the dropout. Every rank gives the same

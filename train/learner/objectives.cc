@@ -2,42 +2,31 @@
 
 #include <ATen/Context.h>
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
-#include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/linear.h>
 
-#include "model/backends/aten/aten_kernels.h"
 #include "model/transformer/transformer.h"
 #include "train/kernels/fused_kernels.h"
+#include "train/kernels/plain_kernels.h"
 #include "train/learner/learner.h"
 
 namespace tokendrop {
 namespace {
 
-struct PlainKernels : AtenKernels {
-  using AtenKernels::AtenKernels;
-
-  static at::Tensor CrossEntropy(const Linear& output, const Matrix& x,
-                                 absl::Span<const TokenId> labels,
-                                 double smoothing) {
-    return at::cross_entropy_loss(
-        Apply(output, x).to(at::kFloat), IndexTensor(labels, x.device()), {},
-        at::Reduction::Sum, /*ignore_index=*/-1, smoothing);
-  }
-};
-
 template <typename Kernels>
 Losses Compute(Kernels kernels, const ModelConfig& config,
                const Tensors& weights, const TrainingBatch& batch,
-               const LossOptions& options) {
+               const LossOptions& options, FrozenModel* frozen) {
   Tensors used = weights;
-  if (!config.output_bias) used[kOutputBias] = used[kOutputBias].detach();
-  const Transformer<Kernels> model(config, AtenWeights(used));
+  if (!config.output_bias && frozen == nullptr)
+    used[kOutputBias] = used[kOutputBias].detach();
+  const TrainedWeights loader(used, frozen);
+  const Transformer<Kernels> model(config, loader);
   const at::Tensor encoded = model.Encode(kernels, batch.sources);  // [S, D]
   const at::Tensor dropped = IndexTensor(batch.dropped_rows, encoded.device());
 
   // Equation 2.
   Losses losses{
-      .translation = Kernels::CrossEntropy(
+      .translation = kernels.CrossEntropy(
           model.output(),
           model.TeacherForce(kernels, batch.sources, encoded, batch.inputs),
           batch.labels, options.label_smoothing)};
@@ -57,9 +46,11 @@ Losses Compute(Kernels kernels, const ModelConfig& config,
 
   // Equations 4 and 5, with the source embeddings as the prediction layer.
   if (options.dtp_weight > 0 && !batch.dropped_ids.empty()) {
-    losses.dtp = Kernels::CrossEntropy(
-        {.weight = weights.at(EmbeddingName(config, "encoder"))},
-        encoded.index_select(0, dropped), batch.dropped_ids, 0);
+    TrainedLayer embeddings =
+        loader.LoadLinear({{EmbeddingName(config, "encoder")}});
+    embeddings.bias.reset();  // A frozen output layer may be the same one.
+    losses.dtp = kernels.CrossEntropy(
+        embeddings, encoded.index_select(0, dropped), batch.dropped_ids, 0);
   }
 
   // Equation 6.
@@ -76,13 +67,13 @@ Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
   ModelConfig shortened = config;  // Spares computing positions never used.
   shortened.max_positions = batch.Longest();
   if (pass.fused) {
-    return Compute(FusedKernels(shortened, pass.dropout, pass.seed), config,
-                   weights, batch, options);
+    return Compute(FusedKernels(shortened, pass.dropout, pass.seed, pass.bf16),
+                   config, weights, batch, options, pass.frozen);
   }
   at::manual_seed(pass.seed);
   return Compute(
-      PlainKernels(shortened, weights.at(kOutputBias).options(), pass.dropout),
-      config, weights, batch, options);
+      PlainKernels(shortened, weights.at(kRtdBias).device(), pass.dropout),
+      config, weights, batch, options, pass.frozen);
 }
 
 }  // namespace tokendrop

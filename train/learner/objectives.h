@@ -8,6 +8,7 @@
 #include "model/backends/aten/tensors.h"
 #include "model/transformer/config.h"
 #include "train/data/token_drop.h"
+#include "train/kernels/trained_weights.h"
 #include "train/learner/loss_options.h"
 
 namespace tokendrop {
@@ -25,8 +26,11 @@ struct PassOptions {
   double dropout = 0;
   uint64_t seed = 0;  // Of the dropout.
 
-  // FusedKernels, for fp32 on a CPU, in place of AtenKernels.
+  // FusedKernels, for a CPU, in place of PlainKernels.
   bool fused = false;
+  bool bf16 = false;  // For their products.
+
+  FrozenModel* frozen = nullptr;  // Null if all weights learn.
 };
 
 // The paper's three objectives. `weights` are those of TrainedTensorTable, and

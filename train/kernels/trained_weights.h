@@ -1,0 +1,68 @@
+#ifndef TOKENDROP_TRAIN_KERNELS_TRAINED_WEIGHTS_H_
+#define TOKENDROP_TRAIN_KERNELS_TRAINED_WEIGHTS_H_
+
+#include <ATen/core/Tensor.h>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/backends/aten/aten_kernels.h"
+
+namespace tokendrop {
+
+// A linear layer in training: x W' + b + x down' up'.
+struct TrainedLayer {
+  // Other forms of `weight`, each made when a product first needs it.
+  struct Layouts {
+    at::Tensor transposed;
+    at::Tensor in_bf16;
+  };
+
+  at::Tensor weight;  // [out, in]
+  at::Tensor bias;    // May be undefined.
+  at::Tensor down;    // [rank, in]; undefined without an adapter.
+  at::Tensor up;      // [out, rank]
+  std::shared_ptr<Layouts> layouts = std::make_shared<Layouts>();
+};
+
+// Weights that do not learn. What is derived from them lasts for the whole run.
+class FrozenModel {
+ public:
+  // On a CPU nothing is copied, so `weights` must outlive this.
+  FrozenModel(const HostTensors& weights, std::map<std::string, double> scales,
+              c10::Device device);
+
+  const Tensors& tensors() const { return tensors_; }
+
+  // What multiplies the product of the adapter's factors for `weight`.
+  double ScaleOf(const std::string& weight) const { return scales_.at(weight); }
+
+  const TrainedLayer& Layer(const std::vector<AffineNames>& parts);
+
+ private:
+  Tensors tensors_;
+  std::map<std::string, double> scales_;
+  std::map<std::string, TrainedLayer> layers_;
+};
+
+// As AtenWeights. With a `frozen` model, `trained` holds only the factors of an
+// adapter, if any.
+class TrainedWeights : public AtenWeights {
+ public:
+  TrainedWeights(const Tensors& trained, FrozenModel* frozen)
+      : AtenWeights(frozen != nullptr ? frozen->tensors() : trained),
+        trained_(&trained),
+        frozen_(frozen) {}
+
+  TrainedLayer LoadLinear(const std::vector<AffineNames>& parts) const;
+
+ private:
+  const Tensors* trained_;
+  FrozenModel* frozen_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_KERNELS_TRAINED_WEIGHTS_H_
