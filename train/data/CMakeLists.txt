@@ -1,4 +1,6 @@
 tokendrop_library(tokendrop_train_data
-  SOURCES batches.cc corpus.cc token_drop.cc vocabulary.cc
-  PUBLIC tokendrop_checkpoint
-  PRIVATE sentencepiece_train)
+  SOURCES
+    batches.cc corpus.cc repairer.cc text_noise.cc token_drop.cc twins.cc
+    vocabulary.cc
+  PUBLIC tokendrop_checkpoint tokendrop_noise
+  PRIVATE sentencepiece_train tokendrop_handling)

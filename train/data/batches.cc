@@ -1,16 +1,60 @@
 #include "train/data/batches.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <utility>
+
+#include "train/data/twins.h"
 
 namespace tokendrop {
 namespace {
 
 // Keys of the random streams, beside the seed and the epoch or step.
-enum Stream : uint8_t { kBatches, kTokenDrop, kDropout };
+enum Stream : uint8_t { kBatches, kTokenDrop, kDropout, kTextNoise };
 
 Random StreamFor(uint64_t seed, Stream stream, int64_t index) {
   return Random::For({seed, stream, static_cast<uint64_t>(index)});
+}
+
+// Comparing predictions over these, and over a batch's own pieces, spares most
+// of the output layer.
+std::vector<TokenId> CommonTargets(const Corpus& corpus, int vocabulary_size) {
+  constexpr int kCount = 3000;
+  std::vector<int64_t> uses(vocabulary_size);
+  for (int pair = 0; pair < corpus.size(); ++pair) {
+    for (const TokenId id : corpus.target(pair)) ++uses[id];
+  }
+  std::vector<TokenId> ids(vocabulary_size);
+  std::iota(ids.begin(), ids.end(), 0);
+  std::erase_if(ids, [&](TokenId id) { return uses[id] == 0; });
+  std::ranges::stable_sort(ids, std::greater(),
+                           [&](TokenId id) { return uses[id]; });
+  ids.resize(std::min<size_t>(ids.size(), kCount));
+  return ids;
+}
+
+// With one vocabulary, a model's usual mistake is to copy a misspelt word.
+std::vector<TokenId> Shortlist(std::vector<TokenId> ids,
+                               const TrainingBatch& batch, bool copies) {
+  ids.insert(ids.end(), batch.labels.begin(), batch.labels.end());
+  if (copies)
+    ids.insert(ids.end(), batch.sources.ids.begin(), batch.sources.ids.end());
+  std::ranges::sort(ids);
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  return ids;
+}
+
+std::vector<std::string> Spellings(const Tokenizer& tokenizer,
+                                   absl::Span<const TokenId> ids) {
+  std::vector<std::string> pieces;
+  pieces.reserve(ids.size());
+  for (const TokenId id : ids) {
+    // An unknown piece most often stands for a word.
+    pieces.push_back(id == tokenizer.special().unknown ? "\u2581"
+                                                       : tokenizer.Piece(id));
+  }
+  return pieces;
 }
 
 }  // namespace
@@ -56,21 +100,50 @@ TrainingBatch Gather(const Corpus& corpus, absl::Span<const int> pairs,
 }
 
 Batches::Batches(Corpus corpus, BatchOptions options)
-    : corpus_(std::move(corpus)), options_(std::move(options)) {
+    : corpus_(std::move(corpus)),
+      options_(std::move(options)),
+      noise_(options_.noise, options_.vocabularies, options_.source_language) {
+  if (options_.for_teacher)
+    common_targets_ =
+        CommonTargets(corpus_, options_.vocabularies.target->size());
   DealEpoch(0);
 }
 
 TrainingBatch Batches::At(int64_t step) {
   const int64_t before = step - 1;
   if (before / per_epoch() != epoch_) DealEpoch(before / per_epoch());
-  TrainingBatch batch =
-      Gather(corpus_, dealt_[before % per_epoch()], options_.start_token);
+  TrainingBatch batch;
+  for (const int pair : dealt_[before % per_epoch()])
+    AddPair(pair, step, batch);
+  if (options_.for_teacher) {
+    batch.shortlist =
+        Shortlist(common_targets_, batch,
+                  options_.vocabularies.source == options_.vocabularies.target);
+  }
   Random random = StreamFor(options_.seed, kTokenDrop, before);
   DropTokens(options_.drop, options_.vocabularies.source->special(),
              options_.vocabularies.target->special(), random, batch,
              options_.vocabularies.source->language_tags());
   batch.Prepend(options_.prompt);
   return batch;
+}
+
+void Batches::AddPair(int pair, int64_t step, TrainingBatch& batch) const {
+  const absl::Span<const TokenId> clean = corpus_.source(pair);
+  Random random =
+      Random::For({options_.seed, kTextNoise, static_cast<uint64_t>(step),
+                   static_cast<uint64_t>(pair)});
+  const std::vector<TokenId> noisy =
+      options_.noise.levels.empty()
+          ? std::vector(clean.begin(), clean.end())
+          : noise_.Apply(clean, options_.max_length, random);
+  batch.Add(noisy, corpus_.target(pair), options_.start_token);
+  if (!options_.for_teacher) return;
+  const Tokenizer& tokenizer = *options_.vocabularies.source;
+  const std::vector<int32_t> twins =
+      FindTwins(Spellings(tokenizer, noisy), Spellings(tokenizer, clean));
+  batch.clean_sources.Add(clean);
+  batch.twins.insert(batch.twins.end(), twins.begin(), twins.end());
 }
 
 uint64_t Batches::DropoutSeed(int64_t step) const {

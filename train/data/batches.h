@@ -2,11 +2,13 @@
 #define TOKENDROP_TRAIN_DATA_BATCHES_H_
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "absl/types/span.h"
 #include "core/random.h"
 #include "train/data/corpus.h"
+#include "train/data/text_noise.h"
 #include "train/data/token_drop.h"
 
 namespace tokendrop {
@@ -27,10 +29,15 @@ struct BatchOptions {
   int batch_tokens = 0;
   uint64_t seed = 0;
   PromptIds prompt;  // It is never dropped.
+  TextNoiseOptions noise;
+  std::string source_language;  // For repairs. Empty if unknown.
+  int max_length = 0;           // Of a noisy source.
+  bool for_teacher = false;     // Fills in what TrainingBatch has for one.
 };
 
-// The batches of a run, with their tokens dropped. Each follows from the seed
-// and its step alone, so a run can go on from any step, on any number of ranks.
+// The batches of a run, with their text noise and their tokens dropped. Each
+// follows from the seed and its step alone, so a run can go on from any step,
+// on any number of ranks.
 class Batches {
  public:
   Batches(Corpus corpus, BatchOptions options);
@@ -43,9 +50,12 @@ class Batches {
 
  private:
   void DealEpoch(int64_t epoch);
+  void AddPair(int pair, int64_t step, TrainingBatch& batch) const;
 
   Corpus corpus_;
   BatchOptions options_;
+  TextNoise noise_;
+  std::vector<TokenId> common_targets_;  // In every shortlist.
   int64_t epoch_ = 0;
   std::vector<std::vector<int>> dealt_;  // For `epoch_`.
 };

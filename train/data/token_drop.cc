@@ -3,12 +3,24 @@
 #include <algorithm>
 #include <utility>
 
+#include "train/data/twins.h"
+
 namespace tokendrop {
 namespace {
 
 TokenId Replacement(DropMethod method, const SpecialIds& special) {
   if (method == DropMethod::kZeroOut) return kZeroVector;
   return method == DropMethod::kDropTag ? special.dropped : special.unknown;
+}
+
+Sequences WithPrefix(const std::vector<TokenId>& prefix,
+                     const Sequences& sequences) {
+  Sequences longer;
+  for (int i = 0; i < sequences.size(); ++i) {
+    longer.ids.insert(longer.ids.end(), prefix.begin(), prefix.end());
+    longer.Add(sequences[i]);
+  }
+  return longer;
 }
 
 }  // namespace
@@ -28,12 +40,15 @@ void TrainingBatch::Prepend(const PromptIds& prompt) {
                           sources.offsets.begin();
     row += static_cast<int32_t>(prefixes * std::ssize(prefix));
   }
-  Sequences longer;
-  for (int i = 0; i < sources.size(); ++i) {
-    longer.ids.insert(longer.ids.end(), prefix.begin(), prefix.end());
-    longer.Add(sources[i]);
+  const std::vector<int32_t> old_twins = std::exchange(twins, {});
+  const auto shift = static_cast<int32_t>(prefix.size());
+  for (int i = 0; i < clean_sources.size(); ++i) {
+    for (int32_t place = 0; place < shift; ++place) twins.push_back(place);
+    for (int32_t row = sources.offsets[i]; row < sources.offsets[i + 1]; ++row)
+      twins.push_back(old_twins[row] + (old_twins[row] == kNoTwin ? 0 : shift));
   }
-  sources = std::move(longer);
+  sources = WithPrefix(prefix, sources);
+  clean_sources = WithPrefix(prefix, clean_sources);
   if (first < 0) return;
   const Sequences old_inputs = std::exchange(inputs, {});
   const std::vector<TokenId> old_labels = std::exchange(labels, {});
@@ -48,8 +63,10 @@ void TrainingBatch::Prepend(const PromptIds& prompt) {
 
 int TrainingBatch::Longest() const {
   size_t longest = 0;
-  for (int i = 0; i < sources.size(); ++i)
-    longest = std::max({longest, sources[i].size(), inputs[i].size()});
+  for (const Sequences* side : {&sources, &clean_sources, &inputs}) {
+    for (int i = 0; i < side->size(); ++i)
+      longest = std::max(longest, (*side)[i].size());
+  }
   return static_cast<int>(longest);
 }
 
@@ -63,10 +80,15 @@ TrainingBatch TrainingBatch::Part(int index, int count) const {
   };
   const int64_t first = first_pair(index);
   const int64_t end = first_pair(index + 1);
-  TrainingBatch part;
+  TrainingBatch part{.shortlist = shortlist};
   for (int64_t pair = first; pair < end; ++pair) {
     part.sources.Add(sources[pair]);
     part.inputs.Add(inputs[pair]);
+    if (!twins.empty()) part.clean_sources.Add(clean_sources[pair]);
+  }
+  if (!twins.empty()) {
+    part.twins.assign(twins.begin() + sources.offsets[first],
+                      twins.begin() + sources.offsets[end]);
   }
   part.labels.assign(labels.begin() + inputs.offsets[first],
                      labels.begin() + inputs.offsets[end]);
@@ -83,14 +105,19 @@ void DropTokens(const DropOptions& options, const SpecialIds& source,
                 const SpecialIds& target, Random& random, TrainingBatch& batch,
                 absl::Span<const TokenId> language_tags) {
   if (options.method == DropMethod::kNone) return;
-  for (int32_t row = 0; row < std::ssize(batch.sources.ids); ++row) {
-    TokenId& id = batch.sources.ids[row];
-    if (id == source.end || std::ranges::binary_search(language_tags, id) ||
-        random.Uniform() >= options.source_rate)
-      continue;
-    batch.dropped_rows.push_back(row);
-    batch.dropped_ids.push_back(id);
-    id = Replacement(options.method, source);
+  Sequences& sources = batch.sources;
+  for (int pair = 0; pair < sources.size(); ++pair) {
+    if (options.share < 1 && random.Uniform() >= options.share) continue;
+    for (int32_t row = sources.offsets[pair]; row < sources.offsets[pair + 1];
+         ++row) {
+      TokenId& id = sources.ids[row];
+      if (id == source.end || std::ranges::binary_search(language_tags, id) ||
+          random.Uniform() >= options.source_rate)
+        continue;
+      batch.dropped_rows.push_back(row);
+      batch.dropped_ids.push_back(id);
+      id = Replacement(options.method, source);
+    }
   }
   Sequences& inputs = batch.inputs;
   for (int pair = 0; pair < inputs.size(); ++pair) {

@@ -22,6 +22,7 @@ struct DropOptions {
   DropMethod method = DropMethod::kUnkTag;
   double source_rate = 0.15;
   double target_rate = 0.2;
+  double share = 1;  // Of the sources. The others keep all their tokens.
 };
 
 // Sentence pairs as the model is trained on them.
@@ -33,6 +34,13 @@ struct TrainingBatch {
   // The rows of `sources` that were dropped, and what they held.
   std::vector<int32_t> dropped_rows;
   std::vector<TokenId> dropped_ids;
+
+  // For a teacher, and else empty: the sources before any noise or drop, the
+  // place in them that each row of `sources` came from (see FindTwins), and the
+  // target pieces over which predictions are compared.
+  Sequences clean_sources;
+  std::vector<int32_t> twins;
+  std::vector<TokenId> shortlist;
 
   // Both sentences include their end token.
   void Add(absl::Span<const TokenId> source, absl::Span<const TokenId> target,
