@@ -130,7 +130,7 @@ class TorchLearner final : public Learner {
   }
 
  private:
-  static constexpr int kLosses = 4;
+  static constexpr int kLosses = 6;
 
   int parts() const { return ranks_->size() * placement_.accumulate; }
   bool scales() const { return placement_.precision == Precision::kFp16; }
@@ -164,9 +164,9 @@ class TorchLearner final : public Learner {
            .seed = Random::For({seed, static_cast<uint64_t>(index)}).Next()});
       losses.total.mul(scale() / tokens).backward();
       const c10::NoGradGuard no_gradients;
-      losses_.add_(
-          at::stack({losses.total, losses.translation, losses.rtd, losses.dtp}),
-          1 / tokens);
+      losses_.add_(at::stack({losses.total, losses.translation, losses.rtd,
+                              losses.dtp, losses.prediction, losses.state}),
+                   1 / tokens);
     }
     TD_RETURN_IF_ERROR(ranks_->Sum(sums_.all.data_ptr<float>(),
                                    sums_.all.numel(), placement_.device));
@@ -178,6 +178,8 @@ class TorchLearner final : public Learner {
         .translation_loss = losses[1],
         .rtd_loss = losses[2],
         .dtp_loss = losses[3],
+        .prediction_loss = losses[4],
+        .state_loss = losses[5],
         .gradient_norm = norm,
         .skipped = !std::isfinite(losses[0]) || !std::isfinite(norm)};
   }

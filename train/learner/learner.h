@@ -74,6 +74,8 @@ struct StepResult {
   double translation_loss = 0;
   double rtd_loss = 0;
   double dtp_loss = 0;
+  double prediction_loss = 0;
+  double state_loss = 0;
   double gradient_norm = 0;
 
   // The loss or a gradient was not finite, so nothing was changed.

@@ -11,6 +11,16 @@ struct LossOptions {
   // and beta in Equation 6. At 0 a loss is not computed.
   double rtd_weight = 1;
   double dtp_weight = 1;
+
+  double translation_weight = 1;  // Of the labels' cross-entropy.
+
+  // For an adapter, whose teacher is the frozen model on the clean source: the
+  // weights of the distance from its predictions, and from its encoder's
+  // states.
+  double prediction_weight = 0;
+  double state_weight = 0;
+
+  bool has_teacher() const { return prediction_weight > 0 || state_weight > 0; }
 };
 
 }  // namespace tokendrop

@@ -18,6 +18,8 @@ struct Losses {
   at::Tensor translation;
   at::Tensor rtd;
   at::Tensor dtp;
+  at::Tensor prediction;
+  at::Tensor state;
   at::Tensor total;  // Weighted.
 };
 
@@ -33,8 +35,8 @@ struct PassOptions {
   FrozenModel* frozen = nullptr;  // Null if all weights learn.
 };
 
-// The paper's three objectives. `weights` are those of TrainedTensorTable, and
-// `batch` is not empty.
+// The paper's three objectives, and the two of a teacher. `weights` are those
+// of TrainedTensorTable, and `batch` is not empty.
 Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
                      const TrainingBatch& batch, const LossOptions& options,
                      const PassOptions& pass);
