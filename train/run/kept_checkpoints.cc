@@ -8,11 +8,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "core/json_fields.h"
 #include "core/os/files.h"
 #include "core/status.h"
-#include "model/checkpoint/model_hash.h"
-#include "model/open.h"
 
 namespace tokendrop {
 namespace {
@@ -44,39 +41,27 @@ absl::Status Rename(const std::string& from, const std::string& to) {
   return Failure("rename", from, error);
 }
 
-// The step shows that the config, which is written last, is the weights' own.
-bool Holds(const std::string& folder, const Checkpoint& checkpoint,
-           int64_t step) {
-  const absl::StatusOr<LazyCheckpoint> kept = OpenCheckpoint(folder);
-  if (!kept.ok()) return false;
-  const Json training = ParseJson(kept->info.training).value_or(Json());
-  int64_t kept_step = 0;
-  JsonFields(training).Read("steps", kept_step);
-  return kept_step == step && HashOf(*kept).value_or("") == HashOf(checkpoint);
-}
-
-absl::Status SaveWhole(const Checkpoint& checkpoint, int64_t step,
-                       const std::string& parent, const std::string& name) {
+absl::Status SaveWhole(const Snapshot& snapshot, const std::string& parent,
+                       const std::string& name) {
   const std::string scratch = JoinPath(parent, kScratchFolder);
   const std::string folder = JoinPath(parent, name);
   TD_RETURN_IF_ERROR(Erase(scratch));
-  if (Holds(folder, checkpoint, step)) return absl::OkStatus();
-  if (PathExists(folder)) return SaveCheckpoint(checkpoint, folder);
-  TD_RETURN_IF_ERROR(SaveCheckpoint(checkpoint, scratch));
+  if (snapshot.IsIn(folder)) return absl::OkStatus();
+  if (PathExists(folder)) return snapshot.Save(folder);
+  TD_RETURN_IF_ERROR(snapshot.Save(scratch));
   return Rename(scratch, folder);
 }
 
 }  // namespace
 
-absl::Status KeepAsBest(const Checkpoint& checkpoint, const std::string& run,
-                        int64_t step) {
-  return SaveWhole(checkpoint, step, run, kBestFolder);
+absl::Status KeepAsBest(const Snapshot& snapshot, const std::string& run) {
+  return SaveWhole(snapshot, run, kBestFolder);
 }
 
-absl::Status KeepAsRecent(const Checkpoint& checkpoint, const std::string& run,
-                          int64_t step, int count) {
+absl::Status KeepAsRecent(const Snapshot& snapshot, const std::string& run,
+                          int count) {
   const std::string parent = JoinPath(run, kRecentFolder);
-  TD_RETURN_IF_ERROR(SaveWhole(checkpoint, step, parent, NameOf(step)));
+  TD_RETURN_IF_ERROR(SaveWhole(snapshot, parent, NameOf(snapshot.step)));
 
   std::map<int64_t, std::string, std::greater<>> saved;
   std::error_code error;
@@ -92,7 +77,7 @@ absl::Status KeepAsRecent(const Checkpoint& checkpoint, const std::string& run,
   const std::string scratch = JoinPath(parent, kScratchFolder);
   for (const auto& [number, folder] : saved) {
     // A later step is not this state's, which someone has put back.
-    if (number > step || count-- > 0) continue;
+    if (number > snapshot.step || count-- > 0) continue;
     TD_RETURN_IF_ERROR(Rename(folder, scratch));
     TD_RETURN_IF_ERROR(Erase(scratch));
   }

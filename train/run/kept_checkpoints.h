@@ -1,11 +1,10 @@
 #ifndef TOKENDROP_TRAIN_RUN_KEPT_CHECKPOINTS_H_
 #define TOKENDROP_TRAIN_RUN_KEPT_CHECKPOINTS_H_
 
-#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
-#include "model/checkpoint/checkpoint.h"
+#include "train/run/snapshot.h"
 
 // The checkpoints that a run keeps in its folder beside its latest. A kill
 // leaves each of them whole or absent. One that is already there is left as it
@@ -15,13 +14,12 @@ namespace tokendrop {
 inline constexpr const char* kBestFolder = "best";
 inline constexpr const char* kRecentFolder = "checkpoints";
 
-absl::Status KeepAsBest(const Checkpoint& checkpoint, const std::string& run,
-                        int64_t step);
+absl::Status KeepAsBest(const Snapshot& snapshot, const std::string& run);
 
-// Saves checkpoints/step-`step`, and deletes all earlier ones but the
-// last `count` - 1.
-absl::Status KeepAsRecent(const Checkpoint& checkpoint, const std::string& run,
-                          int64_t step, int count);
+// Saves checkpoints/step-N, and deletes all earlier ones but the last `count`
+// - 1.
+absl::Status KeepAsRecent(const Snapshot& snapshot, const std::string& run,
+                          int count);
 
 }  // namespace tokendrop
 

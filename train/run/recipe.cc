@@ -4,10 +4,35 @@
 #include <cmath>
 
 #include "core/json_fields.h"
+#include "core/os/labelled_path.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/open.h"
 
 namespace tokendrop {
+namespace {
+
+absl::Status ValidateAdapter(const Recipe& recipe) {
+  const LossOptions& loss = recipe.learner.loss;
+  TD_RETURN_IF_ERROR(CheckRange("--lora-rank", recipe.adapter.rank,
+                                loss.has_teacher() ? 1 : 0, 1024));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--prediction-weight", loss.prediction_weight, 0.0, 1e3));
+  TD_RETURN_IF_ERROR(CheckRange("--state-weight", loss.state_weight, 0.0, 1e3));
+  if (loss.translation_weight == 0 && !loss.has_teacher())
+    return Invalid(
+        "--prediction-weight and --state-weight are both 0, so nothing would "
+        "be learnt");
+  if (recipe.adapter.rank == 0) return absl::OkStatus();
+  if (!recipe.init) return Invalid("--lora-rank needs --init");
+  if (recipe.init->name.empty() && !recipe.merge) {
+    return Invalid(
+        "a new adapter would not hold what --adapter adds to the model; give "
+        "--merge");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 double Schedule::RateAt(int64_t step, int64_t total_steps) const {
   const auto now = static_cast<double>(step);
@@ -52,11 +77,18 @@ Recipe RecipeFor(Preset preset) {
   return {};
 }
 
-absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder,
-                                        const std::string& adapter) {
+absl::StatusOr<std::shared_ptr<const InitialModel>> LoadInitialModel(
+    const std::string& folder, const std::string& adapter) {
   auto init = std::make_shared<InitialModel>();
   TD_ASSIGN_OR_RETURN(init->checkpoint, LoadCheckpoint(folder, adapter));
   init->hash = HashOf(init->checkpoint);
+  if (adapter.empty()) init->name = BaseName(folder);
+  return init;
+}
+
+absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder,
+                                        const std::string& adapter) {
+  TD_ASSIGN_OR_RETURN(auto init, LoadInitialModel(folder, adapter));
   const ModelConfig& config = init->checkpoint.info.config;
   // Wider models want smaller steps: this is 1e-4 for a base-size one.
   const double learning_rate =
@@ -86,6 +118,9 @@ absl::Status Validate(const Recipe& recipe) {
   constexpr int kMany = 1'000'000'000;
   for (const absl::Status& status : {
            Validate(recipe.model),
+           Validate(recipe.noise),
+           ValidateAdapter(recipe),
+           CheckRange("--drop-share", recipe.drop.share, 0.0, 1.0),
            CheckRange("--vocab-size", recipe.vocabulary.size, 8, 250'000),
            CheckRange("--target-vocab-size", recipe.vocabulary.target_size, 0,
                       250'000),
@@ -148,7 +183,29 @@ Json FixedSettings(const Recipe& recipe) {
          {"vocab-size", "separate-vocabs", "target-vocab-size"})
       json.erase(unused);
   }
+  const Json usual = OptionalSettings(Recipe());
+  const Json optional = OptionalSettings(recipe);
+  for (const auto& [flag, value] : optional.items()) {
+    if (value != usual[flag]) json[flag] = value;
+  }
   return json;
+}
+
+Json OptionalSettings(const Recipe& recipe) {
+  const TextNoiseOptions& noise = recipe.noise;
+  const LossOptions& loss = recipe.learner.loss;
+  return {
+      {"noise", NoiseName(noise.levels)},
+      {"noise-share", noise.share},
+      {"repair-share", noise.repair_share},
+      {"misspellings", WordLists{noise.lists->misspellings, WordList()}.Hash()},
+      {"informal", WordLists{WordList(), noise.lists->informal}.Hash()},
+      {"drop-share", recipe.drop.share},
+      {"lora-rank", recipe.adapter.rank},
+      {"lora-layers", kAdaptedLayersNames.Name(recipe.adapter.layers)},
+      {"merge", recipe.merge},
+      {"prediction-weight", loss.prediction_weight},
+      {"state-weight", loss.state_weight}};
 }
 
 Json Settings(const Schedule& schedule) {

@@ -10,6 +10,7 @@
 #include "core/names.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/transformer/config.h"
+#include "train/data/text_noise.h"
 #include "train/data/token_drop.h"
 #include "train/data/vocabulary.h"
 #include "train/learner/learner.h"
@@ -42,13 +43,19 @@ struct Schedule {
 struct InitialModel {
   Checkpoint checkpoint;
   std::string hash;
+  std::string name;  // Of its folder; empty if an adapter was merged in.
 };
+
+// Takes what LoadCheckpoint takes.
+absl::StatusOr<std::shared_ptr<const InitialModel>> LoadInitialModel(
+    const std::string& folder, const std::string& adapter = "");
 
 // All that decides what a run learns from its data. The defaults are the tiny
 // preset's.
 struct Recipe {
   ModelConfig model;  // The data decide its vocabulary sizes and lengths.
   VocabularyOptions vocabulary;
+  TextNoiseOptions noise;
   DropOptions drop;
   LearnerOptions learner;
   Schedule schedule;
@@ -56,6 +63,11 @@ struct Recipe {
   int max_length = 256;     // Pairs with more pieces on a side are skipped.
   uint64_t seed = 1;
   Measure best_by = Measure::kBleu;  // Says which validation is the best.
+
+  // With a rank, `init` is frozen, and the run's result is an adapter for it
+  // or, with `merge`, a checkpoint of both.
+  AdapterShape adapter;
+  bool merge = false;
 
   // Replaces `model` and `vocabulary`. Null trains from scratch.
   std::shared_ptr<const InitialModel> init;
@@ -71,6 +83,9 @@ Recipe RecipeFor(Preset preset);
 absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder,
                                         const std::string& adapter = "");
 
+// An adapter's rate does not depend on the model; see AdapterScales.
+inline constexpr double kAdapterLearningRate = 1e-3;
+
 // Errors name the flag.
 absl::Status Validate(const Recipe& recipe);
 
@@ -79,9 +94,13 @@ absl::Status Validate(const Recipe& recipe);
 Recipe Effective(Recipe recipe);
 
 // Settings under their flags' names: all of a recipe's but its schedule, and a
-// schedule's.
+// schedule's. The first leaves out those of OptionalSettings that are at their
+// default.
 nlohmann::ordered_json FixedSettings(const Recipe& recipe);
 nlohmann::ordered_json Settings(const Schedule& schedule);
+
+// Those that a stored run may lack, which then have their default.
+nlohmann::ordered_json OptionalSettings(const Recipe& recipe);
 
 }  // namespace tokendrop
 

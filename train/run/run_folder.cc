@@ -60,8 +60,9 @@ absl::StatusOr<std::pair<RunFolder, RunStart>> RunFolder::Open(
   LearnerState learner = std::exchange(start.state.learner, {});
   folder.state_ = start.state;
   start.state.learner = std::move(learner);
-  TD_RETURN_IF_ERROR(
-      folder.KeepCopies(folder.ToCheckpoint(start.state.learner)));
+  if (folder.Validated())
+    TD_RETURN_IF_ERROR(
+        folder.KeepCopies(folder.ToSnapshot(start.state.learner)));
   if (start.state.step > 0)
     Note(absl::StrCat("resuming after step ", start.state.step));
   return std::pair(std::move(folder), std::move(start));
@@ -74,9 +75,9 @@ absl::Status RunFolder::Save(Learner& learner, TrainingLog::Entry entry,
   const bool logged = state_.step == entry.step;
   state_.step = entry.step;
   TD_ASSIGN_OR_RETURN(state_.learner, learner.State());
-  const Checkpoint checkpoint = ToCheckpoint(state_.learner);
+  const Snapshot snapshot = ToSnapshot(state_.learner);
   if (validate && !Validated()) {
-    TD_ASSIGN_OR_RETURN(entry.validation, Score(learner, checkpoint));
+    TD_ASSIGN_OR_RETURN(entry.validation, Score(learner, snapshot.checkpoint));
     state_.validations.push_back(*entry.validation);
     Note(absl::StrFormat(
         "step %d, epoch %.1f: validation perplexity %.2f, BLEU %.2f",
@@ -87,8 +88,8 @@ absl::Status RunFolder::Save(Learner& learner, TrainingLog::Entry entry,
   TD_RETURN_IF_ERROR(SaveTrainingState(
       state_, JoinPath(options_->output, kTrainingStateFile)));
   state_.learner = {};
-  TD_RETURN_IF_ERROR(KeepCopies(checkpoint));
-  return SaveCheckpoint(checkpoint, options_->output);
+  if (Validated()) TD_RETURN_IF_ERROR(KeepCopies(snapshot));
+  return snapshot.Save(options_->output);
 }
 
 bool RunFolder::OutOfPatience() const {
@@ -108,9 +109,10 @@ bool RunFolder::Validated() const {
          state_.validations.back().step == state_.step;
 }
 
-Checkpoint RunFolder::ToCheckpoint(const LearnerState& learner) const {
+Snapshot RunFolder::ToSnapshot(const LearnerState& learner) const {
   Json settings = FixedSettings(*recipe_);
   settings.update(Settings(recipe_->schedule));
+  const bool adapts = recipe_->adapter.rank > 0;
   Checkpoint checkpoint{
       .info = {.config = state_.config,
                .source_language = state_.source_language,
@@ -122,10 +124,18 @@ Checkpoint RunFolder::ToCheckpoint(const LearnerState& learner) const {
                                      {"settings", settings}}),
                .vocabularies = state_.vocabularies,
                .prompts = state_.prompts},
-      .weights = learner.weights};
+      .weights = adapts ? recipe_->init->checkpoint.weights : learner.weights};
   checkpoint.weights.erase(kRtdWeight);
   checkpoint.weights.erase(kRtdBias);
-  return checkpoint;
+  FolderFiles files;
+  if (adapts) {
+    const Adapter adapter{
+        .base = recipe_->init->name,
+        .factors = ScaledFactors(checkpoint.weights, learner.weights)};
+    Merge(adapter, checkpoint.weights);
+    if (!recipe_->merge) files = AdapterFiles(adapter, state_.config);
+  }
+  return {state_.step, std::move(checkpoint), std::move(files)};
 }
 
 absl::StatusOr<Validation> RunFolder::Score(
@@ -135,21 +145,21 @@ absl::StatusOr<Validation> RunFolder::Score(
       result.perplexity,
       Perplexity(learner, validation_, recipe_->batch_tokens,
                  state_.config.start_token, state_.EncodedPrompt()));
-  TD_ASSIGN_OR_RETURN(
-      result.bleu, GreedyBleu(checkpoint, validation_text_,
-                              options_->placement.device, options_->threads));
+  TD_ASSIGN_OR_RETURN(result.bleu,
+                      options_->score ? options_->score(checkpoint)
+                                      : GreedyBleu(checkpoint, validation_text_,
+                                                   options_->placement.device,
+                                                   options_->threads));
   if (result.perplexity > 100.0 * state_.config.target_vocabulary_size)
     Warn("the model is far worse than chance; lower --learning-rate");
   return result;
 }
 
-absl::Status RunFolder::KeepCopies(const Checkpoint& checkpoint) const {
-  if (!Validated()) return absl::OkStatus();
+absl::Status RunFolder::KeepCopies(const Snapshot& snapshot) const {
   if (SinceBest(state_.validations, recipe_->best_by) == 0)
-    TD_RETURN_IF_ERROR(KeepAsBest(checkpoint, options_->output, state_.step));
+    TD_RETURN_IF_ERROR(KeepAsBest(snapshot, options_->output));
   if (options_->keep_last == 0) return absl::OkStatus();
-  return KeepAsRecent(checkpoint, options_->output, state_.step,
-                      options_->keep_last);
+  return KeepAsRecent(snapshot, options_->output, options_->keep_last);
 }
 
 }  // namespace tokendrop

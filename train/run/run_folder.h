@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "core/os/files.h"
 #include "train/run/run_start.h"
+#include "train/run/snapshot.h"
 #include "train/run/trainer.h"
 #include "train/run/training_log.h"
 
@@ -39,11 +40,11 @@ class RunFolder {
 
   // Whether the state's step has its validation.
   bool Validated() const;
-  Checkpoint ToCheckpoint(const LearnerState& learner) const;
+  Snapshot ToSnapshot(const LearnerState& learner) const;
   absl::StatusOr<Validation> Score(Learner& learner,
                                    const Checkpoint& checkpoint) const;
   // Writes those of the step's copies that are due and not yet there.
-  absl::Status KeepCopies(const Checkpoint& checkpoint) const;
+  absl::Status KeepCopies(const Snapshot& snapshot) const;
 
   Descriptor lock_;
   TrainingLog log_;

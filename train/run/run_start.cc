@@ -22,8 +22,11 @@ absl::Status CheckSameRun(const TrainingState& saved, const Recipe& recipe,
   if (saved.data_hash != data_hash) {
     differences.emplace_back("the training data differ");
   }
-  TD_ASSIGN_OR_RETURN(const Json before, ParseJson(saved.settings));
-  const Json now = FixedSettings(recipe);
+  TD_ASSIGN_OR_RETURN(const Json stored, ParseJson(saved.settings));
+  Json before = OptionalSettings(Recipe());
+  if (stored.is_object()) before.update(stored);
+  Json now = FixedSettings(recipe);
+  now.update(OptionalSettings(recipe));
   for (const auto& [flag, value] : now.items()) {
     if (!before.contains(flag) || before[flag] == value) continue;
     if (flag == "init") {
@@ -145,20 +148,16 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
                                const std::string& data_hash,
                                const Direction& direction,
                                const std::string& folder, int threads) {
-  for (const char* name :
-       {kConfigFile, kWeightsFile, kBestFolder, kRecentFolder}) {
-    if (!PathExists(JoinPath(folder, name))) continue;
-    return absl::FailedPreconditionError(absl::StrCat(
-        folder, " holds ", name, " but no ", kTrainingStateFile,
-        " to resume from; use another --output, so that nothing is lost"));
-  }
+  TD_RETURN_IF_ERROR(CheckHoldsNoModel(folder));
   TD_ASSIGN_OR_RETURN(CheckpointInfo info, recipe.init
                                                ? recipe.init->checkpoint.info
                                                : NewModel(recipe, text));
   TrainingState state{.config = info.config,
                       .vocabularies = std::move(info.vocabularies),
+                      .source_language = direction.source,
                       .data_hash = data_hash,
-                      .settings = DumpJson(FixedSettings(recipe))};
+                      .settings = DumpJson(FixedSettings(recipe)),
+                      .adapter = recipe.adapter};
   if (!info.prompts.empty()) {
     TD_ASSIGN_OR_RETURN(state.prompts.emplace_back(),
                         ChoosePrompt(info.prompts, direction));
@@ -169,15 +168,28 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
   // A model loses words at positions that it has never seen.
   int& longest = state.config.max_source_length;
   longest = std::max(longest, corpus.longest_source());
-  state.learner = InitialState(
-      state.config, recipe.seed,
-      recipe.init ? recipe.init->checkpoint.weights : HostTensors());
+  state.learner = InitialState(state.config, recipe.seed,
+                               recipe.init && recipe.adapter.rank == 0
+                                   ? recipe.init->checkpoint.weights
+                                   : HostTensors(),
+                               recipe.adapter);
   TD_RETURN_IF_ERROR(
       SaveTrainingState(state, JoinPath(folder, kTrainingStateFile)));
   return RunStart{.state = std::move(state), .corpus = std::move(corpus)};
 }
 
 }  // namespace
+
+absl::Status CheckHoldsNoModel(const std::string& folder) {
+  for (const char* name : {kConfigFile, kWeightsFile, kAdapterConfigFile,
+                           kAdapterWeightsFile, kBestFolder, kRecentFolder}) {
+    if (!PathExists(JoinPath(folder, name))) continue;
+    return absl::FailedPreconditionError(absl::StrCat(
+        folder, " holds ", name, " but no ", kTrainingStateFile,
+        " to resume from; use another --output, so that nothing is lost"));
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
                                   const ParallelText& text,
@@ -236,7 +248,11 @@ Batches BatchesOf(const RunStart& start, const Recipe& recipe) {
            .drop = recipe.drop,
            .batch_tokens = recipe.batch_tokens,
            .seed = recipe.seed,
-           .prompt = start.state.EncodedPrompt()}};
+           .prompt = start.state.EncodedPrompt(),
+           .noise = recipe.noise,
+           .source_language = start.state.source_language,
+           .max_length = recipe.max_length,
+           .for_teacher = recipe.learner.loss.has_teacher()}};
 }
 
 }  // namespace tokendrop

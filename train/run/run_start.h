@@ -18,6 +18,9 @@ struct RunStart {
   Corpus corpus;
 };
 
+// Refuses a folder in which a new run would replace a model.
+absl::Status CheckHoldsNoModel(const std::string& folder);
+
 // Resumes the run saved in `folder`, or begins one: learns its vocabulary, and
 // saves the encoded text and the state of step 0. Refuses a folder that holds
 // another run or a checkpoint with no training state, naming what differs.

@@ -1,5 +1,6 @@
 #include "train/run/trainer.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -72,23 +73,34 @@ class Run {
     const Placement& placement = options_.placement;
     TD_ASSIGN_OR_RETURN(learner_,
                         Learner::Create(start.state.config, start.state.learner,
-                                        recipe_.learner, placement));
+                                        recipe_.learner, placement,
+                                        recipe_.adapter.rank > 0
+                                            ? &recipe_.init->checkpoint.weights
+                                            : nullptr));
     batches_ = std::make_unique<Batches>(BatchesOf(start, recipe_));
     step_ = start.state.step;
     total_steps_ = recipe_.schedule.max_steps > 0
                        ? recipe_.schedule.max_steps
                        : recipe_.schedule.epochs * batches_->per_epoch();
+    if (options_.time_left) {
+      const bool goes_on =
+          step_ == 0 || options_.time_left() > absl::ZeroDuration();
+      total_steps_ = step_ + (goes_on ? 1 : 0);
+    }
     if (!folder_) return absl::OkStatus();
     Note(absl::StrFormat(
-        "training on %s in %s with %d threads%s: %d pairs, %d steps of %d an "
-        "epoch",
+        "training on %s in %s with %d threads%s: %d pairs, %s of %d an epoch",
         placement.device.Name(), kPrecisionNames.Name(placement.precision),
         options_.threads,
         ranks_->size() > 1
             ? absl::StrCat(" on each of ", ranks_->size(), " ranks")
             : "",
-        start.corpus.size(), total_steps_, batches_->per_epoch()));
-    if (step_ < total_steps_ && total_steps_ <= recipe_.schedule.warmup_steps) {
+        start.corpus.size(),
+        options_.time_left ? "as many steps as fit"
+                           : absl::StrCat(total_steps_, " steps"),
+        batches_->per_epoch()));
+    if (!options_.time_left && step_ < total_steps_ &&
+        total_steps_ <= recipe_.schedule.warmup_steps) {
       Warn(absl::StrCat("the run ends at step ", total_steps_,
                         ", inside the warm-up of ",
                         recipe_.schedule.warmup_steps,
@@ -121,6 +133,7 @@ class Run {
           result.status().message(), ")"));
     }
     TD_RETURN_IF_ERROR(result.status());
+    if (options_.time_left) FitToTime(absl::Now() - start);
     skips_in_a_row_ = result->skipped ? skips_in_a_row_ + 1 : 0;
     if (folder_) {
       folder_->log().Add(*result, std::ssize(batch.labels),
@@ -132,6 +145,12 @@ class Run {
     return ranks_->Agree(absl::InternalError(
         absl::StrCat("the loss was not finite for ", kMostSkipsInARow,
                      " steps in a row; lower --learning-rate")));
+  }
+
+  void FitToTime(absl::Duration last_step) {
+    timed_ += last_step;
+    const absl::Duration pace = timed_ / ++timed_steps_;
+    total_steps_ = step_ + std::max<int64_t>(0, options_.time_left() / pace);
   }
 
   // Saves, validates and logs, as far as each is due.
@@ -167,6 +186,8 @@ class Run {
   int64_t step_ = 0;
   int64_t total_steps_ = 0;
   int skips_in_a_row_ = 0;
+  absl::Duration timed_;  // This process's steps took so long.
+  int64_t timed_steps_ = 0;
 };
 
 }  // namespace

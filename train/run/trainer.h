@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "train/data/corpus.h"
 #include "train/learner/learner.h"
 #include "train/run/recipe.h"
@@ -37,6 +38,13 @@ struct RunOptions {
   Placement placement;
   int threads = 1;
 
+  // If it is set, the run takes the steps that fit in the time left, and at
+  // least one, in place of the schedule's. For a single rank.
+  std::function<absl::Duration()> time_left;
+
+  // If it is set, it gives each validation's BLEU.
+  std::function<absl::StatusOr<double>(const Checkpoint&)> score;
+
   // Called before the first step, if it is set.
   std::function<void()> on_start;
 
@@ -55,7 +63,8 @@ struct TrainingResult {
 };
 
 // Trains, or resumes training, until the schedule ends. `options.output` is a
-// checkpoint from the first save on. Only the leading rank needs `data`.
+// checkpoint or an adapter from the first save on. Only the leading rank needs
+// `data`.
 absl::StatusOr<TrainingResult> Train(const Recipe& recipe, TrainingData data,
                                      RunOptions options);
 

@@ -60,6 +60,9 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
   const Json& vocabularies = fields.Get("vocabularies");
   state.settings = DumpJson(fields.Get("settings"));
   const Json& architecture = fields.Get("architecture");
+  state.adapter.rank = fields.ReadOr("adapter_rank", 0);
+  if (state.adapter.rank != 0)
+    fields.Read("adapted_layers", kAdaptedLayersNames, state.adapter.layers);
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(
       CheckRange<int64_t>("updates", state.learner.updates, 0, state.step));
@@ -79,7 +82,8 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
         group[name.substr(prefix.size())] = std::move(tensor);
       }
     }
-    TD_RETURN_IF_ERROR(CheckTensors(TrainedTensorTable(state.config), group));
+    TD_RETURN_IF_ERROR(
+        CheckTensors(TrainedTensorTable(state.config, state.adapter), group));
   }
   return state;
 }
@@ -91,7 +95,8 @@ absl::Status SaveTrainingState(const TrainingState& state,
   Safetensors file;
   for (const auto& [prefix, member] : kGroups) {
     const HostTensors& group = state.learner.*member;
-    TD_RETURN_IF_ERROR(CheckTensors(TrainedTensorTable(state.config), group));
+    TD_RETURN_IF_ERROR(
+        CheckTensors(TrainedTensorTable(state.config, state.adapter), group));
     for (const auto& [name, tensor] : group) {
       file.tensors[absl::StrCat(prefix, name)] = tensor;
     }
@@ -119,6 +124,10 @@ absl::Status SaveTrainingState(const TrainingState& state,
                {"vocabulary_layout",
                 kVocabularyLayoutNames.Name(LayoutOf(state.vocabularies))},
                {"vocabularies", vocabularies}};
+  if (state.adapter.rank > 0) {
+    json["adapter_rank"] = state.adapter.rank;
+    json["adapted_layers"] = kAdaptedLayersNames.Name(state.adapter.layers);
+  }
   WritePrompts(state.prompts, json);
   file.metadata[kStateKey] = DumpJson(json);
   return WriteFile(path, Serialize(file));

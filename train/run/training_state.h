@@ -28,7 +28,8 @@ struct TrainingState {
   std::string target_language;
   std::string data_hash;
   std::string settings = "{}";  // FixedSettings, as JSON.
-  int64_t step = 0;             // Skipped steps count too.
+  AdapterShape adapter;  // With a rank, `learner` holds no frozen weight.
+  int64_t step = 0;      // Skipped steps count too.
   LearnerState learner;
   std::string validation_hash;  // Of the text that `validations` are on.
   std::vector<Validation> validations;
