@@ -1,21 +1,18 @@
 // tokendrop-train: makes a checkpoint from parallel text.
 
-#include <algorithm>
 #include <functional>
 #include <iostream>
 #include <memory>
-#include <optional>
 #include <string_view>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/os/cpu_count.h"
 #include "core/os/files.h"
 #include "model/choose_device.h"
 #include "train/cli/checkpoint_commands.h"
 #include "train/cli/data_flags.h"
 #include "train/cli/recipe_flags.h"
+#include "train/cli/run_flags.h"
 #include "train/cli/stop_signals.h"
 #include "train/ranks/own_cards.h"
 #include "train/run/kept_checkpoints.h"
@@ -39,42 +36,9 @@ The same command, run again, resumes.)";
 
 struct Flags {
   DataFlags data;
-  std::string device = "auto";
-  Precision precision = Precision::kAuto;
-  std::optional<int> threads;
-  RunOptions run;
+  RunFlags run;
   std::function<absl::StatusOr<Recipe>()> make_recipe;
 };
-
-// The ranks of one machine share its cores, and take a GPU each.
-absl::StatusOr<RunOptions> Place(const Flags& flags, Ranks& ranks) {
-  RunOptions run = flags.run;
-  if (run.output.empty()) return Invalid("--output is required (see --help)");
-  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  run.threads = flags.threads.value_or(std::clamp(
-      cores / ranks.local_size(), 1, UsableCpus(ranks.local_size())));
-  TD_RETURN_IF_ERROR(Validate(run));
-  ConfigureTorch(run.threads);
-
-  Placement& placement = run.placement;
-  placement.ranks = &ranks;
-  TD_ASSIGN_OR_RETURN(placement.device, ChooseDevice(flags.device));
-  if (!placement.device.is_cpu() && !flags.device.starts_with("cuda:")) {
-    // A launcher may also show each rank only its own GPU.
-    placement.device = ChooseDevice(absl::StrCat("cuda:", ranks.local_rank()))
-                           .value_or(placement.device);
-  }
-  const bool half = flags.precision == Precision::kFp16 ||
-                    flags.precision == Precision::kBf16;
-  if (flags.precision == Precision::kInt8 ||
-      (half && placement.device.is_cpu())) {
-    return Invalid("--precision ", kPrecisionNames.Name(flags.precision),
-                   ": a CPU trains in fp32, and a GPU in fp32, bf16 or fp16");
-  }
-  TD_ASSIGN_OR_RETURN(placement.precision,
-                      ChoosePrecision(flags.precision, placement.device));
-  return run;
-}
 
 // On unlike machines `auto` can differ, and the ranks' sums would not match.
 absl::Status CheckAlike(const Placement& placement, Ranks& ranks) {
@@ -97,7 +61,7 @@ absl::Status CheckGpus(Device device, Ranks& ranks) {
 }
 
 absl::Status Run(const Flags& flags, Ranks& ranks) {
-  absl::StatusOr<RunOptions> run = Place(flags, ranks);
+  absl::StatusOr<RunOptions> run = Place(flags.run, ranks);
   TD_RETURN_IF_ERROR(ranks.Agree(run.status()));
   TD_RETURN_IF_ERROR(CheckAlike(run->placement, ranks));
   TD_RETURN_IF_ERROR(CheckGpus(run->placement.device, ranks));
@@ -130,26 +94,8 @@ Action Define(CLI::App& app) {
   app.description("Trains a Transformer translation model with Token Drop.");
   app.footer(kFooter);
   auto flags = std::make_shared<Flags>();
-  RunOptions& run = flags->run;
   AddDataFlags(app, flags->data);
-  app.add_option("--output", run.output,
-                 "Folder for the checkpoints, the training state and the log")
-      ->type_name("DIR");
-  app.add_option("--save-every", run.save_every,
-                 "Steps between saves, each with a validation");
-  app.add_option("--keep-last", run.keep_last,
-                 "Keep this many of them in checkpoints/, as for average");
-  app.add_option("--log-every", run.log_every,
-                 "Steps between lines of log.jsonl");
-  app.add_option("--device", flags->device, "auto, cpu, cuda or cuda:N");
-  AddEnumFlag(app, "--precision", flags->precision, kPrecisionNames,
-              "auto is fp32 on a CPU, and on a GPU bf16, or else fp16")
-      ->type_name("auto|fp32|bf16|fp16");
-  app.add_option("--accumulate", run.placement.accumulate,
-                 "Take each batch in this many passes, to need less memory");
-  app.add_option(
-      "--threads", flags->threads,
-      "CPU threads of each rank; by default, its share of the cores");
+  AddRunFlags(app, flags->run);
   flags->make_recipe = AddRecipeFlags(app);
   return [flags] {
     TD_ASSIGN_OR_RETURN(const std::unique_ptr<Ranks> ranks, JoinRanks());

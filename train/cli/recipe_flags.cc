@@ -2,13 +2,19 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 #include <vector>
+
+#include "core/cli/read_flags.h"
+#include "eval/noise/word_list_file.h"
 
 namespace tokendrop {
 namespace {
 
 // Each returns the flags that it added, bound to `recipe`.
 using Flags = std::vector<CLI::Option*>;
+
+constexpr const char* kNoiseGroup = "Text noise";
 
 Flags AddModelFlags(CLI::App& app, Recipe& recipe) {
   ModelConfig& model = recipe.model;
@@ -41,6 +47,8 @@ Flags AddDropFlags(CLI::App& app, Recipe& recipe) {
                   "Transformer, with no drop and no auxiliary loss"),
       app.add_option("--source-drop", recipe.drop.source_rate,
                      "Share of source tokens dropped"),
+      app.add_option("--drop-share", recipe.drop.share,
+                     "Share of the sources that have any dropped"),
       app.add_option("--target-drop", recipe.drop.target_rate,
                      "Share of the decoder's input tokens dropped"),
       app.add_option("--rtd-weight", loss.rtd_weight,
@@ -49,7 +57,62 @@ Flags AddDropFlags(CLI::App& app, Recipe& recipe) {
                      "Weight of Dropped Token Prediction; 0 turns it off")};
 }
 
-Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
+Flags AddShareFlags(CLI::App& app, Recipe& recipe) {
+  return {app.add_option("--noise-share", recipe.noise.share,
+                         "Share of the lines that each kind is applied to"),
+          app.add_option("--repair-share", recipe.noise.repair_share,
+                         "Share of the noisy lines that are then repaired, as "
+                         "Translate would")};
+}
+
+// What is read from text and files, once the flags are parsed.
+struct NoiseFlags {
+  std::vector<std::string> kinds;
+  std::string misspellings;
+  std::string informal;
+
+  void AddTo(CLI::App& app, const TextNoiseOptions& usual) {
+    app.add_option("--noise", kinds,
+                   "Text noise for the sources, fresh at every step; the kinds "
+                   "are eval's")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("KIND[=RATE],...")
+        ->default_str(NoiseName(usual.levels))
+        ->group(kNoiseGroup);
+    RefuseEmpty(
+        AddFileFlag(app, "--misspellings", misspellings, kMisspellingsHelp))
+        ->group(kNoiseGroup);
+    RefuseEmpty(AddFileFlag(app, "--informal", informal, kInformalHelp))
+        ->group(kNoiseGroup);
+  }
+
+  absl::Status ReadInto(TextNoiseOptions& noise, const CLI::App& app) const {
+    if (!kinds.empty()) {
+      TD_ASSIGN_OR_RETURN(noise.levels, ParseNoise(kinds));
+    }
+    const CLI::Option* flag = app.get_option("--encoding");
+    const auto encoding = flag->count() > 0 ? flag->as<std::string>() : "";
+    TD_ASSIGN_OR_RETURN(auto wrong, ReadSpellings(misspellings, encoding));
+    TD_ASSIGN_OR_RETURN(auto chat, ReadSpellings(informal, encoding));
+    TD_RETURN_IF_ERROR(About(misspellings, CheckSpellings(wrong)));
+    TD_RETURN_IF_ERROR(About(informal, CheckSpellings(chat)));
+    noise.lists = std::make_shared<WordLists>(WordList(std::move(wrong)),
+                                              WordList(std::move(chat)));
+    return absl::OkStatus();
+  }
+};
+
+Flags AddAdapterFlags(CLI::App& app, Recipe& recipe) {
+  return {app.add_option("--lora-rank", recipe.adapter.rank,
+                         "Freeze the model, and train an adapter of this rank"),
+          AddEnumFlag(app, "--lora-layers", recipe.adapter.layers,
+                      kAdaptedLayersNames, "The layers that it adapts"),
+          app.add_flag("--merge", recipe.merge,
+                       "Write a checkpoint with the adapter in it")};
+}
+
+Flags AddSupervisionFlags(CLI::App& app, Recipe& recipe) {
   Schedule& schedule = recipe.schedule;
   return {
       app.add_option("--epochs", schedule.epochs, "Passes over the data"),
@@ -60,23 +123,44 @@ Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
           "Stop after this many validations with no new best; 0 never does"),
       AddEnumFlag(app, "--best-by", recipe.best_by, kMeasureNames,
                   "The measure of validation for best/ and --patience"),
-      app.add_option("--batch-tokens", recipe.batch_tokens,
-                     "Target tokens in a step, over all ranks"),
-      app.add_option("--learning-rate", schedule.learning_rate,
-                     "Adam's rate at the end of the warm-up"),
-      app.add_option("--warmup-steps", schedule.warmup_steps,
-                     "Steps over which the rate rises from 0"),
-      AddEnumFlag(app, "--decay", schedule.decay, kDecayNames,
-                  "How the rate falls after the warm-up"),
-      app.add_option("--dropout", recipe.learner.dropout,
-                     "Dropout on embeddings and sublayer outputs"),
       app.add_option("--label-smoothing", recipe.learner.loss.label_smoothing,
-                     "Probability spread over the vocabulary"),
-      app.add_option("--clip-norm", recipe.learner.clip_norm,
-                     "Largest gradient norm; 0 does not clip"),
-      app.add_option("--max-length", recipe.max_length,
-                     "Skip pairs with more pieces on a side"),
-      app.add_option("--seed", recipe.seed, "Decides all randomness")};
+                     "Probability spread over the vocabulary")};
+}
+
+Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
+  Schedule& schedule = recipe.schedule;
+  return {app.add_option("--batch-tokens", recipe.batch_tokens,
+                         "Target tokens in a step, over all ranks"),
+          app.add_option("--learning-rate", schedule.learning_rate,
+                         "Adam's rate at the end of the warm-up"),
+          app.add_option("--warmup-steps", schedule.warmup_steps,
+                         "Steps over which the rate rises from 0"),
+          AddEnumFlag(app, "--decay", schedule.decay, kDecayNames,
+                      "How the rate falls after the warm-up"),
+          app.add_option("--dropout", recipe.learner.dropout,
+                         "Dropout on embeddings and sublayer outputs"),
+          app.add_option("--clip-norm", recipe.learner.clip_norm,
+                         "Largest gradient norm; 0 does not clip"),
+          app.add_option("--max-length", recipe.max_length,
+                         "Skip pairs with more pieces on a side"),
+          app.add_option("--seed", recipe.seed, "Decides all randomness")};
+}
+
+void AddGroup(CLI::App& app, Recipe& recipe, const char* group,
+              Flags (*make)(CLI::App&, Recipe&), Flags& flags) {
+  for (CLI::Option* flag : make(app, recipe))
+    flags.push_back(flag->group(group));
+}
+
+std::function<absl::Status()> AddSharedFlags(CLI::App& app, Recipe& recipe,
+                                             Flags& flags) {
+  auto noise = std::make_shared<NoiseFlags>();
+  noise->AddTo(app, recipe.noise);
+  AddGroup(app, recipe, kNoiseGroup, AddShareFlags, flags);
+  AddGroup(app, recipe, "Token Drop", AddDropFlags, flags);
+  AddGroup(app, recipe, "Adapter", AddAdapterFlags, flags);
+  AddGroup(app, recipe, "Optimiser", AddOptimiserFlags, flags);
+  return [noise, &app, &recipe] { return noise->ReadInto(recipe.noise, app); };
 }
 
 // A length on the command line replaces one in a --config file.
@@ -94,15 +178,16 @@ absl::Status ChooseLength(const CLI::App& app, Schedule& schedule) {
 
 }  // namespace
 
+std::function<absl::Status()> AddSharedRecipeFlags(CLI::App& app,
+                                                   Recipe& recipe) {
+  Flags flags;
+  return AddSharedFlags(app, recipe, flags);
+}
+
 std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   auto preset = std::make_shared<Preset>(Preset::kTiny);
   auto recipe = std::make_shared<Recipe>();
   Flags flags;
-  const auto add = [&](const char* group, Flags (*make)(CLI::App&, Recipe&)) {
-    for (CLI::Option* flag : make(app, *recipe)) {
-      flags.push_back(flag->group(group));
-    }
-  };
   auto init = std::make_shared<std::string>();
   CLI::Option* init_flag =
       app.add_option(
@@ -123,11 +208,13 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
       "Sets the defaults of model and optimiser; those shown are tiny's")
       ->group("Model")
       ->excludes(init_flag);
-  add("Model", AddModelFlags);
+  AddGroup(app, *recipe, "Model", AddModelFlags, flags);
   for (CLI::Option* flag : flags) flag->excludes(init_flag);
-  add("Token Drop", AddDropFlags);
-  add("Optimiser", AddOptimiserFlags);
-  return [&app, preset, init, adapter, init_flag, recipe,
+  const auto read_noise = AddSharedFlags(app, *recipe, flags);
+  AddGroup(app, *recipe, "Optimiser", AddSupervisionFlags, flags);
+  for (const char* flag : {"--lora-layers", "--merge"})
+    app.get_option(flag)->needs("--lora-rank");
+  return [&app, read_noise, preset, init, adapter, init_flag, recipe,
           flags]() -> absl::StatusOr<Recipe> {
     *recipe = RecipeFor(*preset);
     if (init_flag->count() > 0) {
@@ -136,6 +223,9 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
     for (CLI::Option* flag : flags) {
       if (flag->count() > 0) flag->run_callback();
     }
+    if (recipe->adapter.rank > 0 && app.count("--learning-rate") == 0)
+      recipe->schedule.learning_rate = kAdapterLearningRate;
+    TD_RETURN_IF_ERROR(read_noise());
     TD_RETURN_IF_ERROR(ChooseLength(app, recipe->schedule));
     return *recipe;
   };

@@ -13,6 +13,11 @@ namespace tokendrop {
 // that were set laid over it.
 std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app);
 
+// Adds only the flags that harden shares with it, bound to `recipe`. After
+// parsing, the result completes the recipe's noise.
+std::function<absl::Status()> AddSharedRecipeFlags(CLI::App& app,
+                                                   Recipe& recipe);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_TRAIN_CLI_RECIPE_FLAGS_H_

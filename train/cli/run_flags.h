@@ -1,0 +1,28 @@
+#ifndef TOKENDROP_TRAIN_CLI_RUN_FLAGS_H_
+#define TOKENDROP_TRAIN_CLI_RUN_FLAGS_H_
+
+#include <optional>
+#include <string>
+
+#include "core/cli/command_line.h"
+#include "train/run/trainer.h"
+
+namespace tokendrop {
+
+// Where a run is kept, and what it runs on.
+struct RunFlags {
+  RunOptions run;
+  std::string device = "auto";
+  Precision precision = Precision::kAuto;
+  std::optional<int> threads;
+};
+
+void AddRunFlags(CLI::App& app, RunFlags& flags);
+
+// Also configures LibTorch. The ranks of one machine share its cores, and take
+// a GPU each.
+absl::StatusOr<RunOptions> Place(const RunFlags& flags, Ranks& ranks);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_CLI_RUN_FLAGS_H_
