@@ -3,6 +3,7 @@ add_subdirectory(kernels)
 add_subdirectory(ranks)
 add_subdirectory(learner)
 add_subdirectory(run)
+add_subdirectory(harden)
 add_subdirectory(cli)
 
 tokendrop_test(train_test

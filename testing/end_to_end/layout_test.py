@@ -17,7 +17,7 @@ from testing.support.programs import (
 
 MODEL = "model model/*"
 EVAL = "eval eval/noise eval/metrics"
-TRAIN = ["data", "kernels", "ranks", "learner", "run", "cli"]
+TRAIN = ["data", "kernels", "ranks", "learner", "run", "harden", "cli"]
 BACKENDS = "model/backends model/transformer model/weights"
 CHECKPOINT = "model/transformer model/vocabulary model/weights"
 # Besides itself. Outside core, a folder may also use all of core.

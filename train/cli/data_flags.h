@@ -12,6 +12,9 @@ struct DataFlags {
   ParallelFiles training;
   ParallelFiles validation;
   ReadOptions read;
+
+  // If not, translations and the validation text may be left out.
+  bool needs_targets = true;
 };
 
 void AddDataFlags(CLI::App& app, DataFlags& flags);

@@ -11,6 +11,7 @@
 #include "model/choose_device.h"
 #include "train/cli/checkpoint_commands.h"
 #include "train/cli/data_flags.h"
+#include "train/cli/harden_command.h"
 #include "train/cli/recipe_flags.h"
 #include "train/cli/run_flags.h"
 #include "train/cli/stop_signals.h"
@@ -22,6 +23,7 @@ namespace tokendrop {
 namespace {
 
 constexpr const char* kFooter = R"(Other commands, each with its own --help:
+  tokendrop-train harden MODEL --source FILE     Make a model bear careless text
   tokendrop-train average DIR... --output DIR    Average checkpoints
   tokendrop-train export DIR --output DIR        Write a Hugging Face Marian folder
 
@@ -111,6 +113,10 @@ int main(int argc, char** argv) {
   tokendrop::RestoreHangUp();
   // As programs of their own, these take none of the trainer's flags.
   const std::string_view command = argc > 1 ? argv[1] : "";
+  if (command == "harden") {
+    return RunProgram("tokendrop-train harden", argc - 1, argv + 1,
+                      tokendrop::DefineHarden);
+  }
   if (command == "average") {
     return RunProgram("tokendrop-train average", argc - 1, argv + 1,
                       tokendrop::DefineAverage);

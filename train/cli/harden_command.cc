@@ -1,0 +1,97 @@
+#include "train/cli/harden_command.h"
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "core/os/files.h"
+#include "train/cli/data_flags.h"
+#include "train/cli/recipe_flags.h"
+#include "train/cli/run_flags.h"
+#include "train/cli/stop_signals.h"
+#include "train/harden/harden.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr const char* kFooter = R"(Examples:
+  tokendrop-train harden t5-small --source text.en --target-lang de --output robust
+  tokendrop translate --model t5-small --adapter robust --target-lang de "idk wat u mean"
+
+The same command, run again, resumes; with more --minutes, it goes on.)";
+
+struct Flags {
+  std::string model;
+  std::string adapter;
+  DataFlags data{.needs_targets = false};
+  RunFlags run{.run = {.save_every = 500}};
+  HardeningOptions options{.start = absl::Now()};
+  Recipe recipe = HardeningRecipe();
+  std::function<absl::Status()> read_noise;
+};
+
+absl::Status Run(Flags& flags, bool length_given) {
+  TD_ASSIGN_OR_RETURN(RunOptions run, Place(flags.run, *Ranks::Alone()));
+  TD_RETURN_IF_ERROR(flags.read_noise());
+  Recipe& recipe = flags.recipe;
+  TD_ASSIGN_OR_RETURN(recipe.init,
+                      LoadInitialModel(flags.model, flags.adapter));
+  recipe.model = recipe.init->checkpoint.info.config;
+  if (!length_given)
+    recipe.max_length = std::min(recipe.max_length, recipe.model.max_positions);
+  TD_ASSIGN_OR_RETURN(TrainingData data, ReadData(flags.data, recipe));
+  // Until then, all that is done has been saved, and a signal just kills.
+  run.on_start = [] { CatchStopSignals(/*second_kills=*/true); };
+  run.stop_requested = StopAsked;
+  TD_ASSIGN_OR_RETURN(const std::string table,
+                      Harden(recipe, std::move(data), flags.options, run));
+  return WriteFile(
+      "-",
+      absl::StrCat(table, run.output, ": ",
+                   recipe.merge
+                       ? "a checkpoint"
+                       : "an adapter; give it as --adapter after the model",
+                   "\n"));
+}
+
+}  // namespace
+
+Action DefineHarden(CLI::App& app) {
+  app.description(
+      "Teaches a model to translate careless text as it translates clean text. "
+      "It needs only clean text in the source language.");
+  app.footer(kFooter);
+  auto flags = std::make_shared<Flags>();
+  app.add_option("model", flags->model, "A checkpoint or a published model")
+      ->type_name("DIR")
+      ->required();
+  RefuseEmpty(app.add_option("--adapter", flags->adapter,
+                             "A PEFT LoRA folder to merge into it first"))
+      ->type_name("DIR");
+  AddDataFlags(app, flags->data);
+  app.add_option("--held-out", flags->options.held_out,
+                 "The most lines to validate on");
+  CLI::Option* minutes =
+      app.add_option("--minutes", flags->options.minutes,
+                     "The time for all of it: labelling, training and scoring");
+  app.add_option("--max-steps", flags->recipe.schedule.max_steps,
+                 "Steps to train for, in place of --minutes; the result is "
+                 "then repeatable")
+      ->check(CLI::PositiveNumber)
+      ->excludes(minutes);
+  AddRunFlags(app, flags->run);
+  LossOptions& loss = flags->recipe.learner.loss;
+  app.add_option("--prediction-weight", loss.prediction_weight,
+                 "Weight of matching the predictions for the clean line")
+      ->group("Teacher");
+  app.add_option("--state-weight", loss.state_weight,
+                 "Weight of matching the encoder's states for it")
+      ->group("Teacher");
+  flags->read_noise = AddSharedRecipeFlags(app, flags->recipe);
+  return [flags, &app] { return Run(*flags, app.count("--max-length") > 0); };
+}
+
+}  // namespace tokendrop

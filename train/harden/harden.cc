@@ -1,0 +1,283 @@
+#include "train/harden/harden.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/time/clock.h"
+#include "core/os/files.h"
+#include "core/os/progress.h"
+#include "core/sha256.h"
+#include "core/unicode.h"
+#include "train/harden/held_out.h"
+#include "train/harden/labels.h"
+#include "train/harden/record.h"
+#include "train/run/run_start.h"
+
+namespace tokendrop {
+namespace {
+
+// Labelling a line costs about a third of a step on it. With these, each label
+// is used about twice, under different noise.
+constexpr double kLabellingShare = 0.15;
+constexpr int kUsesOfALabel = 2;
+
+// Each line once, without the blank ones and those of `excluded`, in random
+// order.
+ParallelText Shuffled(const ParallelText& text,
+                      absl::Span<const std::string> excluded, uint64_t seed) {
+  std::vector<size_t> order(text.sources.size());
+  std::iota(order.begin(), order.end(), 0);
+  Random(seed).Shuffle(order);
+  absl::flat_hash_set<std::string_view> seen(excluded.begin(), excluded.end());
+  ParallelText result;
+  for (const size_t i : order) {
+    if (IsBlank(text.sources[i]) || !seen.insert(text.sources[i]).second)
+      continue;
+    result.sources.push_back(text.sources[i]);
+    if (!text.targets.empty()) result.targets.push_back(text.targets[i]);
+  }
+  return result;
+}
+
+ParallelText TakeLast(ParallelText& text, size_t count) {
+  ParallelText last;
+  for (const auto side : {&ParallelText::sources, &ParallelText::targets}) {
+    std::vector<std::string>& lines = text.*side;
+    const size_t kept = lines.size() - std::min(count, lines.size());
+    (last.*side)
+        .assign(lines.begin() + static_cast<ptrdiff_t>(kept), lines.end());
+    lines.resize(kept);
+  }
+  return last;
+}
+
+absl::Status HoldOut(TrainingData& data, size_t most, uint64_t seed) {
+  constexpr size_t kOneIn = 10;
+  ParallelText given = Shuffled(data.validation, {}, seed);
+  data.training = Shuffled(data.training, given.sources, seed);
+  const size_t lines = data.training.sources.size();
+  if (lines < kOneIn) {
+    return Invalid("hardening needs at least ", kOneIn,
+                   " different lines to learn from, and got ", lines,
+                   "; some thousands serve better");
+  }
+  data.validation =
+      given.sources.empty()
+          ? TakeLast(data.training, std::min(most, lines / kOneIn))
+          : TakeLast(given, most);
+  return absl::OkStatus();
+}
+
+class Hardening {
+ public:
+  Hardening(Recipe recipe, TrainingData data, HardeningOptions options,
+            RunOptions run)
+      : recipe_(std::move(recipe)),
+        data_(std::move(data)),
+        options_(options),
+        run_(std::move(run)),
+        decoding_{{data_.source_language, data_.target_language},
+                  run_.placement.device,
+                  run_.threads},
+        has_references_(!data_.validation.targets.empty()) {}
+
+  absl::StatusOr<std::string> Run() {
+    TD_RETURN_IF_ERROR(Prepare());
+    if (by_time()) {
+      run_.time_left = [this] {
+        return budget() - Spent() - absl::Seconds(record_.scoring_seconds);
+      };
+    }
+    run_.score = [this](const Checkpoint& checkpoint) {
+      return Watch(checkpoint);
+    };
+    const absl::Status status = Train(recipe_, data_, run_).status();
+    if (status.ok() || absl::IsAborted(status)) TD_RETURN_IF_ERROR(Save());
+    TD_RETURN_IF_ERROR(status);
+    if (record_.after.size() != kWatchedNoise.size())
+      return Invalid(path(), " is damaged");
+    return absl::StrCat(
+        "Greedy BLEU on ", record_.targets.size(), " held-out lines, against ",
+        has_references_ ? "their references"
+                        : "the plain model's translations of the clean lines",
+        "\n", BeforeAndAfter(record_.before, record_.after));
+  }
+
+ private:
+  const Checkpoint& model() const { return recipe_.init->checkpoint; }
+  bool by_time() const { return recipe_.schedule.max_steps == 0; }
+  absl::Duration budget() const { return absl::Minutes(options_.minutes); }
+  absl::Duration Spent() const {
+    return earlier_ + (absl::Now() - options_.start);
+  }
+  std::string path() const { return JoinPath(run_.output, kHardeningFile); }
+
+  absl::Status Save() {
+    record_.seconds = absl::ToDoubleSeconds(Spent());
+    return SaveRecord(record_, path());
+  }
+
+  // All that comes before training.
+  absl::Status Prepare() {
+    TD_RETURN_IF_ERROR(MakeFolder(run_.output));
+    TD_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(run_.output));
+    TD_RETURN_IF_ERROR(OpenRecord());
+    if (record_.before.empty()) TD_RETURN_IF_ERROR(ScoreBefore());
+    if (record_.before.size() != kWatchedNoise.size() ||
+        record_.targets.size() != data_.validation.sources.size())
+      return Invalid(path(), " is damaged");
+    data_.validation.targets = record_.targets;
+    if (data_.training.targets.empty()) return LabelSources();
+    const Repairer repair(model().info.vocabularies, data_.source_language);
+    for (std::string& source : data_.training.sources) source = repair(source);
+    return absl::OkStatus();
+  }
+
+  std::string JobHash() const {
+    Sha256 hash;
+    hash.AddField(HashIn(decoding_.direction, recipe_.init->hash));
+    for (const ParallelText* text : {&data_.training, &data_.validation}) {
+      for (const auto* side : {&text->sources, &text->targets}) {
+        hash.AddField(absl::StrCat(side->size()));
+        for (const std::string& line : *side) hash.AddField(line);
+      }
+    }
+    return hash.Finish();
+  }
+
+  absl::Status OpenRecord() {
+    record_.job_hash = JobHash();
+    if (!PathExists(path())) {
+      for (const char* name : {kTrainingStateFile, kLabelsFile}) {
+        if (!PathExists(JoinPath(run_.output, name))) continue;
+        return Invalid(run_.output, " holds ", name, " but no ", kHardeningFile,
+                       "; use another --output, so that nothing is lost");
+      }
+      return CheckHoldsNoModel(run_.output);
+    }
+    TD_ASSIGN_OR_RETURN(HardeningRecord saved, LoadRecord(path()));
+    if (saved.job_hash != record_.job_hash) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "cannot resume the hardening in ", run_.output,
+          ": the model, its direction, the text, --held-out or --seed differs. "
+          "Repeat its command, or use another --output"));
+    }
+    record_ = std::move(saved);
+    earlier_ = absl::Seconds(record_.seconds);
+    return absl::OkStatus();
+  }
+
+  absl::Status ScoreBefore() {
+    const absl::Time start = absl::Now();
+    ParallelText& text = data_.validation;
+    TD_ASSIGN_OR_RETURN(
+        GreedyTranslator translator,
+        GreedyTranslator::Create(model(), decoding_, /*fastest=*/false));
+    if (!has_references_) {
+      TD_ASSIGN_OR_RETURN(auto translations,
+                          translator.Translate(text.sources, /*raw=*/false));
+      for (Translation& translation : translations)
+        text.targets.push_back(std::move(translation.text));
+    }
+    TD_ASSIGN_OR_RETURN(record_.before,
+                        ScoreHeldOut(translator, text, data_.target_language));
+    record_.targets = text.targets;
+    // A validation also finds the perplexity, and saves.
+    constexpr double kMargin = 1.3;
+    record_.scoring_seconds =
+        kMargin * absl::ToDoubleSeconds(absl::Now() - start);
+    Note("held-out BLEU before: " + ScoresInALine(record_.before));
+    return Save();
+  }
+
+  // Once training has begun, its text stays what it was.
+  absl::Status LabelSources() {
+    const int64_t tokens =
+        recipe_.schedule.max_steps * recipe_.batch_tokens / kUsesOfALabel;
+    LabelLimits limits{.tokens = by_time() ? std::numeric_limits<int64_t>::max()
+                                           : std::max<int64_t>(tokens, 1),
+                       .time = by_time() ? budget() * kLabellingShare
+                                         : absl::InfiniteDuration(),
+                       .max_length = recipe_.max_length};
+    if (record_.labelled) limits.tokens = 1;
+    TD_ASSIGN_OR_RETURN(
+        data_.training,
+        Label(model(), decoding_, data_.training.sources, limits,
+              JoinPath(run_.output, kLabelsFile), [this] { return Save(); }));
+    record_.labelled = true;
+    return Save();
+  }
+
+  absl::StatusOr<double> Watch(const Checkpoint& checkpoint) {
+    TD_ASSIGN_OR_RETURN(
+        GreedyTranslator translator,
+        GreedyTranslator::Create(checkpoint, decoding_, /*fastest=*/false));
+    TD_ASSIGN_OR_RETURN(
+        record_.after,
+        ScoreHeldOut(translator, data_.validation, data_.target_language));
+    Note("held-out BLEU now: " + ScoresInALine(record_.after));
+    TD_RETURN_IF_ERROR(Save());
+    return std::reduce(record_.after.begin(), record_.after.end()) /
+           kWatchedNoise.size();
+  }
+
+  Recipe recipe_;
+  TrainingData data_;
+  HardeningOptions options_;
+  RunOptions run_;
+  Decoding decoding_;
+  bool has_references_;
+  HardeningRecord record_;
+  absl::Duration earlier_;  // Spent by the processes before this one.
+};
+
+}  // namespace
+
+Recipe HardeningRecipe() {
+  return {
+      .noise = {.levels = {{NoiseKind::kInformal, 0.3},
+                           {NoiseKind::kSocial, 1},
+                           {NoiseKind::kKeyboard, 0.1}},
+                .repair_share = 0.75},
+      .drop = {.target_rate = 0, .share = 0.3},
+      .learner = {.loss = {.rtd_weight = 0,
+                           .dtp_weight = 0,
+                           .translation_weight = 0,
+                           .prediction_weight = 1,
+                           .state_weight = 2},
+                  .dropout = 0},
+      .schedule = {.learning_rate = kAdapterLearningRate, .warmup_steps = 10},
+      .batch_tokens = 400,
+      .max_length = 128,
+      .adapter = {.rank = 20, .layers = AdaptedLayers::kEncoder}};
+}
+
+absl::StatusOr<std::string> Harden(Recipe recipe, TrainingData data,
+                                   const HardeningOptions& options,
+                                   RunOptions run) {
+  TD_RETURN_IF_ERROR(CheckRange("--minutes", options.minutes, 0.01, 1e6));
+  TD_RETURN_IF_ERROR(CheckRange("--held-out", options.held_out, 1, 100'000));
+  TD_RETURN_IF_ERROR(Validate(recipe));
+  const CheckpointInfo& info = recipe.init->checkpoint.info;
+  if (!info.prompts.empty()) {
+    TD_ASSIGN_OR_RETURN(const Prompt prompt,
+                        ChoosePrompt(info.prompts, {data.source_language,
+                                                    data.target_language}));
+    if (!prompt.direction.source.empty())
+      data.source_language = prompt.direction.source;
+    if (!prompt.direction.target.empty())
+      data.target_language = prompt.direction.target;
+  }
+  for (const ParallelText* text : {&data.training, &data.validation})
+    TD_RETURN_IF_ERROR(
+        info.vocabularies.source->CheckLanguageTags(text->sources));
+  TD_RETURN_IF_ERROR(HoldOut(data, options.held_out, recipe.seed));
+  return Hardening(std::move(recipe), std::move(data), options, std::move(run))
+      .Run();
+}
+
+}  // namespace tokendrop

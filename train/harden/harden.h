@@ -1,0 +1,36 @@
+#ifndef TOKENDROP_TRAIN_HARDEN_HARDEN_H_
+#define TOKENDROP_TRAIN_HARDEN_HARDEN_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "train/run/trainer.h"
+
+namespace tokendrop {
+
+// The defaults of hardening, with no model yet.
+Recipe HardeningRecipe();
+
+struct HardeningOptions {
+  // For all of it, from `start` on and with the time of earlier tries. The
+  // recipe's `max_steps`, if positive, replaces it.
+  double minutes = 15;
+  absl::Time start;
+
+  int held_out = 150;  // The most lines that are watched.
+};
+
+// Teaches an adapter to translate noisy text as `recipe.init` translates the
+// clean text, or resumes that, and gives the table of before and after.
+//
+// The targets of either part of `data` may be empty, and the model's own
+// translations then stand in. Without validation sources, some of the others
+// are held out.
+absl::StatusOr<std::string> Harden(Recipe recipe, TrainingData data,
+                                   const HardeningOptions& options,
+                                   RunOptions run);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_HARDEN_HARDEN_H_

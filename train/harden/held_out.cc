@@ -1,0 +1,73 @@
+#include "train/harden/held_out.h"
+
+#include <map>
+
+#include "absl/strings/str_format.h"
+#include "eval/metrics/bleu.h"
+
+namespace tokendrop {
+namespace {
+
+std::string NameOf(size_t row) {
+  return row == 0 ? "clean" : NoiseName({kWatchedNoise[row]});
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<double>> ScoreHeldOut(
+    GreedyTranslator& translator, const ParallelText& text,
+    const std::string& target_language) {
+  // Noise leaves many short lines as they are, and those are translated once.
+  std::map<std::string, size_t> numbers;
+  std::vector<std::string> distinct;
+  std::vector<size_t> variants;
+  for (size_t line = 0; line < text.sources.size(); ++line) {
+    const TextUnits words = WordUnits(text.sources[line]);
+    for (size_t row = 0; row < kWatchedNoise.size(); ++row) {
+      const auto [kind, rate] = kWatchedNoise[row];
+      const auto [found, is_new] = numbers.try_emplace(
+          AddNoise(words, kind, rate, {.sentence = line, .variant = row}).text,
+          distinct.size());
+      if (is_new) distinct.push_back(found->first);
+      variants.push_back(found->second);
+    }
+  }
+  TD_ASSIGN_OR_RETURN(const std::vector<Translation> translations,
+                      translator.Translate(distinct, /*raw=*/false));
+
+  const BleuOptions options{.tokenizer =
+                                ChooseTokenizer(target_language, text.targets)};
+  std::array<BleuCounts, kWatchedNoise.size()> counts;
+  auto variant = variants.begin();
+  for (const std::string& target : text.targets) {
+    const BleuReferences references({target}, options);
+    for (BleuCounts& sum : counts)
+      sum += references.Count(translations[*variant++].text);
+  }
+  std::vector<double> scores;
+  scores.reserve(counts.size());
+  for (const BleuCounts& sum : counts) scores.push_back(Bleu(sum, options));
+  return scores;
+}
+
+std::string ScoresInALine(absl::Span<const double> scores) {
+  std::string line;
+  for (size_t row = 0; row < scores.size(); ++row) {
+    absl::StrAppendFormat(&line, "%s%s %.1f", row > 0 ? ", " : "", NameOf(row),
+                          scores[row]);
+  }
+  return line;
+}
+
+std::string BeforeAndAfter(absl::Span<const double> before,
+                           absl::Span<const double> after) {
+  std::string table = absl::StrFormat("%-14s %8s %8s %8s\n", "Text", "Before",
+                                      "After", "Change");
+  for (size_t row = 0; row < kWatchedNoise.size(); ++row) {
+    absl::StrAppendFormat(&table, "%-14s %8.2f %8.2f %+8.2f\n", NameOf(row),
+                          before[row], after[row], after[row] - before[row]);
+  }
+  return table;
+}
+
+}  // namespace tokendrop

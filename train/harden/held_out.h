@@ -1,0 +1,36 @@
+#ifndef TOKENDROP_TRAIN_HARDEN_HELD_OUT_H_
+#define TOKENDROP_TRAIN_HARDEN_HELD_OUT_H_
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "train/data/corpus.h"
+#include "train/data/text_noise.h"
+#include "train/harden/greedy_translator.h"
+
+namespace tokendrop {
+
+// What hardening is watched under. The first is clean text.
+inline constexpr std::array<NoiseLevel, 4> kWatchedNoise = {
+    {{NoiseKind::kUnk, 0},
+     {NoiseKind::kSocial, 1},
+     {NoiseKind::kKeyboard, 0.1},
+     {NoiseKind::kUnk, 0.15}}};
+
+// The BLEU of `text`'s sources under each of kWatchedNoise, against its
+// targets. The noise is the same at every call.
+absl::StatusOr<std::vector<double>> ScoreHeldOut(
+    GreedyTranslator& translator, const ParallelText& text,
+    const std::string& target_language);
+
+// "clean 91.2, social=1 70.3, ..."
+std::string ScoresInALine(absl::Span<const double> scores);
+
+std::string BeforeAndAfter(absl::Span<const double> before,
+                           absl::Span<const double> after);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_HARDEN_HELD_OUT_H_

@@ -1,0 +1,42 @@
+#include "train/harden/record.h"
+
+#include "core/json_fields.h"
+#include "core/os/files.h"
+
+namespace tokendrop {
+namespace {
+
+template <typename Record, typename Visit>
+void VisitFields(Record& record, Visit visit) {
+  visit("job_sha256", record.job_hash);
+  visit("seconds", record.seconds);
+  visit("scoring_seconds", record.scoring_seconds);
+  visit("labelled", record.labelled);
+  visit("bleu_before", record.before);
+  visit("bleu_after", record.after);
+  visit("held_out_targets", record.targets);
+}
+
+}  // namespace
+
+absl::Status SaveRecord(const HardeningRecord& record,
+                        const std::string& path) {
+  Json json = {{"format_version", kHardeningFormatVersion}};
+  VisitFields(record, [&](const char* key, auto& value) { json[key] = value; });
+  return WriteFile(path, DumpJson(json, 2) + "\n");
+}
+
+absl::StatusOr<HardeningRecord> LoadRecord(const std::string& path) {
+  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  TD_ASSIGN_OR_RETURN(const Json json, About(path, ParseJson(text)));
+  TD_RETURN_IF_ERROR(
+      About(path, CheckFormatVersion(json, kHardeningFormatVersion)));
+  HardeningRecord record;
+  JsonFields fields(json);
+  VisitFields(record,
+              [&](const char* key, auto& value) { fields.Read(key, value); });
+  TD_RETURN_IF_ERROR(About(path, fields.status()));
+  return record;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,34 @@
+#ifndef TOKENDROP_TRAIN_HARDEN_RECORD_H_
+#define TOKENDROP_TRAIN_HARDEN_RECORD_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace tokendrop {
+
+inline constexpr int kHardeningFormatVersion = 1;
+inline constexpr const char* kHardeningFile = "hardening.json";
+
+// What resuming a hardening needs, beside its labels and its training state.
+struct HardeningRecord {
+  std::string job_hash;  // Of the model, the direction, the seed and the text.
+  double seconds = 0;    // Spent so far, in all.
+  double scoring_seconds = 0;  // That one validation takes.
+  bool labelled = false;
+
+  // The held-out lines' references, or the model's own translations of them.
+  std::vector<std::string> targets;
+
+  // For each of kWatchedNoise. Empty until they are measured.
+  std::vector<double> before;
+  std::vector<double> after;
+};
+
+absl::Status SaveRecord(const HardeningRecord& record, const std::string& path);
+absl::StatusOr<HardeningRecord> LoadRecord(const std::string& path);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TRAIN_HARDEN_RECORD_H_
