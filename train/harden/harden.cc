@@ -208,6 +208,11 @@ class Hardening {
         data_.training,
         Label(model(), decoding_, data_.training.sources, limits,
               JoinPath(run_.output, kLabelsFile), [this] { return Save(); }));
+    if (data_.training.sources.empty()) {
+      return Invalid(
+          "the model finished no translation of the sentences that it tried, "
+          "or all are over --max-length");
+    }
     record_.labelled = true;
     return Save();
   }
