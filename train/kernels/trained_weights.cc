@@ -16,7 +16,8 @@ FrozenModel::FrozenModel(const HostTensors& weights,
     : scales_(std::move(scales)) {
   for (const auto& [name, weight] : weights) {
     tensors_[name] =
-        at::from_blob(const_cast<float*>(weight.values.data()), weight.shape)
+        at::from_blob(const_cast<float*>(weight.values.data()), weight.shape,
+                      at::device(at::kCPU).dtype(at::kFloat))
             .to(device);
   }
 }
