@@ -210,7 +210,7 @@ class Hardening {
               JoinPath(run_.output, kLabelsFile), [this] { return Save(); }));
     if (data_.training.sources.empty()) {
       return Invalid(
-          "the model finished no translation of the sentences that it tried, "
+          "the model gave no sound translation of the sentences that it tried, "
           "or all are over --max-length");
     }
     record_.labelled = true;

@@ -11,6 +11,7 @@
 #include "core/language.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
+#include "core/text/faults.h"
 #include "core/unicode.h"
 #include "train/data/repairer.h"
 
@@ -86,7 +87,8 @@ std::vector<std::string> SentencesOf(absl::Span<const std::string> lines,
   return sentences;
 }
 
-// Leaves out what the model did not finish, or was made to cut.
+// Leaves out what the model did not finish, was made to cut, or plainly got
+// wrong, as by copying its source.
 absl::StatusOr<Json> LabelRun(GreedyTranslator& translator,
                               const Tokenizer& target,
                               const std::vector<std::string>& sentences) {
@@ -97,7 +99,8 @@ absl::StatusOr<Json> LabelRun(GreedyTranslator& translator,
   for (size_t i = 0; i < sentences.size(); ++i) {
     const Translation& translation = translations[i];
     if (translation.finish_reason != FinishReason::kEnd ||
-        translation.source_was_cut || translation.text.empty())
+        translation.source_was_cut || translation.text.empty() ||
+        !FindFaults(sentences[i], translation.text).empty())
       continue;
     kept.sources.push_back(sentences[i]);
     kept.targets.push_back(translation.text);
