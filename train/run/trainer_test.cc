@@ -102,6 +102,39 @@ TEST_F(TrainerTest, AResumedRunEqualsAnUnbrokenOneBitForBit) {
   EXPECT_TRUE(Bytes("whole", kWeightsFile) == Bytes("broken", kWeightsFile));
 }
 
+TEST_F(TrainerTest, SoDoesOneOfAnAdapterWithTextNoise) {
+  Must(Run("base"));
+  recipe_.init = Must(LoadInitialModel(folder_ / "base"));
+  recipe_.adapter.rank = 2;
+  recipe_.noise.levels = {{NoiseKind::kSocial, 1}, {NoiseKind::kTypo, 0.3}};
+  Must(Run("whole"));
+  int steps = 0;
+  options_.stop_requested = [&] { return ++steps == 7; };
+  EXPECT_ERROR(Run("broken"), "stopped after step 7");
+  Must(Run("broken"));
+  EXPECT_TRUE(Bytes("whole") == Bytes("broken"));
+  EXPECT_TRUE(Bytes("whole", kAdapterWeightsFile) ==
+              Bytes("broken", kAdapterWeightsFile));
+}
+
+TEST_F(TrainerTest, ASettingThatAStateLacksCannotSlipInOrOut) {
+  Must(Run("clean"));
+  recipe_.noise.levels = {{NoiseKind::kTypo, 0.3}};
+  EXPECT_ERROR(Run("clean"), R"(--noise was "none" and is now "typo=0.3")");
+  Must(Run("noisy"));
+  EXPECT_FALSE(Bytes("clean", kWeightsFile) == Bytes("noisy", kWeightsFile));
+  recipe_.noise = {};
+  EXPECT_ERROR(Run("noisy"), R"(--noise was "typo=0.3" and is now "none")");
+}
+
+TEST_F(TrainerTest, ARunTakesStepsUntilItsTimeIsUp) {
+  int steps = 0;
+  options_.stop_requested = [&] { return ++steps < 0; };
+  options_.time_left = [&] { return absl::Hours(steps < 24 ? 1 : 0); };
+  EXPECT_EQ(Must(Run("a")).last.step, 25);
+  EXPECT_EQ(Must(Run("a")).last.step, 25);
+}
+
 TEST_F(TrainerTest, FiftyKillsLeaveEveryCheckpointReadableAndChangeNothing) {
   data_ = {.training = Digits(200, 1), .validation = Digits(1, 2)};
   recipe_.schedule.max_steps = 1'000'000;

@@ -1,0 +1,107 @@
+#include "train/data/text_noise.h"
+
+#include <map>
+#include <set>
+
+#include "testing/support/copy_model.h"
+#include "train/data/batches.h"
+#include "train/data/twins.h"
+
+namespace tokendrop {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+Vocabularies Bundled() { return {BundledTokenizer(), BundledTokenizer()}; }
+
+TEST(TextNoiseTest, NoKindHitsASpan) {
+  const std::string text =
+      "Hello {user_name}, you can see https://example.org/Page or write to "
+      "Ann@example.org about %d files.";
+  for (size_t kind = 0; kind < static_cast<size_t>(NoiseKind::kGiven); ++kind) {
+    const TextNoise noise({.levels = {{static_cast<NoiseKind>(kind), 0.5}},
+                           .share = 1,
+                           .repair_share = 0.5},
+                          Bundled(), "en");
+    Random random(kind);
+    std::set<std::string> variants;
+    for (int i = 0; i < 30; ++i) variants.insert(noise.Apply(text, random));
+    const std::string_view name = kNoiseKindNames.names[kind];
+    if (name != "strip-accents" && name != "misspelling") {
+      EXPECT_GT(variants.size(), 1) << name;
+    }
+    for (const std::string& noisy : variants) {
+      for (const char* span :
+           {"{user_name}", "https://example.org/Page", "Ann@example.org", "%d"})
+        EXPECT_THAT(noisy, HasSubstr(span)) << name;
+    }
+  }
+}
+
+TEST(TextNoiseTest, SharesSayHowManyLinesAreHitAndRepaired) {
+  const TextNoise noise(
+      {.levels = {{NoiseKind::kLower, 1}}, .share = 0.6, .repair_share = 0.25},
+      Bundled(), "en");
+  Random random(1);
+  std::map<std::string, int> counts;
+  for (int i = 0; i < 2000; ++i)
+    ++counts[noise.Apply("A dog sees Rex.", random)];
+  EXPECT_NEAR(counts["A dog sees Rex."], 800, 70);
+  EXPECT_NEAR(counts["A dog sees rex."], 300, 50);
+  EXPECT_NEAR(counts["a dog sees rex."], 900, 70);
+}
+
+TEST(TextNoiseTest, ASentenceStaysCleanRatherThanGrowTooLongOrVanish) {
+  std::vector<TokenId> clean = BundledTokenizer()->Encode("a dog runs");
+  clean.push_back(BundledTokenizer()->special().end);
+  Random random(1);
+  for (const NoiseKind kind : {NoiseKind::kElongate, NoiseKind::kDelete}) {
+    const TextNoise noise({.levels = {{kind, 1}}, .share = 1}, Bundled(), "");
+    EXPECT_EQ(noise.Apply(clean, static_cast<int>(clean.size()), random),
+              clean);
+    EXPECT_EQ(noise.Apply(clean, 99, random) == clean,
+              kind == NoiseKind::kDelete);
+  }
+}
+
+TEST(TwinsTest, EachPieceFindsThePieceThatItCameFrom) {
+  EXPECT_THAT(FindTwins({"▁i", "▁do", "nt", "▁de", "fin", "ately", "▁know",
+                         "▁u", "7", "</s>"},
+                        {"▁I", "▁don", "'", "t", "▁definitely", "▁know", ",",
+                         "▁you", "</s>"}),
+              ElementsAre(0, 1, 1, 4, 4, 4, 5, 7, kNoTwin, 8));
+}
+
+TEST(NoisyBatchesTest, NoiseIsFreshAtEachStepAndTwinsSurvivePromptAndParts) {
+  const Corpus corpus = Must(Corpus::InMemory(
+      {{"A man walks down the street.", "Two dogs play in the snow."},
+       {"Ein Mann geht.", "Zwei Hunde spielen."}},
+      {Bundled(), 99}));
+  const BatchOptions options{
+      .vocabularies = Bundled(),
+      .drop = {.method = DropMethod::kNone},
+      .batch_tokens = 99,
+      .prompt = {.prefix = {7, 8}},
+      .noise = {.levels = {{NoiseKind::kDelete, 0.4}}, .share = 1},
+      .max_length = 99,
+      .for_teacher = true};
+  Batches batches(corpus, options);
+  std::set<std::vector<TokenId>> seen;
+  for (int step = 1; step <= 20; ++step) {
+    const TrainingBatch batch = batches.At(step);
+    EXPECT_EQ(Batches(corpus, options).At(step).sources.ids, batch.sources.ids);
+    seen.insert(batch.sources.ids);
+    for (const TokenId label : batch.labels)
+      EXPECT_TRUE(std::ranges::binary_search(batch.shortlist, label));
+    const TrainingBatch part = batch.Part(1, 2);
+    ASSERT_EQ(part.clean_sources.size(), 1);
+    ASSERT_EQ(part.twins.size(), part.sources.ids.size());
+    EXPECT_THAT(absl::MakeSpan(part.twins).first(2), ElementsAre(0, 1));
+    EXPECT_EQ(part.twins.back() + 1, part.clean_sources.ids.size());
+  }
+  EXPECT_GT(seen.size(), 15);
+}
+
+}  // namespace
+}  // namespace tokendrop
