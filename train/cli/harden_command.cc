@@ -27,7 +27,7 @@ struct Flags {
   std::string model;
   std::string adapter;
   DataFlags data{.needs_targets = false};
-  RunFlags run{.run = {.save_every = 500}};
+  RunFlags run{.run = {.save_every = 500}, .bf16_on_cpus = true};
   HardeningOptions options{.start = absl::Now()};
   Recipe recipe = HardeningRecipe();
   std::function<absl::Status()> read_noise;

@@ -18,7 +18,12 @@ bool CpuHasBf16() {
 #endif
 }
 
-absl::StatusOr<Precision> TrainingPrecision(Precision wanted, Device device) {
+absl::StatusOr<Precision> TrainingPrecision(const RunFlags& flags,
+                                            Device device) {
+  const Precision wanted = flags.precision;
+  if (wanted == Precision::kAuto && flags.bf16_on_cpus && device.is_cpu() &&
+      CpuHasBf16())
+    return Precision::kBf16;
   if (wanted == Precision::kInt8 ||
       (wanted == Precision::kFp16 && device.is_cpu())) {
     return Invalid("--precision ", kPrecisionNames.Name(wanted),
@@ -48,7 +53,9 @@ void AddRunFlags(CLI::App& app, RunFlags& flags) {
                  "Steps between lines of log.jsonl");
   app.add_option("--device", flags.device, "auto, cpu, cuda or cuda:N");
   AddEnumFlag(app, "--precision", flags.precision, kPrecisionNames,
-              "auto is fp32 on a CPU, and on a GPU bf16, or else fp16")
+              flags.bf16_on_cpus
+                  ? "auto is bf16, or else fp32 on a CPU and fp16 on a GPU"
+                  : "auto is fp32 on a CPU, and on a GPU bf16, or else fp16")
       ->type_name("auto|fp32|bf16|fp16");
   app.add_option("--accumulate", run.placement.accumulate,
                  "Take each batch in this many passes, to need less memory");
@@ -75,7 +82,7 @@ absl::StatusOr<RunOptions> Place(const RunFlags& flags, Ranks& ranks) {
                            .value_or(placement.device);
   }
   TD_ASSIGN_OR_RETURN(placement.precision,
-                      TrainingPrecision(flags.precision, placement.device));
+                      TrainingPrecision(flags, placement.device));
   return run;
 }
 

@@ -15,6 +15,7 @@ struct RunFlags {
   std::string device = "auto";
   Precision precision = Precision::kAuto;
   std::optional<int> threads;
+  bool bf16_on_cpus = false;  // That have it, if `precision` is auto.
 };
 
 void AddRunFlags(CLI::App& app, RunFlags& flags);
