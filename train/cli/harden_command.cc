@@ -33,16 +33,18 @@ struct Flags {
   std::function<absl::Status()> read_noise;
 };
 
-absl::Status Run(Flags& flags, bool length_given) {
+absl::Status Run(Flags& flags, const CLI::App& app) {
   TD_ASSIGN_OR_RETURN(RunOptions run, Place(flags.run, *Ranks::Alone()));
   TD_RETURN_IF_ERROR(flags.read_noise());
   Recipe& recipe = flags.recipe;
   TD_ASSIGN_OR_RETURN(recipe.init,
                       LoadInitialModel(flags.model, flags.adapter));
   recipe.model = recipe.init->checkpoint.info.config;
-  if (!length_given)
+  if (app.count("--max-length") == 0)
     recipe.max_length = std::min(recipe.max_length, recipe.model.max_positions);
   TD_ASSIGN_OR_RETURN(TrainingData data, ReadData(flags.data, recipe));
+  if (!data.training.targets.empty() && app.count("--translation-weight") == 0)
+    recipe.learner.loss.translation_weight = 1;
   // Until then, all that is done has been saved, and a signal just kills.
   run.on_start = [] { CatchStopSignals(/*second_kills=*/true); };
   run.stop_requested = StopAsked;
@@ -87,11 +89,11 @@ Action DefineHarden(CLI::App& app) {
   app.add_option("--prediction-weight", loss.prediction_weight,
                  "Weight of matching the predictions for the clean line")
       ->group("Teacher");
-  app.add_option("--state-weight", loss.state_weight,
-                 "Weight of matching the encoder's states for it")
+  app.add_option("--translation-weight", loss.translation_weight,
+                 "Weight of the labels' cross-entropy; with --target, 1")
       ->group("Teacher");
   flags->read_noise = AddSharedRecipeFlags(app, flags->recipe);
-  return [flags, &app] { return Run(*flags, app.count("--max-length") > 0); };
+  return [flags, &app] { return Run(*flags, app); };
 }
 
 }  // namespace tokendrop

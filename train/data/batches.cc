@@ -5,8 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "train/data/twins.h"
-
 namespace tokendrop {
 namespace {
 
@@ -43,18 +41,6 @@ std::vector<TokenId> Shortlist(std::vector<TokenId> ids,
   std::ranges::sort(ids);
   ids.erase(std::ranges::unique(ids).begin(), ids.end());
   return ids;
-}
-
-std::vector<std::string> Spellings(const Tokenizer& tokenizer,
-                                   absl::Span<const TokenId> ids) {
-  std::vector<std::string> pieces;
-  pieces.reserve(ids.size());
-  for (const TokenId id : ids) {
-    // An unknown piece most often stands for a word.
-    pieces.push_back(id == tokenizer.special().unknown ? "\u2581"
-                                                       : tokenizer.Piece(id));
-  }
-  return pieces;
 }
 
 }  // namespace
@@ -138,12 +124,7 @@ void Batches::AddPair(int pair, int64_t step, TrainingBatch& batch) const {
           ? std::vector(clean.begin(), clean.end())
           : noise_.Apply(clean, options_.max_length, random);
   batch.Add(noisy, corpus_.target(pair), options_.start_token);
-  if (!options_.for_teacher) return;
-  const Tokenizer& tokenizer = *options_.vocabularies.source;
-  const std::vector<int32_t> twins =
-      FindTwins(Spellings(tokenizer, noisy), Spellings(tokenizer, clean));
-  batch.clean_sources.Add(clean);
-  batch.twins.insert(batch.twins.end(), twins.begin(), twins.end());
+  if (options_.for_teacher) batch.clean_sources.Add(clean);
 }
 
 uint64_t Batches::DropoutSeed(int64_t step) const {

@@ -5,7 +5,6 @@
 
 #include "testing/support/copy_model.h"
 #include "train/data/batches.h"
-#include "train/data/twins.h"
 
 namespace tokendrop {
 namespace {
@@ -65,15 +64,7 @@ TEST(TextNoiseTest, ASentenceStaysCleanRatherThanGrowTooLongOrVanish) {
   }
 }
 
-TEST(TwinsTest, EachPieceFindsThePieceThatItCameFrom) {
-  EXPECT_THAT(FindTwins({"▁i", "▁do", "nt", "▁de", "fin", "ately", "▁know",
-                         "▁u", "7", "</s>"},
-                        {"▁I", "▁don", "'", "t", "▁definitely", "▁know", ",",
-                         "▁you", "</s>"}),
-              ElementsAre(0, 1, 1, 4, 4, 4, 5, 7, kNoTwin, 8));
-}
-
-TEST(NoisyBatchesTest, NoiseIsFreshAtEachStepAndTwinsSurvivePromptAndParts) {
+TEST(NoisyBatchesTest, NoiseIsFreshAtEachStepAndTheTeacherReadsCleanText) {
   const Corpus corpus = Must(Corpus::InMemory(
       {{"A man walks down the street.", "Two dogs play in the snow."},
        {"Ein Mann geht.", "Zwei Hunde spielen."}},
@@ -96,9 +87,9 @@ TEST(NoisyBatchesTest, NoiseIsFreshAtEachStepAndTwinsSurvivePromptAndParts) {
       EXPECT_TRUE(std::ranges::binary_search(batch.shortlist, label));
     const TrainingBatch part = batch.Part(1, 2);
     ASSERT_EQ(part.clean_sources.size(), 1);
-    ASSERT_EQ(part.twins.size(), part.sources.ids.size());
-    EXPECT_THAT(absl::MakeSpan(part.twins).first(2), ElementsAre(0, 1));
-    EXPECT_EQ(part.twins.back() + 1, part.clean_sources.ids.size());
+    const int pair = std::ranges::equal(part.labels, corpus.target(0)) ? 0 : 1;
+    EXPECT_THAT(part.clean_sources[0].first(2), ElementsAre(7, 8));
+    EXPECT_EQ(part.clean_sources[0].subspan(2), corpus.source(pair));
   }
   EXPECT_GT(seen.size(), 15);
 }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "train/data/twins.h"
-
 namespace tokendrop {
 namespace {
 
@@ -39,13 +37,6 @@ void TrainingBatch::Prepend(const PromptIds& prompt) {
     const auto prefixes = std::ranges::upper_bound(sources.offsets, row) -
                           sources.offsets.begin();
     row += static_cast<int32_t>(prefixes * std::ssize(prefix));
-  }
-  const std::vector<int32_t> old_twins = std::exchange(twins, {});
-  const auto shift = static_cast<int32_t>(prefix.size());
-  for (int i = 0; i < clean_sources.size(); ++i) {
-    for (int32_t place = 0; place < shift; ++place) twins.push_back(place);
-    for (int32_t row = sources.offsets[i]; row < sources.offsets[i + 1]; ++row)
-      twins.push_back(old_twins[row] + (old_twins[row] == kNoTwin ? 0 : shift));
   }
   sources = WithPrefix(prefix, sources);
   clean_sources = WithPrefix(prefix, clean_sources);
@@ -84,11 +75,7 @@ TrainingBatch TrainingBatch::Part(int index, int count) const {
   for (int64_t pair = first; pair < end; ++pair) {
     part.sources.Add(sources[pair]);
     part.inputs.Add(inputs[pair]);
-    if (!twins.empty()) part.clean_sources.Add(clean_sources[pair]);
-  }
-  if (!twins.empty()) {
-    part.twins.assign(twins.begin() + sources.offsets[first],
-                      twins.begin() + sources.offsets[end]);
+    if (clean_sources.size() > 0) part.clean_sources.Add(clean_sources[pair]);
   }
   part.labels.assign(labels.begin() + inputs.offsets[first],
                      labels.begin() + inputs.offsets[end]);

@@ -35,11 +35,9 @@ struct TrainingBatch {
   std::vector<int32_t> dropped_rows;
   std::vector<TokenId> dropped_ids;
 
-  // For a teacher, and else empty: the sources before any noise or drop, the
-  // place in them that each row of `sources` came from (see FindTwins), and the
-  // target pieces over which predictions are compared.
+  // For a teacher, and else empty: the sources before any noise or drop, and
+  // the target pieces over which predictions are compared.
   Sequences clean_sources;
-  std::vector<int32_t> twins;
   std::vector<TokenId> shortlist;
 
   // Both sentences include their end token.

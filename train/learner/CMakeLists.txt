@@ -1,4 +1,4 @@
 tokendrop_library(tokendrop_learner
-  SOURCES learner.cc low_rank.cc objectives.cc teacher_losses.cc
+  SOURCES learner.cc low_rank.cc objectives.cc
   PUBLIC tokendrop_huggingface tokendrop_train_data
   PRIVATE OpenMP::OpenMP_CXX tokendrop_train_kernels ${TORCH_LIBRARIES})

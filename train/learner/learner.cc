@@ -130,7 +130,7 @@ class TorchLearner final : public Learner {
   }
 
  private:
-  static constexpr int kLosses = 6;
+  static constexpr int kLosses = 5;
 
   int parts() const { return ranks_->size() * placement_.accumulate; }
   bool scales() const { return placement_.precision == Precision::kFp16; }
@@ -165,7 +165,7 @@ class TorchLearner final : public Learner {
       losses.total.mul(scale() / tokens).backward();
       const c10::NoGradGuard no_gradients;
       losses_.add_(at::stack({losses.total, losses.translation, losses.rtd,
-                              losses.dtp, losses.prediction, losses.state}),
+                              losses.dtp, losses.prediction}),
                    1 / tokens);
     }
     TD_RETURN_IF_ERROR(ranks_->Sum(sums_.all.data_ptr<float>(),
@@ -179,7 +179,6 @@ class TorchLearner final : public Learner {
         .rtd_loss = losses[2],
         .dtp_loss = losses[3],
         .prediction_loss = losses[4],
-        .state_loss = losses[5],
         .gradient_norm = norm,
         .skipped = !std::isfinite(losses[0]) || !std::isfinite(norm)};
   }

@@ -75,7 +75,6 @@ struct StepResult {
   double rtd_loss = 0;
   double dtp_loss = 0;
   double prediction_loss = 0;
-  double state_loss = 0;
   double gradient_norm = 0;
 
   // The loss or a gradient was not finite, so nothing was changed.

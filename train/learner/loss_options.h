@@ -15,12 +15,10 @@ struct LossOptions {
   double translation_weight = 1;  // Of the labels' cross-entropy.
 
   // For an adapter, whose teacher is the frozen model on the clean source: the
-  // weights of the distance from its predictions, and from its encoder's
-  // states.
+  // weight of the distance from its predictions.
   double prediction_weight = 0;
-  double state_weight = 0;
 
-  bool has_teacher() const { return prediction_weight > 0 || state_weight > 0; }
+  bool has_teacher() const { return prediction_weight > 0; }
 };
 
 }  // namespace tokendrop

@@ -4,14 +4,13 @@
 
 #include "testing/support/random_batch.h"
 #include "testing/support/test_device.h"
-#include "train/data/twins.h"
 #include "train/learner/learner.h"
 #include "train/learner/objectives.h"
 
 namespace tokendrop {
 namespace {
 
-constexpr LossOptions kAllLosses{.prediction_weight = 2, .state_weight = 3};
+constexpr LossOptions kAllLosses{.prediction_weight = 2};
 
 // The teacher sees the sources with their dropped tokens put back.
 TrainingBatch TaughtBatch(const ModelConfig& config) {
@@ -19,8 +18,6 @@ TrainingBatch TaughtBatch(const ModelConfig& config) {
   batch.clean_sources = batch.sources;
   for (size_t i = 0; i < batch.dropped_rows.size(); ++i)
     batch.clean_sources.ids[batch.dropped_rows[i]] = batch.dropped_ids[i];
-  batch.twins = batch.sources.Positions();
-  batch.twins[0] = kNoTwin;
   batch.shortlist.resize(config.target_vocabulary_size);
   std::iota(batch.shortlist.begin(), batch.shortlist.end(), 0);
   return batch;
@@ -90,11 +87,9 @@ TEST_P(LowRankTest, ANewAdapterAgreesWithItsTeacherOnlyOnCleanText) {
   trained_ = InitialState(config_, 1, {}, shape_).weights;
   const Losses noisy = Compute(kAllLosses, true);
   EXPECT_GT(noisy.prediction.item<double>(), 1e-3);
-  EXPECT_GT(noisy.state.item<double>(), 1e-3);
   batch_.sources = batch_.clean_sources;
   const Losses clean = Compute(kAllLosses, true);
   EXPECT_NEAR(clean.prediction.item<double>(), 0, 1e-4);
-  EXPECT_NEAR(clean.state.item<double>(), 0, 1e-6);
 }
 
 TEST_P(LowRankTest, StepsBringTheStudentCloserAndStoreNoFrozenWeight) {
@@ -102,8 +97,7 @@ TEST_P(LowRankTest, StepsBringTheStudentCloserAndStoreNoFrozenWeight) {
   const LearnerOptions options{.loss = {.rtd_weight = 0,
                                         .dtp_weight = 0,
                                         .translation_weight = 0,
-                                        .prediction_weight = 1,
-                                        .state_weight = 1},
+                                        .prediction_weight = 1},
                                .dropout = 0};
   const auto learner = Must(
       Learner::Create(config_, InitialState(config_, 1, {}, shape_), options,
@@ -112,7 +106,6 @@ TEST_P(LowRankTest, StepsBringTheStudentCloserAndStoreNoFrozenWeight) {
   StepResult last;
   for (int i = 0; i < 60; ++i) last = Must(learner->Step(batch_, 0.01, 1));
   EXPECT_LT(last.prediction_loss, 0.8 * first.prediction_loss);
-  EXPECT_LT(last.state_loss, 0.8 * first.state_loss);
   const LearnerState state = Must(learner->State());
   for (const auto& [name, moment] : state.first_moments) {
     EXPECT_FALSE(frozen_.contains(name) || name.starts_with("model.decoder"))

@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
+#include <ATen/ops/kl_div.h>
 #include <ATen/ops/linear.h>
 #include <c10/core/GradMode.h>
 
@@ -9,31 +10,38 @@
 #include "train/kernels/fused_kernels.h"
 #include "train/kernels/plain_kernels.h"
 #include "train/learner/learner.h"
-#include "train/learner/teacher_losses.h"
 
 namespace tokendrop {
 namespace {
 
-struct Outputs {
-  at::Tensor encoded;  // [S, D]
-  at::Tensor decoded;  // [T, D], if it is needed.
-};
-
+// The frozen model's decoder outputs [T, D] for the clean sources.
 // `make_kernels(dropout)` gives a set of kernels.
 template <typename MakeKernels>
-Outputs Teach(MakeKernels make_kernels, const ModelConfig& config,
-              FrozenModel* frozen, const TrainingBatch& batch, bool decodes) {
+at::Tensor Teach(MakeKernels make_kernels, const ModelConfig& config,
+                 FrozenModel* frozen, const TrainingBatch& batch) {
   const c10::NoGradGuard no_gradients;
   const Tensors no_adapter;
   auto kernels = make_kernels(0);
   const Transformer<decltype(kernels)> model(
       config, TrainedWeights(no_adapter, frozen));
-  Outputs outputs{.encoded = model.Encode(kernels, batch.clean_sources)};
-  if (decodes) {
-    outputs.decoded = model.TeacherForce(kernels, batch.clean_sources,
-                                         outputs.encoded, batch.inputs);
-  }
-  return outputs;
+  return model.TeacherForce(kernels, batch.clean_sources,
+                            model.Encode(kernels, batch.clean_sources),
+                            batch.inputs);
+}
+
+// The Kullback-Leibler divergence of the student's predictions from the
+// teacher's, both over `shortlist`, summed over the decoders' outputs [T, D].
+at::Tensor PredictionLoss(const TrainedLayer& output, const at::Tensor& student,
+                          const at::Tensor& teacher,
+                          absl::Span<const TokenId> shortlist) {
+  const at::Tensor ids = IndexTensor(shortlist, student.device());
+  const at::Tensor weight = output.weight.index_select(0, ids);
+  const at::Tensor bias = output.bias.index_select(0, ids);
+  const auto predict = [&](const at::Tensor& x) {
+    return at::linear(x, weight, bias).log_softmax(1, at::kFloat);
+  };
+  return at::kl_div(predict(student), predict(teacher), at::Reduction::Sum,
+                    /*log_target=*/true);
 }
 
 template <typename MakeKernels>
@@ -41,10 +49,9 @@ Losses Compute(MakeKernels make_kernels, const ModelConfig& config,
                const Tensors& weights, const TrainingBatch& batch,
                const LossOptions& options, const PassOptions& pass) {
   FrozenModel* frozen = pass.frozen;
-  const Outputs teacher = options.has_teacher()
-                              ? Teach(make_kernels, config, frozen, batch,
-                                      options.prediction_weight > 0)
-                              : Outputs();
+  const at::Tensor teacher = options.has_teacher()
+                                 ? Teach(make_kernels, config, frozen, batch)
+                                 : at::Tensor();
   auto kernels = make_kernels(pass.dropout);
   Tensors used = weights;
   if (!config.output_bias && frozen == nullptr)
@@ -55,11 +62,9 @@ Losses Compute(MakeKernels make_kernels, const ModelConfig& config,
   const at::Tensor dropped = IndexTensor(batch.dropped_rows, encoded.device());
 
   const at::Tensor decoded =
-      options.translation_weight > 0 || options.prediction_weight > 0
-          ? model.TeacherForce(kernels, batch.sources, encoded, batch.inputs)
-          : at::Tensor();
+      model.TeacherForce(kernels, batch.sources, encoded, batch.inputs);
   const at::Tensor zero = encoded.new_zeros({}, at::kFloat);
-  Losses losses{zero, zero, zero, zero, zero};
+  Losses losses{zero, zero, zero, zero};
 
   // Equation 2.
   if (options.translation_weight > 0) {
@@ -88,19 +93,16 @@ Losses Compute(MakeKernels make_kernels, const ModelConfig& config,
         embeddings, encoded.index_select(0, dropped), batch.dropped_ids, 0);
   }
 
-  if (options.prediction_weight > 0) {
-    losses.prediction = PredictionLoss(model.output(), decoded, teacher.decoded,
-                                       batch.shortlist);
+  if (options.has_teacher()) {
+    losses.prediction =
+        PredictionLoss(model.output(), decoded, teacher, batch.shortlist);
   }
-  if (options.state_weight > 0)
-    losses.state = StateLoss(encoded, teacher.encoded, batch);
 
-  // Equation 6, and the teacher's two.
+  // Equation 6, and the teacher's term.
   losses.total = losses.translation.mul(options.translation_weight)
                      .add(losses.rtd, options.rtd_weight)
                      .add(losses.dtp, options.dtp_weight)
-                     .add(losses.prediction, options.prediction_weight)
-                     .add(losses.state, options.state_weight);
+                     .add(losses.prediction, options.prediction_weight);
   return losses;
 }
 

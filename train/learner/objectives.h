@@ -19,7 +19,6 @@ struct Losses {
   at::Tensor rtd;
   at::Tensor dtp;
   at::Tensor prediction;
-  at::Tensor state;
   at::Tensor total;  // Weighted.
 };
 
@@ -35,7 +34,7 @@ struct PassOptions {
   FrozenModel* frozen = nullptr;  // Null if all weights learn.
 };
 
-// The paper's three objectives, and the two of a teacher. `weights` are those
+// The paper's three objectives, and a teacher's. `weights` are those
 // of TrainedTensorTable, and `batch` is not empty.
 Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
                      const TrainingBatch& batch, const LossOptions& options,

@@ -17,10 +17,12 @@ absl::Status ValidateAdapter(const Recipe& recipe) {
                                 loss.has_teacher() ? 1 : 0, 1024));
   TD_RETURN_IF_ERROR(
       CheckRange("--prediction-weight", loss.prediction_weight, 0.0, 1e3));
-  TD_RETURN_IF_ERROR(CheckRange("--state-weight", loss.state_weight, 0.0, 1e3));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--translation-weight", loss.translation_weight, 0.0, 1e3));
   if (loss.translation_weight == 0 && !loss.has_teacher())
     return Invalid(
-        "--prediction-weight and --state-weight are both 0, so nothing would "
+        "--prediction-weight and --translation-weight are both 0, so nothing "
+        "would "
         "be learnt");
   if (recipe.adapter.rank == 0) return absl::OkStatus();
   if (!recipe.init) return Invalid("--lora-rank needs --init");
@@ -205,7 +207,7 @@ Json OptionalSettings(const Recipe& recipe) {
       {"lora-layers", kAdaptedLayersNames.Name(recipe.adapter.layers)},
       {"merge", recipe.merge},
       {"prediction-weight", loss.prediction_weight},
-      {"state-weight", loss.state_weight}};
+      {"translation-weight", loss.translation_weight}};
 }
 
 Json Settings(const Schedule& schedule) {

@@ -84,7 +84,7 @@ absl::StatusOr<Recipe> FineTuningRecipe(const std::string& folder,
                                         const std::string& adapter = "");
 
 // An adapter's rate does not depend on the model; see AdapterScales.
-inline constexpr double kAdapterLearningRate = 1e-3;
+inline constexpr double kAdapterLearningRate = 2e-3;
 
 // Errors name the flag.
 absl::Status Validate(const Recipe& recipe);

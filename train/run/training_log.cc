@@ -38,7 +38,6 @@ void TrainingLog::Add(const StepResult& result, int64_t target_tokens,
   window_.sums.rtd_loss += result.rtd_loss;
   window_.sums.dtp_loss += result.dtp_loss;
   window_.sums.prediction_loss += result.prediction_loss;
-  window_.sums.state_loss += result.state_loss;
   window_.sums.gradient_norm += result.gradient_norm;
 }
 
@@ -57,10 +56,8 @@ absl::Status TrainingLog::Write(const Entry& entry) {
                {"skipped_steps", window.skipped},
                {"tokens_per_second", static_cast<double>(window.tokens) /
                                          absl::ToDoubleSeconds(window.time)}};
-  if (window.sums.prediction_loss != 0 || window.sums.state_loss != 0) {
+  if (window.sums.prediction_loss != 0)
     json["prediction_loss"] = window.sums.prediction_loss / steps;
-    json["state_loss"] = window.sums.state_loss / steps;
-  }
   if (entry.validation) {
     json["valid_perplexity"] = entry.validation->perplexity;
     json["valid_bleu"] = entry.validation->bleu;
