@@ -59,16 +59,17 @@ TEST(AtenDecodersTest, ASteadyStepCopiesOnceEachWayAndRepeatsNoWork) {
 
 TEST(AtenKernelsTest, PositionsAreThoseOfTheTableInEveryFamily) {
   ModelConfig config = TinyConfig(NormPlacement::kPre, /*joint=*/true);
-  const at::Tensor zeros = ToDevice(
-      {{1, config.width}, std::vector<float>(config.width)}, at::kCPU);
+  const at::Tensor zeros =
+      ToDevice(HostTensor{{1, config.width}, std::vector<float>(config.width)},
+               at::kCPU);
   Sequences sentence;
   sentence.Add(std::vector<TokenId>(config.max_positions));
   for (const bool fairseq : {false, true}) {
     config.fairseq_positions = fairseq;
-    EXPECT_TRUE(AtenKernels(config, zeros.options())
-                    .Embed({zeros}, sentence.ids, sentence.Positions())
-                    .allclose(ToDevice(PositionTable(config), at::kCPU), 0,
-                              1e-6))
+    EXPECT_TRUE(
+        AtenKernels(config, zeros.options())
+            .Embed({zeros}, sentence.ids, sentence.Positions())
+            .allclose(ToDevice(PositionTable(config), at::kCPU), 0, 1e-6))
         << fairseq;
   }
 }
