@@ -104,6 +104,8 @@ use_toolchain() {
   toolchain=$root/.env/$kind
   export PATH=$toolchain/bin:$PATH
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache}
+  # Each checkout has a compiler and paths of its own.
+  export CCACHE_BASEDIR=$root CCACHE_COMPILERCHECK=content
 }
 
 use_python() {
