@@ -94,7 +94,7 @@ def test_two_ranks_give_the_gradients_of_one_process(tmp_path, method, pairs):
 )
 def test_the_job_ends_with_an_error_when_a_rank_does_and_resumes(tmp_path, rank, how):
     flags = [*PAIRS, *SMALL, "--save-every", 5, "--log-every", 1]
-    flags += ["--decay", "inverse-sqrt", "--output"]
+    flags += ["--noise", "social,typo", "--decay", "inverse-sqrt", "--output"]
     broken, whole = tmp_path / "broken", tmp_path / "whole"
     job = start(*flags, broken, "--max-steps", 10**6)
     wait_until(lambda: len(training_log(broken)) >= 7 or job.poll() is not None)

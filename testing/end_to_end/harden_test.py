@@ -1,0 +1,158 @@
+"""tokendrop-train harden, and training with text noise and adapters."""
+
+import json
+import signal
+import subprocess
+
+import peft
+import pytest
+
+from testing.support import prompted_oracle as oracle
+from testing.support.programs import (
+    BASELINE,
+    PAIRS,
+    SAMPLE,
+    SOURCE,
+    command,
+    lines,
+    refusal,
+    report,
+    run,
+    training_log,
+    wait_until,
+)
+from testing.support.small_folders import TEXT, build
+
+WEIGHTS = "adapter_model.safetensors"
+HARDEN = ["harden", BASELINE, "--source", SOURCE, "--threads", 1, "--device", "cpu"]
+
+
+def harden(*flags):
+    return run("tokendrop-train", *HARDEN, *flags)
+
+
+def record(folder):
+    return json.loads((folder / "hardening.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def hardened(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hardened")
+    return folder, harden("--max-steps", 150, "--output", folder).stdout
+
+
+def test_source_text_alone_makes_a_model_that_bears_noise(hardened):
+    folder, printed = hardened
+    job = [*SAMPLE, "--noise", "keyboard", "--rates", 0.2, "--variants", 3]
+    both = ["--model", BASELINE, "--model", BASELINE, "--adapter", folder]
+    plain, adapted = report(*both, *job)["systems"]
+    gain = adapted["results"][-1]["bleu"] - plain["results"][-1]["bleu"]
+    assert gain > 2
+
+    assert "4 held-out lines, against the plain model's translations" in printed
+    rows = [row.split() for row in lines(printed)[2:6]]
+    assert [row[0] for row in rows] == ["clean", "social=1", "keyboard=0.1", "unk=0.15"]
+    assert rows[0][1] == "100.00"
+    after = [float(row[2]) for row in rows]
+    assert after == pytest.approx(record(folder)["bleu_after"], abs=0.006)
+    [labels] = map(json.loads, lines((folder / "labels.jsonl").read_text()))
+    assert len(labels["sources"]) == 36
+
+
+def test_a_stopped_hardening_resumes_bit_for_bit(tmp_path, hardened):
+    flags = [*HARDEN, "--max-steps", 150, "--log-every", 1, "--output", tmp_path]
+    job = subprocess.Popen(command("tokendrop-train", *flags), stderr=subprocess.PIPE)
+    wait_until(lambda: training_log(tmp_path) or job.poll() is not None)
+    job.send_signal(signal.SIGTERM)
+    assert b"the same command resumes" in job.communicate(timeout=120)[1]
+    with (tmp_path / "labels.jsonl").open("a") as labels:
+        labels.write('{"tokens": 1, "sour')
+    resumed = run("tokendrop-train", *flags)
+    assert "resuming after step" in resumed.stderr
+    assert lines(resumed.stdout)[:-1] == lines(hardened[1])[:-1]
+    assert (tmp_path / WEIGHTS).read_bytes() == (hardened[0] / WEIGHTS).read_bytes()
+
+
+def test_spent_minutes_stay_spent_and_more_go_on(tmp_path):
+    def steps_after(minutes):
+        harden("--minutes", minutes, "--output", tmp_path)
+        return training_log(tmp_path)[-1]["step"]
+
+    first = steps_after(0.01)
+    spent = record(tmp_path) | {"seconds": 6000, "scoring_seconds": 0}
+    (tmp_path / "hardening.json").write_text(json.dumps(spent))
+    assert steps_after(99) == first
+    flags = [*HARDEN, "--minutes", 200, "--log-every", 1, "--output", tmp_path]
+    job = subprocess.Popen(command("tokendrop-train", *flags), stderr=subprocess.PIPE)
+    wait_until(
+        lambda: training_log(tmp_path)[-1]["step"] > first or job.poll() is not None
+    )
+    job.terminate()
+    assert b"the same command resumes" in job.communicate(timeout=120)[1]
+    assert record(tmp_path)["seconds"] > 6000
+
+
+def test_references_replace_the_labels_and_merge_gives_a_checkpoint(tmp_path):
+    flags = [*PAIRS[2:4], "--max-steps", 2, "--merge", "--output", tmp_path]
+    assert "against their references" in harden(*flags).stdout
+    assert not {"labels.jsonl", WEIGHTS} & {path.name for path in tmp_path.iterdir()}
+    both = ["--model", BASELINE, "--model", tmp_path]
+    plain, merged = report(*both, *SAMPLE, "--limit=1", "--rates=0")["systems"]
+    assert plain["model_hash"] != merged["model_hash"]
+
+
+@pytest.mark.parametrize(
+    ("form", "way"),
+    [("t5", "harden"), ("madlad", "harden"), ("nllb", "harden"), ("flan", "--init")],
+)
+def test_peft_loads_our_adapter_and_translates_as_we_do(tmp_path, form, way):
+    folder, task = build(tmp_path, form)
+    flags = [*task.flags(), "--max-steps=5", "--warmup-steps=0", "--threads=1"]
+    flags += ["--learning-rate=0.05", "--lora-rank=3", "--noise=typo"]
+    text = PAIRS[:4] if way == "harden" else PAIRS
+    run("tokendrop-train", way, folder, *text, *flags, "--output", tmp_path / "lora")
+    sources = [source for source, _ in TEXT[:10]]
+    theirs = oracle.Oracle(folder, task)
+    before = theirs.translate(sources, 20)
+    theirs.model = peft.PeftModel.from_pretrained(theirs.model, tmp_path / "lora")
+    found = oracle.ours(folder, task, sources, 20, "--adapter", tmp_path / "lora")
+    assert found == theirs.translate(sources, 20) != before
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--noise", "typos"], "unknown noise 'typos'"),
+        (["--noise", "typo=much"], "the rate is not a number"),
+        (["--noise", "typo=nan"], "a rate of --noise must be between"),
+        (["--noise", "given"], "for evaluations only"),
+        (["--noise", "misspelling"], "needs --misspellings"),
+        (["--minutes", 0], "--minutes must be between"),
+        (["--minutes", 1, "--max-steps", 1], "excludes"),
+        (["--lora-rank", 0], "--lora-rank must be between 1"),
+        (["--prediction-weight", 0], "nothing would be learnt"),
+        (["--valid-source", SOURCE], "at least 10 different lines"),
+    ],
+)
+def test_wrong_flags_are_refused_before_any_work(tmp_path, flags, words):
+    output = tmp_path / "new"
+    assert words in refusal("tokendrop-train", *HARDEN, *flags, "--output", output)
+    assert not output.exists()
+
+
+def test_no_other_job_or_model_is_overwritten(tmp_path, hardened):
+    before = (hardened[0] / WEIGHTS).read_bytes()
+    for flags, words in [(["--seed=2"], "--seed differs"), (["--merge"], "--merge")]:
+        again = [*HARDEN, "--max-steps=200", *flags, "--output", hardened[0]]
+        assert words in refusal("tokendrop-train", *again)
+    assert (hardened[0] / WEIGHTS).read_bytes() == before
+    (tmp_path / WEIGHTS).write_bytes(before)
+    said = refusal("tokendrop-train", *HARDEN, "--output", tmp_path)
+    assert "so that nothing is lost" in said
+
+
+def test_an_adapter_needs_a_model_that_it_can_be_given_with(tmp_path, hardened):
+    flags = [*PAIRS, "--lora-rank=2", "--output", tmp_path]
+    assert "needs --init" in refusal("tokendrop-train", *flags)
+    stacked = ["--init", BASELINE, "--adapter", hardened[0]]
+    assert "give --merge" in refusal("tokendrop-train", *flags, *stacked)
