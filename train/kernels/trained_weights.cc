@@ -34,7 +34,7 @@ const TrainedLayer& FrozenModel::Layer(const std::vector<AffineNames>& parts) {
 TrainedLayer TrainedWeights::LoadLinear(
     const std::vector<AffineNames>& parts) const {
   if (frozen_ == nullptr) {
-    const AtenKernels::Linear whole = AtenWeights::LoadLinear(parts);
+    const AtenKernels::Linear whole = whole_.LoadLinear(parts);
     return {.weight = whole.weight, .bias = whole.bias};
   }
   TrainedLayer layer = frozen_->Layer(parts);

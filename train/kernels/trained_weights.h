@@ -49,16 +49,24 @@ class FrozenModel {
 
 // As AtenWeights. With a `frozen` model, `trained` holds only the factors of an
 // adapter, if any.
-class TrainedWeights : public AtenWeights {
+class TrainedWeights {
  public:
   TrainedWeights(const Tensors& trained, FrozenModel* frozen)
-      : AtenWeights(frozen != nullptr ? frozen->tensors() : trained),
+      : whole_(frozen != nullptr ? frozen->tensors() : trained),
         trained_(&trained),
         frozen_(frozen) {}
 
   TrainedLayer LoadLinear(const std::vector<AffineNames>& parts) const;
+  AtenKernels::Norm LoadNorm(const AffineNames& names) const {
+    return whole_.LoadNorm(names);
+  }
+  AtenKernels::Bias LoadBias(const std::string& name,
+                             absl::Span<const int32_t> buckets) const {
+    return whole_.LoadBias(name, buckets);
+  }
 
  private:
+  AtenWeights whole_;
   const Tensors* trained_;
   FrozenModel* frozen_;
 };
