@@ -1,5 +1,6 @@
 #include "core/segmentation.h"
 
+#include "core/unicode.h"
 #include "testing/support/awkward_text.h"
 #include "testing/support/expect.h"
 
@@ -49,6 +50,13 @@ TEST(SegmentationTest, PartsAndBlankGapsMakeUpAnyText) {
       ASSERT_TRUE(IsBlank(rest)) << text;
     }
   }
+}
+
+TEST(TrimBlankTest, TakesWholeBlankCharactersFromBothEnds) {
+  EXPECT_EQ(TrimBlank("\u3000 é \u00a0狗\u200b\t\u2003"), "é \u00a0狗");
+  EXPECT_EQ(TrimBlank(" \u3000\n"), "");
+  EXPECT_EQ(TrimBlank("a \x80 "), "a \x80");
+  EXPECT_EQ(TrimBlank("\x80\xe3\x80 "), "\x80\xe3\x80");
 }
 
 }  // namespace

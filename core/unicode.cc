@@ -159,15 +159,20 @@ bool IsBlank(char32_t c) {
 bool IsBlank(std::string_view text) { return TrimBlank(text).empty(); }
 
 std::string_view TrimBlank(std::string_view text) {
-  size_t begin = text.size();
-  size_t end = 0;
-  for (size_t i = 0; i < text.size();) {
-    const size_t start = i;
-    if (IsBlank(static_cast<char32_t>(ReadCharacter(text, i)))) continue;
-    if (end == 0) begin = start;
-    end = i;
+  while (!text.empty()) {
+    size_t end = 0;
+    if (!IsBlank(static_cast<char32_t>(ReadCharacter(text, end)))) break;
+    text.remove_prefix(end);
   }
-  return text.substr(begin, end == 0 ? 0 : end - begin);
+  while (!text.empty()) {
+    size_t begin = text.size() - 1;
+    while (begin > 0 && U8_IS_TRAIL(text[begin])) --begin;
+    size_t end = begin;
+    const auto last = static_cast<char32_t>(ReadCharacter(text, end));
+    if (!IsBlank(last) || end < text.size()) break;
+    text = text.substr(0, begin);
+  }
+  return text;
 }
 
 std::string Printable(std::string_view text) {
