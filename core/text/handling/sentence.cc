@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
 #include "core/text/numbers.h"
 #include "core/text/spans.h"
 #include "core/text/tokens.h"
@@ -70,7 +69,7 @@ class Sentence::Builder {
     for (Phrase& phrase : sentence_->phrases_) {
       phrase.sentence_without = sentence_->text_;
       phrase.sentence_without.replace(phrase.at, phrase.words.size(),
-                                      Unused(kWordStandIns));
+                                      Unused(words_left_));
     }
   }
 
@@ -107,7 +106,7 @@ class Sentence::Builder {
 
   void AddWords(std::string_view words, std::string_view term) {
     if (!term.empty() && !rules_->lexicon.Writes(term)) {
-      AddStandIn(sentence_->escapes_->Apply(term), Unused(kWordStandIns));
+      AddStandIn(sentence_->escapes_->Apply(term), Unused(words_left_));
       return;
     }
     KeepApart(words);
@@ -118,14 +117,18 @@ class Sentence::Builder {
         !term.empty() && rules_->lexicon.Reads(term) ? term : words;
   }
 
-  std::string Unused(std::string_view words) const {
-    for (const std::string_view word : absl::StrSplit(words, ' ')) {
+  // The first of `words` that can stand in. Those before it never will, and are
+  // removed.
+  std::string Unused(std::string_view& words) const {
+    while (!words.empty()) {
+      const std::string_view word = words.substr(0, words.find(' '));
       if (!Has(tokens_, word) && !Has(tokens_, absl::AsciiStrToLower(word)) &&
           std::ranges::count(sentence_->stand_ins_, word, &StandIn::word) ==
               0 &&
           rules_->lexicon.Reads(word) && rules_->lexicon.Writes(word)) {
         return std::string(word);
       }
+      words.remove_prefix(std::min(word.size() + 1, words.size()));
     }
     return "";
   }
@@ -151,11 +154,11 @@ class Sentence::Builder {
       return;
     }
     if (mask.role == Mask::kWord || mask.role == Mask::kCount) {
-      AddStandIn(mask.text,
-                 !mask.stand_in.empty()
-                     ? mask.stand_in
-                     : Unused(mask.role == Mask::kCount ? kCountStandIns
-                                                        : kWordStandIns));
+      AddStandIn(
+          mask.text,
+          !mask.stand_in.empty()
+              ? mask.stand_in
+              : Unused(mask.role == Mask::kCount ? counts_left_ : words_left_));
       return;
     }
     after_mark_ = true;
@@ -199,6 +202,8 @@ class Sentence::Builder {
   Sentence* sentence_;
   std::string_view repaired_;
   std::vector<std::string_view> tokens_;
+  std::string_view words_left_ = kWordStandIns;
+  std::string_view counts_left_ = kCountStandIns;
   absl::Span<const Mask> masks_;
   const TextRules* rules_;
   size_t next_mask_ = 0;
