@@ -17,22 +17,32 @@
 namespace tokendrop {
 namespace {
 
+size_t StartOfCharacter(std::string_view text, size_t at) {
+  while (at < text.size() && (text[at] & 0xc0) == 0x80) --at;
+  return at;
+}
+
 // Where to cut `part` in two: at the space nearest its middle, failing that at
 // such a word boundary, and inside one huge word between two characters.
 size_t CutPoint(std::string_view part) {
-  size_t middle = part.size() / 2;
-  while ((part[middle] & 0xc0) == 0x80) --middle;
+  const size_t middle = StartOfCharacter(part, part.size() / 2);
   const size_t space = part.rfind(' ', middle);
   if (space != std::string_view::npos && space > middle / 2) return space;
-  size_t best = 0;
+  // Finding words is slow, and each half may be cut again.
+  constexpr size_t kReach = 2048;
+  const size_t first =
+      StartOfCharacter(part, middle - std::min(middle, kReach));
+  const std::string_view near =
+      part.substr(first, StartOfCharacter(part, middle + kReach) - first);
+  size_t best = first;
   const auto distance = [middle](size_t at) {
     return std::max(at, middle) - std::min(at, middle);
   };
-  for (const std::string_view word : SplitWords(part)) {
+  for (const std::string_view word : SplitWords(near)) {
     const auto begin = static_cast<size_t>(word.data() - part.data());
     if (distance(begin) < distance(best)) best = begin;
   }
-  return best > 0 ? best : middle;
+  return best > first ? best : middle;
 }
 
 TextRules RulesFor(const Model& model, const TextOptions& options,

@@ -52,6 +52,23 @@ TEST(TextBatchTest, ALongTextIsCutBetweenWordsAndTranslatedWhole) {
   EXPECT_TRUE(AnswerAll(std::string(5000, 'q'), "Ja").source_was_cut);
 }
 
+TEST(TextBatchTest, ALongTextWithNoSpacesIsCutBetweenWordsToo) {
+  const std::string text =
+      absl::StrJoin(std::vector<std::string>(2000, "Fahrräder"), "/");
+  const auto model = CopyModel();
+  const TextBatch batch =
+      Must(TextBatch::Create(*model, {text}, Unprotected()));
+  ASSERT_GT(batch.size(), 8);
+  int whole_words = 0;
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const std::string part =
+        model->vocabularies.source->Decode(batch.Task(i).source);
+    for (size_t at = 0; (at = part.find("Fahrräder", at)) != part.npos; ++at)
+      ++whole_words;
+  }
+  EXPECT_EQ(whole_words, 2000);
+}
+
 TEST(TextBatchTest, TheLengthLimitIsEachSentencesOwnAndIsMarked) {
   const auto model = CopyModel();
   const TextBatch batch =
