@@ -1,5 +1,6 @@
 """Whether ten times the text takes at most twelve times the instructions."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -10,6 +11,12 @@ from bench.programs import BIN
 
 MOST_RATIO = 12
 
+# The C library copies and fills a large block with one repeated instruction, which
+# valgrind counts once for each byte. It counts a small block's loop once for 32.
+PLAIN_COPIES = ":".join(
+    f"glibc.cpu.x86_rep_{name}_threshold={2**30}" for name in ("movsb", "stosb")
+)
+
 
 def ratios(size: int, words: str) -> dict[str, float]:
     """For each case of linear-work with `words` in its name."""
@@ -19,12 +26,15 @@ def ratios(size: int, words: str) -> dict[str, float]:
         flags += "--collect-atstart=no --toggle-collect=Counted --dump-after=Counted"
         command = ["valgrind", *flags.split(), f"--callgrind-out-file={dumps}"]
         command += [str(BIN / "linear-work"), str(size), words]
-        names = subprocess.check_output(command, text=True).splitlines()
+        environment = os.environ | {"GLIBC_TUNABLES": PLAIN_COPIES}
+        printed = subprocess.check_output(command, text=True, env=environment)
         # The last dump is that of the program's end.
         counts = re.findall(r"^totals: (\d+)", dumps.read_text(), re.MULTILINE)[:-1]
     return {
         name: int(large) / int(small)
-        for name, small, large in zip(names, counts[::2], counts[1::2], strict=True)
+        for name, small, large in zip(
+            printed.splitlines(), counts[::2], counts[1::2], strict=True
+        )
     }
 
 

@@ -126,6 +126,7 @@ void Run(size_t bytes, std::string_view words) {
       const std::string name = absl::StrCat(step_name, " on ", shape.name);
       if (!absl::StrContains(name, words)) continue;
       const std::string warm_up = TextOf(shape, 20);  // Loads ICU's tables.
+      WordUnits(warm_up);
       step(warm_up)();
       std::cout << name << '\n';
       const size_t units = bytes / std::string_view(shape.unit).size();
