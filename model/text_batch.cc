@@ -29,7 +29,7 @@ size_t CutPoint(std::string_view part) {
   const size_t space = part.rfind(' ', middle);
   if (space != std::string_view::npos && space > middle / 2) return space;
   // Finding words is slow, and each half may be cut again.
-  constexpr size_t kReach = 2048;
+  constexpr size_t kReach = 256;
   const size_t first =
       StartOfCharacter(part, middle - std::min(middle, kReach));
   const std::string_view near =
