@@ -73,6 +73,17 @@ def test_a_stopped_hardening_resumes_bit_for_bit(tmp_path, hardened):
     assert (tmp_path / WEIGHTS).read_bytes() == (hardened[0] / WEIGHTS).read_bytes()
 
 
+def test_a_published_model_resumes_bit_for_bit_too(tmp_path):
+    folder, task = build(tmp_path, "t5")
+    flags = [folder, *task.flags(), *PAIRS[:4], "--threads=1", "--device=cpu"]
+    flags += ["--decay=inverse-sqrt", "--held-out=1"]
+    for name, steps in [("whole", 4), ("parts", 2), ("parts", 4)]:
+        more = ["--max-steps", steps, "--output", tmp_path / name]
+        run("tokendrop-train", "harden", *flags, *more)
+    whole, parts = (tmp_path / name / WEIGHTS for name in ("whole", "parts"))
+    assert whole.read_bytes() == parts.read_bytes()
+
+
 def test_spent_minutes_stay_spent_and_more_go_on(tmp_path):
     def steps_after(minutes):
         harden("--minutes", minutes, "--output", tmp_path)

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "model/checkpoint/vocabulary_files.h"
+
 namespace tokendrop {
 namespace {
 
@@ -34,9 +36,12 @@ std::vector<TokenId> CommonTargets(const Corpus& corpus, int vocabulary_size) {
 
 // With one vocabulary, a model's usual mistake is to copy a misspelt word.
 std::vector<TokenId> Shortlist(std::vector<TokenId> ids,
-                               const TrainingBatch& batch, bool copies) {
+                               const TrainingBatch& batch,
+                               const Vocabularies& vocabularies) {
   ids.insert(ids.end(), batch.labels.begin(), batch.labels.end());
-  if (copies)
+  const VocabularyLayout layout = LayoutOf(vocabularies);
+  if (layout == VocabularyLayout::kJoint ||
+      layout == VocabularyLayout::kOneTable)
     ids.insert(ids.end(), batch.sources.ids.begin(), batch.sources.ids.end());
   std::ranges::sort(ids);
   ids.erase(std::ranges::unique(ids).begin(), ids.end());
@@ -101,11 +106,8 @@ TrainingBatch Batches::At(int64_t step) {
   TrainingBatch batch;
   for (const int pair : dealt_[before % per_epoch()])
     AddPair(pair, step, batch);
-  if (options_.for_teacher) {
-    batch.shortlist =
-        Shortlist(common_targets_, batch,
-                  options_.vocabularies.source == options_.vocabularies.target);
-  }
+  if (options_.for_teacher)
+    batch.shortlist = Shortlist(common_targets_, batch, options_.vocabularies);
   Random random = StreamFor(options_.seed, kTokenDrop, before);
   DropTokens(options_.drop, options_.vocabularies.source->special(),
              options_.vocabularies.target->special(), random, batch,
