@@ -8,5 +8,5 @@ if(TOKENDROP_TESTS)
   tokendrop_program(many-clients
     SOURCES many_clients.cc
     LIBRARIES GTest::gmock tokendrop_client tokendrop_testing)
-  tokendrop_program(print-batches SOURCES print_batches.cc LIBRARIES tokendrop_train)
+  tokendrop_program(print-batches SOURCES print_batches.cc LIBRARIES tokendrop_harden)
 endif()

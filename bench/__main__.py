@@ -5,7 +5,18 @@ import os
 import sys
 from pathlib import Path
 
-from bench import linear, load, quality, scale, soak, subjects, text, training, versus
+from bench import (
+    hardening,
+    linear,
+    load,
+    quality,
+    scale,
+    soak,
+    subjects,
+    text,
+    training,
+    versus,
+)
 
 NAMES = [
     "bundled",
@@ -20,6 +31,7 @@ NAMES = [
     "eval-scale",
     "translate-memory",
     "linear",
+    "harden",
 ]
 
 
@@ -86,6 +98,9 @@ def main() -> None:
             linear.run(args.bytes, args.cases)
         elif name == "train":
             training.run_speed(args.data, args.rounds)
+        elif name == "harden":
+            model = args.t5_model or subjects.t5_small()
+            hardening.run(args.data, model, args.rounds)
         elif name == "train-start":
             training.run_start()
         elif name == "eval-scale":

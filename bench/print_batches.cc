@@ -1,11 +1,12 @@
-// Prints the first batches of a run of a preset, one JSON object a line,
-// so that a peer can train on the very same.
+// Prints the first batches of a run of a preset or of "harden", one JSON object
+// a line, so that a peer can train on the very same.
 
 #include <iostream>
 
 #include "absl/strings/numbers.h"
 #include "core/json_fields.h"
 #include "train/data/batches.h"
+#include "train/harden/harden.h"
 #include "train/run/run_start.h"
 
 namespace tokendrop {
@@ -17,8 +18,11 @@ Json ToJson(const Sequences& sequences) {
 
 absl::Status Print(const std::string& folder, const std::string& name,
                    int steps) {
-  TD_ASSIGN_OR_RETURN(const Preset preset, kPresetNames.Parse(name));
-  const Recipe recipe = RecipeFor(preset);
+  Recipe recipe = HardeningRecipe();
+  if (name != "harden") {
+    TD_ASSIGN_OR_RETURN(const Preset preset, kPresetNames.Parse(name));
+    recipe = RecipeFor(preset);
+  }
   TD_ASSIGN_OR_RETURN(const RunStart start, OpenRun(recipe, folder));
   Batches batches = BatchesOf(start, recipe);
   for (int step = 1; step <= steps; ++step) {
@@ -27,7 +31,9 @@ absl::Status Print(const std::string& folder, const std::string& name,
                            {"inputs", ToJson(batch.inputs)},
                            {"labels", batch.labels},
                            {"dropped_rows", batch.dropped_rows},
-                           {"dropped_ids", batch.dropped_ids}})
+                           {"dropped_ids", batch.dropped_ids},
+                           {"clean_sources", ToJson(batch.clean_sources)},
+                           {"shortlist", batch.shortlist}})
               << "\n";
   }
   return absl::OkStatus();
