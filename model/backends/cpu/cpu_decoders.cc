@@ -17,10 +17,14 @@ namespace {
 class CpuDecoder final : public StepDecoder {
  public:
   CpuDecoder(std::shared_ptr<const Transformer<CpuKernels>> transformer,
-             std::unique_ptr<CpuKernels> kernels)
+             std::unique_ptr<CpuKernels> kernels, bool halves)
       : transformer_(std::move(transformer)),
         kernels_(std::move(kernels)),
-        cache_(transformer_->config().decoder_layers) {}
+        cache_(transformer_->config().decoder_layers) {
+    for (CpuKernels::Cache& cache : cache_) {
+      if (halves) cache.rows = simd::HalfRows();
+    }
+  }
 
   absl::Status Encode(const Sequences& sources,
                       absl::Span<const Slot> slots) override {
@@ -76,17 +80,20 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
     const Packing int8 =
         config.fits_fp16 ? Packing::kInt8 : Packing::kRotatedInt8;
     CpuWeights weights(TensorTable(config), read,
-                       precision == Precision::kInt8 ? int8 : Packing::kFp32);
+                       precision == Precision::kInt8 ? int8 : Packing::kFp32, config.activation == Activation::kRelu && !config.gated);
     transformer =
         std::make_shared<const Transformer<CpuKernels>>(config, weights);
     status = weights.status();
   }));
   TD_RETURN_IF_ERROR(status);
-  return [transformer, positions = std::make_shared<const HostTensor>(
+  // A narrower model's keys stay in the processor's cache as they are.
+  constexpr int kLeastWidthForHalves = 256;
+  const bool halves = precision == Precision::kInt8 && config.width >= kLeastWidthForHalves && config.AttentionWidth() / config.heads % simd::HalfRows::kUnit == 0;
+  return [transformer, halves, positions = std::make_shared<const HostTensor>(
                            PositionTable(config))] {
     return std::make_unique<CpuDecoder>(
         transformer,
-        std::make_unique<CpuKernels>(transformer->config(), positions));
+        std::make_unique<CpuKernels>(transformer->config(), positions), halves);
   };
 }
 

@@ -12,6 +12,9 @@ namespace {
 constexpr size_t kRunBlocks = 4;
 constexpr size_t kRunLogits = kRunBlocks * simd::kBlock;
 
+// An input of a sparse product takes about as long as so many of a dense one.
+constexpr size_t kSparseCost = 4;
+
 template <typename T>
 T* Reserve(Pages& pages, size_t count) {
   pages.Reserve(count * sizeof(T));
@@ -112,25 +115,44 @@ simd::LinearCall CpuKernels::Prepare(const simd::PackedLayer& layer,
   return call;
 }
 
-CpuKernels::Matrix CpuKernels::Multiply(const simd::PackedLayer& layer,
-                                        const simd::Rows& x,
-                                        Activation activation,
-                                        const float* residual) {
-  Matrix y = NewMatrix(x.count, layer.out);
-  const simd::LinearCall whole = Prepare(layer, x);
-  Division(layer.blocks(), x.count * layer.in * layer.out)
+CpuKernels::Matrix CpuKernels::Multiply(const simd::LinearCall& whole,
+                                        const simd::SparseRows* sparse) {
+  const simd::PackedLayer& layer = *whole.layer;
+  Matrix y = NewMatrix(whole.x.count, layer.out);
+  Division(layer.blocks(), whole.x.count * layer.in * layer.out)
       .Run([&](size_t, size_t first, size_t end) {
         simd::LinearCall call = whole;
         call.first_block = first;
         call.end_block = end;
         call.y = y.rows.data + first * simd::kBlock;
         call.y_stride = y.rows.stride();
-        call.residual =
-            residual != nullptr ? residual + first * simd::kBlock : nullptr;
-        call.activation = activation;
-        simd::Linear(call);
+        if (call.residual != nullptr) call.residual += first * simd::kBlock;
+        if (sparse != nullptr) {
+          simd::SparseLinear(call, *sparse);
+        } else {
+          simd::Linear(call);
+        }
       });
   return y;
+}
+
+CpuKernels::Matrix CpuKernels::ApplyAndAdd(const Linear& layer, const Matrix& x,
+                                           const Matrix& residual) {
+  const simd::PackedLayer& packed = layer.packed;
+  if (packed.sparse) {
+    const size_t size = x.rows.count * x.rows.width;
+    const size_t places = size + simd::SparseRows::kSpare;
+    const simd::SparseRows sparse{Reserve<float>(values_, places),
+                                  Reserve<int32_t>(columns_, places),
+                                  Reserve<size_t>(starts_, x.rows.count + 1)};
+    simd::DropZeros(x.rows, sparse);
+    if (packed.weights == nullptr || sparse.starts[x.rows.count] * kSparseCost < size) {
+      return Multiply({.layer = &packed, .x = x.rows, .residual = residual.rows.data}, &sparse);
+    }
+  }
+  simd::LinearCall call = Prepare(packed, x.rows);
+  call.residual = residual.rows.data;
+  return Multiply(call);
 }
 
 CpuKernels::Matrix CpuKernels::Gate(const Matrix& x, const Matrix& gate) {
@@ -156,10 +178,10 @@ CpuKernels::Matrix CpuKernels::Normalize(const Norm& norm, const Matrix& x) {
 CpuKernels::Matrix CpuKernels::Attend(const AttentionPlan& plan,
                                       absl::Span<const float> bias,
                                       const simd::Rows& queries,
-                                      const simd::Rows& keys) {
+const std::variant<simd::Rows, simd::HalfRows>& keys) {
   Matrix y = NewMatrix(queries.count, queries.width);
   const size_t heads = config_.heads;
-  const Division division(plan.groups(), plan.key_rows.size() * keys.width);
+  const Division division(plan.groups(), 2 * plan.key_rows.size() * queries.width);
   for (size_t part = 0; part < division.parts(); ++part) {
     Reserve<float>(scratch_[part], heads * simd::Rows::Stride(plan.MostKeys()));
   }
@@ -181,12 +203,19 @@ CpuKernels::Matrix CpuKernels::Attend(const AttentionPlan& plan,
 void CpuKernels::Store(const Matrix& keys, absl::Span<const int32_t> slots,
                        Cache& cache) {
   const size_t width = keys.rows.width;
-  const size_t count =
-      std::max<size_t>(cache.rows.count, std::ranges::max(slots) + 1);
-  cache.rows = {Reserve<float>(cache.pages, count * keys.rows.stride()), count,
-                width};
+  const size_t count = std::ranges::max(slots) + 1;
+  if (auto* halves = std::get_if<simd::HalfRows>(&cache.rows)) {
+    halves->width = width;
+    halves->data = Reserve<uint16_t>(cache.pages, count * halves->stride());
+    for (size_t r = 0; r < slots.size(); ++r)
+      simd::RoundToHalves(keys.rows[r], width, (*halves)[slots[r]]);
+    return;
+  }
+  const simd::Rows rows{.data = Reserve<float>(cache.pages, count * keys.rows.stride()),
+                        .width = width};
+  cache.rows = rows;
   for (size_t r = 0; r < slots.size(); ++r)
-    std::copy_n(keys.rows[r], width, cache.rows[slots[r]]);
+    std::copy_n(keys.rows[r], width, rows[slots[r]]);
 }
 
 void CpuKernels::TopCandidates(const Linear& output, const Matrix& x, int count,

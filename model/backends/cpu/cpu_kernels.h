@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -40,7 +41,7 @@ class CpuKernels {
     std::unique_ptr<Buffer, Release> buffer;
   };
   struct Cache {
-    simd::Rows rows;
+    std::variant<simd::Rows, simd::HalfRows> rows;  // Stays of its first kind.
     Pages pages;
   };
   struct Linear {
@@ -67,13 +68,12 @@ class CpuKernels {
                absl::Span<const int32_t> positions);
   Matrix Apply(const Linear& layer, const Matrix& x,
                Activation activation = Activation::kNone) {
-    return Multiply(layer.packed, x.rows, activation, nullptr);
+    simd::LinearCall call = Prepare(layer.packed, x.rows);
+    call.activation = activation;
+    return Multiply(call);
   }
   Matrix ApplyAndAdd(const Linear& layer, const Matrix& x,
-                     const Matrix& residual) {
-    return Multiply(layer.packed, x.rows, Activation::kNone,
-                    residual.rows.data);
-  }
+                     const Matrix& residual);
   Matrix Gate(const Matrix& x, const Matrix& gate);
   Matrix Normalize(const Norm& norm, const Matrix& x);
 
@@ -99,10 +99,9 @@ class CpuKernels {
  private:
   // A call for all of `layer`, without its destination.
   simd::LinearCall Prepare(const simd::PackedLayer& layer, const simd::Rows& x);
-  Matrix Multiply(const simd::PackedLayer& layer, const simd::Rows& x,
-                  Activation activation, const float* residual);
+  Matrix Multiply(const simd::LinearCall& whole, const simd::SparseRows* sparse = nullptr);
   Matrix Attend(const AttentionPlan& plan, absl::Span<const float> bias,
-                const simd::Rows& queries, const simd::Rows& keys);
+                const simd::Rows& queries, const std::variant<simd::Rows, simd::HalfRows>& keys);
 
   ModelConfig config_;
   float embedding_scale_;
@@ -111,6 +110,9 @@ class CpuKernels {
   Pages rotated_;
   Pages levels_;
   Pages grids_;
+  Pages values_;
+  Pages columns_;
+  Pages starts_;
   Pages exp_sums_;
   Pages best_;
   Pages wanted_logits_;

@@ -10,8 +10,8 @@ using simd::kBlock;
 using simd::RoundUp;
 
 CpuWeights::CpuWeights(const std::vector<TensorSpec>& table,
-                       const WeightReader& read, Packing packing)
-    : read_(&read), packing_(packing) {
+                       const WeightReader& read, Packing packing, bool has_relu)
+    : read_(&read), packing_(packing), has_relu_(has_relu) {
   // More than is needed, which costs nothing until it is touched. Fetching
   // ahead points up to a block past the end.
   size_t values = 0;
@@ -44,9 +44,13 @@ CpuKernels::Linear CpuWeights::LoadLinear(
   simd::PackedLayer layer{.in = static_cast<size_t>(shape[1]),
                           .out = outputs * parts.size()};
   const size_t padded = RoundUp(layer.out, kBlock);
+  // Plain int8 is quick enough on dense inputs, and needs no rotation that would
+  // fill in their zeros.
+  layer.sparse = has_relu_ && packing_ != Packing::kInt8 &&
+                 parts[0].weight.ends_with(".fc2.weight");
   layer.bias = Take<float>(padded);
   if (packing_ != Packing::kFp32) {
-    layer.rotated = packing_ == Packing::kRotatedInt8 &&
+    layer.rotated = packing_ == Packing::kRotatedInt8 && !layer.sparse &&
                     layer.in % simd::kLeastRotated == 0;
     layer.scales = Take<float>(padded);
     layer.level_sums = Take<int32_t>(padded);

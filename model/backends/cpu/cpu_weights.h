@@ -19,8 +19,9 @@ enum class Packing : uint8_t { kFp32, kInt8, kRotatedInt8 };
 class CpuWeights {
  public:
   // `read` must outlive this. Each tensor of `table` may be loaded once.
+  // `has_relu` says that a ReLU comes before each feed-forward output layer.
   CpuWeights(const std::vector<TensorSpec>& table, const WeightReader& read,
-             Packing packing);
+             Packing packing, bool has_relu = false);
 
   CpuKernels::Linear LoadLinear(const std::vector<AffineNames>& parts);
   CpuKernels::Norm LoadNorm(const AffineNames& names);
@@ -37,6 +38,7 @@ class CpuWeights {
   Shapes shapes_;
   const WeightReader* read_;
   Packing packing_;
+  bool has_relu_;
   // Layers lie in the order of their use, so that fetching runs on into the
   // next.
   std::shared_ptr<Pages> memory_ = std::make_shared<Pages>();

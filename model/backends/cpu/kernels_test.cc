@@ -21,12 +21,12 @@ class KernelsTest : public InstructionSetTest {
   }
 
   static CpuKernels::Linear Pack(const AtenKernels::Linear& layer,
-                                 Packing packing = Packing::kFp32) {
-    const HostTensors tensors = {{"w", ToHost(layer.weight)},
+                                 Packing packing = Packing::kFp32, bool after_relu = false) {
+    const HostTensors tensors = {{"a.fc2.weight", ToHost(layer.weight)},
                                  {"b", ToHost(layer.bias)}};
     const WeightReader read = ReaderOf(tensors);
-    return CpuWeights({{"w", tensors.at("w").shape}}, read, packing)
-        .LoadLinear({{"w", "b"}});
+    return CpuWeights({{"a.fc2.weight", tensors.at("a.fc2.weight").shape}}, read, packing, after_relu)
+        .LoadLinear({{"a.fc2.weight", "b"}});
   }
 
   CpuKernels::Matrix In(const at::Tensor& x) {
@@ -77,6 +77,36 @@ TEST_P(KernelsTest, LinearEqualsAtenAndEachRowStandsAlone) {
           Out(tuned_.ApplyAndAdd(packed, In(x), In(residual)))
               .allclose(plain_.ApplyAndAdd(layer, x, residual), 0, tolerance));
     }
+  }
+}
+
+TEST_P(KernelsTest, SkippingZerosChangesNoBitInFp32AndLittleInInt8) {
+  for (const auto& [rows, in] : {std::pair(1, 37), {9, 600}, {30, 1100}}) {
+    const at::Tensor x = Draw(rows + 1, in).sub(1.7).relu();
+    x[0].zero_();
+    const at::Tensor residual = Draw(rows + 1, 131);
+    const AtenKernels::Linear layer{Draw(131, in), Draw(1, 131)[0]};
+    const auto apply = [&](const CpuKernels::Linear& packed) {
+      return Out(tuned_.ApplyAndAdd(packed, In(x), In(residual)));
+    };
+    const at::Tensor dense = apply(Pack(layer));
+    const CpuKernels::Linear sparse = Pack(layer, Packing::kFp32, true);
+    ASSERT_TRUE(sparse.packed.sparse);
+    EXPECT_TRUE(apply(sparse).equal(dense));
+    EXPECT_TRUE(apply(Pack(layer, Packing::kRotatedInt8, true)).allclose(dense, 0, 0.04));
+  }
+}
+
+TEST_P(KernelsTest, RotationIsItsOwnInverseAndSpreadsAValueEvenly) {
+  for (const auto& [width, spread] : {std::pair(48, 16), {32, 32}, {384, 128}, {256, 256}, {1024, 512}}) {
+    std::vector<float> x(width);
+    x[13] = std::sqrt(static_cast<float>(spread));
+    std::vector<float> y(width);
+    simd::Rotate(x.data(), width, y.data());
+    for (int i = 0; i < width; ++i)
+      ASSERT_NEAR(std::abs(y[i]), i < spread ? 1 : 0, 1e-6) << width;
+    simd::Rotate(y.data(), width, y.data());
+    EXPECT_THAT(y, ::testing::Pointwise(::testing::FloatNear(1e-5F), x));
   }
 }
 
@@ -136,6 +166,22 @@ TEST_P(KernelsTest, AttentionEqualsAten) {
     const at::Tensor keys = Draw(10, 6 * head);
     EXPECT_TRUE(Out(tuned_.Plan(plan)(In(queries), In(keys)))
                     .allclose(plain_.Plan(plan)(queries, keys), 1e-4, 1e-5))
+        << head;
+  }
+}
+
+TEST_P(KernelsTest, AttentionToACacheInBf16EqualsAtenOnTheRoundedKeys) {
+  for (const int head : {32, 64, 96, 128}) {
+    AttentionPlan plan;
+    plan.Add(2, {4, 0, 2, 2, 1, 3});
+    plan.Add(1, {3});
+    const at::Tensor queries = Draw(3, 3 * head);
+    const at::Tensor keys = Draw(5, 6 * head);
+    CpuKernels::Cache cache{.rows = simd::HalfRows()};
+    CpuKernels::Store(In(keys), {0, 1, 2, 3, 4}, cache);
+    const at::Tensor rounded = keys.to(at::kBFloat16).to(at::kFloat);
+    EXPECT_TRUE(Out(tuned_.Plan(plan)(In(queries), cache))
+                    .allclose(plain_.Plan(plan)(queries, rounded), 1e-4, 1e-5))
         << head;
   }
 }

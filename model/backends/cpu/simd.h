@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <variant>
 
 #include "absl/types/span.h"
 #include "model/transformer/config.h"
@@ -47,6 +48,9 @@ struct PackedLayer {
   float* scales = nullptr;        // A weight is its level times its output's.
   int32_t* level_sums = nullptr;  // For each output.
   bool rotated = false;  // The weights went through Rotate, as inputs must.
+
+  // SparseLinear can read it. In int8 only that can, as the layout differs.
+  bool sparse = false;
 
   size_t blocks() const { return RoundUp(out, kBlock) / kBlock; }
 
@@ -95,6 +99,20 @@ struct LinearCall {
 };
 void Linear(const LinearCall& call);
 
+// The values of a matrix that are not zero, row after row.
+struct SparseRows {
+  static constexpr size_t kSpare = 16;  // More places than there are values.
+
+  float* values = nullptr;
+  int32_t* columns = nullptr;
+  size_t* starts = nullptr;  // For each row, and then the end.
+};
+void DropZeros(const Rows& x, const SparseRows& sparse);
+
+// Linear with a residual, for the rows `x`. In fp32 its sums are Linear's, bit
+// for bit. In int8 only the weights are rounded.
+void SparseLinear(const LinearCall& call, const SparseRows& x);
+
 struct NormCall {
   Rows x;
   const float* weight;
@@ -105,12 +123,24 @@ struct NormCall {
 };
 void Normalize(const NormCall& call);
 
+// Rows in bf16, which attention reads from memory in half the time.
+struct HalfRows {
+  static constexpr size_t kUnit = 32;  // A head's width is a multiple of this.
+
+  uint16_t* data = nullptr;
+  size_t width = 0;
+
+  size_t stride() const { return RoundUp(width, kBlock) + 32; }
+  uint16_t* operator[](size_t row) const { return data + row * stride(); }
+};
+void RoundToHalves(const float* from, size_t width, uint16_t* to);
+
 struct AttendCall {
   const AttentionPlan* plan;
   int first_group;
   int end_group;
   Rows queries;
-  Rows keys;  // Keys, then values.
+  std::variant<Rows, HalfRows> keys;  // Keys, then values.
   Rows y;
   size_t heads;
   float scale;                   // Of the scores.

@@ -15,7 +15,7 @@
 #define HWY_TARGET_INCLUDE "model/backends/cpu/simd_linear.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd_math.h"
+#include "model/backends/cpu/simd_layout.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
@@ -23,11 +23,7 @@ namespace {
 
 using IntVector = hn::Vec<decltype(kIntTag)>;
 
-constexpr bool kManyRegisters = HWY_REGISTERS >= 32;
-
 constexpr size_t kFloatRows = 6;
-constexpr size_t kFloatVectors = kManyRegisters ? 4 : 2;
-constexpr size_t kFloatPanel = kFloatVectors * kLanes;
 
 constexpr size_t kIntRows = 8;
 constexpr size_t kIntVectors = kManyRegisters ? 2 : 1;
@@ -41,13 +37,6 @@ constexpr int kTopLevel = 127;
 // So much of the rows and of two panels stays in the second-level cache.
 constexpr size_t kMostRows = 192;
 constexpr size_t kMostFloatDepth = 512;
-
-constexpr size_t kLine = 64;
-
-size_t FloatIndex(const PackedLayer& layer, size_t output, size_t k) {
-  return (output / kFloatPanel * layer.in + k) * kFloatPanel +
-         output % kFloatPanel;
-}
 
 size_t LevelIndex(const PackedLayer& layer, size_t output, size_t k) {
   return (output / kIntPanel * layer.depth() + k / kQuad * kQuad) * kIntPanel +
@@ -78,6 +67,16 @@ void PackOutputImpl(const float* weights, size_t output,
   if (layer.weights != nullptr) {
     for (size_t k = 0; k < layer.in; ++k)
       layer.weights[FloatIndex(layer, output, k)] = weights[k];
+    return;
+  }
+  if (layer.sparse) {
+    float& scale = layer.scales[output] = 1e-30F;
+    for (size_t k = 0; k < layer.in; ++k)
+      scale = std::max(scale, std::abs(weights[k]) / kTopLevel);
+    for (size_t k = 0; k < layer.in; ++k) {
+      layer.levels[SparseLevelIndex(layer, output, k)] =
+          static_cast<int8_t>(std::nearbyint(weights[k] / scale));
+    }
     return;
   }
   const float scale = layer.scales[output] = WeightScale(weights, layer.in);

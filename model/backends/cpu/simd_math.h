@@ -23,6 +23,7 @@ using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr hn::RebindToSigned<Tag> kIntTag;
 inline constexpr size_t kLanes = hn::MaxLanes(kTag);
+inline constexpr size_t kLine = 64;  // Bytes in a cache line.
 
 HWY_INLINE Vector Set(float value) { return hn::Set(kTag, value); }
 
@@ -39,6 +40,19 @@ HWY_INLINE void Store(Vector value, float* to, size_t left = kLanes) {
   } else {
     hn::StoreN(value, kTag, to, left);
   }
+}
+
+HWY_INLINE float Maximum(const float* x, size_t size) {
+  Vector most = Set(kNever);
+  size_t i = 0;
+  for (; i + 4 * kLanes <= size; i += 4 * kLanes) {
+    most = hn::Max(most, hn::Max(hn::Max(Load(x + i), Load(x + i + kLanes)),
+                                 hn::Max(Load(x + i + 2 * kLanes),
+                                         Load(x + i + 3 * kLanes))));
+  }
+  for (; i < size; i += kLanes)
+    most = hn::Max(most, Load(x + i, size - i, kNever));
+  return hn::ReduceMax(kTag, most);
 }
 
 // The polynomial with these coefficients, the constant first.
