@@ -108,6 +108,8 @@ Flags AddAdapterFlags(CLI::App& app, Recipe& recipe) {
                          "Freeze the model, and train an adapter of this rank"),
           AddEnumFlag(app, "--lora-layers", recipe.adapter.layers,
                       kAdaptedLayersNames, "The layers that it adapts"),
+          app.add_option("--lora-strength", recipe.adapter_strength,
+                         "Multiplies it in the result, not in training"),
           app.add_flag("--merge", recipe.merge,
                        "Write a checkpoint with the adapter in it")};
 }
@@ -212,7 +214,7 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   for (CLI::Option* flag : flags) flag->excludes(init_flag);
   const auto read_noise = AddSharedFlags(app, *recipe, flags);
   AddGroup(app, *recipe, "Optimiser", AddSupervisionFlags, flags);
-  for (const char* flag : {"--lora-layers", "--merge"})
+  for (const char* flag : {"--lora-layers", "--lora-strength", "--merge"})
     app.get_option(flag)->needs("--lora-rank");
   return [&app, read_noise, preset, init, adapter, init_flag, recipe,
           flags]() -> absl::StatusOr<Recipe> {

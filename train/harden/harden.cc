@@ -257,7 +257,8 @@ Recipe HardeningRecipe() {
       .schedule = {.learning_rate = kAdapterLearningRate, .warmup_steps = 10},
       .batch_tokens = 400,
       .max_length = 128,
-      .adapter = {.rank = 20, .layers = AdaptedLayers::kEncoder}};
+      .adapter = {.rank = 20, .layers = AdaptedLayers::kEncoder},
+      .adapter_strength = 0.7};
 }
 
 absl::StatusOr<std::string> Harden(Recipe recipe, TrainingData data,

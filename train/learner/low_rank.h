@@ -34,9 +34,9 @@ std::vector<TensorSpec> AdapterTable(const ModelConfig& config,
 std::map<std::string, double> AdapterScales(const HostTensors& frozen,
                                             const HostTensors& trained);
 
-// The factors in `trained`, with their scales in them.
+// The factors in `trained`, with their scales and `strength` in them.
 HostTensors ScaledFactors(const HostTensors& frozen,
-                          const HostTensors& trained);
+                          const HostTensors& trained, double strength = 1);
 
 }  // namespace tokendrop
 

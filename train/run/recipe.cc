@@ -24,6 +24,7 @@ absl::Status ValidateAdapter(const Recipe& recipe) {
         "--prediction-weight and --translation-weight are both 0, so nothing "
         "would "
         "be learnt");
+  TD_RETURN_IF_ERROR(CheckRange("--lora-strength", recipe.adapter_strength, 0.01, 2.0));
   if (recipe.adapter.rank == 0) return absl::OkStatus();
   if (!recipe.init) return Invalid("--lora-rank needs --init");
   if (recipe.init->name.empty() && !recipe.merge) {
@@ -205,6 +206,7 @@ Json OptionalSettings(const Recipe& recipe) {
       {"drop-share", recipe.drop.share},
       {"lora-rank", recipe.adapter.rank},
       {"lora-layers", kAdaptedLayersNames.Name(recipe.adapter.layers)},
+      {"lora-strength", recipe.adapter_strength},
       {"merge", recipe.merge},
       {"prediction-weight", loss.prediction_weight},
       {"translation-weight", loss.translation_weight}};
