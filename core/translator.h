@@ -47,6 +47,10 @@ struct SearchOptions {
 
   TextOptions text;
 
+  // A hypothesis is given up once its log-probability is this far below the
+  // best one's. That is faster, and changes some results. 0 gives none up.
+  double beam_margin = 0;
+
   bool operator==(const SearchOptions&) const = default;
 };
 

@@ -213,6 +213,7 @@ BeamOptions TextBatch::BeamFor(size_t source_tokens) const {
           .n_best = options_.n_best,
           .length_penalty = static_cast<float>(options_.length_penalty),
           .no_repeat_ngram = options_.no_repeat_ngram,
+          .margin = static_cast<float>(options_.beam_margin),
           .first = prompt_.first};
 }
 

@@ -136,6 +136,7 @@ absl::StatusOr<SearchOptions> FromProto(const v1::TranslateOptions& message) {
   if (message.has_length_penalty()) {
     options.length_penalty = message.length_penalty();
   }
+  options.beam_margin = message.beam_margin();
   options.max_length = message.max_length();
   options.no_repeat_ngram = message.no_repeat_ngram();
   options.direction = {message.source_language(), message.target_language()};
@@ -148,6 +149,7 @@ v1::TranslateOptions ToProto(const SearchOptions& options) {
   WriteTextFields(options.split_sentences, options.text, message);
   message.set_n_best(options.n_best);
   message.set_length_penalty(options.length_penalty);
+  message.set_beam_margin(options.beam_margin);
   message.set_max_length(options.max_length);
   message.set_no_repeat_ngram(options.no_repeat_ngram);
   message.set_source_language(options.direction.source);

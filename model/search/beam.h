@@ -30,6 +30,7 @@ struct BeamOptions {
   int n_best = 1;
   float length_penalty = 1;
   int no_repeat_ngram = 0;
+  float margin = 0;  // Not used with `phrases`, which may be very unlikely.
 
   // If not negative, the first piece is this one, at no cost. It counts towards
   // `max_length` and the score's length, but is not among a hypothesis's ids.
@@ -114,6 +115,7 @@ class Beam {
   void RankExtensions(absl::Span<const Candidate> candidates, int stride);
   void AddExtensions(int row, absl::Span<const Candidate> candidates);
   void InterleaveByProgress();
+  void DropStragglers();
   void Finish(const Extension& extension);
   void ReleaseDeadEnds(SlotPool& pool);
 
@@ -122,6 +124,7 @@ class Beam {
   int length_ = 0;
   int finished_ = 0;
   int live_count_ = 1;
+  float likeliest_finished_ = kNever;  // A log-probability.
   std::vector<Hypothesis> best_;  // The first `finished_` are filled, in order.
   std::vector<Path> live_;
   std::vector<Path> next_;

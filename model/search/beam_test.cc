@@ -72,6 +72,19 @@ TEST(BeamTest, TheLengthPenaltyOrdersTheNBest) {
   EXPECT_FLOAT_EQ(per_piece.at(1).score, -1);
 }
 
+// Search checks that each step has as many rows as it is given candidates for.
+TEST(BeamTest, WhatTrailsByMoreThanTheMarginTakesNoRow) {
+  constexpr Candidate kNone = {9, -INFINITY};
+  const Steps steps = {
+      {{5, -1}, {6, -3.1F}, kNone, kNone},  // "6" trails a live hypothesis.
+      {{0, -1}, {7, -2.9F}, kNone, kNone},
+      {{8, -0.2F}, {0, -0.3F}, kNone, kNone}};  // Both trail the finished one.
+  StepInput input;
+  const auto found = Search({.width = 2, .max_length = 9, .n_best = 2, .margin = 2}, steps, input);
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].ids, (Ids{5}));
+}
+
 TEST(BeamTest, WhatWouldRepeatAnNgramIsBanned) {
   Steps steps;
   for (const TokenId id : {5, 8, 7, 5, 6, 7, 5, 0})
