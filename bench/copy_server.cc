@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "core/os/cpu_count.h"
+#include "server/api.h"
 #include "server/grpc/rpc_server.h"
 #include "testing/support/copy_model.h"
 
@@ -14,10 +15,10 @@ int main() {
   tokendrop::Telemetry telemetry(/*log_requests=*/false);
   tokendrop::Scheduler scheduler({.workers = tokendrop::UsableCpus()});
   const auto registry = Must(tokendrop::ModelRegistry::Create(
-      {"copy"}, {""}, {""},
-      [](const auto&) { return tokendrop::CopyModel(); }));
-  const auto server = Must(tokendrop::RpcServer::Start(
-      {.address = "127.0.0.1:0"}, {registry.get(), &scheduler, &telemetry}));
+      {{.name = "copy"}}, [](const auto&) { return tokendrop::CopyModel(); }));
+  tokendrop::Api api({registry.get(), &scheduler, &telemetry});
+  const auto server =
+      Must(tokendrop::RpcServer::Start({.address = "127.0.0.1:0"}, api));
   std::cout << "listening on " << server->bound().address << '\n' << std::flush;
   pause();
 }

@@ -241,8 +241,14 @@ absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(
   return connection;
 }
 
-absl::StatusOr<ModelInfo> Connection::FindModel(const std::string& name) const {
-  return FindByName(info().models, name);
+absl::StatusOr<ModelInfo> Connection::FindModel(const std::string& name,
+                                                const Direction& wanted) const {
+  return FindRequested(
+      info().models, name, wanted, [&](const ModelInfo& model) {
+        return IsKnownToServe(model.directions,
+                              {model.source_language, model.target_language},
+                              wanted);
+      });
 }
 
 }  // namespace tokendrop

@@ -68,8 +68,10 @@ class Connection {
   // As it was when the connection was opened.
   virtual const ServerInfo& info() const = 0;
 
-  // An empty name means the only model.
-  absl::StatusOr<ModelInfo> FindModel(const std::string& name) const;
+  // An empty name means the only model, or the only one that has the `wanted`
+  // languages.
+  absl::StatusOr<ModelInfo> FindModel(const std::string& name,
+                                      const Direction& wanted = {}) const;
 
   // Translator::Translate, in as many requests as the server's limits need.
   virtual absl::StatusOr<std::vector<Translation>> Translate(

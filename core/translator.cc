@@ -29,7 +29,8 @@ absl::Status Validate(const SearchOptions& options) {
                                 options.n_best, 1, options.beam));
   TD_RETURN_IF_ERROR(
       CheckRange("the length penalty", options.length_penalty, -5.0, 5.0));
-  TD_RETURN_IF_ERROR(CheckRange("the beam's margin", options.beam_margin, 0.0, 1000.0));
+  TD_RETURN_IF_ERROR(
+      CheckRange("the beam's margin", options.beam_margin, 0.0, 1000.0));
   TD_RETURN_IF_ERROR(
       CheckRange("the maximum length", options.max_length, 0, 1 << 20));
   return CheckRange("the no-repeat n-gram size", options.no_repeat_ngram, 0,

@@ -47,6 +47,14 @@ struct Model {
     return Prompt{.direction = own};
   }
 
+  bool IsKnownToServe(const Direction& wanted) const {
+    std::vector<Direction> offered;
+    offered.reserve(prompts.size());
+    for (const Prompt& prompt : prompts) offered.push_back(prompt.direction);
+    return tokendrop::IsKnownToServe(
+        offered, {source_language, target_language}, wanted);
+  }
+
   std::string HashFor(const Prompt& prompt) const {
     return prompts.empty() ? hash : HashIn(prompt.direction, hash);
   }

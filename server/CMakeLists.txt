@@ -3,9 +3,11 @@ tokendrop_library(tokendrop_scheduler
   PUBLIC tokendrop_text_batch tokendrop_thread_team)
 
 tokendrop_library(tokendrop_server
-  SOURCES model_registry.cc telemetry.cc work_budget.cc
+  SOURCES
+    api.cc list_models.cc model_registry.cc noisy_eval.cc telemetry.cc
+    trace_headers.cc translate_cost.cc work_budget.cc
   PUBLIC tokendrop_model tokendrop_proto tokendrop_scheduler
-  PRIVATE prometheus-cpp::pull)
+  PRIVATE prometheus-cpp::pull re2::re2)
 
 add_subdirectory(grpc)
 add_subdirectory(cli)

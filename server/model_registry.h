@@ -23,6 +23,13 @@ struct NamedModel {
   std::string glossary;  // A file; empty if there is none.
 };
 
+// Each of `specs` is [NAME=]DIR, and a name defaults to the folder's. Each has
+// one of `adapters` and of `glossaries`.
+absl::StatusOr<std::vector<NamedModel>> NameModels(
+    const std::vector<std::string>& specs,
+    const std::vector<std::string>& adapters,
+    const std::vector<std::string>& glossaries);
+
 // The models being served, by name. Thread-safe.
 class ModelRegistry {
  public:
@@ -30,21 +37,21 @@ class ModelRegistry {
   using Loader = std::function<absl::StatusOr<std::shared_ptr<const Model>>(
       const NamedModel& entry)>;
 
-  // Each of `specs` is [NAME=]DIR, and a name defaults to the folder's. Each
-  // has one of `adapters` and of `glossaries`.
+  // `entries` have no models yet.
   static absl::StatusOr<std::unique_ptr<ModelRegistry>> Create(
-      const std::vector<std::string>& specs,
-      const std::vector<std::string>& adapters,
-      const std::vector<std::string>& glossaries, Loader load);
+      std::vector<NamedModel> entries, Loader load);
 
-  // An empty name means the only model. A name is never taken for a path.
-  absl::StatusOr<NamedModel> Find(std::string_view name) const;
+  // As FindRequested. A name is never taken for a path.
+  absl::StatusOr<NamedModel> Find(std::string_view name,
+                                  const Direction& wanted) const;
 
   std::vector<NamedModel> List() const;
 
-  // Loads each folder again. Calls under way finish on the old weights. A model
-  // that fails to load stays as it was, and its error is returned.
-  std::vector<absl::Status> Reload();
+  // Loads `entries`, and serves them in place of the present models. Calls
+  // under way finish on the old weights. Returns an error for each that fails
+  // to load; then its name keeps its old model, and no other is removed. For
+  // one thread at a time.
+  std::vector<absl::Status> Reload(std::vector<NamedModel> entries);
 
  private:
   ModelRegistry(std::vector<NamedModel> models, Loader load)

@@ -106,6 +106,7 @@ class Scheduler::Worker {
         DropFailed(queue, dropped);
         Admit(queue);
       }
+      shared.ReportQueues();
     }
     if (!seat_) seat_.emplace(shared.team_);
     for (const auto& [job, count] : dropped)
@@ -230,6 +231,12 @@ absl::Status Scheduler::CheckRoom(Track track, size_t segments) const {
                                 options_.max_queued));
 }
 
+void Scheduler::ReportQueues() const {
+  int64_t waiting = 0;
+  for (const Queue& queue : queues_) waiting += queue.segments;
+  if (options_.on_queue_changed) options_.on_queue_changed(waiting);
+}
+
 void Scheduler::Start(const Lane& lane, absl::Span<const std::string> sources,
                       const SearchOptions& options, const CallContext& call,
                       std::function<void(Texts)> done) {
@@ -260,6 +267,7 @@ void Scheduler::Start(const Lane& lane, absl::Span<const std::string> sources,
       Queue& queue = queues_[job->track];
       queue.jobs.push_back(job);
       queue.segments += static_cast<int64_t>(segments);
+      ReportQueues();
       changed_.notify_all();
       return;
     }

@@ -36,6 +36,7 @@ struct SchedulerOptions {
 
   // For metrics; any may be empty. Called from the workers.
   std::function<void(absl::Duration waited)> on_call_started;
+  std::function<void(int64_t sentences)> on_queue_changed;  // From callers too.
   std::function<void(int rows)> on_step;
   std::function<void(int source_tokens, int target_tokens)> on_sentence;
 };
@@ -80,8 +81,9 @@ class Scheduler {
   };
   class Worker;
 
-  // Needs `mutex_`.
+  // These need `mutex_`.
   absl::Status CheckRoom(Track track, size_t segments) const;
+  void ReportQueues() const;
 
   using Texts = absl::StatusOr<std::shared_ptr<TextBatch>>;
   void Start(const Lane& lane, absl::Span<const std::string> sources,

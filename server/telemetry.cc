@@ -41,6 +41,28 @@ struct Telemetry::Metrics {
   Family<prometheus::Histogram>& latency =
       Register(*registry, prometheus::BuildHistogram(),
                "tokendrop_request_seconds", "Time to answer a request");
+  Family<prometheus::Histogram>& model_latency =
+      Register(*registry, prometheus::BuildHistogram(),
+               "tokendrop_model_request_seconds",
+               "Time to answer a request that succeeded");
+  prometheus::Gauge& queued =
+      Register(*registry, prometheus::BuildGauge(),
+               "tokendrop_queued_sentences",
+               "Sentences waiting for a place in a batch")
+          .Add({});
+  Family<prometheus::Counter>& warnings =
+      Register(*registry, prometheus::BuildCounter(),
+               "tokendrop_warnings_total", "Signs that a translation is wrong");
+  prometheus::Counter& failed_reloads =
+      Register(*registry, prometheus::BuildCounter(),
+               "tokendrop_reload_failures_total",
+               "Reloads in which the config file or a model was refused")
+          .Add({});
+  prometheus::Gauge& stale =
+      Register(*registry, prometheus::BuildGauge(),
+               "tokendrop_last_reload_failed",
+               "1 from a failed reload until one succeeds")
+          .Add({});
   prometheus::Histogram& queue_time =
       Register(*registry, prometheus::BuildHistogram(),
                "tokendrop_queue_seconds",
@@ -102,6 +124,9 @@ void Telemetry::Observe(SchedulerOptions& options) {
   options.on_call_started = [&metrics](absl::Duration waited) {
     metrics.queue_time.Observe(absl::ToDoubleSeconds(waited));
   };
+  options.on_queue_changed = [&metrics](int64_t sentences) {
+    metrics.queued.Set(static_cast<double>(sentences));
+  };
   options.on_step = [&metrics](int rows) { metrics.batch_rows.Observe(rows); };
   options.on_sentence = [&read = metrics.tokens.Add({{"side", "source"}}),
                          &written = metrics.tokens.Add({{"side", "target"}})](
@@ -113,6 +138,20 @@ void Telemetry::Observe(SchedulerOptions& options) {
 
 void Telemetry::CountDroppedLine() { metrics_->dropped_lines.Increment(); }
 
+void Telemetry::CountReload(bool succeeded) {
+  metrics_->stale.Set(succeeded ? 0 : 1);
+  if (!succeeded) metrics_->failed_reloads.Increment();
+}
+
+void Telemetry::CountWarnings(const std::string& model,
+                              const Translation& translation) {
+  for (const Warning& warning : translation.warnings) {
+    metrics_->warnings
+        .Add({{"model", model}, {"kind", kFaultNames.Name(warning.kind)}})
+        .Increment();
+  }
+}
+
 void Telemetry::Finish(const RequestRecord& request,
                        const absl::Status& status) {
   const absl::Time now = absl::Now();
@@ -123,17 +162,26 @@ void Telemetry::Finish(const RequestRecord& request,
       .Increment();
   metrics_->latency.Add({{"rpc", request.rpc}}, SecondBuckets())
       .Observe(seconds);
+  if (status.ok() && !request.model.empty()) {
+    metrics_->model_latency
+        .Add({{"rpc", request.rpc}, {"model", request.model}}, SecondBuckets())
+        .Observe(seconds);
+  }
   if (!log_requests_) return;
   // An error's message may quote the request, so only its code is logged.
-  std::cerr << DumpJson({{"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", now,
-                                                   absl::UTCTimeZone())},
-                         {"rpc", request.rpc},
-                         {"status", code},
-                         {"model", request.model},
-                         {"items", request.items},
-                         {"seconds", std::round(seconds * 1e6) / 1e6},
-                         {"peer", request.peer}}) +
-                   "\n";
+  Json line = {{"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", now,
+                                         absl::UTCTimeZone())},
+               {"rpc", request.rpc},
+               {"status", code},
+               {"model", request.model},
+               {"items", request.items},
+               {"seconds", std::round(seconds * 1e6) / 1e6},
+               {"peer", request.peer},
+               {"transport", request.transport}};
+  const auto& [traceparent, request_id] = request.trace;
+  if (!traceparent.empty()) line["traceparent"] = traceparent;
+  if (!request_id.empty()) line["request_id"] = request_id;
+  std::cerr << DumpJson(line) + "\n";
 }
 
 }  // namespace tokendrop

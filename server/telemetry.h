@@ -10,13 +10,16 @@
 #include "absl/time/clock.h"
 #include "server/model_registry.h"
 #include "server/scheduler.h"
+#include "server/trace_headers.h"
 
 namespace tokendrop {
 
-// All that is recorded of a request. It holds nothing that the caller wrote.
+// All that is recorded of a request. It holds none of the caller's text.
 struct RequestRecord {
   const char* rpc = "";
   std::string peer;
+  TraceHeaders trace;
+  const char* transport = "grpc";
   std::string model;  // A loaded model's name, or empty.
   int64_t items = 0;  // Texts or examples.
   absl::Time start = absl::Now();
@@ -38,6 +41,8 @@ class Telemetry {
   void Observe(SchedulerOptions& options);
 
   void CountDroppedLine();
+  void CountReload(bool succeeded);
+  void CountWarnings(const std::string& model, const Translation& translation);
 
   void Finish(const RequestRecord& request, const absl::Status& status);
 

@@ -1,6 +1,15 @@
 #include "server/work_budget.h"
 
+#include <malloc.h>
+
 namespace tokendrop {
+
+WorkBudget::Share::~Share() {
+  // Each thread's heap would keep its peak.
+  constexpr int64_t kWorthReturning = 8 << 20;
+  if (bytes_ >= kWorthReturning) malloc_trim(0);
+  budget_->held_ -= bytes_;
+}
 
 absl::Status WorkBudget::Share::Resize(int64_t bytes) {
   const Limit& mib = budget_->mib_;

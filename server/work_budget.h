@@ -9,6 +9,9 @@
 
 namespace tokendrop {
 
+// About what a field of a parsed request takes, besides its bytes.
+inline constexpr int64_t kBytesOfAField = 100;
+
 // The memory that all large calls may hold together. Thread-safe.
 class WorkBudget {
  public:
@@ -20,9 +23,7 @@ class WorkBudget {
     explicit Share(WorkBudget& budget) : budget_(&budget) {}
     Share(const Share&) = delete;
     Share& operator=(const Share&) = delete;
-    ~Share() { budget_->held_ -= bytes_; }
-
-    int64_t bytes() const { return bytes_; }
+    ~Share();
 
     // Errors, which leave the share as it was:
     //   InvalidArgument  `bytes` are more than the whole budget.

@@ -247,9 +247,10 @@ void AddSearchFlags(CLI::App& app, SearchOptions& search) {
   for (CLI::Option* flag : {
            app.add_option("--beam", search.beam,
                           "Beam size; 1 is greedy search"),
-           app.add_option("--beam-margin", search.beam_margin,
-                          "Give up hypotheses whose log-probability is this far "
-                          "below the best; 0 keeps all"),
+           app.add_option(
+               "--beam-margin", search.beam_margin,
+               "Give up hypotheses whose log-probability is this far "
+               "below the best; 0 keeps all"),
            app.add_option("--n-best", search.n_best,
                           "Translations of each line; at most --beam"),
            app.add_option("--length-penalty", search.length_penalty,

@@ -25,9 +25,10 @@ absl::Status Direct(const Direction& wanted, System& system) {
 }
 
 absl::Status Connect(const std::string& target, const std::string& model,
-                     const ConnectionOptions& options, System& system) {
+                     const Direction& wanted, const ConnectionOptions& options,
+                     System& system) {
   TD_ASSIGN_OR_RETURN(const auto connection, Connection::Open(target, options));
-  absl::StatusOr<ModelInfo> info = connection->FindModel(model);
+  absl::StatusOr<ModelInfo> info = connection->FindModel(model, wanted);
   if (!info.ok()) {
     return {info.status().code(),
             absl::StrCat(info.status().message(), " (--server TARGET#MODEL)")};
@@ -136,7 +137,7 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
     if (!spec.adapter.empty()) flags.push_back("--adapter=" + spec.adapter);
     TD_ASSIGN_OR_RETURN(system.server, StartPrivateServer(given.value, flags));
     // Nothing would start it again, so a retry cannot help.
-    TD_RETURN_IF_ERROR(Connect(system.server.target, "",
+    TD_RETURN_IF_ERROR(Connect(system.server.target, "", wanted,
                                {.retry_for = absl::ZeroDuration()}, system));
     system.info.name = BaseName(given.value);
     if (!spec.adapter.empty()) system.info.name += "+" + BaseName(spec.adapter);
@@ -144,7 +145,7 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(given.value, absl::MaxSplits('#', 1));
     TD_RETURN_IF_ERROR(
-        Connect(parts.first, parts.second, options.connection, system));
+        Connect(parts.first, parts.second, wanted, options.connection, system));
   }
   if (!given.label.empty()) system.info.name = given.label;
   if (!spec.label.empty()) system.info.name = spec.label;

@@ -41,8 +41,10 @@ void RefuseEmptyNumbers(CLI::App& app) {
     RefuseEmptyNumbers(*command);
 }
 
+}  // namespace
+
 absl::Status ParseAndRun(const char* name, int argc, char** argv,
-                         Action (*define)(CLI::App& app)) {
+                         Definition define) {
   CLI::App app("", name);
   app.fallthrough();  // So that --config may follow a subcommand.
   app.option_defaults()->always_capture_default();
@@ -72,8 +74,6 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
   return action();
 }
 
-}  // namespace
-
 CLI::Option* RefuseEmpty(CLI::Option* flag) {
   return flag->check([](const std::string& value) {
     // The second is how CLI11 passes on a config file's empty list.
@@ -90,7 +90,7 @@ absl::Status GateNotMet(std::string_view message) {
 }
 
 int RunProgram(const char* name, int argc, char** argv,
-               Action (*define)(CLI::App& app)) noexcept {
+               Definition define) noexcept {
   absl::Status status;
   try {
     status = ParseAndRun(name, argc, argv, define);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_join.h"
 #include "core/names.h"
@@ -17,8 +18,13 @@ namespace tokendrop {
 // returned. Prints an error as one line and gives the exit code: 0 done,
 // 1 failed while running, 2 wrong usage or input, 3 GateNotMet.
 using Action = std::function<absl::Status()>;
+using Definition = absl::FunctionRef<Action(CLI::App& app)>;
 int RunProgram(const char* name, int argc, char** argv,
-               Action (*define)(CLI::App& app)) noexcept;
+               Definition define) noexcept;
+
+// The same without printing, for a program that reads its --config file again.
+absl::Status ParseAndRun(const char* name, int argc, char** argv,
+                         Definition define);
 
 // Refuses an empty value for `flag`, as an unset variable gives. Use it where
 // that would turn a guard off. RunProgram does it for every number.

@@ -4,9 +4,35 @@
 #include <map>
 
 #include "core/cli/command_line.h"
+#include "core/os/labelled_path.h"
 #include "core/status.h"
 
 namespace tokendrop {
+namespace {
+
+// A config file has no order between its keys, so there an adapter is NAME=DIR.
+absl::StatusOr<std::vector<std::string>> AdaptersByName(
+    const std::vector<std::string>& models,
+    const std::vector<std::string>& given) {
+  std::vector<std::string> adapters(models.size());
+  for (const std::string& text : given) {
+    const Labelled adapter = SplitLabel(text);
+    const auto found =
+        std::ranges::find(models, adapter.label, [](const std::string& spec) {
+          const Labelled model = SplitLabel(spec);
+          return model.label.empty() ? BaseName(model.value) : model.label;
+        });
+    if (found == models.end() || !adapters[found - models.begin()].empty()) {
+      return Invalid(
+          "a --config file's adapter '", text,
+          "' must be NAME=DIR, with the name of a model that has no other");
+    }
+    adapters[found - models.begin()] = adapter.value;
+  }
+  return adapters;
+}
+
+}  // namespace
 
 std::vector<std::pair<std::string, std::string>> InOrder(
     const CLI::App& app, const std::vector<std::string>& wanted) {
@@ -45,10 +71,10 @@ absl::StatusOr<std::vector<std::string>> AdapterOfEachModel(
     return std::ranges::count(app.parse_order(), flag) > 0;
   };
   if (adapter->count() > 0 && !is_typed(adapter)) {
-    if (model->count() == 1 && adapter->count() == 1) return adapter->results();
-    return Invalid(
-        "a --config file's adapter needs exactly one model; with several, "
-        "give each --adapter after its --model on the command line");
+    if (model->count() == 1 && adapter->count() == 1 &&
+        SplitLabel(adapter->results()[0]).label.empty())
+      return adapter->results();
+    return AdaptersByName(model->results(), adapter->results());
   }
   std::vector<std::string> adapters;
   std::string previous;

@@ -147,7 +147,9 @@ void Beam::RankExtensions(absl::Span<const Candidate> candidates, int stride) {
 }
 
 void Beam::DropStragglers() {
-  const float least = std::max(extensions_[0].log_probability, likeliest_finished_) - options_.margin;
+  const float least =
+      std::max(extensions_[0].log_probability, likeliest_finished_) -
+      options_.margin;
   std::erase_if(extensions_, [least](const Extension& extension) {
     return extension.log_probability < least;
   });
@@ -160,7 +162,8 @@ void Beam::Finish(const Extension& extension) {
   const bool full = finished_ >= options_.n_best;
   int place = full ? options_.n_best - 1 : finished_;
   ++finished_;
-  likeliest_finished_ = std::max(likeliest_finished_, extension.log_probability);
+  likeliest_finished_ =
+      std::max(likeliest_finished_, extension.log_probability);
   if (full && score <= best_[place].score) return;
   Hypothesis& hypothesis = best_[place];
   hypothesis.ids = live_[extension.row].ids;

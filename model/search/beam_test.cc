@@ -80,7 +80,8 @@ TEST(BeamTest, WhatTrailsByMoreThanTheMarginTakesNoRow) {
       {{0, -1}, {7, -2.9F}, kNone, kNone},
       {{8, -0.2F}, {0, -0.3F}, kNone, kNone}};  // Both trail the finished one.
   StepInput input;
-  const auto found = Search({.width = 2, .max_length = 9, .n_best = 2, .margin = 2}, steps, input);
+  const auto found = Search(
+      {.width = 2, .max_length = 9, .n_best = 2, .margin = 2}, steps, input);
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0].ids, (Ids{5}));
 }

@@ -1,6 +1,8 @@
-// tokendrop-server: serves checkpoints over gRPC.
+// tokendrop-server: serves models over gRPC and HTTP.
 
+#include <functional>
 #include <memory>
+#include <utility>
 
 #include "core/cli/command_line.h"
 #include "core/cli/model_flags.h"
@@ -10,12 +12,14 @@
 namespace tokendrop {
 namespace {
 
+constexpr const char* kProgram = "tokendrop-server";
 constexpr const char* kExamples = R"(Examples:
   tokendrop-server --model examples/models/token-drop
   tokendrop-server --model de=models/en-de --model ro=models/en-ro \
       --listen 0.0.0.0:50051 --tls-cert server.pem --tls-key server.key
 
-SIGHUP reloads the models. SIGTERM finishes the calls under way and exits.)";
+SIGHUP reloads the models, and takes their list from --config anew.
+SIGTERM finishes the calls under way and exits.)";
 
 void AddSecurityFlags(CLI::App& app, ServeOptions& options) {
   const auto add = [&app](const char* flag, std::string& path,
@@ -75,12 +79,15 @@ absl::StatusOr<std::vector<std::string>> GlossaryOfEachModel(
   return glossaries;
 }
 
-Action Define(CLI::App& app) {
-  app.description("Serves translation models over gRPC.");
+// `use` is given the options once they are parsed.
+Action Define(CLI::App& app,
+              const std::function<absl::Status(ServeOptions)>& use) {
+  app.description("Serves translation models over gRPC and HTTP.");
   app.footer(kExamples);
   auto options = std::make_shared<ServeOptions>();
+  auto models = std::make_shared<std::vector<std::string>>();
   app.add_option(
-         "--model", options->models,
+         "--model", *models,
          "A checkpoint or published model; its name defaults to the folder's")
       ->type_name("[NAME=]DIR")
       ->default_str("")
@@ -126,18 +133,38 @@ Action Define(CLI::App& app) {
       "Log no line for each request");
   AddSecurityFlags(app, *options);
   AddLimitFlags(app, *options);
-  return [&app, options] {
-    TD_ASSIGN_OR_RETURN(options->adapters, AdapterOfEachModel(app));
-    TD_ASSIGN_OR_RETURN(options->glossaries, GlossaryOfEachModel(app));
-    SilenceGrpcLogs();
-    return Serve(*options);
+  return [&app, options, models, use] {
+    TD_ASSIGN_OR_RETURN(const auto adapters, AdapterOfEachModel(app));
+    TD_ASSIGN_OR_RETURN(const auto glossaries, GlossaryOfEachModel(app));
+    TD_ASSIGN_OR_RETURN(options->models,
+                        NameModels(*models, adapters, glossaries));
+    return use(*options);
   };
+}
+
+absl::StatusOr<std::vector<NamedModel>> ReadModelsAgain(int argc, char** argv) {
+  std::vector<NamedModel> models;
+  TD_RETURN_IF_ERROR(ParseAndRun(kProgram, argc, argv, [&](CLI::App& app) {
+    return Define(app, [&](ServeOptions options) {
+      models = std::move(options.models);
+      return absl::OkStatus();
+    });
+  }));
+  if (models.empty()) return Invalid("the --config file names no model");
+  return models;
+}
+
+int Main(int argc, char** argv) {
+  return RunProgram(kProgram, argc, argv, [=](CLI::App& app) {
+    return Define(app, [=](ServeOptions options) {
+      options.read_models_again = [=] { return ReadModelsAgain(argc, argv); };
+      SilenceGrpcLogs();
+      return Serve(options);
+    });
+  });
 }
 
 }  // namespace
 }  // namespace tokendrop
 
-int main(int argc, char** argv) {
-  return tokendrop::RunProgram("tokendrop-server", argc, argv,
-                               tokendrop::Define);
-}
+int main(int argc, char** argv) { return tokendrop::Main(argc, argv); }

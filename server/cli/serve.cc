@@ -18,6 +18,7 @@
 #include "model/choose_device.h"
 #include "model/open.h"
 #include "proto/address.h"
+#include "server/api.h"
 #include "server/cli/log_queue.h"
 #include "server/cli/signals.h"
 
@@ -121,16 +122,29 @@ void AnnouncePorts(const ListenOptions& bound, const Backend& backend,
   std::_Exit(outcome.ok() ? 0 : 1);
 }
 
-void Reload(ModelRegistry& registry, Telemetry& telemetry) {
-  const std::vector<absl::Status> errors = registry.Reload();
+void Reload(const ServeOptions& options, ModelRegistry& registry,
+            Telemetry& telemetry) {
+  absl::StatusOr<std::vector<NamedModel>> entries = options.read_models_again();
+  const bool has_list = entries.ok();
+  if (!has_list) {
+    Warn(absl::StrCat("keeping the old list of models: ",
+                      entries.status().message()));
+    entries = registry.List();
+    for (NamedModel& entry : *entries) entry.model = nullptr;
+  }
+  const size_t count = entries->size();
+  const std::vector<absl::Status> errors = registry.Reload(*std::move(entries));
   for (const absl::Status& error : errors)
     Warn(absl::StrCat("keeping the old model ", error.message()));
   malloc_trim(0);
   AnnounceModels(registry, telemetry);
-  Note(errors.empty()
-           ? "reloaded"
-           : absl::StrCat("the reload failed for ", errors.size(), " of ",
-                          registry.List().size(), " models"));
+  telemetry.CountReload(has_list && errors.empty());
+  if (!errors.empty()) {
+    Note(absl::StrCat("the reload failed for ", errors.size(), " of ", count,
+                      " models"));
+  } else {
+    Note(has_list ? "reloaded" : "the reload failed for the list of models");
+  }
 }
 
 bool IsRunning(const std::future<void>& work,
@@ -193,11 +207,9 @@ absl::Status Serve(const ServeOptions& options) {
   telemetry.Observe(scheduling);
   Scheduler scheduler(scheduling);
   auto loading = std::async(std::launch::async, [&] {
-    return ModelRegistry::Create(
-        options.models, options.adapters, options.glossaries,
-        [&](const NamedModel& entry) {
-          return LoadAndWarmUp(entry, device, precision, options, scheduler);
-        });
+    return ModelRegistry::Create(options.models, [&](const NamedModel& entry) {
+      return LoadAndWarmUp(entry, device, precision, options, scheduler);
+    });
   });
   if (!signals.WaitFor(loading)) ExitAtOnce(log);
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<ModelRegistry> registry,
@@ -205,9 +217,10 @@ absl::Status Serve(const ServeOptions& options) {
   backend.models = registry.get();
   backend.scheduler = &scheduler;
   backend.telemetry = &telemetry;
+  Api api(backend);
 
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
-                      RpcServer::Start(options.listen, backend));
+                      RpcServer::Start(options.listen, api));
   if (!options.metrics_address.empty()) {
     TD_ASSIGN_OR_RETURN(const std::string address,
                         telemetry.Expose(options.metrics_address));
@@ -219,8 +232,8 @@ absl::Status Serve(const ServeOptions& options) {
   AnnounceModels(*registry, telemetry);
   AnnouncePorts(server->bound(), backend, log);
   return RunUntilStopped(
-      options, device, *server, [&] { Reload(*registry, telemetry); }, signals,
-      log);
+      options, device, *server, [&] { Reload(options, *registry, telemetry); },
+      signals, log);
 }
 
 }  // namespace tokendrop

@@ -2,19 +2,20 @@
 #define TOKENDROP_SERVER_CLI_SERVE_H_
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/backend.h"
 #include "server/grpc/rpc_server.h"
 #include "server/request_limits.h"
 
 namespace tokendrop {
 
 struct ServeOptions {
-  std::vector<std::string> models;      // [NAME=]DIR
-  std::vector<std::string> adapters;    // For each model; empty for none.
-  std::vector<std::string> glossaries;  // The same.
+  std::vector<NamedModel> models;  // Not loaded yet.
+  std::function<absl::StatusOr<std::vector<NamedModel>>()> read_models_again;
   Direction direction;  // The default of the models that have several.
   std::string device = "auto";
   Precision precision = Precision::kAuto;

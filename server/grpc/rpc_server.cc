@@ -62,14 +62,14 @@ class GrpcServer final : public RpcServer {
  public:
   explicit GrpcServer(ListenOptions options) : bound_(std::move(options)) {}
 
-  absl::Status OpenPorts(const Backend& backend) {
+  absl::Status OpenPorts(Api& api) {
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-    service_ = NewTranslationService(backend, running_);
+    service_ = NewTranslationService(api, running_);
     grpc::ServerBuilder builder;
     builder.RegisterService(service_.get());
     builder.SetMaxReceiveMessageSize(
-        static_cast<int>(backend.limits.message_mib.most << 20));
+        static_cast<int>(api.backend().limits.message_mib.most << 20));
     if (bound_.max_connection_age > 0) {
       builder.AddChannelArgument(
           GRPC_ARG_MAX_CONNECTION_AGE_MS,
@@ -136,9 +136,9 @@ absl::Status Validate(const ListenOptions& options) {
 }
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(
-    const ListenOptions& options, const Backend& backend) {
+    const ListenOptions& options, Api& api) {
   auto server = std::make_unique<GrpcServer>(options);
-  TD_RETURN_IF_ERROR(server->OpenPorts(backend));
+  TD_RETURN_IF_ERROR(server->OpenPorts(api));
   return server;
 }
 

@@ -6,9 +6,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "server/backend.h"
 
 namespace tokendrop {
+
+class Api;
 
 struct ListenOptions {
   std::string address = "127.0.0.1:50051";
@@ -33,9 +34,10 @@ absl::Status Validate(const ListenOptions& options);
 // The open ports, with translation, health and reflection.
 class RpcServer {
  public:
-  // Health is SERVING from the start, so `backend` must be warmed up.
+  // Health is SERVING from the start, so the models must be warmed up. `api`
+  // must outlive the result.
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(
-      const ListenOptions& options, const Backend& backend);
+      const ListenOptions& options, Api& api);
   virtual ~RpcServer() = default;
 
   // With the ports that were really bound.

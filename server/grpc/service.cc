@@ -1,25 +1,17 @@
 #include "server/grpc/service.h"
 
-#include <malloc.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <chrono>
 #include <future>
-#include <new>
+#include <string>
 #include <system_error>
 #include <utility>
 #include <vector>
 
-#include "core/sha256.h"
-#include "proto/convert.h"
 #include "proto/rpc_status.h"
-#include "server/grpc/list_models.h"
-#include "server/grpc/noisy_eval.h"
 #include "server/grpc/reactors.h"
-#include "server/grpc/translate.h"
 #include "server/grpc/wire.h"
+#include "server/translate_cost.h"
 #include "tokendrop/v1/translation.grpc.pb.h"
 
 namespace tokendrop {
@@ -37,16 +29,26 @@ CallContext CallOf(const Context* context) {
           .cancelled = [context] { return context->IsCancelled(); }};
 }
 
-std::vector<std::string> TextsOf(const v1::TranslateRequest& request) {
-  return {request.texts().begin(), request.texts().end()};
+std::string Header(const Context& context, const char* name) {
+  const auto found = context.client_metadata().find(name);
+  if (found == context.client_metadata().end()) return "";
+  return {found->second.data(), found->second.size()};
 }
 
-absl::Status RunGuarded(const std::function<absl::Status()>& work) {
-  try {
-    return work();
-  } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("out of memory");
-  }
+RequestRecord Begin(const char* rpc, Context& context) {
+  RequestRecord record{.rpc = rpc,
+                       .peer = context.peer(),
+                       .trace = TraceHeaders::From([&](const char* name) {
+                         return Header(context, name);
+                       })};
+  for (const auto& [name, value] : record.trace.Echo())
+    context.AddInitialMetadata(name, value);
+  return record;
+}
+
+absl::Status Answer(const Api::TranslateResult& result,
+                    grpc::ByteBuffer& wire) {
+  return result.ok() ? Serialize(*result, wire) : result.status();
 }
 
 using Generated = v1::TranslationService;
@@ -56,71 +58,60 @@ using Handlers = Generated::WithRawCallbackMethod_Translate<
 
 class Service final : public Handlers {
  public:
-  Service(Backend backend, std::atomic<int>& running)
-      : backend_(std::move(backend)),
-        budget_(backend_.limits.work_mib),
-        running_(&running) {}
+  Service(Api& api, std::atomic<int>& running)
+      : api_(&api), running_(&running) {}
 
   grpc::ServerUnaryReactor* Translate(Context* context,
                                       const grpc::ByteBuffer* wire,
                                       grpc::ByteBuffer* answer) override {
-    RequestRecord record{.rpc = "Translate", .peer = context->peer()};
+    const RequestRecord record = Begin("Translate", *context);
     absl::Status status = Authenticate(*context);
     const bool is_short = wire->Length() <= kMostQuickBytes;
     v1::TranslateRequest request;
     if (status.ok() && is_short) status = Parse(*wire, request);
-    if (status.ok() && !(is_short && IsQuickToStart(request)))
+    if (!status.ok()) return Refuse<grpc::ServerUnaryReactor>(record, status);
+    if (!is_short || !IsQuickToStart(request))
       return TranslateOnAThread(context, *wire, *answer, record);
-    SearchOptions options;
-    const absl::StatusOr<NamedModel> entry =
-        status.ok() ? Admit(request, options, record) : status;
     auto* reactor = new Counted<grpc::ServerUnaryReactor>(*running_);
-    const auto finish = [this, reactor, answer,
-                         record](const Scheduler::Result& result) {
-      reactor->Finish(Conclude(record, Answer(result, *answer)));
-    };
-    if (entry.ok()) {
-      backend_.scheduler->Submit({.model = entry->model}, TextsOf(request),
-                                 options, CallOf(context), finish);
-    } else {
-      finish(entry.status());
-    }
+    api_->StartTranslate(
+        request, CallOf(context), record,
+        [this, reactor, answer](const RequestRecord& filled,
+                                const Api::TranslateResult& result) {
+          reactor->Finish(Conclude(filled, Answer(result, *answer)));
+        });
     return reactor;
   }
 
   Stream* NoisyEval(Context* context, const grpc::ByteBuffer* wire) override {
-    RequestRecord record{.rpc = "NoisyEval", .peer = context->peer()};
+    RequestRecord record = Begin("NoisyEval", *context);
     absl::Status status = Authenticate(*context);
-    if (status.ok()) status = TakeEvaluation();
-    if (!status.ok()) return Refuse<Stream>(record, status);
+    absl::StatusOr<Api::Place> taken = status.ok() ? api_->TakePlace() : status;
+    if (!taken.ok()) return Refuse<Stream>(record, taken.status());
     const auto stream =
-        std::make_shared<WaitedStream>(context, backend_.stall_timeout);
+        std::make_shared<WaitedStream>(context, api_->backend().stall_timeout);
     const auto send = [stream](const v1::NoisyEvalResponse& message) {
       grpc::ByteBuffer bytes;
       if (Serialize(message, bytes).ok()) stream->Write(bytes);
     };
-    status = StartThread([=, this](WorkBudget::Share& share) mutable {
-      const absl::Status outcome = RunGuarded([&] {
+    status = StartThread([=, this, place = *std::move(taken)](
+                             WorkBudget::Share& share) mutable {
+      const absl::Status outcome = RunInBackground([&] {
         v1::NoisyEvalRequest request;
         TD_RETURN_IF_ERROR(Parse(*wire, share, request));
-        record.items = request.examples_size();
-        return RunNoisyEval(backend_, request, CallOf(context), share, record,
-                            send);
+        return api_->NoisyEval(request, CallOf(context), share, record, send);
       });
-      --evaluations_;
+      place.reset();
       stream->FinishAndWait(Conclude(record, outcome));
     });
-    if (status.ok()) return stream.get();
-    --evaluations_;
-    return Refuse<Stream>(record, status);
+    return status.ok() ? stream.get() : Refuse<Stream>(record, status);
   }
 
   grpc::ServerUnaryReactor* ListModels(
       Context* context, const v1::ListModelsRequest* /*request*/,
       v1::ListModelsResponse* response) override {
-    const RequestRecord record{.rpc = "ListModels", .peer = context->peer()};
+    const RequestRecord record = Begin("ListModels", *context);
     const absl::Status status = Authenticate(*context);
-    if (status.ok()) *response = DescribeServer(backend_);
+    if (status.ok()) *response = api_->ListModels();
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
     reactor->Finish(Conclude(record, status));
     return reactor;
@@ -128,31 +119,7 @@ class Service final : public Handlers {
 
  private:
   absl::Status Authenticate(const Context& context) const {
-    if (backend_.token.empty()) return absl::OkStatus();
-    const auto header = context.client_metadata().find("authorization");
-    if (header == context.client_metadata().end()) {
-      return absl::UnauthenticatedError("this server needs a bearer token");
-    }
-    // Comparing digests takes a time that says nothing about the token.
-    if (Sha256Of({header->second.data(), header->second.size()}) !=
-        Sha256Of("Bearer " + backend_.token)) {
-      return absl::UnauthenticatedError("the bearer token is wrong");
-    }
-    return absl::OkStatus();
-  }
-
-  // Fills in `options`, and what `record` says of the request.
-  absl::StatusOr<NamedModel> Admit(const v1::TranslateRequest& request,
-                                   SearchOptions& options,
-                                   RequestRecord& record) const {
-    record.items = request.texts_size();
-    TD_RETURN_IF_ERROR(backend_.limits.texts.Check(request.texts_size()));
-    TD_ASSIGN_OR_RETURN(options, FromProto(request.options()));
-    TD_RETURN_IF_ERROR(backend_.limits.beam.Check(options.beam));
-    TD_ASSIGN_OR_RETURN(NamedModel entry,
-                        backend_.models->Find(request.model()));
-    record.model = entry.name;
-    return entry;
+    return api_->Authenticate(Header(context, "authorization"));
   }
 
   grpc::ServerUnaryReactor* TranslateOnAThread(Context* context,
@@ -160,31 +127,20 @@ class Service final : public Handlers {
                                                grpc::ByteBuffer& answer,
                                                RequestRecord record) {
     const auto reactor = std::make_shared<Waited<grpc::ServerUnaryReactor>>(
-        context, backend_.stall_timeout);
+        context, api_->backend().stall_timeout);
     const absl::Status status = StartThread(
         [=, this, &wire, &answer](WorkBudget::Share& share) mutable {
-          const absl::Status outcome = RunGuarded([&] {
-            return Answer(TranslateLarge(wire, CallOf(context), share, record),
-                          answer);
+          const absl::Status outcome = RunInBackground([&] {
+            v1::TranslateRequest request;
+            TD_RETURN_IF_ERROR(Parse(wire, share, request));
+            return Answer(
+                api_->Translate(request, CallOf(context), &share, record),
+                answer);
           });
           reactor->FinishAndWait(Conclude(record, outcome), answer.Length());
         });
     return status.ok() ? reactor.get()
                        : Refuse<grpc::ServerUnaryReactor>(record, status);
-  }
-
-  Scheduler::Result TranslateLarge(const grpc::ByteBuffer& wire,
-                                   const CallContext& call,
-                                   WorkBudget::Share& share,
-                                   RequestRecord& record) const {
-    v1::TranslateRequest request;
-    TD_RETURN_IF_ERROR(Parse(wire, share, request));
-    SearchOptions options;
-    TD_ASSIGN_OR_RETURN(const NamedModel entry,
-                        Admit(request, options, record));
-    TD_RETURN_IF_ERROR(ReserveFor(request, options, share));
-    return backend_.scheduler->Translate({.model = entry.model},
-                                         TextsOf(request), options, call);
   }
 
   template <typename Reactor>
@@ -194,18 +150,7 @@ class Service final : public Handlers {
     return reactor;
   }
 
-  // After a success, the caller must lower `evaluations_`.
-  absl::Status TakeEvaluation() {
-    const absl::MutexLock lock(mutex_);
-    const absl::Status room =
-        backend_.limits.evaluations.Check(evaluations_ + 1);
-    if (!room.ok()) return QueueFull(room.message());
-    ++evaluations_;
-    return absl::OkStatus();
-  }
-
-  // For work that is not decoding: parsing, tokenizing, making noise and
-  // counting n-grams.
+  // gRPC's own threads serve all calls, and must not wait for one.
   absl::Status StartThread(Work work) {
     const absl::MutexLock lock(mutex_);
     std::erase_if(threads_, [](const std::future<void>& thread) {
@@ -225,33 +170,18 @@ class Service final : public Handlers {
   }
 
   void RunThread(const Work& work) {
-    // The workers and gRPC come first.
-    constexpr int kNiceness = 10;
-    setpriority(PRIO_PROCESS, gettid(),
-                getpriority(PRIO_PROCESS, 0) + kNiceness);
-    WorkBudget::Share share(budget_);
+    WorkBudget::Share share(api_->budget());
     work(share);
-    // Each thread's heap would keep its peak.
-    constexpr int64_t kWorthReturning = 8 << 20;
-    if (share.bytes() >= kWorthReturning) malloc_trim(0);
     --*running_;
   }
 
   grpc::Status Conclude(const RequestRecord& record,
-                        absl::Status status) const {
-    // To a caller, that code without a retry's delay means that its message is
-    // too large.
-    if (absl::IsResourceExhausted(status) && !IsQueueFull(status))
-      status = absl::InternalError(
-          absl::StrCat("the server failed: ", status.message()));
-    backend_.telemetry->Finish(record, status);
-    return ToGrpc(status);
+                        const absl::Status& status) const {
+    return ToGrpc(api_->Conclude(record, status));
   }
 
-  const Backend backend_;
-  WorkBudget budget_;
+  Api* api_;
   std::atomic<int>* running_;
-  std::atomic<int> evaluations_ = 0;
   absl::Mutex mutex_;
   std::vector<std::future<void>> threads_ ABSL_GUARDED_BY(mutex_);
 };
@@ -259,8 +189,8 @@ class Service final : public Handlers {
 }  // namespace
 
 std::unique_ptr<grpc::Service> NewTranslationService(
-    Backend backend, std::atomic<int>& running) {
-  return std::make_unique<Service>(std::move(backend), running);
+    Api& api, std::atomic<int>& running) {
+  return std::make_unique<Service>(api, running);
 }
 
 }  // namespace tokendrop

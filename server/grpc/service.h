@@ -4,7 +4,7 @@
 #include <atomic>
 #include <memory>
 
-#include "server/backend.h"
+#include "server/api.h"
 
 namespace grpc {
 class Service;
@@ -13,9 +13,9 @@ class Service;
 namespace tokendrop {
 
 // The handlers of tokendrop.v1.TranslationService. None of them waits.
-// `running` counts the calls whose answers have not left, and must outlive the
-// result.
-std::unique_ptr<grpc::Service> NewTranslationService(Backend backend,
+// `running` counts the calls whose answers have not left. It and `api` must
+// outlive the result.
+std::unique_ptr<grpc::Service> NewTranslationService(Api& api,
                                                      std::atomic<int>& running);
 
 }  // namespace tokendrop

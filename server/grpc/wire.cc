@@ -50,14 +50,13 @@ absl::Status Parse(const grpc::ByteBuffer& wire, Message& request) {
 
 absl::Status Parse(const grpc::ByteBuffer& wire, WorkBudget::Share& share,
                    Message& request) {
-  constexpr int64_t kForAField = 100;
   const auto bytes = 2 * static_cast<int64_t>(wire.Length());
   TD_RETURN_IF_ERROR(share.Resize(bytes));
   grpc::ByteBuffer same = wire;
   grpc::ProtoBufferReader reader(&same);
   CodedInputStream input(&reader);
   TD_RETURN_IF_ERROR(share.Resize(
-      bytes + kForAField * CountFields(input, *request.GetDescriptor())));
+      bytes + kBytesOfAField * CountFields(input, *request.GetDescriptor())));
   return Parse(wire, request);
 }
 

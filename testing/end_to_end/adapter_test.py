@@ -78,7 +78,7 @@ def test_an_adapter_belongs_to_the_model_before_it(tmp_path, pair):
         (["--model", folder, "--adapter", lora, "--adapter", lora], "only one"),
         (["--model", folder, "--adapter", ""], "--adapter"),
         (["--model", lora], "it is an adapter"),
-        (["--config", config], "needs exactly one model"),
+        (["--config", config], "must be NAME=DIR"),
     ]:
         assert words in refusal("tokendrop-server", *flags)
 

@@ -2,6 +2,7 @@
 
 #include "client/connection.h"
 #include "eval/robustness.h"
+#include "server/api.h"
 #include "server/grpc/rpc_server.h"
 #include "testing/support/copy_model.h"
 #include "testing/support/translator_contract.h"
@@ -22,10 +23,10 @@ class RemoteTest : public ::testing::Test {
   Telemetry telemetry_{/*log_requests=*/false};
   Scheduler scheduler_{{.workers = 2}};
   std::unique_ptr<ModelRegistry> registry_ = Must(ModelRegistry::Create(
-      {"copy=nowhere"}, {""}, {""}, [](const auto&) { return CopyModel(); }));
-  std::unique_ptr<RpcServer> server_ = Must(RpcServer::Start(
-      {.address = "127.0.0.1:0"},
-      {registry_.get(), &scheduler_, &telemetry_, LowLimits()}));
+      {{.name = "copy"}}, [](const auto&) { return CopyModel(); }));
+  Api api_{{registry_.get(), &scheduler_, &telemetry_, LowLimits()}};
+  std::unique_ptr<RpcServer> server_ =
+      Must(RpcServer::Start({.address = "127.0.0.1:0"}, api_));
   std::shared_ptr<Connection> connection_ =
       Must(Connection::Open(server_->bound().address));
 };

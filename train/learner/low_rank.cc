@@ -38,13 +38,14 @@ std::map<std::string, double> AdapterScales(const HostTensors& frozen,
   return scales;
 }
 
-HostTensors ScaledFactors(const HostTensors& frozen,
-                          const HostTensors& trained, double strength) {
+HostTensors ScaledFactors(const HostTensors& frozen, const HostTensors& trained,
+                          double strength) {
   HostTensors factors;
   for (const auto& [name, scale] : AdapterScales(frozen, trained)) {
     factors[DownName(name)] = trained.at(DownName(name));
     HostTensor& up = factors[UpName(name)] = trained.at(UpName(name));
-    for (float& value : up.values) value *= static_cast<float>(scale * strength);
+    for (float& value : up.values)
+      value *= static_cast<float>(scale * strength);
   }
   return factors;
 }

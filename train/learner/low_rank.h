@@ -35,8 +35,8 @@ std::map<std::string, double> AdapterScales(const HostTensors& frozen,
                                             const HostTensors& trained);
 
 // The factors in `trained`, with their scales and `strength` in them.
-HostTensors ScaledFactors(const HostTensors& frozen,
-                          const HostTensors& trained, double strength = 1);
+HostTensors ScaledFactors(const HostTensors& frozen, const HostTensors& trained,
+                          double strength = 1);
 
 }  // namespace tokendrop
 

@@ -24,7 +24,8 @@ absl::Status ValidateAdapter(const Recipe& recipe) {
         "--prediction-weight and --translation-weight are both 0, so nothing "
         "would "
         "be learnt");
-  TD_RETURN_IF_ERROR(CheckRange("--lora-strength", recipe.adapter_strength, 0.01, 2.0));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--lora-strength", recipe.adapter_strength, 0.01, 2.0));
   if (recipe.adapter.rank == 0) return absl::OkStatus();
   if (!recipe.init) return Invalid("--lora-rank needs --init");
   if (recipe.init->name.empty() && !recipe.merge) {

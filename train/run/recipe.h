@@ -69,9 +69,9 @@ struct Recipe {
   AdapterShape adapter;
   bool merge = false;
 
-  // Multiplies the adapter in the result, not in training. Below 1 it keeps most
-  // of what was learnt, and far less of the noise of the steps (Wortsman et al.
-  // 2022).
+  // Multiplies the adapter in the result, not in training. Below 1 it keeps
+  // most of what was learnt, and far less of the noise of the steps (Wortsman
+  // et al. 2022).
   double adapter_strength = 1;
 
   // Replaces `model` and `vocabulary`. Null trains from scratch.

@@ -131,7 +131,8 @@ Snapshot RunFolder::ToSnapshot(const LearnerState& learner) const {
   if (adapts) {
     const Adapter adapter{
         .base = recipe_->init->name,
-        .factors = ScaledFactors(checkpoint.weights, learner.weights, recipe_->adapter_strength)};
+        .factors = ScaledFactors(checkpoint.weights, learner.weights,
+                                 recipe_->adapter_strength)};
     Merge(adapter, checkpoint.weights);
     if (!recipe_->merge) files = AdapterFiles(adapter, state_.config);
   }

@@ -80,7 +80,8 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
     const Packing int8 =
         config.fits_fp16 ? Packing::kInt8 : Packing::kRotatedInt8;
     CpuWeights weights(TensorTable(config), read,
-                       precision == Precision::kInt8 ? int8 : Packing::kFp32, config.activation == Activation::kRelu && !config.gated);
+                       precision == Precision::kInt8 ? int8 : Packing::kFp32,
+                       config.activation == Activation::kRelu && !config.gated);
     transformer =
         std::make_shared<const Transformer<CpuKernels>>(config, weights);
     status = weights.status();
@@ -88,9 +89,12 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
   TD_RETURN_IF_ERROR(status);
   // A narrower model's keys stay in the processor's cache as they are.
   constexpr int kLeastWidthForHalves = 256;
-  const bool halves = precision == Precision::kInt8 && config.width >= kLeastWidthForHalves && config.AttentionWidth() / config.heads % simd::HalfRows::kUnit == 0;
-  return [transformer, halves, positions = std::make_shared<const HostTensor>(
-                           PositionTable(config))] {
+  const bool halves =
+      precision == Precision::kInt8 && config.width >= kLeastWidthForHalves &&
+      config.AttentionWidth() / config.heads % simd::HalfRows::kUnit == 0;
+  return [transformer, halves,
+          positions =
+              std::make_shared<const HostTensor>(PositionTable(config))] {
     return std::make_unique<CpuDecoder>(
         transformer,
         std::make_unique<CpuKernels>(transformer->config(), positions), halves);

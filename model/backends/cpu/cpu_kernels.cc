@@ -146,8 +146,11 @@ CpuKernels::Matrix CpuKernels::ApplyAndAdd(const Linear& layer, const Matrix& x,
                                   Reserve<int32_t>(columns_, places),
                                   Reserve<size_t>(starts_, x.rows.count + 1)};
     simd::DropZeros(x.rows, sparse);
-    if (packed.weights == nullptr || sparse.starts[x.rows.count] * kSparseCost < size) {
-      return Multiply({.layer = &packed, .x = x.rows, .residual = residual.rows.data}, &sparse);
+    if (packed.weights == nullptr ||
+        sparse.starts[x.rows.count] * kSparseCost < size) {
+      return Multiply(
+          {.layer = &packed, .x = x.rows, .residual = residual.rows.data},
+          &sparse);
     }
   }
   simd::LinearCall call = Prepare(packed, x.rows);
@@ -175,13 +178,14 @@ CpuKernels::Matrix CpuKernels::Normalize(const Norm& norm, const Matrix& x) {
   return y;
 }
 
-CpuKernels::Matrix CpuKernels::Attend(const AttentionPlan& plan,
-                                      absl::Span<const float> bias,
-                                      const simd::Rows& queries,
-const std::variant<simd::Rows, simd::HalfRows>& keys) {
+CpuKernels::Matrix CpuKernels::Attend(
+    const AttentionPlan& plan, absl::Span<const float> bias,
+    const simd::Rows& queries,
+    const std::variant<simd::Rows, simd::HalfRows>& keys) {
   Matrix y = NewMatrix(queries.count, queries.width);
   const size_t heads = config_.heads;
-  const Division division(plan.groups(), 2 * plan.key_rows.size() * queries.width);
+  const Division division(plan.groups(),
+                          2 * plan.key_rows.size() * queries.width);
   for (size_t part = 0; part < division.parts(); ++part) {
     Reserve<float>(scratch_[part], heads * simd::Rows::Stride(plan.MostKeys()));
   }
@@ -211,8 +215,9 @@ void CpuKernels::Store(const Matrix& keys, absl::Span<const int32_t> slots,
       simd::RoundToHalves(keys.rows[r], width, (*halves)[slots[r]]);
     return;
   }
-  const simd::Rows rows{.data = Reserve<float>(cache.pages, count * keys.rows.stride()),
-                        .width = width};
+  const simd::Rows rows{
+      .data = Reserve<float>(cache.pages, count * keys.rows.stride()),
+      .width = width};
   cache.rows = rows;
   for (size_t r = 0; r < slots.size(); ++r)
     std::copy_n(keys.rows[r], width, rows[slots[r]]);

@@ -99,9 +99,11 @@ class CpuKernels {
  private:
   // A call for all of `layer`, without its destination.
   simd::LinearCall Prepare(const simd::PackedLayer& layer, const simd::Rows& x);
-  Matrix Multiply(const simd::LinearCall& whole, const simd::SparseRows* sparse = nullptr);
+  Matrix Multiply(const simd::LinearCall& whole,
+                  const simd::SparseRows* sparse = nullptr);
   Matrix Attend(const AttentionPlan& plan, absl::Span<const float> bias,
-                const simd::Rows& queries, const std::variant<simd::Rows, simd::HalfRows>& keys);
+                const simd::Rows& queries,
+                const std::variant<simd::Rows, simd::HalfRows>& keys);
 
   ModelConfig config_;
   float embedding_scale_;

@@ -44,8 +44,8 @@ CpuKernels::Linear CpuWeights::LoadLinear(
   simd::PackedLayer layer{.in = static_cast<size_t>(shape[1]),
                           .out = outputs * parts.size()};
   const size_t padded = RoundUp(layer.out, kBlock);
-  // Plain int8 is quick enough on dense inputs, and needs no rotation that would
-  // fill in their zeros.
+  // Plain int8 is quick enough on dense inputs, and needs no rotation that
+  // would fill in their zeros.
   layer.sparse = has_relu_ && packing_ != Packing::kInt8 &&
                  parts[0].weight.ends_with(".fc2.weight");
   layer.bias = Take<float>(padded);

@@ -21,11 +21,13 @@ class KernelsTest : public InstructionSetTest {
   }
 
   static CpuKernels::Linear Pack(const AtenKernels::Linear& layer,
-                                 Packing packing = Packing::kFp32, bool after_relu = false) {
+                                 Packing packing = Packing::kFp32,
+                                 bool after_relu = false) {
     const HostTensors tensors = {{"a.fc2.weight", ToHost(layer.weight)},
                                  {"b", ToHost(layer.bias)}};
     const WeightReader read = ReaderOf(tensors);
-    return CpuWeights({{"a.fc2.weight", tensors.at("a.fc2.weight").shape}}, read, packing, after_relu)
+    return CpuWeights({{"a.fc2.weight", tensors.at("a.fc2.weight").shape}},
+                      read, packing, after_relu)
         .LoadLinear({{"a.fc2.weight", "b"}});
   }
 
@@ -93,12 +95,14 @@ TEST_P(KernelsTest, SkippingZerosChangesNoBitInFp32AndLittleInInt8) {
     const CpuKernels::Linear sparse = Pack(layer, Packing::kFp32, true);
     ASSERT_TRUE(sparse.packed.sparse);
     EXPECT_TRUE(apply(sparse).equal(dense));
-    EXPECT_TRUE(apply(Pack(layer, Packing::kRotatedInt8, true)).allclose(dense, 0, 0.04));
+    EXPECT_TRUE(apply(Pack(layer, Packing::kRotatedInt8, true))
+                    .allclose(dense, 0, 0.04));
   }
 }
 
 TEST_P(KernelsTest, RotationIsItsOwnInverseAndSpreadsAValueEvenly) {
-  for (const auto& [width, spread] : {std::pair(48, 16), {32, 32}, {384, 128}, {256, 256}, {1024, 512}}) {
+  for (const auto& [width, spread] :
+       {std::pair(48, 16), {32, 32}, {384, 128}, {256, 256}, {1024, 512}}) {
     std::vector<float> x(width);
     x[13] = std::sqrt(static_cast<float>(spread));
     std::vector<float> y(width);

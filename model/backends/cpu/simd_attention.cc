@@ -22,11 +22,13 @@ constexpr hn::Repartition<uint16_t, Tag> kHalfTag;
 // Two vectors share the words of one, so that a shift or a mask restores each.
 void RoundToHalvesImpl(const float* from, size_t width, uint16_t* to) {
   const auto round = [&](size_t i) HWY_ATTR {
-    return hn::Add(hn::BitCast(kWordTag, Load(from + i)), hn::Set(kWordTag, 0x8000));
+    return hn::Add(hn::BitCast(kWordTag, Load(from + i)),
+                   hn::Set(kWordTag, 0x8000));
   };
   for (size_t i = 0; i < width; i += 2 * kLanes) {
-    const auto words = hn::Or(hn::ShiftRight<16>(round(i)),
-                              hn::And(round(i + kLanes), hn::Set(kWordTag, 0xffff0000)));
+    const auto words =
+        hn::Or(hn::ShiftRight<16>(round(i)),
+               hn::And(round(i + kLanes), hn::Set(kWordTag, 0xffff0000)));
     hn::StoreU(hn::BitCast(kHalfTag, words), kHalfTag, to + i);
   }
 }
@@ -38,9 +40,11 @@ HWY_INLINE Vector LoadKey(const float* head, size_t i, size_t size) {
 
 HWY_INLINE Vector LoadKey(const uint16_t* head, size_t i, size_t /*size*/) {
   const size_t second = i & kLanes;
-  const auto words = hn::BitCast(kWordTag, hn::LoadU(kHalfTag, head + i - second));
-  return hn::BitCast(kTag, second != 0 ? hn::And(words, hn::Set(kWordTag, 0xffff0000))
-                                       : hn::ShiftLeft<16>(words));
+  const auto words =
+      hn::BitCast(kWordTag, hn::LoadU(kHalfTag, head + i - second));
+  return hn::BitCast(kTag, second != 0
+                               ? hn::And(words, hn::Set(kWordTag, 0xffff0000))
+                               : hn::ShiftLeft<16>(words));
 }
 
 // Lane j of the result is the sum of the lanes of `term(first + j)`, which
@@ -75,7 +79,8 @@ HWY_INLINE void AddBias(const AttendCall& call, size_t position, size_t count,
 // One query row against the rows `keys`. A head is `kVectors` whole vectors
 // wide, or any width if that is 0.
 template <size_t kVectors, typename Table>
-HWY_FLATTEN void AttendRow(const AttendCall& call, const Table& table, size_t row, size_t position,
+HWY_FLATTEN void AttendRow(const AttendCall& call, const Table& table,
+                           size_t row, size_t position,
                            absl::Span<const int32_t> keys) {
   const size_t width = call.queries.width;
   const size_t head = kVectors > 0 ? kVectors * kLanes : width / call.heads;
@@ -93,8 +98,7 @@ HWY_FLATTEN void AttendRow(const AttendCall& call, const Table& table, size_t ro
       Vector sum = hn::Mul(Load(query, head), LoadKey(key, 0, head));
       HWY_UNROLL(8)
       for (size_t i = kLanes; i < head; i += kLanes)
-        sum =
-            hn::MulAdd(Load(query + i, head - i), LoadKey(key, i, head), sum);
+        sum = hn::MulAdd(Load(query + i, head - i), LoadKey(key, i, head), sum);
       return sum;
     };
     for (size_t j = 0; j < count; j += kLanes) {

@@ -24,7 +24,8 @@ inline size_t FloatIndex(const PackedLayer& layer, size_t output, size_t k) {
 }
 
 // One cache line holds what an input adds to a block.
-inline size_t SparseLevelIndex(const PackedLayer& layer, size_t output, size_t k) {
+inline size_t SparseLevelIndex(const PackedLayer& layer, size_t output,
+                               size_t k) {
   return (output / kBlock * layer.in + k) * kBlock + output % kBlock;
 }
 

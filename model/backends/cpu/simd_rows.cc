@@ -20,7 +20,8 @@ namespace {
 // The butterflies between the lanes of one vector.
 HWY_INLINE Vector MixLanes(Vector x) {
   const auto signs = [](int32_t bit) HWY_ATTR {
-    const auto is_upper = hn::TestBit(hn::Iota(kIntTag, 0), hn::Set(kIntTag, bit));
+    const auto is_upper =
+        hn::TestBit(hn::Iota(kIntTag, 0), hn::Set(kIntTag, bit));
     return hn::IfThenElse(hn::RebindMask(kTag, is_upper), Set(-1), Set(1));
   };
   x = hn::MulAdd(x, signs(1), hn::Shuffle2301(x));
@@ -28,7 +29,8 @@ HWY_INLINE Vector MixLanes(Vector x) {
 #if HWY_MAX_BYTES >= 32
   x = hn::MulAdd(x, signs(4), hn::SwapAdjacentBlocks(x));
 #endif
-  if (kLanes == 16) x = hn::MulAdd(x, signs(8), hn::ConcatLowerUpper(kTag, x, x));
+  if (kLanes == 16)
+    x = hn::MulAdd(x, signs(8), hn::ConcatLowerUpper(kTag, x, x));
   return x;
 }
 

@@ -27,8 +27,9 @@ void DropZerosImpl(const Rows& x, const SparseRows& sparse) {
       const auto kept = hn::Ne(values, Set(0));
       // Compressing straight into memory is very slow on some processors.
       Store(hn::Compress(values, kept), sparse.values + count);
-      hn::StoreU(hn::Compress(hn::Iota(kIntTag, i), hn::RebindMask(kIntTag, kept)),
-                 kIntTag, sparse.columns + count);
+      hn::StoreU(
+          hn::Compress(hn::Iota(kIntTag, i), hn::RebindMask(kIntTag, kept)),
+          kIntTag, sparse.columns + count);
       count += hn::CountTrue(kTag, kept);
     }
   }
@@ -39,7 +40,8 @@ HWY_INLINE Vector LoadWeights(const float* from) { return Load(from); }
 
 HWY_INLINE Vector LoadWeights(const int8_t* from) {
   constexpr hn::Rebind<int8_t, Tag> kLevelTag;
-  return hn::ConvertTo(kTag, hn::PromoteTo(kIntTag, hn::LoadU(kLevelTag, from)));
+  return hn::ConvertTo(kTag,
+                       hn::PromoteTo(kIntTag, hn::LoadU(kLevelTag, from)));
 }
 
 // One row of one block. Its `weights` lie in panels of `kPanel` outputs.
@@ -59,7 +61,8 @@ HWY_FLATTEN void AddRow(const LinearCall& call, const SparseRows& x, size_t row,
     HWY_UNROLL(16)
     for (size_t v = 0; v < kVectors; ++v) {
       const size_t output = v * kLanes;
-      const Weight* from = input + output / kPanel * kPanel * in + output % kPanel;
+      const Weight* from =
+          input + output / kPanel * kPanel * in + output % kPanel;
       // The next block will need the same inputs' weights.
       if (output % (kLine / sizeof(Weight)) == 0)
         __builtin_prefetch(from + kBlock * in, /*rw=*/0, /*locality=*/2);
@@ -70,7 +73,8 @@ HWY_FLATTEN void AddRow(const LinearCall& call, const SparseRows& x, size_t row,
   for (size_t v = 0; v < kVectors; ++v) {
     const size_t i = v * kLanes;
     if constexpr (kInt8)
-      sums[v] = hn::MulAdd(sums[v], Load(layer.scales + block * kBlock + i), Load(bias + i));
+      sums[v] = hn::MulAdd(sums[v], Load(layer.scales + block * kBlock + i),
+                           Load(bias + i));
     Store(hn::Add(sums[v], Load(call.residual + at + i)), call.y + at + i);
   }
 }
@@ -81,9 +85,11 @@ void SparseLinearImpl(const LinearCall& call, const SparseRows& x) {
     const size_t first = block * kBlock;
     for (size_t row = 0; row < call.x.count; ++row) {
       if (layer.weights != nullptr) {
-        AddRow<kFloatPanel>(call, x, row, block, layer.weights + FloatIndex(layer, first, 0));
+        AddRow<kFloatPanel>(call, x, row, block,
+                            layer.weights + FloatIndex(layer, first, 0));
       } else {
-        AddRow<kBlock>(call, x, row, block, layer.levels + SparseLevelIndex(layer, first, 0));
+        AddRow<kBlock>(call, x, row, block,
+                       layer.levels + SparseLevelIndex(layer, first, 0));
       }
     }
   }

@@ -1,4 +1,4 @@
-#include "server/grpc/translate.h"
+#include "server/translate_cost.h"
 
 #include <algorithm>
 #include <string>
@@ -6,8 +6,6 @@
 #include "absl/strings/ascii.h"
 #include "core/segmentation.h"
 #include "core/text/handling/masked_text.h"
-#include "proto/convert.h"
-#include "server/grpc/wire.h"
 
 namespace tokendrop {
 namespace {
@@ -28,14 +26,6 @@ int64_t MostMasks(std::string_view text, const TextOptions& options) {
 
 bool IsQuickToStart(const v1::TranslateRequest& request) {
   return request.texts_size() <= 64 && request.options().keep().empty();
-}
-
-absl::Status Answer(const Scheduler::Result& result, grpc::ByteBuffer& wire) {
-  TD_RETURN_IF_ERROR(result.status());
-  v1::TranslateResponse response;
-  for (const Translation& translation : *result)
-    *response.add_translations() = ToProto(translation);
-  return Serialize(response, wire);
 }
 
 absl::Status ReserveFor(const v1::TranslateRequest& request,

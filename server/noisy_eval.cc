@@ -1,4 +1,4 @@
-#include "server/grpc/noisy_eval.h"
+#include "server/noisy_eval.h"
 
 #include <algorithm>
 #include <utility>
@@ -75,18 +75,19 @@ absl::StatusOr<Job> Parse(const Backend& backend,
   job.send_counts = job.keep_texts || request.options().return_counts();
   job.counts_version =
       std::clamp(request.options().counts_version(), 1, kCountsFormatVersion);
+  const Direction wanted{request.options().source_language(),
+                         request.options().target_language()};
   TD_ASSIGN_OR_RETURN(job.models.emplace_back(),
-                      backend.models->Find(request.model()));
+                      backend.models->Find(request.model(), wanted));
   TD_RETURN_IF_ERROR(CheckRange("the number of models to compare with",
                                 request.compare_with_size(), 0, kMostCompared));
   for (const std::string& name : request.compare_with()) {
-    TD_ASSIGN_OR_RETURN(job.models.emplace_back(), backend.models->Find(name));
+    TD_ASSIGN_OR_RETURN(job.models.emplace_back(),
+                        backend.models->Find(name, wanted));
   }
   for (const NamedModel& entry : job.models) {
-    TD_ASSIGN_OR_RETURN(
-        job.prompts.emplace_back(),
-        entry.model->PromptFor({request.options().source_language(),
-                                request.options().target_language()}));
+    TD_ASSIGN_OR_RETURN(job.prompts.emplace_back(),
+                        entry.model->PromptFor(wanted));
   }
   TD_RETURN_IF_ERROR(backend.limits.examples.Check(request.examples_size()));
   for (const v1::Example& example : request.examples())

@@ -1,4 +1,4 @@
-#include "server/grpc/list_models.h"
+#include "server/list_models.h"
 
 #include "core/unicode.h"
 

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_SERVER_GRPC_NOISY_EVAL_H_
-#define TOKENDROP_SERVER_GRPC_NOISY_EVAL_H_
+#ifndef TOKENDROP_SERVER_NOISY_EVAL_H_
+#define TOKENDROP_SERVER_NOISY_EVAL_H_
 
 #include <functional>
 
@@ -20,4 +20,4 @@ absl::Status RunNoisyEval(
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_SERVER_GRPC_NOISY_EVAL_H_
+#endif  // TOKENDROP_SERVER_NOISY_EVAL_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_SERVER_GRPC_LIST_MODELS_H_
-#define TOKENDROP_SERVER_GRPC_LIST_MODELS_H_
+#ifndef TOKENDROP_SERVER_LIST_MODELS_H_
+#define TOKENDROP_SERVER_LIST_MODELS_H_
 
 #include "server/backend.h"
 #include "tokendrop/v1/translation.pb.h"
@@ -10,4 +10,4 @@ v1::ListModelsResponse DescribeServer(const Backend& backend);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_SERVER_GRPC_LIST_MODELS_H_
+#endif  // TOKENDROP_SERVER_LIST_MODELS_H_

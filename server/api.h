@@ -1,0 +1,83 @@
+#ifndef TOKENDROP_SERVER_API_H_
+#define TOKENDROP_SERVER_API_H_
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "server/backend.h"
+#include "server/work_budget.h"
+#include "tokendrop/v1/translation.pb.h"
+
+namespace tokendrop {
+
+// The service without a transport: authentication, limits, the three RPCs and
+// their telemetry. A front end calls Authenticate first and Conclude last, and
+// the calls between fill in `record`. Thread-safe.
+class Api {
+ public:
+  using TranslateResult = absl::StatusOr<v1::TranslateResponse>;
+  using Send = std::function<void(const v1::NoisyEvalResponse&)>;
+
+  // One of the places for NoisyEval calls, for as long as it lives.
+  using Place = std::shared_ptr<void>;
+
+  explicit Api(Backend backend)
+      : backend_(std::move(backend)), budget_(backend_.limits.work_mib) {}
+
+  const Backend& backend() const { return backend_; }
+  WorkBudget& budget() { return budget_; }
+
+  // `authorization` is that header's value, or empty.
+  absl::Status Authenticate(std::string_view authorization) const;
+
+  // For a request of at most kMostQuickBytes that IsQuickToStart. It does not
+  // wait: `done` is called once, here or on a worker.
+  void StartTranslate(
+      const v1::TranslateRequest& request, const CallContext& call,
+      RequestRecord record,
+      std::function<void(const RequestRecord&, const TranslateResult&)> done)
+      const;
+
+  // For any request. Without a `share`, it must be one for StartTranslate.
+  TranslateResult Translate(const v1::TranslateRequest& request,
+                            const CallContext& call, WorkBudget::Share* share,
+                            RequestRecord& record) const;
+
+  // QueueFull if none is free.
+  absl::StatusOr<Place> TakePlace();
+
+  // The caller holds a Place. `send` writes one message of the stream.
+  absl::Status NoisyEval(const v1::NoisyEvalRequest& request,
+                         const CallContext& call, WorkBudget::Share& share,
+                         RequestRecord& record, const Send& send) const;
+
+  v1::ListModelsResponse ListModels() const;
+
+  // Logs and counts a request, and gives the status that its caller gets.
+  absl::Status Conclude(const RequestRecord& record, absl::Status status) const;
+
+ private:
+  absl::StatusOr<NamedModel> Admit(const v1::TranslateRequest& request,
+                                   SearchOptions& options,
+                                   RequestRecord& record) const;
+  TranslateResult Answer(const Scheduler::Result& result,
+                         const RequestRecord& record) const;
+
+  const Backend backend_;
+  WorkBudget budget_;
+  std::atomic<int> evaluations_ = 0;
+};
+
+// For what a large call does besides decoding: parsing, tokenizing, making
+// noise and counting n-grams. It puts the calling thread behind the workers for
+// good, and turns a lack of memory into an error.
+absl::Status RunInBackground(absl::FunctionRef<absl::Status()> work);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_SERVER_API_H_
