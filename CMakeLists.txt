@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(tokendrop VERSION 0.1.0 LANGUAGES C CXX)
 
-option(TOKENDROP_TESTS "Build the tests" ON)
+include(CMakeDependentOption)
+option(TOKENDROP_SLIM "Build only the server and client for CPUs, without LibTorch" OFF)
+cmake_dependent_option(TOKENDROP_TESTS "Build the tests" ON "NOT TOKENDROP_SLIM" OFF)
 option(TOKENDROP_FUZZERS "Link the fuzzers with libFuzzer; needs Clang" OFF)
 option(TOKENDROP_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -17,8 +19,11 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core eval model train proto server client testing bench)
+foreach(folder core eval model proto server client testing bench)
   add_subdirectory(${folder})
 endforeach()
+if(NOT TOKENDROP_SLIM)
+  add_subdirectory(train)
+endif()
 
 include(cmake/install.cmake)

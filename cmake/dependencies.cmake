@@ -36,25 +36,8 @@ target_include_directories(httplib INTERFACE "${HTTPLIB_INCLUDE_DIR}")
 target_compile_definitions(httplib INTERFACE CPPHTTPLIB_OPENSSL_SUPPORT)
 target_link_libraries(httplib INTERFACE OpenSSL::SSL Threads::Threads)
 
-# LibTorch's parallel_for is compiled into its caller.
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-
-find_package(Torch CONFIG REQUIRED)
-if(TARGET caffe2::mkl)
-  # Torch would put /lib/intel64 into every program's rpath.
-  set_property(TARGET caffe2::mkl PROPERTY INTERFACE_LINK_DIRECTORIES "")
-endif()
-
-if(TARGET torch_cuda)
-  enable_language(CUDA)
-  find_package(CUDAToolkit REQUIRED)
-endif()
-
-# Training on several processes needs MPI, and on several GPUs NCCL as well.
-find_package(MPI COMPONENTS C)
-if(MPI_C_FOUND AND TARGET CUDA::cudart)
-  find_path(NCCL_INCLUDE_DIR nccl.h)
-  find_library(NCCL_LIBRARY nccl)
+if(NOT TOKENDROP_SLIM)
+  include(cmake/torch.cmake)
 endif()
 
 if(TOKENDROP_TESTS)

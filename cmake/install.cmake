@@ -3,10 +3,14 @@
 
 include(CMakePackageConfigHelpers)
 
+set(programs tokendrop tokendrop-server)
+if(NOT TOKENDROP_SLIM)
+  list(APPEND programs tokendrop-train)
+endif()
 # `./run install` puts the libraries that the programs need into lib/tokendrop.
-set_target_properties(tokendrop tokendrop-server tokendrop-train PROPERTIES
+set_target_properties(${programs} PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib/tokendrop/lib;$ORIGIN/../lib")
-install(TARGETS tokendrop tokendrop-server tokendrop-train DESTINATION bin)
+install(TARGETS ${programs} DESTINATION bin)
 install(DIRECTORY proto/tokendrop/v1 DESTINATION share/tokendrop/proto/tokendrop)
 install(DIRECTORY examples DESTINATION share/tokendrop
   USE_SOURCE_PERMISSIONS COMPONENT examples EXCLUDE_FROM_ALL

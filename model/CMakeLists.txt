@@ -12,11 +12,23 @@ tokendrop_library(tokendrop_text_batch
   PUBLIC tokendrop_handling tokendrop_search)
 
 tokendrop_library(tokendrop_model
-  SOURCES choose_device.cc gpu_model.cc local_translator.cc model.cc open.cc
-  PUBLIC
-    tokendrop_aten tokendrop_card tokendrop_cpu tokendrop_cuda
-    tokendrop_huggingface tokendrop_text_batch
-  PRIVATE ${TORCH_LIBRARIES})
+  SOURCES choose_device.cc local_translator.cc model.cc open.cc
+  PUBLIC tokendrop_card tokendrop_cpu tokendrop_huggingface tokendrop_text_batch)
+if(TOKENDROP_SLIM)
+  target_sources(tokendrop_model PRIVATE without_torch.cc)
+else()
+  target_sources(tokendrop_model PRIVATE gpu_model.cc torch_runtime.cc)
+  target_link_libraries(tokendrop_model
+    PUBLIC tokendrop_aten tokendrop_cuda
+    PRIVATE ${TORCH_LIBRARIES})
+endif()
+
+if(TOKENDROP_TESTS)
+  # Only compiled, which keeps it in step with the code.
+  add_library(tokendrop_without_torch OBJECT without_torch.cc)
+  tokendrop_configure(tokendrop_without_torch)
+  target_link_libraries(tokendrop_without_torch PRIVATE tokendrop_text_batch)
+endif()
 
 tokendrop_test(model_test
   SOURCES

@@ -1,13 +1,10 @@
 #include "model/choose_device.h"
 
-#include <ATen/Context.h>
-#include <ATen/Parallel.h>
-#include <malloc.h>
-
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "core/status.h"
 #include "model/backends/cuda/card.h"
+#include "model/torch_runtime.h"
 
 namespace tokendrop {
 namespace {
@@ -21,8 +18,7 @@ bool HasBf16(Device device) {
 
 absl::StatusOr<Device> ChooseDevice(std::string_view name) {
   if (name == "cpu") return Device{};
-  const at::CUDAHooksInterface& cuda = at::detail::getCUDAHooks();
-  const int gpus = cuda.hasCUDA() ? cuda.deviceCount() : 0;
+  const int gpus = CountGpus();
   if (name == "auto") return Device{.gpu = gpus > 0 ? 0 : -1};
 
   int index = 0;
@@ -37,10 +33,7 @@ absl::StatusOr<Device> ChooseDevice(std::string_view name) {
     return Invalid("--device ", name, ": the GPUs here are numbered 0 to ",
                    gpus - 1);
   }
-  return Invalid("--device ", name, ": ",
-                 cuda.hasCUDART() ? "no usable GPU was found"
-                                  : "this build's LibTorch has no CUDA",
-                 "; use --device cpu");
+  return Invalid("--device ", name, ": ", WhyNoGpu(), "; use --device cpu");
 }
 
 absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device) {
@@ -60,18 +53,6 @@ absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device) {
   if (wanted == kAuto) return kFp16;
   return Invalid("--precision bf16: ", device.Name(),
                  " does not have it; use fp16");
-}
-
-void ConfigureTorch(int threads) {
-  at::set_num_threads(threads);
-#ifdef __GLIBC__
-  // By default glibc maps each large tensor afresh, and every step would fault
-  // all its pages in again.
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 512 << 20);
-  // NOLINTEND(concurrency-mt-unsafe)
-#endif
 }
 
 }  // namespace tokendrop

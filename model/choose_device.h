@@ -15,10 +15,6 @@ absl::StatusOr<Device> ChooseDevice(std::string_view name);
 // bf16 on a GPU, or fp16 on a card without it.
 absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device);
 
-// Sets how many threads LibTorch may use inside one operation, and keeps freed
-// memory for reuse. Call it at the start of `main`.
-void ConfigureTorch(int threads);
-
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_MODEL_CHOOSE_DEVICE_H_

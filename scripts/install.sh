@@ -7,10 +7,18 @@ library_specs() {
   sed -n '/^dependencies:/,/# Build/s/^  - //p' "$1" | grep -Ev 'nvcc|-dev$'
 }
 
-# install_into PREFIX [--with-examples]
+# install_into PREFIX [--slim] [--with-examples]
 install_into() {
-  if (($# < 1 || $# > 2)) || [[ $1 == -* || ${2:---with-examples} != --with-examples ]]; then
-    say "usage: ./run install PREFIX [--with-examples]"
+  local flag slim=false examples=false wrong=false
+  for flag in "${@:2}"; do
+    case $flag in
+      --slim) slim=true ;;
+      --with-examples) examples=true ;;
+      *) wrong=true ;;
+    esac
+  done
+  if $wrong || [[ ${1:--} == -* ]]; then
+    say "usage: ./run install PREFIX [--slim] [--with-examples]"
     return 2
   fi
   local prefix
@@ -19,16 +27,24 @@ install_into() {
     say "cannot write to $prefix"
     return 2
   fi
-  build_programs
-  build_targets build tokendrop_installed_client
+  local folder=build specs
+  if $slim; then
+    folder=build-slim
+    TOKENDROP_ENV=cpu configure $folder -DTOKENDROP_SLIM=ON
+    build_targets $folder tokendrop tokendrop-server
+    mapfile -t specs < <(library_specs environment.yml | grep -Ev '^(libtorch|mpich)=')
+  else
+    build_programs
+    local file=environment.yml
+    [[ ${toolchain:?} == */cuda ]] && file=environment-cuda.yml
+    mapfile -t specs < <(library_specs "$file")
+  fi
+  build_targets $folder tokendrop_installed_client
 
-  local file=environment.yml specs
-  [[ ${toolchain:?} == */cuda ]] && file=environment-cuda.yml
-  mapfile -t specs < <(library_specs "$file")
   create_environment "$prefix/lib/tokendrop" "${specs[*]}" "${specs[@]}"
-  cmake --install build --prefix "$prefix" --strip >/dev/null
-  if (($# == 2)); then
-    cmake --install build --prefix "$prefix" --component examples >/dev/null
+  cmake --install $folder --prefix "$prefix" --strip >/dev/null
+  if $examples; then
+    cmake --install $folder --prefix "$prefix" --component examples >/dev/null
   fi
   say "installed; add $prefix/bin to PATH"
 }

@@ -2,6 +2,8 @@ tokendrop_library(tokendrop_backends
   SOURCES compare_decoders.cc
   PUBLIC tokendrop_transformer)
 
-add_subdirectory(aten)
+if(NOT TOKENDROP_SLIM)
+  add_subdirectory(aten)
+endif()
 add_subdirectory(cpu)
 add_subdirectory(cuda)

@@ -6,6 +6,7 @@
 #include "core/os/cpu_count.h"
 #include "core/os/progress.h"
 #include "model/choose_device.h"
+#include "model/torch_runtime.h"
 
 namespace tokendrop {
 namespace {

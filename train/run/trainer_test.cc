@@ -8,8 +8,8 @@
 
 #include "model/checkpoint/checkpoint.h"
 #include "model/checkpoint/model_hash.h"
-#include "model/choose_device.h"
 #include "model/open.h"
+#include "model/torch_runtime.h"
 #include "testing/support/temp_folder.h"
 #include "train/run/training_state.h"
 
