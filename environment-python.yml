@@ -1,5 +1,5 @@
-# Python for the end-to-end tests, their oracles, the peers in the benchmarks,
-# `./run pull` and the example client. The product never needs it.
+# Python for the end-to-end tests, their oracles, the peers in the benchmarks
+# and `./run reproduce`. The three programs never need it.
 name: tokendrop-python
 channels:
   - conda-forge
@@ -28,9 +28,11 @@ dependencies:
   - kustomize=5.8
   - docker-compose=5.5
   - gettext-tools=0.25
+  - prometheus=2.34
   - pip
   - pip:
       - ctranslate2==4.9.4
+      - libretranslatepy==2.1.4
       - peft==0.22.0
       - pysubs2==1.9.0
       - translate-toolkit==3.20.6

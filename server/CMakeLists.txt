@@ -10,6 +10,7 @@ tokendrop_library(tokendrop_server
   PRIVATE prometheus-cpp::pull re2::re2)
 
 add_subdirectory(grpc)
+add_subdirectory(http)
 add_subdirectory(cli)
 
 tokendrop_test(scheduler_test

@@ -1,3 +1,5 @@
 tokendrop_program(tokendrop-server
   SOURCES log_queue.cc main.cc serve.cc signals.cc
-  LIBRARIES tokendrop_command_line tokendrop_grpc_server tokendrop_health)
+  LIBRARIES
+    tokendrop_command_line tokendrop_grpc_server tokendrop_health
+    tokendrop_http_server)

@@ -59,6 +59,8 @@ void AddLimitFlags(CLI::App& app, ServeOptions& options) {
   }
   add("--max-queued", options.max_queued, "sentences waiting for Translate",
       kHuge);
+  add("--max-http-connections", options.max_http_connections,
+      "HTTP connections at once", kHuge);
 }
 
 absl::StatusOr<std::vector<std::string>> GlossaryOfEachModel(
@@ -105,6 +107,17 @@ Action Define(CLI::App& app,
                  "A request may name other languages");
   app.add_option("--listen", options->listen.address,
                  "HOST:PORT or unix:PATH; port 0 takes a free one");
+  CLI::Option* http =
+      app.add_option(
+             "--http-listen", options->http_address,
+             "Also serve JSON, LibreTranslate's protocol and a page here")
+          ->type_name("HOST:PORT");
+  app.add_option("--allow-origin", options->origins,
+                 "Let pages of this origin call over HTTP; * is any")
+      ->type_name("ORIGIN")
+      ->default_str("")
+      ->group("Security")
+      ->needs(http);
   app.add_option("--device", options->device, "auto, cpu, cuda or cuda:N");
   AddEnumFlag(
       app, "--precision", options->precision, kPrecisionNames,
@@ -124,7 +137,7 @@ Action Define(CLI::App& app,
   app.add_option("--shutdown-grace", options->shutdown_grace,
                  "Seconds after that for running calls to finish");
   app.add_option("--stall-timeout", options->stall_timeout,
-                 "Seconds after which a peer that reads nothing is cut off");
+                 "Seconds after which a peer that stalls is cut off");
   app.add_option(
       "--max-connection-age", options->listen.max_connection_age,
       "Seconds after which clients look for replicas anew; 0 is never");

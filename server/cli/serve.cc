@@ -2,12 +2,14 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
 #include <iostream>
 #include <memory>
 #include <utility>
 
+#include "absl/time/clock.h"
 #include "core/input/word_pairs.h"
 #include "core/os/cpu_count.h"
 #include "core/os/files.h"
@@ -17,10 +19,13 @@
 #include "model/backends/cuda/card.h"
 #include "model/choose_device.h"
 #include "model/open.h"
+#include "model/torch_runtime.h"
 #include "proto/address.h"
 #include "server/api.h"
 #include "server/cli/log_queue.h"
 #include "server/cli/signals.h"
+#include "server/http/origins.h"
+#include "server/http/routes.h"
 
 namespace tokendrop {
 namespace {
@@ -37,7 +42,33 @@ absl::Status Validate(const ServeOptions& options) {
     TD_RETURN_IF_ERROR(
         CheckAddress("--metrics-listen", options.metrics_address));
   }
+  if (const std::string& address = options.http_address; !address.empty()) {
+    if (address.starts_with("unix:") || address.starts_with("unix-abstract:") ||
+        !CheckAddress("", address).ok())
+      return Invalid("--http-listen must be HOST:PORT, got '", address, "'");
+  }
+  for (const std::string& origin : options.origins)
+    TD_RETURN_IF_ERROR(http::CheckOriginForm(origin));
   return Validate(options.listen);
+}
+
+// Null without --http-listen.
+absl::StatusOr<std::unique_ptr<http::Listener>> StartHttp(
+    const ServeOptions& options, Api& api) {
+  if (options.http_address.empty()) return nullptr;
+  std::vector<http::Route> routes;
+  for (const auto group :
+       {http::RpcRoutes, http::LibreTranslateRoutes, http::PageRoutes})
+    std::ranges::move(group(api), std::back_inserter(routes));
+  return http::Listener::Start(
+      {.address = options.http_address,
+       .tls_certificate = options.listen.tls_certificate,
+       .tls_key = options.listen.tls_key,
+       .tls_client_ca = options.listen.tls_client_ca,
+       .origins = options.origins,
+       .stall_timeout = api.backend().stall_timeout,
+       .most_connections = options.max_http_connections},
+      std::move(routes));
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> WithDefault(
@@ -99,13 +130,22 @@ void AnnounceModels(const ModelRegistry& registry, Telemetry& telemetry) {
   }
 }
 
-void AnnouncePorts(const ListenOptions& bound, const Backend& backend,
-                   const LogQueue& log) {
-  if (!IsLocalOnly(bound.address) && bound.tls_certificate.empty() &&
-      backend.token.empty()) {
-    Warn(absl::StrCat("anyone who can reach ", bound.address,
+void AnnouncePorts(const ListenOptions& bound, const http::Listener* web,
+                   const Backend& backend, const LogQueue& log) {
+  const auto warn_if_open = [&](const std::string& address) {
+    if (IsLocalOnly(address) || !bound.tls_certificate.empty() ||
+        !backend.token.empty())
+      return;
+    Warn(absl::StrCat("anyone who can reach ", address,
                       " can use this server, and text travels unencrypted; see "
                       "--tls-cert and --token-file"));
+  };
+  warn_if_open(bound.address);
+  if (web != nullptr) {
+    warn_if_open(web->address());
+    Note(absl::StrCat("HTTP on ",
+                      bound.tls_certificate.empty() ? "http://" : "https://",
+                      web->address()));
   }
   if (!bound.health_address.empty()) Note("health on " + bound.health_address);
   log.Drain();
@@ -153,7 +193,7 @@ bool IsRunning(const std::future<void>& work,
 }
 
 absl::Status RunUntilStopped(const ServeOptions& options, Device device,
-                             RpcServer& server,
+                             RpcServer& server, http::Listener* web,
                              const std::function<void()>& reload,
                              Signals& signals, const LogQueue& log) {
   absl::Status outcome;
@@ -170,8 +210,13 @@ absl::Status RunUntilStopped(const ServeOptions& options, Device device,
   const absl::Duration delay =
       absl::Seconds(outcome.ok() ? options.shutdown_delay : 0);
   const absl::Duration grace = absl::Seconds(options.shutdown_grace);
-  const std::future<void> stopping =
-      std::async(std::launch::async, [&] { server.Shutdown(delay, grace); });
+  const std::future<void> stopping = std::async(std::launch::async, [&] {
+    const std::future<void> rpcs =
+        std::async(std::launch::async, [&] { server.Shutdown(delay, grace); });
+    if (web == nullptr) return;
+    absl::SleepFor(delay);
+    web->Shutdown(grace);
+  });
   const auto most =
       absl::ToChronoMilliseconds(delay + grace + absl::Seconds(1));
   if (IsRunning(stopping, most) || IsRunning(reloading))
@@ -221,6 +266,8 @@ absl::Status Serve(const ServeOptions& options) {
 
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
                       RpcServer::Start(options.listen, api));
+  TD_ASSIGN_OR_RETURN(const std::unique_ptr<http::Listener> web,
+                      StartHttp(options, api));
   if (!options.metrics_address.empty()) {
     TD_ASSIGN_OR_RETURN(const std::string address,
                         telemetry.Expose(options.metrics_address));
@@ -230,10 +277,10 @@ absl::Status Serve(const ServeOptions& options) {
                     kPrecisionNames.Name(precision), ", threads ",
                     scheduling.workers, ", address ", server->bound().address));
   AnnounceModels(*registry, telemetry);
-  AnnouncePorts(server->bound(), backend, log);
+  AnnouncePorts(server->bound(), web.get(), backend, log);
   return RunUntilStopped(
-      options, device, *server, [&] { Reload(options, *registry, telemetry); },
-      signals, log);
+      options, device, *server, web.get(),
+      [&] { Reload(options, *registry, telemetry); }, signals, log);
 }
 
 }  // namespace tokendrop

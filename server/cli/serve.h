@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "server/backend.h"
 #include "server/grpc/rpc_server.h"
+#include "server/http/listener.h"
 #include "server/request_limits.h"
 
 namespace tokendrop {
@@ -22,6 +23,9 @@ struct ServeOptions {
   GpuBackend backend = GpuBackend::kAuto;
   int threads = 0;  // 0 is every usable core, or two threads to feed a GPU.
   ListenOptions listen;
+  std::string http_address;  // Empty for none.
+  std::vector<std::string> origins;
+  int64_t max_http_connections = http::ListenerOptions().most_connections;
   std::string metrics_address;
   std::string token_file;
   Limits limits;

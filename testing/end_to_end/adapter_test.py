@@ -72,7 +72,14 @@ def test_an_adapter_belongs_to_the_model_before_it(tmp_path, pair):
     assert hashes == [plain["model_hash"], adapted["model_hash"]]
 
     config = tmp_path / "server.toml"
-    config.write_text(f'model = ["a={folder}", "b={folder}"]\nadapter = "{lora}"\n')
+    models = f'model = ["a={folder}", "b={folder}"]\n'
+    config.write_text(f'{models}adapter = ["b={lora}"]')
+    with Server(tmp_path, "--config", config) as server:
+        assert (
+            tokendrop("models", "--server", server.address, "--format=json") == listed
+        )
+
+    config.write_text(f'{models}adapter = "{lora}"')
     for flags, words in [
         (["--adapter", lora, "--model", folder], "must come after its --model"),
         (["--model", folder, "--adapter", lora, "--adapter", lora], "only one"),

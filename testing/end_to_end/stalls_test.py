@@ -19,8 +19,9 @@ import grpc
 import pytest
 
 from bench import programs
-from examples.client import messages, services
+from bench.stubs import messages, services
 from testing.support.calls import DOG, HUND, METRICS, CalledServer, channel
+from testing.support.certificates import make_certificate
 from testing.support.programs import (
     TOKEN_DROP,
     command,
@@ -229,15 +230,8 @@ def test_a_client_gives_up_on_a_server_that_is_gone(tmp_path, number, words):
 
 
 def test_an_expired_certificate_is_called_that(tmp_path):
-    pem, key = tmp_path / "pem", tmp_path / "key"
-    flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=a "
-    flags += "-not_before 20200101000000Z -not_after 20200102000000Z "
-    flags += "-addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        ["openssl", *flags.split(), "-out", pem, "-keyout", key],
-        check=True,
-        capture_output=True,
-    )
+    dates = ["-not_before", "20200101000000Z", "-not_after", "20200102000000Z"]
+    pem, key = make_certificate(tmp_path, "expired", *dates)
     with CalledServer(tmp_path, "--tls-cert", pem, "--tls-key", key) as server:
         flags = ["--server", server.address, "--tls-ca", pem]
         assert "has expired" in refusal("tokendrop", "models", *flags, code=1)

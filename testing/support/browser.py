@@ -19,5 +19,5 @@ def showing(page):
         str(prefix / "bin/geckodriver"), env=os.environ | libraries
     )
     with webdriver.Firefox(options, service) as browser:
-        browser.get(page.as_uri())
+        browser.get(page if isinstance(page, str) else page.as_uri())
         yield browser

@@ -3,7 +3,7 @@
 import grpc
 
 from bench import programs
-from examples.client import messages
+from bench.stubs import messages
 from testing.support.programs import TOKEN_DROP, Server
 
 DOG, HUND = "A dog runs.", "Ein Hund rennt."

@@ -1,0 +1,14 @@
+foreach(kind html css js)
+  file(READ page/page.${kind} ${kind})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.${kind})
+endforeach()
+configure_file(page/page_files.h.in page_files.h @ONLY)
+
+tokendrop_library(tokendrop_http_server
+  SOURCES
+    api_call.cc connections.cc exchange.cc libre_translate_routes.cc listener.cc
+    origins.cc page_routes.cc rpc_routes.cc
+  PUBLIC tokendrop_server
+  PRIVATE httplib re2::re2)
+target_include_directories(tokendrop_http_server SYSTEM PRIVATE
+  "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,0 +1,45 @@
+#ifndef TOKENDROP_SERVER_HTTP_API_CALL_H_
+#define TOKENDROP_SERVER_HTTP_API_CALL_H_
+
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "server/api.h"
+#include "server/http/exchange.h"
+
+namespace tokendrop::http {
+
+// One request on its way through the Api, with the memory that it holds.
+class ApiCall {
+ public:
+  ApiCall(const char* rpc, Api& api, const Request& request);
+
+  RequestRecord& record() { return record_; }
+  WorkBudget::Share& share() { return share_; }
+  const CallContext& context() const { return context_; }
+
+  // Reads the body, within the server's limit and `most_bytes`.
+  absl::StatusOr<Body> Read(Request& request, bool forms,
+                            int64_t most_bytes = INT64_MAX);
+
+  // Runs `work`, which parses that body and answers it. For a large one, it
+  // first makes room for the parsed form, and works in the background.
+  absl::Status Run(const Body& body, absl::FunctionRef<absl::Status()> work);
+
+  // Call it within Run.
+  Api::TranslateResult Translate(const v1::TranslateRequest& request);
+
+  // Logs the call. Gives `json` on one line, or else the error.
+  Response Conclude(const absl::Status& status, std::string json);
+
+ private:
+  Api* api_;
+  RequestRecord record_;
+  CallContext context_;
+  WorkBudget::Share share_;
+  bool is_large_ = false;
+};
+
+}  // namespace tokendrop::http
+
+#endif  // TOKENDROP_SERVER_HTTP_API_CALL_H_

@@ -1,0 +1,186 @@
+// LibreTranslate's protocol, so that its clients work unchanged.
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "core/json_fields.h"
+#include "core/language.h"
+#include "server/http/api_call.h"
+#include "server/http/routes.h"
+
+namespace tokendrop::http {
+namespace {
+
+// A key in the body is known only once that has been read.
+constexpr int64_t kMostBytesBeforeTheKey = 1 << 20;
+
+struct Query {
+  std::vector<std::string> texts;
+  bool is_list = false;
+  Direction direction;  // Its source is empty for "auto".
+  bool is_html = false;
+  int alternatives = 0;
+  std::string key;
+};
+
+absl::StatusOr<Json> FieldsOf(const Body& body) {
+  if (!body.bytes.empty()) return ParseJson(body.bytes);
+  Json fields = Json::object();
+  for (const char* name :
+       {"q", "source", "target", "format", "alternatives", "api_key"}) {
+    if (const auto found = body.fields.find(name); found != body.fields.end())
+      fields[name] = found->second;
+  }
+  if (int count = 0; absl::SimpleAtoi(fields.value("alternatives", ""), &count))
+    fields["alternatives"] = count;
+  return fields;
+}
+
+absl::StatusOr<Query> Parse(const Body& body) {
+  TD_ASSIGN_OR_RETURN(const Json json, FieldsOf(body));
+  JsonFields fields(json);
+  Query query{.is_list = fields.Get("q").is_array()};
+  if (query.is_list) {
+    fields.Read("q", query.texts);
+  } else {
+    fields.Read("q", query.texts.emplace_back());
+  }
+  fields.Read("source", query.direction.source);
+  fields.Read("target", query.direction.target);
+  const auto format = fields.ReadOr<std::string>("format", "text");
+  query.alternatives = fields.ReadOr("alternatives", 0);
+  query.key = fields.ReadOr<std::string>("api_key", "");
+  TD_RETURN_IF_ERROR(fields.status());
+  TD_RETURN_IF_ERROR(
+      CheckRange("'alternatives'", query.alternatives, 0, kMaxBeam - 1));
+  query.is_html = format == "html";
+  if (!query.is_html && format != "text" && !format.empty())
+    return Invalid("'format' must be text or html");
+  if (query.direction.source == "auto") query.direction.source.clear();
+  return query;
+}
+
+// These clients cannot name a model, so they get the first that will do.
+absl::StatusOr<NamedModel> ChooseModel(const ModelRegistry& registry,
+                                       const Direction& wanted) {
+  for (const NamedModel& entry : registry.List()) {
+    if (entry.model->IsKnownToServe(wanted)) return entry;
+  }
+  return registry.Find("", wanted);
+}
+
+v1::TranslateRequest ToRequest(const Query& query, const std::string& model) {
+  v1::TranslateRequest request;
+  request.set_model(model);
+  request.mutable_texts()->Assign(query.texts.begin(), query.texts.end());
+  v1::TranslateOptions& options = *request.mutable_options();
+  options.set_source_language(query.direction.source);
+  options.set_target_language(query.direction.target);
+  if (query.is_html) options.set_markup("html");
+  options.set_n_best(query.alternatives + 1);
+  options.set_beam(std::max(SearchOptions().beam, query.alternatives + 1));
+  return request;
+}
+
+// Nothing is detected: `source` is the model's, and its confidence is 0.
+Json ToJson(const Query& query, const v1::TranslateResponse& response,
+            const std::string& source) {
+  Json texts = Json::array();
+  Json others = Json::array();
+  Json languages = Json::array();
+  for (const v1::Translation& translation : response.translations()) {
+    texts.push_back(translation.text());
+    Json& own = others.emplace_back(Json::array());
+    for (const v1::Alternative& other : translation.alternatives())
+      own.push_back(other.text());
+    languages.push_back({{"confidence", 0}, {"language", source}});
+  }
+  Json answer = {{"translatedText", query.is_list ? texts : texts[0]}};
+  if (query.alternatives > 0)
+    answer["alternatives"] = query.is_list ? others : others[0];
+  if (query.direction.source.empty())
+    answer["detectedLanguage"] = query.is_list ? languages : languages[0];
+  return answer;
+}
+
+Response Translate(Api& api, Request& request) {
+  ApiCall call("Translate", api, request);
+  const absl::Status by_header =
+      api.Authenticate(request.Header("Authorization"));
+  std::string json;
+  const auto answer = [&](const Body& body) {
+    TD_ASSIGN_OR_RETURN(const Query query, Parse(body));
+    if (!by_header.ok())
+      TD_RETURN_IF_ERROR(query.key.empty()
+                             ? by_header
+                             : api.Authenticate("Bearer " + query.key));
+    TD_ASSIGN_OR_RETURN(const NamedModel entry,
+                        ChooseModel(*api.backend().models, query.direction));
+    TD_ASSIGN_OR_RETURN(const Prompt prompt,
+                        entry.model->PromptFor(query.direction));
+    TD_ASSIGN_OR_RETURN(const v1::TranslateResponse response,
+                        call.Translate(ToRequest(query, entry.name)));
+    json = DumpJson(ToJson(query, response, prompt.direction.source));
+    return absl::OkStatus();
+  };
+  const absl::StatusOr<Body> body =
+      call.Read(request, /*forms=*/true,
+                by_header.ok() ? INT64_MAX : kMostBytesBeforeTheKey);
+  const absl::Status status =
+      body.ok() ? call.Run(*body, [&] { return answer(*body); })
+                : body.status();
+  Response response = call.Conclude(status, std::move(json));
+  if (absl::IsUnauthenticated(status)) response.status = 403;
+  return response;
+}
+
+// For each language, those that it can be translated into.
+std::map<std::string, std::set<std::string>> Targets(
+    const ModelRegistry& registry) {
+  std::map<std::string, std::set<std::string>> targets;
+  const auto add = [&](const std::string& from, const std::string& to) {
+    if (from.empty() || to.empty() || from == to) return;
+    targets[from].insert(to);
+    targets.try_emplace(to);
+  };
+  for (const NamedModel& entry : registry.List()) {
+    const Model& model = *entry.model;
+    add(model.source_language, model.target_language);
+    // A model such as NLLB lists sources and targets apart.
+    std::vector<std::string> sources;
+    for (const Prompt& prompt : model.prompts) {
+      if (prompt.direction.target.empty())
+        sources.push_back(prompt.direction.source);
+    }
+    for (const Prompt& prompt : model.prompts) {
+      const auto& [from, to] = prompt.direction;
+      add(from, to);
+      if (!from.empty() || to.empty()) continue;
+      targets.try_emplace(to);
+      for (const std::string& source : sources) add(source, to);
+    }
+  }
+  return targets;
+}
+
+// As in LibreTranslate, it needs no key.
+Response Languages(const Api& api, Request& /*request*/) {
+  Json languages = Json::array();
+  for (const auto& [code, targets] : Targets(*api.backend().models))
+    languages.push_back(
+        {{"code", code}, {"name", EnglishName(code)}, {"targets", targets}});
+  return {.body = DumpJson(languages) + "\n"};
+}
+
+}  // namespace
+
+std::vector<Route> LibreTranslateRoutes(Api& api) {
+  return {{"POST", "/translate", std::bind_front(Translate, std::ref(api))},
+          {"GET", "/languages", std::bind_front(Languages, std::cref(api))}};
+}
+
+}  // namespace tokendrop::http

@@ -1,0 +1,62 @@
+#include <string>
+#include <utility>
+
+#include "core/json_fields.h"
+#include "core/segmentation.h"
+#include "eval/noise/noise.h"
+#include "page_files.h"
+#include "server/http/api_call.h"
+#include "server/http/routes.h"
+#include "server/translate_cost.h"
+
+namespace tokendrop::http {
+namespace {
+
+absl::StatusOr<std::string> MakeNoisy(Api& api, ApiCall& call,
+                                      Request& request) {
+  TD_RETURN_IF_ERROR(api.Authenticate(request.Header("Authorization")));
+  TD_ASSIGN_OR_RETURN(const Body body,
+                      call.Read(request, /*forms=*/false, 4 * kMostQuickBytes));
+  TD_ASSIGN_OR_RETURN(const Json json, ParseJson(body.bytes));
+  JsonFields fields(json);
+  std::string text;
+  NoiseKind kind = NoiseKind::kUnk;
+  double rate = 0;
+  NoiseKey key;
+  fields.Read("text", text);
+  fields.Read("noise", kNoiseKindNames, kind);
+  fields.Read("rate", rate);
+  fields.Read("variant", key.variant);
+  TD_RETURN_IF_ERROR(fields.status());
+  TD_RETURN_IF_ERROR(CheckRange("the rate", rate, 0.0, 1.0));
+  if (kind == NoiseKind::kGiven || kind == NoiseKind::kMisspelling)
+    return Invalid("that noise needs a file");
+  static const auto* const kLists = new WordLists();
+  return DumpJson(
+      {{"text",
+        AddNoise(WordUnits(text), kind, rate, key, {.lists = kLists}).text}});
+}
+
+Response Noise(Api& api, Request& request) {
+  ApiCall call("Noise", api, request);
+  const absl::StatusOr<std::string> json = MakeNoisy(api, call, request);
+  return call.Conclude(json.status(), json.value_or(""));
+}
+
+Route File(std::string path, const char* type, const char* text) {
+  return {"GET", std::move(path), [=](Request&) {
+            return Response{.type = absl::StrCat(type, "; charset=utf-8"),
+                            .body = text};
+          }};
+}
+
+}  // namespace
+
+std::vector<Route> PageRoutes(Api& api) {
+  return {File("/", "text/html", kPageHtml),
+          File("/page/style", "text/css", kPageStyle),
+          File("/page/script", "text/javascript", kPageScript),
+          {"POST", "/page/noise", std::bind_front(Noise, std::ref(api))}};
+}
+
+}  // namespace tokendrop::http

@@ -1,0 +1,23 @@
+#ifndef TOKENDROP_SERVER_HTTP_ROUTES_H_
+#define TOKENDROP_SERVER_HTTP_ROUTES_H_
+
+#include <vector>
+
+#include "server/api.h"
+#include "server/http/listener.h"
+
+// What the HTTP port serves. `api` must outlive the routes.
+namespace tokendrop::http {
+
+// /v1/translate, /v1/noisy-eval and /v1/models: the proto's messages as JSON.
+std::vector<Route> RpcRoutes(Api& api);
+
+// /translate and /languages.
+std::vector<Route> LibreTranslateRoutes(Api& api);
+
+// The page at /, and what it needs besides the RPCs.
+std::vector<Route> PageRoutes(Api& api);
+
+}  // namespace tokendrop::http
+
+#endif  // TOKENDROP_SERVER_HTTP_ROUTES_H_

@@ -1,0 +1,126 @@
+#include <google/protobuf/util/json_util.h>
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "server/http/api_call.h"
+#include "server/http/routes.h"
+
+namespace tokendrop::http {
+namespace {
+
+using google::protobuf::Message;
+
+constexpr const char* kJsonLines = "application/x-ndjson";
+
+absl::Status FromJson(const Body& body, Message& request) {
+  const absl::Status status =
+      google::protobuf::util::JsonStringToMessage(body.bytes, &request);
+  if (status.ok()) return status;
+  return Invalid("the body is no ", request.GetDescriptor()->name(), ": ",
+                 status.message());
+}
+
+absl::Status ToJson(const Message& response, std::string& json) {
+  json.clear();
+  return google::protobuf::util::MessageToJsonString(
+      response, &json, {.always_print_fields_with_no_presence = true});
+}
+
+Response Translate(Api& api, Request& request) {
+  ApiCall call("Translate", api, request);
+  std::string json;
+  const auto answer = [&] {
+    TD_RETURN_IF_ERROR(api.Authenticate(request.Header("Authorization")));
+    TD_ASSIGN_OR_RETURN(const Body body, call.Read(request, /*forms=*/false));
+    return call.Run(body, [&] {
+      v1::TranslateRequest message;
+      TD_RETURN_IF_ERROR(FromJson(body, message));
+      TD_ASSIGN_OR_RETURN(const v1::TranslateResponse response,
+                          call.Translate(message));
+      return ToJson(response, json);
+    });
+  };
+  const absl::Status status = answer();
+  return call.Conclude(status, std::move(json));
+}
+
+// A streamed one outlives its handler.
+class Evaluation {
+ public:
+  Evaluation(Api& api, const Request& request)
+      : api_(&api), call_("NoisyEval", api, request) {}
+
+  absl::Status Read(Request& request) {
+    TD_RETURN_IF_ERROR(api_->Authenticate(request.Header("Authorization")));
+    TD_ASSIGN_OR_RETURN(place_, api_->TakePlace());
+    TD_ASSIGN_OR_RETURN(const Body body, call_.Read(request, /*forms=*/false));
+    return call_.Run(body, [&] { return FromJson(body, message_); });
+  }
+
+  // The last message alone, unless `status` is an error.
+  Response Report(absl::Status status) {
+    if (status.ok() && (message_.options().return_counts() ||
+                        message_.options().return_texts()))
+      status =
+          Invalid("counts come only in a stream; send Accept: ", kJsonLines);
+    std::string last;
+    if (status.ok()) status = Run([&](std::string_view json) { last = json; });
+    place_.reset();
+    return call_.Conclude(status, std::move(last));
+  }
+
+  void Stream(const Response::Write& write) {
+    const absl::Status status =
+        Run([&](std::string_view json) { write(absl::StrCat(json, "\n")); });
+    place_.reset();
+    const Response end = call_.Conclude(status, "");
+    if (!status.ok()) write(end.body);
+  }
+
+ private:
+  absl::Status Run(const Response::Write& write) {
+    return RunInBackground([&] {
+      return api_->NoisyEval(message_, call_.context(), call_.share(),
+                             call_.record(),
+                             [&](const v1::NoisyEvalResponse& message) {
+                               std::string json;
+                               if (ToJson(message, json).ok()) write(json);
+                             });
+    });
+  }
+
+  Api* api_;
+  ApiCall call_;
+  Api::Place place_;
+  v1::NoisyEvalRequest message_;
+};
+
+Response NoisyEval(Api& api, Request& request) {
+  const auto evaluation = std::make_shared<Evaluation>(api, request);
+  const absl::Status status = evaluation->Read(request);
+  if (!status.ok() || !absl::StrContains(request.Header("Accept"), kJsonLines))
+    return evaluation->Report(status);
+  return {.type = kJsonLines,
+          .stream = std::bind_front(&Evaluation::Stream, evaluation)};
+}
+
+Response ListModels(Api& api, Request& request) {
+  ApiCall call("ListModels", api, request);
+  absl::Status status = api.Authenticate(request.Header("Authorization"));
+  std::string json;
+  if (status.ok()) status = ToJson(api.ListModels(), json);
+  return call.Conclude(status, std::move(json));
+}
+
+}  // namespace
+
+std::vector<Route> RpcRoutes(Api& api) {
+  return {{"POST", "/v1/translate", std::bind_front(Translate, std::ref(api))},
+          {"POST", "/v1/noisy-eval", std::bind_front(NoisyEval, std::ref(api))},
+          {"GET", "/v1/models", std::bind_front(ListModels, std::ref(api))}};
+}
+
+}  // namespace tokendrop::http

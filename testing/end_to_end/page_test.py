@@ -1,0 +1,62 @@
+"""The server's page, in a real browser."""
+
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
+
+from testing.support.browser import showing
+from testing.support.calls import DOG, HUND
+from testing.support.programs import BASELINE, wait_until
+from testing.support.web import WebServer
+
+MARKUP = '<img src=x onerror="document.title=1"> <b>A dog</b> and 731 men.'
+
+
+def test_typing_shows_each_models_translation_and_markup_stays_text(tmp_path):
+    (tmp_path / "token").write_text("secret")
+    flags = ["--model", f"<u>plain={BASELINE}", "--token-file", tmp_path / "token"]
+    with WebServer(tmp_path, *flags) as web, showing(web.url) as browser:
+
+        def texts(selector):
+            wait_until(
+                lambda: browser.find_elements("css selector", "[aria-busy=false]")
+            )
+            return [x.text for x in browser.find_elements("css selector", selector)]
+
+        def type_into(name, text):
+            browser.find_element("id", name).clear()
+            browser.find_element("id", name).send_keys(text)
+
+        assert texts("#error") == ["this server needs a bearer token"]
+        type_into("token", "secret")
+        type_into("text", DOG)
+        assert texts(".name") == ["token-drop", "<u>plain"]
+        assert texts(".clean p")[0] == HUND
+
+        Select(browser.find_element("id", "noise")).select_by_value("upper")
+        browser.find_element("id", "rate").send_keys(Keys.END)
+        assert texts("#noisy-source mark") == ["DOG", "RUNS."]
+        browser.find_element("id", "rate").send_keys(Keys.HOME)
+        assert texts("mark") == []
+        assert texts(".noisy p") == texts(".clean p")
+
+        type_into("text", MARKUP)
+        assert texts("#noisy-source") == [MARKUP]
+        assert "<b>" in texts(".clean p")[0]
+        assert texts("main img, main b, main u") == []
+        assert browser.title == "tokendrop"
+
+        type_into("text", "the " * 50)
+        request = {"model": "token-drop", "texts": texts("#clean-source")}
+        [found] = web.ask(
+            "/v1/translate", request, {"Authorization": "Bearer secret"}
+        ).json["translations"]
+        assert (
+            len(texts("#models section:first-child .clean li"))
+            == len(found["warnings"])
+            > 0
+        )
+
+        browser.set_window_size(400, 800)
+        assert browser.execute_script(
+            "return document.documentElement.scrollWidth <= innerWidth"
+        )
