@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from examples.client import messages
+from bench.stubs import messages
 
 MESSAGE_BYTES = (32 << 20) - (1 << 16)
 

@@ -15,7 +15,7 @@ from typing import Any
 import grpc
 
 from bench.programs import BUNDLED, CLIENT, Server, megabytes, read_lines, serving
-from examples.client import messages
+from bench.stubs import messages
 
 CLIENTS = 64
 OVERLOAD = 10

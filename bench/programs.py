@@ -54,7 +54,7 @@ class Server:
     def stub(self) -> Any:
         """On a connection of its own."""
         # It needs grpcio-tools, which the GPU benchmark does without.
-        from examples.client import services
+        from bench.stubs import services
 
         options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
         return services.TranslationServiceStub(

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from sacrebleu import corpus_bleu
 
 from bench.programs import Server, serving
-from examples.client import messages
+from bench.stubs import messages
 
 TAG = re.compile("<[^<>]+>")
 Options = dict[str, Any]

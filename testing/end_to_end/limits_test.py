@@ -6,7 +6,7 @@ import pytest
 from grpc import StatusCode
 
 from bench.programs import megabytes
-from examples.client import messages
+from bench.stubs import messages
 from testing.support.calls import DOG, HUND, CalledServer, channel, invites_a_retry
 from testing.support.programs import refusal, report, tokendrop, wait_until
 

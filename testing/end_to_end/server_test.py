@@ -6,14 +6,13 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from testing.support.certificates import make_certificate
 from testing.support.programs import (
     BASELINE,
-    ROOT,
     SAMPLE,
     SOURCE,
     TOKEN_DROP,
@@ -105,20 +104,6 @@ def test_a_bad_request_gets_a_clear_status(server, method, fields, words):
     assert words in error
     assert "InvalidArgument" in error or "NotFound" in error
     assert tokendrop("health", "--server", server.address) == "SERVING\n"
-
-
-def test_the_python_example(server):
-    example = [
-        sys.executable,
-        ROOT / "examples/client.py",
-        server.address,
-        "token-drop",
-    ]
-    output = lines(subprocess.check_output(example, text=True, timeout=300))
-    assert "Hund" in output[0]
-    assert [line.split(":")[0] for line in output[1:]] == [
-        f"rate {r:.2f}" for r in (0, 0.05, 0.1, 0.15)
-    ]
 
 
 def test_noise_by_piece_is_its_own_run(system):
@@ -237,23 +222,7 @@ def test_sigterm_turns_health_off_and_finishes_running_calls(tmp_path):
 
 def test_tls_and_token_refusals_say_which(tmp_path):
     def make(name):
-        flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
-        flags += "-days 2 -addext subjectAltName=IP:127.0.0.1"
-        pem, key = tmp_path / f"{name}.pem", tmp_path / f"{name}.key"
-        subprocess.run(
-            [
-                "openssl",
-                *flags.split(),
-                "-subj",
-                f"/CN={name}",
-                "-out",
-                pem,
-                "-keyout",
-                key,
-            ],
-            check=True,
-            capture_output=True,
-        )
+        pem, key = make_certificate(tmp_path, name)
         (tmp_path / name).write_text(f"token-of-{name}\n")
         return ["--tls-cert", pem, "--tls-key", key]
 

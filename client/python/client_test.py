@@ -1,0 +1,132 @@
+"""Run by testing/end_to_end/python_client_test.py, with the installed package."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import tokendrop
+
+from testing.support.certificates import make_certificate
+from testing.support.programs import (
+    BASELINE,
+    SOURCE,
+    TOKEN_DROP,
+    Server,
+    lines,
+    wait_until,
+)
+
+DOG, HUND = "A dog runs.", "Ein Hund rennt."
+MODEL = ["--model", TOKEN_DROP, "--threads", 1]
+
+
+def test_the_three_calls(tmp_path):
+    flags = [*MODEL, "--model", BASELINE, "--max-texts", 2, "--max-message-mib", 1]
+    with Server(tmp_path, *flags) as server, tokendrop.Client(server.address) as client:
+        assert [model.name for model in client.models()] == ["token-drop", "baseline"]
+        ours = {"model": "token-drop"}
+        assert client.translate(DOG, **ours).text == HUND
+        texts = [DOG, "", DOG, " " * 600_000, " " * 600_000, " " * 600_000]
+        assert [t.text.strip() for t in client.translate(texts, **ours)] == [
+            HUND,
+            "",
+            HUND,
+            "",
+            "",
+            "",
+        ]
+        assert (
+            "Dackel" in client.translate(DOG, glossary={"dog": "Dackel"}, **ours).text
+        )
+        assert "dog" in client.translate(DOG, keep="dog", **ours).text
+
+        seen = []
+        report = client.noisy_eval(
+            [DOG],
+            [HUND],
+            noise="typo",
+            rates=[0, 1],
+            variants=2,
+            compare_with="baseline",
+            on_progress=seen.append,
+            **ours,
+        )
+        clean, noisy = report.systems[0].results
+        assert clean.bleu == pytest.approx(100)
+        assert (noisy.noise, len(report.systems), seen[-1].sentences_done) == (
+            "typo",
+            2,
+            2,
+        )
+
+        with pytest.raises(ValueError, match="each of the 2 sources"):
+            client.noisy_eval([DOG, DOG], [HUND])
+        with pytest.raises(tokendrop.Error, match="NOT_FOUND: no model is named"):
+            client.translate(DOG, model="other")
+        with pytest.raises(tokendrop.Error, match="RESOURCE_EXHAUSTED"):
+            client.translate("a" * 2**21, **ours)
+        with pytest.raises(tokendrop.Error, match="DEADLINE_EXCEEDED"):
+            client.noisy_eval(
+                lines(SOURCE.read_text()), variants=1000, timeout=0.01, **ours
+            )
+
+
+def test_tls_and_the_token(tmp_path):
+    (pem, key), (own, own_key) = (
+        make_certificate(tmp_path, n) for n in ("server", "client")
+    )
+    (tmp_path / "token").write_text("secret\n")
+    flags = [
+        "--tls-cert",
+        pem,
+        "--tls-key",
+        key,
+        "--tls-client-ca",
+        own,
+        "--token-file",
+        tmp_path / "token",
+    ]
+    right = {"tls_ca": pem, "tls_cert": own, "tls_key": own_key, "token": "secret\n"}
+    with Server(tmp_path, *MODEL, *flags) as server:
+        assert tokendrop.Client(server.address, **right).translate(DOG).text == HUND
+        for change, code in [
+            ({"token": "guess"}, "UNAUTHENTICATED"),
+            ({"tls_ca": own}, "UNAVAILABLE"),
+        ]:
+            with pytest.raises(tokendrop.Error, match=code):
+                tokendrop.Client(server.address, **right | change).models()
+
+
+def test_a_full_queue_is_retried(tmp_path):
+    texts = lines(SOURCE.read_text())
+    with (
+        Server(tmp_path, *MODEL, "--max-queued", 1) as server,
+        ThreadPoolExecutor(8) as pool,
+    ):
+        client = tokendrop.Client(server.address)
+        assert (
+            list(pool.map(client.translate, [texts] * 8))
+            == [client.translate(texts)] * 8
+        )
+    assert "RESOURCE_EXHAUSTED" in server.log
+
+
+def test_replicas_share_the_calls_and_may_restart(tmp_path):
+    with (
+        Server(tmp_path, *MODEL) as one,
+        Server(tmp_path, *MODEL) as two,
+        ThreadPoolExecutor() as pool,
+    ):
+        client = tokendrop.Client(f"ipv4:{one.address},{two.address}", retry_for=120)
+        wait_until(
+            lambda: (
+                client.translate(DOG) and all("Translate" in s.log for s in (one, two))
+            )
+        )
+        for server in (one, two):
+            os.kill(server.process.pid, signal.SIGKILL)
+            server.process.wait()
+        waiting = pool.submit(client.translate, DOG)
+        with Server(tmp_path, *MODEL, listen=one.address):
+            assert waiting.result().text == HUND

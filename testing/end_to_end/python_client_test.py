@@ -1,0 +1,66 @@
+"""The Python package, installed into a fresh environment outside the checkout."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from testing.support.programs import ROOT, lines
+
+PACKAGE = ROOT / "client/python"
+
+
+def output(*words, cwd):
+    result = subprocess.run(
+        list(map(str, words)), cwd=cwd, capture_output=True, text=True, timeout=900
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """Runs that environment's interpreter. Its wheel is made from a source archive."""
+    folder = tmp_path_factory.mktemp("python")
+    output(sys.executable, "-m", "venv", "env", cwd=folder)
+
+    def run(*words, cwd=folder):
+        return output(folder / "env/bin/python", *words, cwd=cwd)
+
+    run(
+        "-m",
+        "pip",
+        "install",
+        "build",
+        "mypy==1.20.*",
+        "pytest",
+        "types-grpcio",
+        "types-protobuf",
+    )
+    run("-m", "build", "--outdir", "dist", PACKAGE)
+    run("-m", "pip", "install", *folder.glob("dist/*.whl"))
+    return run
+
+
+def test_its_own_tests_pass(python):
+    assert "4 passed" in python(
+        "-m",
+        "pytest",
+        "-q",
+        "-c/dev/null",
+        "-pno:cacheprovider",
+        PACKAGE / "client_test.py",
+        cwd=ROOT,
+    )
+
+
+def test_the_example_runs_anywhere_and_the_types_hold(python, server, tmp_path):
+    example = shutil.copy(ROOT / "examples/client.py", tmp_path)
+    first, *cells = lines(python(example, server.address, "token-drop"))
+    assert "Hund" in first
+    assert [cell.split(":")[0] for cell in cells] == [
+        f"rate {r:.2f}" for r in (0, 0.05, 0.1, 0.15)
+    ]
+    python("-m", "mypy", "--strict", example)
+    python("-m", "mypy", "--strict", "-p", "tokendrop", "--exclude", "_pb2")
