@@ -98,6 +98,9 @@ def test_the_deployment_probes_the_port_that_the_image_opens(overlay):
     )[1]
     for probe in ("startup", "readiness", "liveness"):
         assert server[probe + "Probe"]["grpc"]["port"] == int(port)
+    assert "replicas" not in specs["Deployment"]
+    [metric] = specs["HorizontalPodAutoscaler"]["metrics"]
+    assert metric["type"] == ("Pods" if overlay == "gpu" else "Resource")
     assert ("nvidia.com/gpu" in server["resources"]["limits"]) == (overlay == "gpu")
     assert (
         specs["Service"]["selector"] == specs["Deployment"]["selector"]["matchLabels"]

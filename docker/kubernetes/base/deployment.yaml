@@ -3,7 +3,6 @@ kind: Deployment
 metadata:
   name: tokendrop
 spec:
-  replicas: 2
   strategy:
     rollingUpdate:
       maxUnavailable: 0

@@ -23,3 +23,17 @@ patches:
                 args: [--model=/model, --shutdown-delay=5, --device=cuda, --precision=fp16]
                 resources:
                   limits: {cpu: "4", memory: 8Gi, nvidia.com/gpu: 1}
+  # The processor says little of a GPU's load. This needs an adapter that offers
+  # Prometheus's metrics to the cluster; without one there are two replicas.
+  - patch: |-
+      apiVersion: autoscaling/v2
+      kind: HorizontalPodAutoscaler
+      metadata:
+        name: tokendrop
+      spec:
+        maxReplicas: 4
+        metrics:
+          - type: Pods
+            pods:
+              metric: {name: tokendrop_queued_sentences}
+              target: {type: AverageValue, averageValue: "500"}
