@@ -5,6 +5,7 @@ if(TOKENDROP_TESTS)
   tokendrop_program(linear-work
     SOURCES linear_work.cc
     LIBRARIES GTest::gmock tokendrop_noise tokendrop_testing tokendrop_text_batch)
+  tokendrop_program(machine-peak SOURCES machine_peak.cc LIBRARIES hwy::hwy tokendrop_cpu)
   tokendrop_program(many-clients
     SOURCES many_clients.cc
     LIBRARIES GTest::gmock tokendrop_client tokendrop_testing)

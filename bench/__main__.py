@@ -25,6 +25,9 @@ NAMES = [
     "train",
     "soak",
     "base",
+    "t5-base",
+    "bundled-eval",
+    "t5-eval",
     "t5-quality",
     "text",
     "train-start",
@@ -33,6 +36,8 @@ NAMES = [
     "linear",
     "harden",
 ]
+# Their sentences, which are also their variants, and their precision on a CPU.
+EVALUATIONS = {"bundled-eval": (100, "fp32"), "t5-eval": (30, "int8")}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -46,7 +51,7 @@ def parse_arguments() -> argparse.Namespace:
         help="holds multi30k/, wmt16-enro/, wmt-news-ende/; default: $TOKENDROP_DATA",
     )
     add("--base-model", type=Path, help="a Marian folder; default: random weights")
-    add("--t5-model", type=Path, help="a T5 folder; default: t5-small, downloaded")
+    add("--t5-model", type=Path, help="a T5 folder; default: downloaded")
     add("--lines", type=int, default=10**9, help="for t5-quality; default: all")
     add("--language", action="append", choices=["ro", "de"], help="for t5-quality")
     add("--device", choices=["cpu", "cuda"], default="cpu")
@@ -56,7 +61,7 @@ def parse_arguments() -> argparse.Namespace:
         choices=["fp32", "int8", "fp16", "bf16"],
         help="default: fp32 and int8, or on a GPU fp16",
     )
-    add("--rounds", type=int, default=5, help="against a peer; default: 5")
+    add("--rounds", type=int, default=3, help="against a peer; default: 3")
     add("--load-seconds", type=float, default=300, help="also the soak's; default: 300")
     add("--seed", type=int, default=1, help="for soak; default: 1")
     add("--bytes", type=int, default=5000, help="for linear; default: 5000")
@@ -77,6 +82,10 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def make_subject(name: str, args: argparse.Namespace) -> subjects.Subject:
+    if name == "t5-base":
+        return subjects.t5(
+            args.data, args.t5_model or subjects.pulled_t5(name), lines=60
+        )
     if name == "t5":
         return subjects.t5(args.data, args.t5_model)
     if name == "base":
@@ -99,7 +108,7 @@ def main() -> None:
         elif name == "train":
             training.run_speed(args.data, args.rounds)
         elif name == "harden":
-            model = args.t5_model or subjects.t5_small()
+            model = args.t5_model or subjects.pulled_t5()
             hardening.run(args.data, model, args.rounds)
         elif name == "train-start":
             training.run_start()
@@ -108,19 +117,22 @@ def main() -> None:
         elif name == "translate-memory":
             scale.run_translate(args.data)
         elif name == "text":
-            text.run(args.data, args.t5_model or subjects.t5_small(), precisions[-1])
+            text.run(args.data, args.t5_model or subjects.pulled_t5(), precisions[-1])
         elif name == "t5-quality":
             quality.run(
                 args.data, args.t5_model, args.lines, args.language or ["ro", "de"]
             )
+        elif name in EVALUATIONS:
+            size, precision = EVALUATIONS[name]
+            precision = (
+                precisions[0] if args.precision or args.device != "cpu" else precision
+            )
+            subject = make_subject(name.removesuffix("-eval"), args)
+            versus.run(versus.Setup(subject, args.device, precision, args.rounds), size)
         else:
             subject = make_subject(name, args)
             for precision in precisions:
-                setup = versus.Setup(subject, args.device, precision, args.rounds)
-                versus.run(
-                    setup,
-                    with_evaluation=name == "bundled" and precision == precisions[0],
-                )
+                versus.run(versus.Setup(subject, args.device, precision, args.rounds))
 
 
 main()

@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from bench import gpu_peers, marian_model
-from bench.floor import COUNTERS, multiplications, peak_multiplications
+from bench.floor import COUNTERS, describe_floor
 from bench.gpu_peers import Job, Rival
 from bench.programs import Server, read_lines, serving
 from bench.timing import take_turns
@@ -49,9 +49,9 @@ def race(job: Job, servers: dict[str, Server], rival: Rival, rounds: int) -> Non
     first = next(iter(servers.values()))
     before = [first.metric(name) for name in COUNTERS]
     (theirs, expected), *ours = take_turns(rounds, rival.whole, *wholes)
-    tokens, rows = (
+    counts = [
         (first.metric(n) - b) / rounds for n, b in zip(COUNTERS, before, strict=True)
-    )
+    ]
     (their_one, _), *our_ones = take_turns(rounds, rival.singles, *singles)
 
     each = 1000 / len(job.singles)
@@ -63,9 +63,8 @@ def race(job: Job, servers: dict[str, Server], rival: Rival, rounds: int) -> Non
             f"{one * each:.1f} ms ({one / their_one:.2f} of the time), "
             f"{same} outputs equal"
         )
-    peak = peak_multiplications(job.device)
-    floor = multiplications(job.folder, tokens, rows) / peak
-    print(f"floor: {count / floor:.0f} sentences/s, at {peak / 5e11:.1f} TFLOP/s")
+    floor = describe_floor(job.folder, job.device, job.precision, counts, ours[0][0])
+    print(f"{next(iter(servers))}: {floor}")
 
 
 def run_serving(args: argparse.Namespace) -> None:

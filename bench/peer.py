@@ -115,11 +115,15 @@ def tune_for_files(
     return best, batch
 
 
-def tune_for_one(subject: Subject, device: str, precision: str) -> Settings:
+def tune_for_one(
+    subject: Subject, device: str, precision: str, beam: int = 4
+) -> Settings:
     def seconds(settings: Settings) -> float:
         with running(subject, device, precision, settings) as peer:
             took, _ = peer.call(
-                "translate_each", texts=subject.singles[: len(subject.singles) // 2]
+                "translate_each",
+                texts=subject.singles[: len(subject.singles) // 2],
+                beam=beam,
             )
         print(f"    {settings}, one at a time: {took:.2f} s", file=sys.stderr)
         return took

@@ -41,11 +41,11 @@ class Engine:
             sources.append([*pieces, "</s>"])
         return sources
 
-    def translate(self, texts: list[str], batch: int) -> list[str]:
+    def translate(self, texts: list[str], batch: int, beam: int = 4) -> list[str]:
         results = self.translator.translate_batch(
             self.encode(texts),
             max_batch_size=batch,
-            beam_size=4,
+            beam_size=beam,
             length_penalty=1,
             max_decoding_length=self.max_length,
             disable_unk=True,
@@ -53,22 +53,21 @@ class Engine:
         outputs = self.target.decode([result.hypotheses[0] for result in results])
         return [text.replace("▁", " ").strip() for text in outputs]
 
-    def translate_each(self, texts: list[str]) -> list[str]:
-        return [self.translate([text], 1)[0] for text in texts]
+    def translate_each(self, texts: list[str], beam: int = 4) -> list[str]:
+        return [self.translate([text], 1, beam)[0] for text in texts]
 
     def evaluate(
         self,
         variants: list[list[list[str]]],
         references: list[str],
         batch: int,
-        distinct: bool,
     ) -> list[float]:
-        """The mean BLEU at each rate. The noisy test sets come ready made."""
+        """The mean BLEU at each rate. The noisy test sets come ready made, and an
+        input that occurs twice is translated once."""
         import sacrebleu
 
         inputs = [text for rate in variants for variant in rate for text in variant]
-        if distinct:
-            inputs = list(dict.fromkeys(inputs))
+        inputs = list(dict.fromkeys(inputs))
         outputs = dict(zip(inputs, self.translate(inputs, batch), strict=True))
         bleu = sacrebleu.BLEU(references=[references])
         return [

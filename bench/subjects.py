@@ -143,9 +143,9 @@ def base(data: Path | None, folder: Path | None) -> Subject:
     )
 
 
-def t5_small() -> Path:
-    folder = MADE / "t5-small"
-    pull: list[str | Path] = [ROOT / "run", "pull", "google-t5/t5-small", folder]
+def pulled_t5(name: str = "t5-small") -> Path:
+    folder = MADE / name
+    pull: list[str | Path] = [ROOT / "run", "pull", f"google-t5/{name}", folder]
     subprocess.run(pull, check=True, stdout=subprocess.DEVNULL)
     return folder
 
@@ -154,7 +154,7 @@ def t5(
     data: Path | None, folder: Path | None, language: str = "ro", lines: int = 200
 ) -> Subject:
     """Without `folder`, t5-small. Without `data`, German on the bundled sample."""
-    folder = folder or t5_small()
+    folder = folder or pulled_t5()
     converted = MADE / f"{folder.name}-ct2"
     converters.TransformersConverter(str(folder)).convert(str(converted), force=True)
     for side in ("source", "target"):

@@ -3,22 +3,23 @@
 import statistics
 import subprocess
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import sacrebleu
 
 from bench import peer
-from bench.floor import COUNTERS, multiplications, peak_multiplications
+from bench.floor import COUNTERS, describe_floor
 from bench.load import answers
 from bench.programs import CLIENT, Server, megabytes, serving
+from bench.stubs import messages
 from bench.subjects import Subject
 from bench.timing import take_turns, timed
-from examples.client import messages
 
 CLIENTS = 16
-EVAL_SENTENCES = 100
+MARGIN = 2
 
 
 @dataclass(frozen=True)
@@ -29,40 +30,62 @@ class Setup:
     rounds: int
 
 
-def translate(stub: Any, subject: Subject, texts: list[str]) -> list[tuple[str, float]]:
-    options = messages.TranslateOptions(raw=True, max_length=subject.max_length)
+def translate(
+    stub: Any, subject: Subject, texts: list[str], **search: float
+) -> list[tuple[str, float]]:
+    options = messages.TranslateOptions(
+        raw=True, max_length=subject.max_length, **search
+    )
     return answers(
         stub.Translate(messages.TranslateRequest(texts=texts, options=options))
     )
 
 
-def describe(
-    subject: Subject, seconds: float, outputs: list[str], memory: float
-) -> str:
+def describe(subject: Subject, seconds: float, outputs: list[str]) -> str:
     bleu = sacrebleu.corpus_bleu(outputs, [subject.references]).score
     words = statistics.mean(len(text.split()) for text in outputs)
     return (
         f"{len(outputs) / seconds:8.1f} sentences/s, BLEU {bleu:.2f}, {words:.1f} "
-        f"words each, peak {memory:.0f} MB"
+        "words each"
     )
 
 
-def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -> None:
-    subject = setup.subject
+def counting(server: Server, work: Callable[[], object]) -> list[float]:
     before = [server.metric(name) for name in COUNTERS]
-    (ours, together), (other, outputs), (clients, alone) = take_turns(
+    work()
+    return [server.metric(name) - b for name, b in zip(COUNTERS, before, strict=True)]
+
+
+def peer_memory(setup: Setup, settings: peer.Settings, batch: int) -> float:
+    """With its allocator's cache at the default size, which is slower."""
+    variables = tuple(v for v in settings.variables if "ALLOCATOR" not in v)
+    usual = replace(settings, variables=variables)
+    with peer.running(setup.subject, setup.device, setup.precision, usual) as theirs:
+        theirs.call("translate", texts=setup.subject.sources, batch=batch)
+        return megabytes(theirs.process.pid)
+
+
+def compare_files(
+    setup: Setup, server: Server, theirs: peer.Peer, batch: int, their_memory: float
+) -> None:
+    subject = setup.subject
+    whole = partial(translate, server.stub(), subject, subject.sources)
+    counts, memory = counting(server, whole), megabytes(server.pid)
+    (ours, together), (other, outputs), (clients, alone), (pruned, narrow) = take_turns(
         setup.rounds,
-        timed(partial(translate, server.stub(), subject, subject.sources)),
+        timed(whole),
         partial(theirs.call, "translate", texts=subject.sources, batch=batch),
         partial(
             server.translate_as_clients, subject.sources, subject.max_length, CLIENTS
         ),
+        timed(partial(whole, beam_margin=MARGIN)),
     )
     texts = [text for text, _ in together]
-    memory, their_memory = megabytes(server.pid), megabytes(theirs.process.pid)
     same = sum(a == b for a, b in zip(texts, outputs, strict=True))
-    print(f"  tokendrop   {describe(subject, ours, texts, memory)}")
-    print(f"  CTranslate2 {describe(subject, other, outputs, their_memory)}")
+    print(f"  tokendrop   {describe(subject, ours, texts)}, peak {memory:.0f} MB")
+    print(
+        f"  CTranslate2 {describe(subject, other, outputs)}, peak {their_memory:.0f} MB"
+    )
     print(
         f"  throughput {other / ours:.2f} times, memory {memory / their_memory:.2f} "
         f"times; {same} outputs are equal"
@@ -71,42 +94,43 @@ def compare_files(setup: Setup, server: Server, theirs: peer.Peer, batch: int) -
         f"  {CLIENTS} clients reach {ours / clients:.0%} of the file's throughput; "
         f"texts and scores {'are equal' if alone == together else 'differ'}"
     )
-    if (setup.device, setup.precision) == ("cpu", "fp32"):
-        tokens, rows = (
-            (server.metric(n) - b) / setup.rounds / 2
-            for n, b in zip(COUNTERS, before, strict=True)
-        )
-        peak = peak_multiplications("cpu")
-        floor = multiplications(subject.folder, tokens, rows) / peak
-        print(
-            f"  floor       {len(texts) / floor:8.1f} sentences/s, at "
-            f"{2 * peak / 1e9:.0f} GFLOP/s"
-        )
+    narrowed = describe(subject, pruned, [text for text, _ in narrow])
+    print(f"  margin {MARGIN}    {narrowed}, {other / pruned:.2f} times")
+    print(
+        " ", describe_floor(subject.folder, setup.device, setup.precision, counts, ours)
+    )
 
 
 def compare_singles(setup: Setup, server: Server) -> None:
     subject, stub = setup.subject, server.stub()
-    settings = peer.tune_for_one(subject, setup.device, setup.precision)
-    with peer.running(subject, setup.device, setup.precision, settings) as theirs:
-        (ours, _), (other, _) = take_turns(
-            setup.rounds,
-            timed(
-                lambda: [translate(stub, subject, [text]) for text in subject.singles]
-            ),
-            partial(theirs.call, "translate_each", texts=subject.singles),
+
+    def each_alone(beam: int) -> None:
+        for text in subject.singles:
+            translate(stub, subject, [text], beam=beam)
+
+    for beam in (4, 1):
+        settings = peer.tune_for_one(subject, setup.device, setup.precision, beam)
+        with peer.running(subject, setup.device, setup.precision, settings) as theirs:
+            (ours, _), (other, _) = take_turns(
+                setup.rounds,
+                timed(partial(each_alone, beam)),
+                partial(
+                    theirs.call, "translate_each", texts=subject.singles, beam=beam
+                ),
+            )
+        each = 1000 / len(subject.singles)
+        print(
+            f"  one sentence at beam {beam}: {ours * each:.1f} ms against "
+            f"{other * each:.1f} ms, {ours / other:.2f} of the time ({settings})"
         )
-    each = 1000 / len(subject.singles)
-    print(
-        f"  one sentence: {ours * each:.1f} ms against {other * each:.1f} ms, "
-        f"{ours / other:.2f} of the time ({settings})"
-    )
 
 
 def compare_evaluations(
-    setup: Setup, server: Server, theirs: peer.Peer, batch: int
+    setup: Setup, server: Server, theirs: peer.Peer, batch: int, size: int
 ) -> None:
-    sources = setup.subject.sources[:EVAL_SENTENCES]
-    references = setup.subject.references[:EVAL_SENTENCES]
+    """Of `size` sentences, at as many variants."""
+    sources = setup.subject.sources[:size]
+    references = setup.subject.references[:size]
 
     def noisy(rate: float, variant: int) -> list[str]:
         command = [
@@ -125,20 +149,21 @@ def compare_evaluations(
             messages.Example(source=s, references=[r])
             for s, r in zip(sources, references, strict=True)
         ]
-        request = messages.NoisyEvalRequest(examples=examples, options={"raw": True})
+        request = messages.NoisyEvalRequest(
+            examples=examples, options={"raw": True, "variants": size}
+        )
         *_, last = server.stub().NoisyEval(request)
         return [cell.bleu for cell in last.report.systems[0].results]
 
     variants = [[sources]] + [
-        [noisy(rate, k) for k in range(100)] for rate in (0.05, 0.1, 0.15)
+        [noisy(rate, k) for k in range(size)] for rate in (0.05, 0.1, 0.15)
     ]
     script = partial(
         theirs.call, "evaluate", variants=variants, references=references, batch=batch
     )
     (ours, table), (other, their_table) = take_turns(
-        setup.rounds, timed(noisy_eval), partial(script, distinct=True)
+        setup.rounds, timed(noisy_eval), script
     )
-    plain, _ = script(distinct=False)
     print(
         f"  NoisyEval of {len(sources)} sentences: {ours:.1f} s, BLEU",
         *(f"{x:.2f}" for x in table),
@@ -147,13 +172,10 @@ def compare_evaluations(
         f"  the script: {other:.1f} s, {other / ours:.2f} times as long, BLEU",
         *(f"{x:.2f}" for x in their_table),
     )
-    print(
-        f"  without removing duplicates: {plain:.1f} s, {plain / ours:.2f} times as "
-        "long"
-    )
 
 
-def run(setup: Setup, with_evaluation: bool) -> None:
+def run(setup: Setup, evaluation_size: int = 0) -> None:
+    """Compares NoisyEval if it is given a size, and else Translate."""
     subject, device, precision = setup.subject, setup.device, setup.precision
     print(
         f"{subject.name} model, {device}, {precision}, {len(subject.sources)} "
@@ -166,7 +188,10 @@ def run(setup: Setup, with_evaluation: bool) -> None:
     with serving(subject.folder, *flags) as server:
         print(f"  the server is ready in {time.perf_counter() - start:.1f} s")
         with peer.running(subject, device, precision, settings) as theirs:
-            compare_files(setup, server, theirs, batch)
-            if with_evaluation:
-                compare_evaluations(setup, server, theirs, batch)
+            if evaluation_size:
+                compare_evaluations(setup, server, theirs, batch, evaluation_size)
+                return
+            compare_files(
+                setup, server, theirs, batch, peer_memory(setup, settings, batch)
+            )
         compare_singles(setup, server)

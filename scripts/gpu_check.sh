@@ -28,7 +28,7 @@ gpu_check() {
   else
     configure $folder
   fi
-  build_targets $folder tokendrop tokendrop-server tokendrop-train many-clients \
+  build_targets $folder tokendrop tokendrop-server tokendrop-train many-clients machine-peak \
     cuda_test model_test train_test
   use_python
   export TOKENDROP_BIN=$root/$folder/bin

@@ -13,7 +13,7 @@ LOGS = FOLDER / "logs"
 PROGRAMS = ["tokendrop", "tokendrop-server", "tokendrop-train"]
 TARGETS = {
     "check": [*PROGRAMS, "cuda_test", "model_test", "train_test"],
-    "bench": [*PROGRAMS, "many-clients", "print-batches"],
+    "bench": [*PROGRAMS, "machine-peak", "many-clients", "print-batches"],
 }
 AN_HOUR = 3600
 
