@@ -6,6 +6,7 @@ import subprocess
 
 import peft
 import pytest
+from safetensors.numpy import load_file
 
 from testing.support import prompted_oracle as oracle
 from testing.support.programs import (
@@ -82,6 +83,18 @@ def test_a_published_model_resumes_bit_for_bit_too(tmp_path):
         run("tokendrop-train", "harden", *flags, *more)
     whole, parts = (tmp_path / name / WEIGHTS for name in ("whole", "parts"))
     assert whole.read_bytes() == parts.read_bytes()
+
+
+def test_the_strength_scales_the_result_and_not_the_training(tmp_path):
+    def factors(name, *flags):
+        harden("--max-steps", 3, "--output", tmp_path / name, *flags)
+        return load_file(tmp_path / name / WEIGHTS)
+
+    whole = factors("whole", "--lora-strength", 1)
+    for name, usual in factors("usual").items():
+        share = 0.7 if "lora_B" in name else 1
+        assert usual.any()
+        assert usual == pytest.approx(share * whole[name], rel=1e-5)
 
 
 def test_spent_minutes_stay_spent_and_more_go_on(tmp_path):
