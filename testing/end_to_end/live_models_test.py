@@ -41,7 +41,7 @@ def test_languages_choose_the_model(tmp_path):
             "/translate", {"q": DOG, "source": "en", "target": "de"}
         ).json == {"translatedText": HUND}
         assert "Hund" in tokendrop(
-            "translate", "--server", web.address, "--target-lang", "cy", DOG
+            "translate", "--server", web.address, "--target-lang", "cy", stdin=DOG
         )
 
 

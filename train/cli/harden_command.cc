@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* kFooter = R"(Examples:
   tokendrop-train harden t5-small --source text.en --target-lang de --output robust
-  tokendrop translate --model t5-small --adapter robust --target-lang de "idk wat u mean"
+  tokendrop translate --model t5-small --adapter robust --target-lang de --input posts.en
 
 The same command, run again, resumes; with more --minutes, it goes on.)";
 
