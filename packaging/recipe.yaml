@@ -1,6 +1,7 @@
 # rattler-build build --recipe packaging/recipe.yaml --output-dir OUTSIDE_THE_CHECKOUT
 context:
   version: 0.1.0
+  cuda: ${{ torch_build != 'cpu_mkl' }}
 
 recipe:
   name: tokendrop
@@ -10,8 +11,9 @@ source:
   path: ..
 
 outputs:
+  # With `--variant-config packaging/cuda.yaml` it is the package for GPUs.
   - package:
-      name: tokendrop
+      name: ${{ 'tokendrop-cuda' if cuda else 'tokendrop' }}
     build:
       script:
         - cmake -G Ninja -S . -B build-package $CMAKE_ARGS -DCMAKE_PREFIX_PATH=$PREFIX
@@ -25,9 +27,11 @@ outputs:
         - ${{ stdlib('c') }}
         - cmake 4.4.*
         - ninja 1.13.*
+        - if: cuda
+          then: [cuda-nvcc 12.9.*]
       # The libraries of environment.yml.
       host:
-        - libtorch 2.10.0.* cpu_mkl*
+        - libtorch 2.10.0.* ${{ torch_build }}*
         - libgrpc 1.80.0.*
         - libprotobuf 6.33.5.*
         - libsentencepiece 0.2.1.*
@@ -47,6 +51,14 @@ outputs:
         - tomlplusplus 3.3.0.*
         - prometheus-cpp 1.3.0.*
         - mpich 5.0.*
+        - if: cuda
+          then: [cuda-version 12.9.*, cuda-libraries-dev, cuda-nvtx-dev, nccl]
+      # LibTorch's own package pins only its version, and a solver prefers CUDA.
+      run:
+        - libtorch 2.10.0.* ${{ torch_build }}*
+      # The two hold the same files.
+      run_constraints:
+        - ${{ 'tokendrop' if cuda else 'tokendrop-cuda' }} <0.0a0
     tests:
       - script:
           - tokendrop --version
@@ -63,6 +75,7 @@ outputs:
   - package:
       name: tokendrop-examples
     build:
+      skip: cuda
       noarch: generic
       script:
         - mkdir -p $PREFIX/share/tokendrop

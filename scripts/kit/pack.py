@@ -2,14 +2,17 @@
 
 import argparse
 import json
+import lzma
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 # Those of environment.yml that the programs and unit tests link, and what their
@@ -49,14 +52,30 @@ WANTED = re.compile(
 # A CMake package fails if a library is missing, but these are never linked.
 UNUSED = re.compile(
     r"lib/lib(grpc(\+\+)?_(unsecure|authorization_provider)|icu(io|test|tu)"
-    r"|atomic|itm|quadmath)\."
+    r"|hwy_(contrib|test)|atomic|itm|quadmath)\."
 )
+# Most of the kit is machine code, and the peer repeats itself far apart.
+FILTERS = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "dict_size": 192 << 20}]
 DATA = [
     "multi30k/train",
     "multi30k/test2016",
     "wmt16-enro/newsdev2016",
     "wmt16-enro/newstest2016",
 ]
+
+
+def blank_unused_locale_data(library: Path) -> None:
+    """Zeros ICU's collations, time zones, currencies and units."""
+    data = bytearray(library.read_bytes())
+    header = data.index(b"CmnD") - 12
+    table = header + struct.unpack_from("<H", data, header)[0]
+    [count] = struct.unpack_from("<I", data, table)
+    entries = struct.iter_unpack("<II", data[table + 4 : table + 4 + 8 * count])
+    unused = re.compile(rb"icudt\w+/(coll|curr|rbnf|unit|zone)/")
+    for (name, start), (_, end) in pairwise(entries):
+        if unused.match(data, table + name):
+            data[table + start : table + end] = bytes(end - start)
+    library.write_bytes(data)
 
 
 def copy_libraries(toolchain: Path, prefix: Path) -> None:
@@ -73,6 +92,8 @@ def copy_libraries(toolchain: Path, prefix: Path) -> None:
         elif copy.read_bytes().startswith(b"\x7fELF"):
             strip = toolchain / "bin/x86_64-conda-linux-gnu-strip"
             subprocess.run([strip, "--strip-unneeded", copy], check=True)
+            if copy.name.startswith("libicudata."):
+                blank_unused_locale_data(copy)
     for config in prefix.glob("lib/cmake/*/*.cmake"):
         text = config.read_text()
         text = text.replace(str(toolchain), "${CMAKE_CURRENT_LIST_DIR}/../../..")
@@ -123,7 +144,10 @@ def main() -> None:
                 copy_data(args.caller / args.data, kit / "data")
             copy_libraries(args.toolchain.resolve(), kit / "prefix")
             copy_peer(kit / "peer", args.python_version)
-            with tarfile.open(archive, "w:xz") as packed:
+            with (
+                lzma.open(archive, "w", filters=FILTERS) as stream,
+                tarfile.open(fileobj=stream, mode="w") as packed,
+            ):
                 packed.add(kit, "kit")
             archive.replace(file)
     except (OSError, subprocess.CalledProcessError) as error:

@@ -65,7 +65,16 @@ def test_an_installed_prefix_stands_alone_and_has_a_cmake_package(tmp_path):
 def test_the_recipe_pins_what_the_environment_pins():
     recipe = yaml.safe_load((ROOT / "packaging/recipe.yaml").read_text())
     script = "root=.; source scripts/install.sh; library_specs environment.yml"
-    host = recipe["outputs"][0]["requirements"]["host"]
+    needs = recipe["outputs"][0]["requirements"]
+    assert needs["run"] == needs["host"][:1]
+    [build] = yaml.safe_load((ROOT / "packaging/variants.yaml").read_text())[
+        "torch_build"
+    ]
+    host = [
+        pin.replace("${{ torch_build }}", build)
+        for pin in needs["host"]
+        if isinstance(pin, str)
+    ]
     assert [pin.replace(".*", "").replace(" ", "=") for pin in host] == output(
         "bash", "-c", script, cwd=ROOT
     ).split()
