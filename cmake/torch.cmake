@@ -11,6 +11,9 @@ endif()
 
 if(TARGET torch_cuda)
   enable_language(CUDA)
+  # Debian 12's CMake does not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   find_package(CUDAToolkit REQUIRED)
 endif()
 
