@@ -10,7 +10,7 @@
 #include "model/transformer/config.h"
 #include "model/transformer/tensor_table.h"
 #include "model/weights/host_tensor.h"
-#include "train/data/token_drop.h"
+#include "train/data/training_batch.h"
 #include "train/learner/loss_options.h"
 #include "train/learner/low_rank.h"
 #include "train/ranks/ranks.h"

@@ -7,7 +7,7 @@
 
 #include "model/backends/aten/tensors.h"
 #include "model/transformer/config.h"
-#include "train/data/token_drop.h"
+#include "train/data/training_batch.h"
 #include "train/kernels/trained_weights.h"
 #include "train/learner/loss_options.h"
 

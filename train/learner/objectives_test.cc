@@ -6,6 +6,7 @@
 #include "model/transformer/transformer.h"
 #include "testing/support/test_device.h"
 #include "testing/support/tiny_model.h"
+#include "train/data/token_drop.h"
 #include "train/learner/learner.h"
 
 namespace tokendrop {
