@@ -158,6 +158,11 @@ bool IsBlank(char32_t c) {
 
 bool IsBlank(std::string_view text) { return TrimBlank(text).empty(); }
 
+size_t StartOfCharacter(std::string_view text, size_t at) {
+  while (at > 0 && at < text.size() && U8_IS_TRAIL(text[at])) --at;
+  return at;
+}
+
 std::string_view TrimBlank(std::string_view text) {
   while (!text.empty()) {
     size_t end = 0;
@@ -165,8 +170,7 @@ std::string_view TrimBlank(std::string_view text) {
     text.remove_prefix(end);
   }
   while (!text.empty()) {
-    size_t begin = text.size() - 1;
-    while (begin > 0 && U8_IS_TRAIL(text[begin])) --begin;
+    const size_t begin = StartOfCharacter(text, text.size() - 1);
     size_t end = begin;
     const auto last = static_cast<char32_t>(ReadCharacter(text, end));
     if (!IsBlank(last) || end < text.size()) break;

@@ -19,6 +19,9 @@ void AppendUtf8(char32_t c, std::string& text);
 char32_t FirstCharacter(std::string_view text);
 char32_t LastCharacter(std::string_view text);
 
+// The offset of the character that holds byte `at`, or `at` if that is the end.
+size_t StartOfCharacter(std::string_view text, size_t at);
+
 // Takes the first character off `text`, which must not be empty.
 char32_t TakeCharacter(std::string_view& text);
 

@@ -17,11 +17,6 @@
 namespace tokendrop {
 namespace {
 
-size_t StartOfCharacter(std::string_view text, size_t at) {
-  while (at < text.size() && (text[at] & 0xc0) == 0x80) --at;
-  return at;
-}
-
 // Where to cut `part` in two: at the space nearest its middle, failing that at
 // such a word boundary, and inside one huge word between two characters.
 size_t CutPoint(std::string_view part) {

@@ -21,9 +21,8 @@ namespace {
 // The word around the character from `begin` to `end`.
 Span WordAround(std::string_view text, size_t begin, size_t end,
                 size_t earliest) {
-  while (begin > earliest && IsInWord(LastCharacter(text.substr(0, begin)))) {
-    for (--begin; (text[begin] & 0xc0) == 0x80;) --begin;
-  }
+  while (begin > earliest && IsInWord(LastCharacter(text.substr(0, begin))))
+    begin = StartOfCharacter(text, begin - 1);
   for (std::string_view rest = text.substr(end);
        !rest.empty() && IsInWord(TakeCharacter(rest));)
     end = OffsetOf(rest, text);
