@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
+#include "core/advice.h"
 #include "core/os/files.h"
 #include "core/status.h"
 #include "proto/address.h"
@@ -155,10 +156,8 @@ absl::Status Channel::Call(
 }
 
 absl::Status Channel::Explain(const absl::Status& status) const {
-  if (absl::IsUnauthenticated(status)) {
-    return {status.code(), absl::StrCat(target_, ": ", status.message(),
-                                        "; see --token-file")};
-  }
+  if (absl::IsUnauthenticated(status))
+    return WithAdvice(About(target_, status), "see --token-file");
   if (!absl::IsUnavailable(status)) return status;
   const auto says = [&](std::string_view words) {
     return absl::StrContainsIgnoreCase(status.message(), words);
@@ -168,6 +167,7 @@ absl::Status Channel::Explain(const absl::Status& status) const {
       !has_answered_ && (says("closed") || says("reset") ||
                          says("broken pipe") || says("end of TCP"));
   std::string cause(status.message());
+  std::string_view advice;
   if (says("refused") || says("no such file")) {
     cause = "nothing listens there; is tokendrop-server running?";
   } else if (FellSilent(status)) {
@@ -180,21 +180,25 @@ absl::Status Channel::Explain(const absl::Status& status) const {
         "machine's clock";
   } else if (says("certificate verify failed") ||
              says("CERTIFICATE_VERIFY_FAILED")) {
-    cause = "its certificate is not trusted; give its authority with --tls-ca";
+    cause = "its certificate is not trusted";
+    advice = "give its authority with --tls-ca";
   } else if (says("hostname verification") || says("not in peer certificate")) {
     cause = "its certificate is for another host name";
   } else if (says("wrong version number") || says("WRONG_VERSION_NUMBER")) {
-    cause = "it speaks plaintext, not TLS; leave out the --tls flags";
+    cause = "it speaks plaintext, not TLS";
+    advice = "leave out the --tls flags";
   } else if (hung_up && !tls) {
-    cause =
-        "it hung up on plaintext, as a TLS server does; use --tls-ca or --tls";
+    cause = "it hung up on plaintext, as a TLS server does";
+    advice = "use --tls-ca or --tls";
   } else if (tls && (hung_up || says("alert"))) {
-    cause = options_.tls_certificate.empty()
-                ? "it needs a client certificate; use --tls-cert and --tls-key"
-                : "it did not accept the client certificate of --tls-cert";
+    const bool sent = !options_.tls_certificate.empty();
+    cause = sent ? "it did not accept the client certificate"
+                 : "it needs a client certificate";
+    advice = sent ? "check --tls-cert" : "use --tls-cert and --tls-key";
   }
-  return absl::UnavailableError(
-      absl::StrCat("cannot reach ", target_, ": ", cause));
+  return WithAdvice(absl::UnavailableError(
+                        absl::StrCat("cannot reach ", target_, ": ", cause)),
+                    advice);
 }
 
 }  // namespace tokendrop

@@ -6,6 +6,7 @@
 #include "absl/strings/cord.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "core/advice.h"
 #include "core/cli/config_file.h"
 #include "core/os/progress.h"
 
@@ -99,7 +100,7 @@ int RunProgram(const char* name, int argc, char** argv,
   } catch (const std::exception& error) {
     status = absl::InternalError(error.what());
   }
-  if (!status.ok()) Note(absl::StrCat(name, ": ", status.message()));
+  if (!status.ok()) Note(absl::StrCat(name, ": ", MessageWithAdvice(status)));
   return ExitCode(status);
 }
 

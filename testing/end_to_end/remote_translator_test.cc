@@ -1,6 +1,7 @@
 // The client library against a real server in this process.
 
 #include "client/connection.h"
+#include "core/advice.h"
 #include "eval/robustness.h"
 #include "server/api.h"
 #include "server/grpc/rpc_server.h"
@@ -49,6 +50,14 @@ TEST_F(RemoteTest, NoisyEvalCountsAsALocalRunDoes) {
   model.hash = "other weights";
   EXPECT_ERROR(connection_->NoisyEval(model, chunk, options, true, {}),
                "replicas differ");
+}
+
+TEST_F(RemoteTest, AnErrorKeepsFlagsOutOfItsMessage) {
+  const absl::Status status =
+      Connection::Open(server_->bound().address, {.tls = true}).status();
+  EXPECT_ERROR(status, "cannot reach");
+  EXPECT_THAT(status.message(), ::testing::Not(::testing::HasSubstr("--")));
+  EXPECT_THAT(MessageWithAdvice(status), ::testing::HasSubstr("--tls"));
 }
 
 }  // namespace
