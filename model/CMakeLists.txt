@@ -32,7 +32,7 @@ endif()
 
 tokendrop_test(model_test
   SOURCES
-    backends/aten/aten_decoders_test.cc backends/cpu/kernels_test.cc
+    backends/aten/aten_decoders_test.cc
     checkpoint/checkpoint_test.cc search/beam_test.cc
     search/search_batch_test.cc text_batch_test.cc text_handling_test.cc
     transformer/transformer_test.cc vocabulary/tokenizer_test.cc

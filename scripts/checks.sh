@@ -79,6 +79,9 @@ sanitize() {
     TSAN_OPTIONS=suppressions=$root/testing/support/tsan.supp \
       "$folder/server/scheduler_test" --gtest_brief=1
   done
+  say "the vector kernels, with -fsanitize=address,undefined"
+  build_targets build-address vector_kernels_test
+  build-address/testing/vector_kernels_test --gtest_brief=1
 }
 
 # Makes Clang use the environment's C and C++ libraries, as its GCC does.

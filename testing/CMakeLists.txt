@@ -7,6 +7,14 @@ tokendrop_test(remote_translator_test
   SOURCES end_to_end/remote_translator_test.cc
   LIBRARIES tokendrop_client tokendrop_grpc_server)
 
+# Apart from the rest, so that `./run sanitize` has little to build.
+tokendrop_test(vector_kernels_test
+  SOURCES
+    ../model/backends/cpu/kernels_test.cc
+    ../train/kernels/simd_training_dense_test.cc
+  LIBRARIES
+    hwy::hwy tokendrop_aten tokendrop_cpu tokendrop_train_simd ${TORCH_LIBRARIES})
+
 if(TOKENDROP_TESTS)
   tokendrop_library(tokendrop_emulated_card
     SOURCES support/emulated_block.cc support/emulated_card.cc
