@@ -71,13 +71,18 @@ def compare_files(
     subject = setup.subject
     whole = partial(translate, server.stub(), subject, subject.sources)
     counts, memory = counting(server, whole), megabytes(server.pid)
-    (ours, together), (other, outputs), (clients, alone), (pruned, narrow) = take_turns(
+    (ours, together), (other, outputs) = take_turns(
         setup.rounds,
         timed(whole),
         partial(theirs.call, "translate", texts=subject.sources, batch=batch),
+    )
+    # These two are only compared with our own file, which is timed between them.
+    (clients, alone), (beside, _), (pruned, narrow) = take_turns(
+        1,
         partial(
             server.translate_as_clients, subject.sources, subject.max_length, CLIENTS
         ),
+        timed(whole),
         timed(partial(whole, beam_margin=MARGIN)),
     )
     texts = [text for text, _ in together]
@@ -91,11 +96,11 @@ def compare_files(
         f"times; {same} outputs are equal"
     )
     print(
-        f"  {CLIENTS} clients reach {ours / clients:.0%} of the file's throughput; "
+        f"  {CLIENTS} clients reach {beside / clients:.0%} of the file's throughput; "
         f"texts and scores {'are equal' if alone == together else 'differ'}"
     )
     narrowed = describe(subject, pruned, [text for text, _ in narrow])
-    print(f"  margin {MARGIN}    {narrowed}, {other / pruned:.2f} times")
+    print(f"  margin {MARGIN}    {narrowed}, {beside / pruned:.2f} times our speed")
     print(
         " ", describe_floor(subject.folder, setup.device, setup.precision, counts, ours)
     )
