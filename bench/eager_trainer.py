@@ -161,7 +161,7 @@ def main() -> None:
             if isinstance(ids, dict)
             else torch.tensor(ids, device=args.device).long()
             for key, ids in json.loads(line).items()
-            if key != "clean_sources"  # Empty, as this model has no teacher.
+            if key != "clean_sources"  # This model has no teacher.
         }
         start = time.perf_counter()
         adam.param_groups[0]["lr"] = step * model.preset.rate_a_step

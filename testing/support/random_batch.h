@@ -19,11 +19,15 @@ inline TrainingBatch RandomBatch(const ModelConfig& config, int pairs,
     ids.push_back(kTinySpecial.end);
     return ids;
   };
-  TrainingBatch batch;
+  const TokenRules rules{.kept = {kTinySpecial.end}, .banned = {0, 1, 2, 3}};
+  TrainingBatch batch{.source_rules = rules, .target_rules = rules};
   for (int i = 0; i < pairs; ++i) {
     const std::vector<TokenId> source = sentence(config.source_vocabulary_size);
     batch.Add(source, sentence(config.target_vocabulary_size));
+    batch.seeds.push_back(seed + i);
   }
+  batch.clean_sources = batch.sources;
+  batch.clean_inputs = batch.inputs;
   DropTokens({}, kTinySpecial, kTinySpecial, random, batch);
   return batch;
 }

@@ -11,7 +11,7 @@ namespace tokendrop {
 namespace {
 
 // Keys of the random streams, beside the seed and the epoch or step.
-enum Stream : uint8_t { kBatches, kTokenDrop, kDropout, kTextNoise };
+enum Stream : uint8_t { kBatches, kTokenDrop, kDropout, kTextNoise, kPairSeed };
 
 Random StreamFor(uint64_t seed, Stream stream, int64_t index) {
   return Random::For({seed, stream, static_cast<uint64_t>(index)});
@@ -46,6 +46,18 @@ std::vector<TokenId> Shortlist(std::vector<TokenId> ids,
   std::ranges::sort(ids);
   ids.erase(std::ranges::unique(ids).begin(), ids.end());
   return ids;
+}
+
+TokenRules RulesOf(const Tokenizer& vocabulary) {
+  const absl::Span<const TokenId> tags = vocabulary.language_tags();
+  TokenRules rules{.kept = {tags.begin(), tags.end()}};
+  rules.kept.push_back(vocabulary.special().end);
+  std::ranges::sort(rules.kept);
+  rules.banned = rules.kept;
+  for (const TokenId id : vocabulary.special().Banned()) {
+    if (id >= 0) rules.banned.push_back(id);
+  }
+  return rules;
 }
 
 }  // namespace
@@ -103,9 +115,11 @@ Batches::Batches(Corpus corpus, BatchOptions options)
 TrainingBatch Batches::At(int64_t step) {
   const int64_t before = step - 1;
   if (before / per_epoch() != epoch_) DealEpoch(before / per_epoch());
-  TrainingBatch batch;
+  TrainingBatch batch{.source_rules = RulesOf(*options_.vocabularies.source),
+                      .target_rules = RulesOf(*options_.vocabularies.target)};
   for (const int pair : dealt_[before % per_epoch()])
     AddPair(pair, step, batch);
+  batch.clean_inputs = batch.inputs;
   if (options_.for_teacher)
     batch.shortlist = Shortlist(common_targets_, batch, options_.vocabularies);
   Random random = StreamFor(options_.seed, kTokenDrop, before);
@@ -118,15 +132,18 @@ TrainingBatch Batches::At(int64_t step) {
 
 void Batches::AddPair(int pair, int64_t step, TrainingBatch& batch) const {
   const absl::Span<const TokenId> clean = corpus_.source(pair);
-  Random random =
-      Random::For({options_.seed, kTextNoise, static_cast<uint64_t>(step),
-                   static_cast<uint64_t>(pair)});
+  const auto random_for = [&](Stream stream) {
+    return Random::For({options_.seed, stream, static_cast<uint64_t>(step),
+                        static_cast<uint64_t>(pair)});
+  };
+  Random random = random_for(kTextNoise);
   const std::vector<TokenId> noisy =
       options_.noise.levels.empty()
           ? std::vector(clean.begin(), clean.end())
           : noise_.Apply(clean, options_.max_length, random);
   batch.Add(noisy, corpus_.target(pair), options_.start_token);
-  if (options_.for_teacher) batch.clean_sources.Add(clean);
+  batch.clean_sources.Add(clean);
+  batch.seeds.push_back(random_for(kPairSeed).Next());
 }
 
 uint64_t Batches::DropoutSeed(int64_t step) const {

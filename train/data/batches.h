@@ -32,7 +32,7 @@ struct BatchOptions {
   TextNoiseOptions noise;
   std::string source_language;  // For repairs. Empty if unknown.
   int max_length = 0;           // Of a noisy source.
-  bool for_teacher = false;     // Fills in what TrainingBatch has for one.
+  bool for_teacher = false;     // Gives each batch a shortlist.
 };
 
 // The batches of a run, with their text noise and their tokens dropped. Each

@@ -1,7 +1,6 @@
 #include "train/data/training_batch.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace tokendrop {
 namespace {
@@ -12,6 +11,16 @@ Sequences WithPrefix(const std::vector<TokenId>& prefix,
   for (int i = 0; i < sequences.size(); ++i) {
     longer.ids.insert(longer.ids.end(), prefix.begin(), prefix.end());
     longer.Add(sequences[i]);
+  }
+  return longer;
+}
+
+// Puts `first` after each sequence's start token.
+Sequences WithFirst(TokenId first, const Sequences& inputs) {
+  Sequences longer;
+  for (int i = 0; i < inputs.size(); ++i) {
+    longer.ids.insert(longer.ids.end(), {inputs[i][0], first});
+    longer.Add(inputs[i].subspan(1));
   }
   return longer;
 }
@@ -35,16 +44,12 @@ void TrainingBatch::Prepend(const PromptIds& prompt) {
   }
   sources = WithPrefix(prefix, sources);
   clean_sources = WithPrefix(prefix, clean_sources);
+  source_rules.leading = static_cast<int>(prefix.size());
   if (first < 0) return;
-  const Sequences old_inputs = std::exchange(inputs, {});
-  const std::vector<TokenId> old_labels = std::exchange(labels, {});
-  for (int i = 0; i < old_inputs.size(); ++i) {
-    inputs.ids.insert(inputs.ids.end(), {old_inputs[i][0], first});
-    inputs.Add(old_inputs[i].subspan(1));
-    labels.push_back(first);
-    labels.insert(labels.end(), old_labels.begin() + old_inputs.offsets[i],
-                  old_labels.begin() + old_inputs.offsets[i + 1]);
-  }
+  labels = WithPrefix({first}, {labels, inputs.offsets}).ids;
+  inputs = WithFirst(first, inputs);
+  clean_inputs = WithFirst(first, clean_inputs);
+  target_rules.leading = 1;
 }
 
 int TrainingBatch::Longest() const {
@@ -66,11 +71,15 @@ TrainingBatch TrainingBatch::Part(int index, int count) const {
   };
   const int64_t first = first_pair(index);
   const int64_t end = first_pair(index + 1);
-  TrainingBatch part{.shortlist = shortlist};
+  TrainingBatch part{.source_rules = source_rules,
+                     .target_rules = target_rules,
+                     .shortlist = shortlist};
   for (int64_t pair = first; pair < end; ++pair) {
     part.sources.Add(sources[pair]);
     part.inputs.Add(inputs[pair]);
     if (clean_sources.size() > 0) part.clean_sources.Add(clean_sources[pair]);
+    if (clean_inputs.size() > 0) part.clean_inputs.Add(clean_inputs[pair]);
+    if (!seeds.empty()) part.seeds.push_back(seeds[pair]);
   }
   part.labels.assign(labels.begin() + inputs.offsets[first],
                      labels.begin() + inputs.offsets[end]);

@@ -10,6 +10,13 @@
 
 namespace tokendrop {
 
+// What no corruption of one side may do.
+struct TokenRules {
+  int leading = 0;              // So many tokens of each sentence are a prompt.
+  std::vector<TokenId> kept;    // Sorted. They are never replaced.
+  std::vector<TokenId> banned;  // They never replace another.
+};
+
 // Sentence pairs as the model is trained on them.
 struct TrainingBatch {
   Sequences sources;            // Each with its end token.
@@ -20,9 +27,17 @@ struct TrainingBatch {
   std::vector<int32_t> dropped_rows;
   std::vector<TokenId> dropped_ids;
 
-  // For a teacher, and else empty: the sources before any noise or drop, and
-  // the target pieces over which predictions are compared.
+  // `sources` and `inputs` before any noise or drop. The rest is for training
+  // alone, and empty in validation.
   Sequences clean_sources;
+  Sequences clean_inputs;
+
+  // For corruptions that the model takes part in. Each pair has a seed.
+  std::vector<uint64_t> seeds;
+  TokenRules source_rules;
+  TokenRules target_rules;
+
+  // For a teacher: the target pieces over which predictions are compared.
   std::vector<TokenId> shortlist;
 
   // Both sentences include their end token.

@@ -54,7 +54,9 @@ TEST_F(LearnerTest, TheLossIsPerTargetToken) {
   options_.loss = {.label_smoothing = 0};
   Step({});
   const StepResult once = result_;
-  TrainingBatch twice = batch_;
+  TrainingBatch twice{.sources = batch_.sources,
+                      .inputs = batch_.inputs,
+                      .labels = batch_.labels};
   for (int i = 0; i < batch_.sources.size(); ++i) {
     twice.sources.Add(batch_.sources[i]);
     twice.inputs.Add(batch_.inputs[i]);
