@@ -49,12 +49,32 @@ Flags AddDropFlags(CLI::App& app, Recipe& recipe) {
                      "Share of source tokens dropped"),
       app.add_option("--drop-share", recipe.drop.share,
                      "Share of the sources that have any dropped"),
+      AddEnumFlag(app, "--drop-by", loss.drop_by, kDropByNames,
+                  "importance prefers the source tokens that the translation "
+                  "depends on most, at the same rate"),
       app.add_option("--target-drop", recipe.drop.target_rate,
                      "Share of the decoder's input tokens dropped"),
       app.add_option("--rtd-weight", loss.rtd_weight,
                      "Weight of Replaced Token Detection; 0 turns it off"),
       app.add_option("--dtp-weight", loss.dtp_weight,
                      "Weight of Dropped Token Prediction; 0 turns it off")};
+}
+
+Flags AddSecondPassFlags(CLI::App& app, Recipe& recipe) {
+  LossOptions& loss = recipe.learner.loss;
+  CLI::Option* adversarial =
+      app.add_flag("--adversarial", loss.adversary.on,
+                   "Also train on pairs whose words an adversary replaces");
+  return {app.add_option("--consistency-weight", loss.consistency_weight,
+                         "Also train on the uncorrupted batch, and weigh the "
+                         "divergence of the two predictions by this"),
+          adversarial,
+          app.add_option("--adversarial-source", loss.adversary.source_share,
+                         "Share of the source tokens that it replaces")
+              ->needs(adversarial),
+          app.add_option("--adversarial-target", loss.adversary.target_share,
+                         "Share of the decoder's input tokens that it replaces")
+              ->needs(adversarial)};
 }
 
 Flags AddShareFlags(CLI::App& app, Recipe& recipe) {
@@ -143,6 +163,9 @@ Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
                          "Dropout on embeddings and sublayer outputs"),
           app.add_option("--clip-norm", recipe.learner.clip_norm,
                          "Largest gradient norm; 0 does not clip"),
+          app.add_option("--ema", recipe.learner.average_decay,
+                         "Validate and save a moving average of the weights, "
+                         "with this decay, such as 0.999; 0 does not"),
           app.add_option("--max-length", recipe.max_length,
                          "Skip pairs with more pieces on a side"),
           app.add_option("--seed", recipe.seed, "Decides all randomness")};
@@ -213,6 +236,7 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   AddGroup(app, *recipe, "Model", AddModelFlags, flags);
   for (CLI::Option* flag : flags) flag->excludes(init_flag);
   const auto read_noise = AddSharedFlags(app, *recipe, flags);
+  AddGroup(app, *recipe, "A second pass", AddSecondPassFlags, flags);
   AddGroup(app, *recipe, "Optimiser", AddSupervisionFlags, flags);
   for (const char* flag : {"--lora-layers", "--lora-strength", "--merge"})
     app.get_option(flag)->needs("--lora-rank");

@@ -8,11 +8,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <optional>
 #include <utility>
 
 #include "core/status.h"
 #include "model/backends/aten/tensors.h"
 #include "train/kernels/arithmetic.h"
+#include "train/learner/language_model.h"
 #include "train/learner/objectives.h"
 
 namespace tokendrop {
@@ -77,6 +80,8 @@ class TorchLearner final : public Learner {
         loss_scale_(state.loss_scale) {
     for (const auto& [name, weight] : weights_.named)
       weight.set_requires_grad(true).mutable_grad() = sums_.named.at(name);
+    if (options.average_decay > 0)
+      averages_.emplace(state.result(), weights_.all.device());
     if (frozen != nullptr) {
       frozen_ = std::make_unique<FrozenModel>(
           *frozen, AdapterScales(*frozen, state.weights),
@@ -109,11 +114,12 @@ class TorchLearner final : public Learner {
       const c10::NoGradGuard no_gradients;
       const LossOptions plain{
           .label_smoothing = 0, .rtd_weight = 0, .dtp_weight = 0};
+      const Tensors& weights = averages_ ? averages_->named : weights_.named;
       double sum = 0;
       for (int i = 0; i < parts(); ++i) {
         const TrainingBatch part = batch.Part(i, parts());
         if (part.labels.empty()) continue;
-        sum += Forward(part, plain, {}).translation.item<double>();
+        sum += Forward(weights, part, plain, {}).translation.item<double>();
       }
       return sum / static_cast<double>(batch.labels.size());
     });
@@ -121,23 +127,25 @@ class TorchLearner final : public Learner {
 
   absl::StatusOr<LearnerState> State() const override {
     return CatchTorch([&]() -> absl::StatusOr<LearnerState> {
-      return LearnerState{.weights = weights_.OnHost(),
-                          .first_moments = first_moments_.OnHost(),
-                          .second_moments = second_moments_.OnHost(),
-                          .updates = updates_,
-                          .loss_scale = loss_scale_};
+      return LearnerState{
+          .weights = weights_.OnHost(),
+          .first_moments = first_moments_.OnHost(),
+          .second_moments = second_moments_.OnHost(),
+          .averages = averages_ ? averages_->OnHost() : HostTensors(),
+          .updates = updates_,
+          .loss_scale = loss_scale_};
     });
   }
 
  private:
-  static constexpr int kLosses = 5;
+  static constexpr int kLosses = kLossNames.size();
 
   int parts() const { return ranks_->size() * placement_.accumulate; }
   bool scales() const { return placement_.precision == Precision::kFp16; }
   double scale() const { return scales() ? loss_scale_ : 1; }
 
-  Losses Forward(const TrainingBatch& batch, const LossOptions& loss,
-                 PassOptions pass) const {
+  Losses Forward(const Tensors& weights, const TrainingBatch& batch,
+                 const LossOptions& loss, PassOptions pass) const {
     pass.fused =
         placement_.device.is_cpu() && placement_.precision != Precision::kFp16;
     pass.bf16 = placement_.precision == Precision::kBf16;
@@ -145,7 +153,7 @@ class TorchLearner final : public Learner {
     const MixedPrecision mixed(placement_.device, pass.fused
                                                       ? Precision::kFp32
                                                       : placement_.precision);
-    return ComputeLosses(config_, weights_.named, batch, loss, pass);
+    return ComputeLosses(config_, weights, batch, loss, pass);
   }
 
   // Every part is divided by the tokens of the whole batch, so that plain sums
@@ -158,29 +166,26 @@ class TorchLearner final : public Learner {
       const int index = ranks_->rank() * placement_.accumulate + pass;
       const TrainingBatch part = batch.Part(index, parts());
       if (part.labels.empty()) continue;
-      const Losses losses = Forward(
-          part, options_.loss,
+      Losses losses = Forward(
+          weights_.named, part, options_.loss,
           {.dropout = options_.dropout,
            .seed = Random::For({seed, static_cast<uint64_t>(index)}).Next()});
       losses.total.mul(scale() / tokens).backward();
       const c10::NoGradGuard no_gradients;
-      losses_.add_(at::stack({losses.total, losses.translation, losses.rtd,
-                              losses.dtp, losses.prediction}),
-                   1 / tokens);
+      std::vector<at::Tensor> terms;
+      for (const at::Tensor* term : losses.All()) terms.push_back(*term);
+      losses_.add_(at::stack(terms), 1 / tokens);
     }
     TD_RETURN_IF_ERROR(ranks_->Sum(sums_.all.data_ptr<float>(),
                                    sums_.all.numel(), placement_.device));
     const std::vector<float> losses = ToHost(losses_).values;
     const double norm =
         std::sqrt(gradients_.dot(gradients_).item<double>()) / scale();
-    return StepResult{
-        .loss = losses[0],
-        .translation_loss = losses[1],
-        .rtd_loss = losses[2],
-        .dtp_loss = losses[3],
-        .prediction_loss = losses[4],
+    StepResult result{
         .gradient_norm = norm,
         .skipped = !std::isfinite(losses[0]) || !std::isfinite(norm)};
+    for (int i = 0; i < kLosses; ++i) *result.losses.All()[i] = losses[i];
+    return result;
   }
 
   void Update(double gradient_norm, double learning_rate) {
@@ -196,6 +201,13 @@ class TorchLearner final : public Learner {
                      /*grad_scale=*/losses_.new_full({}, excess * scale()));
     if (scales() && updates_ % kScaleWindow == 0)
       loss_scale_ = std::min(2 * loss_scale_, kMostLossScale);
+    if (averages_) {
+      // Without the second bound, the random start would linger in the average.
+      const auto count = static_cast<double>(updates_);
+      const double kept =
+          std::min(options_.average_decay, (1 + count) / (10 + count));
+      averages_->all.lerp_(weights_.all, 1 - kept);
+    }
   }
 
   ModelConfig config_;
@@ -207,6 +219,7 @@ class TorchLearner final : public Learner {
   FlatTensors sums_;  // All that ranks add up: `gradients_`, then `losses_`.
   FlatTensors first_moments_;
   FlatTensors second_moments_;
+  std::optional<FlatTensors> averages_;
   at::Tensor gradients_;
   at::Tensor losses_;
   int64_t updates_;
@@ -216,17 +229,26 @@ class TorchLearner final : public Learner {
 }  // namespace
 
 std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config,
-                                           const AdapterShape& adapter) {
+                                           const AdapterShape& adapter,
+                                           bool language_models) {
   std::vector<TensorSpec> table =
       adapter.rank > 0 ? AdapterTable(config, adapter) : TensorTable(config);
   table.push_back({kRtdWeight, {1, config.width}, Initializer::kXavier});
   table.push_back({kRtdBias, {1}});
+  if (language_models)
+    std::ranges::move(LanguageModelTable(config), std::back_inserter(table));
   return table;
 }
 
+bool IsOnlyForTraining(std::string_view name) {
+  return name.starts_with("rtd.") || name.starts_with("lm.");
+}
+
 LearnerState InitialState(const ModelConfig& config, uint64_t seed,
-                          HostTensors given, const AdapterShape& adapter) {
-  std::vector<TensorSpec> table = TrainedTensorTable(config, adapter);
+                          HostTensors given, const AdapterShape& adapter,
+                          bool language_models) {
+  std::vector<TensorSpec> table =
+      TrainedTensorTable(config, adapter, language_models);
   std::vector<TensorSpec> missing = table;
   std::erase_if(missing, [&](const TensorSpec& spec) {
     return given.contains(spec.name);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -12,28 +13,40 @@
 #include "model/weights/host_tensor.h"
 #include "train/data/training_batch.h"
 #include "train/learner/loss_options.h"
+#include "train/learner/loss_terms.h"
 #include "train/learner/low_rank.h"
 #include "train/ranks/ranks.h"
 
 namespace tokendrop {
 
-// The classifier of Replaced Token Detection, which checkpoints leave out.
+// The classifier of Replaced Token Detection.
 inline constexpr const char* kRtdWeight = "rtd.weight";
 inline constexpr const char* kRtdBias = "rtd.bias";
 
-// The model's tensors or else the adapter's, then the classifier's.
+// The model's tensors or else the adapter's, then the classifier's, then those
+// of an adversary's language models.
 std::vector<TensorSpec> TrainedTensorTable(const ModelConfig& config,
-                                           const AdapterShape& adapter = {});
+                                           const AdapterShape& adapter = {},
+                                           bool language_models = false);
+
+// Whether checkpoints leave out the tensor of this name.
+bool IsOnlyForTraining(std::string_view name);
 
 // Weights with Adam's averages for them.
 struct LearnerState {
   HostTensors weights;
   HostTensors first_moments;
   HostTensors second_moments;
+  HostTensors averages;  // Of the weights; empty if none is kept yet.
   int64_t updates = 0;
 
   // In fp16 the loss is multiplied by this, lest small gradients vanish.
   double loss_scale = 65536;
+
+  // The weights to validate and to save.
+  const HostTensors& result() const {
+    return averages.empty() ? weights : averages;
+  }
 
   bool operator==(const LearnerState&) const = default;
 };
@@ -41,7 +54,8 @@ struct LearnerState {
 // Draws the weights that are not among `given`.
 LearnerState InitialState(const ModelConfig& config, uint64_t seed,
                           HostTensors given = {},
-                          const AdapterShape& adapter = {});
+                          const AdapterShape& adapter = {},
+                          bool language_models = false);
 
 struct LearnerOptions {
   LossOptions loss;
@@ -51,6 +65,10 @@ struct LearnerOptions {
 
   // Gradients with a larger norm are scaled down to it. 0 never does.
   double clip_norm = 1;
+
+  // The share of a moving average of the weights that each update keeps. Early
+  // updates keep less. At 0 there is no average.
+  double average_decay = 0;
 };
 
 // Where and how steps are computed. None of it changes what is learnt, but for
@@ -68,13 +86,8 @@ struct Placement {
   Ranks* ranks = Ranks::Alone();  // They share every batch.
 };
 
-// Losses are per target token.
 struct StepResult {
-  double loss = 0;
-  double translation_loss = 0;
-  double rtd_loss = 0;
-  double dtp_loss = 0;
-  double prediction_loss = 0;
+  LossTerms<double> losses;  // Per target token.
   double gradient_norm = 0;
 
   // The loss or a gradient was not finite, so nothing was changed.
@@ -98,8 +111,8 @@ class Learner {
                                           double learning_rate,
                                           uint64_t seed) = 0;
 
-  // The labels' mean negative log-probability, without dropout or smoothing. It
-  // involves no other rank.
+  // The labels' mean negative log-probability, without dropout or smoothing, by
+  // LearnerState::result. It involves no other rank.
   virtual absl::StatusOr<double> CrossEntropy(const TrainingBatch& batch) = 0;
 
   virtual absl::StatusOr<LearnerState> State() const = 0;

@@ -42,12 +42,46 @@ class LearnerTest : public ::testing::Test {
 TEST_F(LearnerTest, AccumulatingGivesTheGradientsOfTheWholeBatch) {
   const LearnerState whole = Step({});
   const StepResult expected = result_;
-  ASSERT_GT(expected.dtp_loss, 0);
+  ASSERT_GT(expected.losses.dtp, 0);
   for (const int passes : {2, 5, 30}) {
     EXPECT_LT(Distance(Step({.accumulate = passes}), whole), 1e-5) << passes;
-    EXPECT_NEAR(result_.loss, expected.loss, 1e-5);
-    EXPECT_NEAR(result_.dtp_loss, expected.dtp_loss, 1e-5);
+    EXPECT_NEAR(result_.losses.total, expected.losses.total, 1e-5);
+    EXPECT_NEAR(result_.losses.dtp, expected.losses.dtp, 1e-5);
   }
+}
+
+TEST_F(LearnerTest, SoItDoesWhenTheModelChoosesWhatIsCorrupted) {
+  options_.loss = {.consistency_weight = 1,
+                   .drop_by = DropBy::kImportance,
+                   .adversary = {.on = true}};
+  start_ = InitialState(config_, 1, {}, {}, /*language_models=*/true);
+  const LearnerState whole = Step({});
+  EXPECT_LT(Distance(Step({.accumulate = 3}), whole), 1e-4);
+  for (const Precision precision : {Precision::kBf16, Precision::kFp16}) {
+    EXPECT_LT(Distance(Step({.precision = precision}), whole), 0.3);
+  }
+}
+
+TEST_F(LearnerTest, TheAverageFollowsTheWeightsAndIsWhatValidates) {
+  options_.average_decay = 0.2;
+  const std::string name = EmbeddingName(config_, "encoder");
+  // The first update keeps only 2/11 of the average.
+  for (const double kept : {2.0 / 11, 0.2}) {
+    const float before = start_.result().at(name).values[100];
+    start_ = Step({});
+    EXPECT_NEAR(start_.averages[name].values[100],
+                kept * before + (1 - kept) * start_.weights[name].values[100],
+                1e-6);
+  }
+  const auto loss = [&] {
+    return Must(Must(Learner::Create(config_, start_, options_, {}))
+                    ->CrossEntropy(batch_));
+  };
+  const double averaged = loss();
+  options_.average_decay = 0;
+  EXPECT_NE(loss(), averaged);
+  start_.weights = start_.averages;
+  EXPECT_EQ(loss(), averaged);
 }
 
 TEST_F(LearnerTest, TheLossIsPerTargetToken) {
@@ -64,7 +98,8 @@ TEST_F(LearnerTest, TheLossIsPerTargetToken) {
   twice.labels.insert(twice.labels.end(), batch_.labels.begin(),
                       batch_.labels.end());
   const auto learner = Must(Learner::Create(config_, start_, options_, {}));
-  EXPECT_NEAR(Must(learner->CrossEntropy(twice)), once.translation_loss, 1e-5);
+  EXPECT_NEAR(Must(learner->CrossEntropy(twice)), once.losses.translation,
+              1e-5);
 }
 
 TEST_F(LearnerTest, ClippingScalesTheGradientsDownToTheNorm) {

@@ -15,9 +15,6 @@ constexpr LossOptions kAllLosses{.prediction_weight = 2};
 // The teacher sees the sources with their dropped tokens put back.
 TrainingBatch TaughtBatch(const ModelConfig& config) {
   TrainingBatch batch = RandomBatch(config, 9, 12, 1);
-  batch.clean_sources = batch.sources;
-  for (size_t i = 0; i < batch.dropped_rows.size(); ++i)
-    batch.clean_sources.ids[batch.dropped_rows[i]] = batch.dropped_ids[i];
   batch.shortlist.resize(config.target_vocabulary_size);
   std::iota(batch.shortlist.begin(), batch.shortlist.end(), 0);
   return batch;
@@ -105,7 +102,7 @@ TEST_P(LowRankTest, StepsBringTheStudentCloserAndStoreNoFrozenWeight) {
   const StepResult first = Must(learner->Step(batch_, 0.01, 1));
   StepResult last;
   for (int i = 0; i < 60; ++i) last = Must(learner->Step(batch_, 0.01, 1));
-  EXPECT_LT(last.prediction_loss, 0.8 * first.prediction_loss);
+  EXPECT_LT(last.losses.prediction, 0.8 * first.losses.prediction);
   const LearnerState state = Must(learner->State());
   for (const auto& [name, moment] : state.first_moments) {
     EXPECT_FALSE(frozen_.contains(name) || name.starts_with("model.decoder"))

@@ -1,76 +1,57 @@
 #include "train/learner/objectives.h"
 
-#include <ATen/Context.h>
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/kl_div.h>
 #include <ATen/ops/linear.h>
 #include <c10/core/GradMode.h>
 
-#include "model/transformer/transformer.h"
-#include "train/kernels/fused_kernels.h"
-#include "train/kernels/plain_kernels.h"
+#include "train/data/row_sampling.h"
+#include "train/learner/adversary.h"
 #include "train/learner/learner.h"
 
+// Shapes: S source tokens, T target tokens, D width.
 namespace tokendrop {
 namespace {
 
-// The frozen model's decoder outputs [T, D] for the clean sources.
-// `make_kernels(dropout)` gives a set of kernels.
-template <typename MakeKernels>
-at::Tensor Teach(MakeKernels make_kernels, const ModelConfig& config,
-                 FrozenModel* frozen, const TrainingBatch& batch) {
-  const c10::NoGradGuard no_gradients;
-  const Tensors no_adapter;
-  auto kernels = make_kernels(0);
-  const Transformer<decltype(kernels)> model(
-      config, TrainedWeights(no_adapter, frozen));
-  return model.TeacherForce(kernels, batch.clean_sources,
-                            model.Encode(kernels, batch.clean_sources),
-                            batch.inputs);
+// Each has dropout of its own.
+enum ExtraPass : uint8_t { kClean, kAttack, kAttacked };
+
+at::Tensor Translate(Network& model, const Sequences& sources,
+                     const Sequences& inputs) {  // [T, D]
+  return model.Decode(sources, model.Encode(sources), inputs);
 }
 
-// The Kullback-Leibler divergence of the student's predictions from the
-// teacher's, both over `shortlist`, summed over the decoders' outputs [T, D].
-at::Tensor PredictionLoss(const TrainedLayer& output, const at::Tensor& student,
-                          const at::Tensor& teacher,
-                          absl::Span<const TokenId> shortlist) {
-  const at::Tensor ids = IndexTensor(shortlist, student.device());
-  const at::Tensor weight = output.weight.index_select(0, ids);
-  const at::Tensor bias = output.bias.index_select(0, ids);
+// The frozen model's decoder outputs [T, D] for the clean sources.
+at::Tensor Teach(const ModelConfig& config, const TrainingBatch& batch,
+                 const PassOptions& pass) {
+  const c10::NoGradGuard no_gradients;
+  const auto model = Network::CreateFixed(config, {}, batch.Longest(), pass);
+  return Translate(*model, batch.clean_sources, batch.inputs);
+}
+
+// KL(p || q), summed over the rows, where `output` turns a decoder's outputs
+// [T, D] into the logits of p and of q. The gradient goes through both.
+at::Tensor Divergence(const TrainedLayer& output, const at::Tensor& p,
+                      const at::Tensor& q) {
   const auto predict = [&](const at::Tensor& x) {
-    return at::linear(x, weight, bias).log_softmax(1, at::kFloat);
+    return at::linear(x, output.weight, output.bias).log_softmax(1, at::kFloat);
   };
-  return at::kl_div(predict(student), predict(teacher), at::Reduction::Sum,
+  return at::kl_div(predict(q), predict(p), at::Reduction::Sum,
                     /*log_target=*/true);
 }
 
-template <typename MakeKernels>
-Losses Compute(MakeKernels make_kernels, const ModelConfig& config,
-               const Tensors& weights, const TrainingBatch& batch,
-               const LossOptions& options, const PassOptions& pass) {
-  FrozenModel* frozen = pass.frozen;
-  const at::Tensor teacher = options.has_teacher()
-                                 ? Teach(make_kernels, config, frozen, batch)
-                                 : at::Tensor();
-  auto kernels = make_kernels(pass.dropout);
-  Tensors used = weights;
-  if (!config.output_bias && frozen == nullptr)
-    used[kOutputBias] = used[kOutputBias].detach();
-  const TrainedWeights loader(used, frozen);
-  const Transformer<decltype(kernels)> model(config, loader);
-  const at::Tensor encoded = model.Encode(kernels, batch.sources);  // [S, D]
+TrainedLayer Shortlisted(const TrainedLayer& output,
+                         absl::Span<const TokenId> shortlist) {
+  const at::Tensor ids = IndexTensor(shortlist, output.weight.device());
+  return {.weight = output.weight.index_select(0, ids),
+          .bias = output.bias.index_select(0, ids)};
+}
+
+// The losses that teach the encoder about the dropped tokens.
+void AddDropLosses(Network& model, const Tensors& weights,
+                   const TrainingBatch& batch, const at::Tensor& encoded,
+                   const LossOptions& options, Losses& losses) {
   const at::Tensor dropped = IndexTensor(batch.dropped_rows, encoded.device());
-
-  const at::Tensor decoded =
-      model.TeacherForce(kernels, batch.sources, encoded, batch.inputs);
-  const at::Tensor zero = encoded.new_zeros({}, at::kFloat);
-  Losses losses{zero, zero, zero, zero};
-
-  // Equation 2.
-  if (options.translation_weight > 0) {
-    losses.translation = kernels.CrossEntropy(
-        model.output(), decoded, batch.labels, options.label_smoothing);
-  }
 
   // Equation 3, as binary cross-entropy that both encoder and classifier
   // minimise. The label is the drop mask, not "is <unk>".
@@ -86,42 +67,76 @@ Losses Compute(MakeKernels make_kernels, const ModelConfig& config,
 
   // Equations 4 and 5, with the source embeddings as the prediction layer.
   if (options.dtp_weight > 0 && !batch.dropped_ids.empty()) {
-    TrainedLayer embeddings =
-        loader.LoadLinear({{EmbeddingName(config, "encoder")}});
-    embeddings.bias.reset();  // A frozen output layer may be the same one.
-    losses.dtp = kernels.CrossEntropy(
-        embeddings, encoded.index_select(0, dropped), batch.dropped_ids, 0);
+    losses.dtp = model.CrossEntropy(model.Embeddings(Side::kSource),
+                                    encoded.index_select(0, dropped),
+                                    batch.dropped_ids, 0);
   }
-
-  if (options.has_teacher()) {
-    losses.prediction =
-        PredictionLoss(model.output(), decoded, teacher, batch.shortlist);
-  }
-
-  // Equation 6, and the teacher's term.
-  losses.total = losses.translation.mul(options.translation_weight)
-                     .add(losses.rtd, options.rtd_weight)
-                     .add(losses.dtp, options.dtp_weight)
-                     .add(losses.prediction, options.prediction_weight);
-  return losses;
 }
 
 }  // namespace
 
+std::vector<float> Importance(const ModelConfig& config, const Tensors& weights,
+                              const TrainingBatch& batch,
+                              const PassOptions& pass) {
+  const Sensitivity whole =
+      Network::CreateFixed(config, weights, batch.Longest(), pass)
+          ->Examine(UndroppedSources(batch), batch.clean_inputs, batch.labels,
+                    Side::kSource, {});
+  return ToHost(whole.gradient.norm(2, 1)).values;
+}
+
 Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
-                     const TrainingBatch& batch, const LossOptions& options,
+                     TrainingBatch batch, const LossOptions& options,
                      const PassOptions& pass) {
-  ModelConfig shortened = config;  // Spares computing positions never used.
-  shortened.max_positions = batch.Longest();
-  const auto fused = [&](double dropout) {
-    return FusedKernels(shortened, dropout, pass.seed, pass.bf16);
+  if (options.drop_by == DropBy::kImportance && !batch.dropped_rows.empty())
+    RedrawDrops(Importance(config, weights, batch, pass), batch);
+  const at::Tensor teacher =
+      options.has_teacher() ? Teach(config, batch, pass) : at::Tensor();
+  const auto network = [&](const PassOptions& how) {
+    return Network::Create(config, weights, batch.Longest(), how);
   };
-  if (pass.fused) return Compute(fused, config, weights, batch, options, pass);
-  const auto plain = [&](double dropout) {
-    return PlainKernels(shortened, weights.at(kRtdBias).device(), dropout);
+  const auto model = network(pass);
+  const auto label_loss = [&](const at::Tensor& decoded) {
+    return model->CrossEntropy(model->output(), decoded, batch.labels,
+                               options.label_smoothing);
   };
-  at::manual_seed(pass.seed);
-  return Compute(plain, config, weights, batch, options, pass);
+  const at::Tensor encoded = model->Encode(batch.sources);  // [S, D]
+  const at::Tensor decoded =
+      model->Decode(batch.sources, encoded, batch.inputs);
+  Losses losses;
+  for (at::Tensor* term : losses.All())
+    *term = encoded.new_zeros({}, at::kFloat);
+
+  // Equation 2.
+  if (options.translation_weight > 0) losses.translation = label_loss(decoded);
+  AddDropLosses(*model, weights, batch, encoded, options, losses);
+  if (options.has_teacher()) {
+    losses.prediction = Divergence(
+        Shortlisted(model->output(), batch.shortlist), teacher, decoded);
+  }
+  if (options.consistency_weight > 0) {
+    const at::Tensor clean = Translate(*network(pass.Another(kClean)),
+                                       batch.clean_sources, batch.clean_inputs);
+    losses.translation = losses.translation.add(label_loss(clean)).div(2);
+    losses.consistency = Divergence(model->output(), clean, decoded);
+  }
+  if (options.adversary.on) {
+    const Attack attack = AttackPairs(config, weights, batch, options.adversary,
+                                      pass.Another(kAttack));
+    losses.language_models = attack.language_model_loss;
+    losses.adversarial = label_loss(Translate(*network(pass.Another(kAttacked)),
+                                              attack.sources, attack.inputs));
+  }
+
+  // Equation 6, and the terms that the paper lacks.
+  losses.total = losses.translation.mul(options.translation_weight)
+                     .add(losses.rtd, options.rtd_weight)
+                     .add(losses.dtp, options.dtp_weight)
+                     .add(losses.prediction, options.prediction_weight)
+                     .add(losses.consistency, options.consistency_weight)
+                     .add(losses.adversarial)
+                     .add(losses.language_models);
+  return losses;
 }
 
 }  // namespace tokendrop

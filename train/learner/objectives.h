@@ -3,41 +3,29 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <cstdint>
+#include <vector>
 
-#include "model/backends/aten/tensors.h"
-#include "model/transformer/config.h"
 #include "train/data/training_batch.h"
-#include "train/kernels/trained_weights.h"
 #include "train/learner/loss_options.h"
+#include "train/learner/loss_terms.h"
+#include "train/learner/network.h"
 
 namespace tokendrop {
 
 // Scalars, each summed over its own tokens.
-struct Losses {
-  at::Tensor translation;
-  at::Tensor rtd;
-  at::Tensor dtp;
-  at::Tensor prediction;
-  at::Tensor total;  // Weighted.
-};
+using Losses = LossTerms<at::Tensor>;
 
-// How one pass through the model is computed.
-struct PassOptions {
-  double dropout = 0;
-  uint64_t seed = 0;  // Of the dropout.
+// How much each source token [S] matters to the translation: the length of the
+// gradient of the labels' log-probability by its embedding, with nothing
+// dropped.
+std::vector<float> Importance(const ModelConfig& config, const Tensors& weights,
+                              const TrainingBatch& batch,
+                              const PassOptions& pass);
 
-  // FusedKernels, for a CPU, in place of PlainKernels.
-  bool fused = false;
-  bool bf16 = false;  // For their products.
-
-  FrozenModel* frozen = nullptr;  // Null if all weights learn.
-};
-
-// The paper's three objectives, and a teacher's. `weights` are those
-// of TrainedTensorTable, and `batch` is not empty.
+// The paper's three objectives, and those that `options` add. `weights` are
+// those of TrainedTensorTable, and `batch` is not empty.
 Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
-                     const TrainingBatch& batch, const LossOptions& options,
+                     TrainingBatch batch, const LossOptions& options,
                      const PassOptions& pass);
 
 }  // namespace tokendrop

@@ -22,12 +22,16 @@ absl::Status ValidateAdapter(const Recipe& recipe) {
   if (loss.translation_weight == 0 && !loss.has_teacher())
     return Invalid(
         "--prediction-weight and --translation-weight are both 0, so nothing "
-        "would "
-        "be learnt");
+        "would be learnt");
   TD_RETURN_IF_ERROR(
       CheckRange("--lora-strength", recipe.adapter_strength, 0.01, 2.0));
   if (recipe.adapter.rank == 0) return absl::OkStatus();
   if (!recipe.init) return Invalid("--lora-rank needs --init");
+  if (loss.adversary.on) {
+    return Invalid(
+        "--adversarial trains language models on the embeddings, which "
+        "--lora-rank freezes");
+  }
   if (recipe.init->name.empty() && !recipe.merge) {
     return Invalid(
         "a new adapter would not hold what --adapter adds to the model; give "
@@ -132,6 +136,13 @@ absl::Status Validate(const Recipe& recipe) {
            CheckRange("--target-drop", recipe.drop.target_rate, 0.0, 1.0),
            CheckRange("--rtd-weight", loss.rtd_weight, 0.0, 1e3),
            CheckRange("--dtp-weight", loss.dtp_weight, 0.0, 1e3),
+           CheckRange("--consistency-weight", loss.consistency_weight, 0.0,
+                      1e3),
+           CheckRange("--adversarial-source", loss.adversary.source_share, 0.0,
+                      1.0),
+           CheckRange("--adversarial-target", loss.adversary.target_share, 0.0,
+                      1.0),
+           CheckRange("--ema", recipe.learner.average_decay, 0.0, 0.99999),
            CheckRange("--label-smoothing", loss.label_smoothing, 0.0, 0.99),
            CheckRange("--dropout", recipe.learner.dropout, 0.0, 0.99),
            CheckRange("--clip-norm", recipe.learner.clip_norm, 0.0, 1e9),
@@ -153,6 +164,7 @@ Recipe Effective(Recipe recipe) {
   if (recipe.drop.method == DropMethod::kNone) {
     recipe.drop.source_rate = recipe.drop.target_rate = 0;
     recipe.learner.loss.rtd_weight = recipe.learner.loss.dtp_weight = 0;
+    recipe.learner.loss.drop_by = DropBy::kUniform;
   }
   return recipe;
 }
@@ -210,7 +222,13 @@ Json OptionalSettings(const Recipe& recipe) {
       {"lora-strength", recipe.adapter_strength},
       {"merge", recipe.merge},
       {"prediction-weight", loss.prediction_weight},
-      {"translation-weight", loss.translation_weight}};
+      {"translation-weight", loss.translation_weight},
+      {"consistency-weight", loss.consistency_weight},
+      {"drop-by", kDropByNames.Name(loss.drop_by)},
+      {"adversarial", loss.adversary.on},
+      {"adversarial-source", loss.adversary.source_share},
+      {"adversarial-target", loss.adversary.target_share},
+      {"ema", recipe.learner.average_decay}};
 }
 
 Json Settings(const Schedule& schedule) {

@@ -124,14 +124,15 @@ Snapshot RunFolder::ToSnapshot(const LearnerState& learner) const {
                                      {"settings", settings}}),
                .vocabularies = state_.vocabularies,
                .prompts = state_.prompts},
-      .weights = adapts ? recipe_->init->checkpoint.weights : learner.weights};
-  checkpoint.weights.erase(kRtdWeight);
-  checkpoint.weights.erase(kRtdBias);
+      .weights = adapts ? recipe_->init->checkpoint.weights : learner.result()};
+  std::erase_if(checkpoint.weights, [](const auto& named) {
+    return IsOnlyForTraining(named.first);
+  });
   FolderFiles files;
   if (adapts) {
     const Adapter adapter{
         .base = recipe_->init->name,
-        .factors = ScaledFactors(checkpoint.weights, learner.weights,
+        .factors = ScaledFactors(checkpoint.weights, learner.result(),
                                  recipe_->adapter_strength)};
     Merge(adapter, checkpoint.weights);
     if (!recipe_->merge) files = AdapterFiles(adapter, state_.config);

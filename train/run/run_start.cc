@@ -157,7 +157,8 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
                       .source_language = direction.source,
                       .data_hash = data_hash,
                       .settings = DumpJson(FixedSettings(recipe)),
-                      .adapter = recipe.adapter};
+                      .adapter = recipe.adapter,
+                      .language_models = recipe.learner.loss.adversary.on};
   if (!info.prompts.empty()) {
     TD_ASSIGN_OR_RETURN(state.prompts.emplace_back(),
                         ChoosePrompt(info.prompts, direction));
@@ -172,7 +173,7 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
                                recipe.init && recipe.adapter.rank == 0
                                    ? recipe.init->checkpoint.weights
                                    : HostTensors(),
-                               recipe.adapter);
+                               recipe.adapter, state.language_models);
   TD_RETURN_IF_ERROR(
       SaveTrainingState(state, JoinPath(folder, kTrainingStateFile)));
   return RunStart{.state = std::move(state), .corpus = std::move(corpus)};

@@ -46,7 +46,7 @@ class Run {
       TD_ASSIGN_OR_RETURN(const StepResult result, Step());
       if (progress) {
         progress->Update(step_, total_steps_,
-                         absl::StrFormat("loss %.2f", result.loss));
+                         absl::StrFormat("loss %.2f", result.losses.total));
       }
       TD_RETURN_IF_ERROR(Record());
       TD_ASSIGN_OR_RETURN(done, Done());

@@ -117,6 +117,32 @@ TEST_F(TrainerTest, SoDoesOneOfAnAdapterWithTextNoise) {
               Bytes("broken", kAdapterWeightsFile));
 }
 
+TEST_F(TrainerTest, SoDoesOneWithEveryOtherMethod) {
+  recipe_.learner = {.loss = {.consistency_weight = 1,
+                              .drop_by = DropBy::kImportance,
+                              .adversary = {.on = true}},
+                     .average_decay = 0.9};
+  Must(Run("whole"));
+  int steps = 0;
+  options_.stop_requested = [&] { return ++steps == 7; };
+  EXPECT_ERROR(Run("broken"), "stopped after step 7");
+  Must(Run("broken"));
+  EXPECT_TRUE(Bytes("whole") == Bytes("broken"));
+
+  const LearnerState state =
+      Must(LoadTrainingState(JoinPath(folder_ / "whole", kTrainingStateFile)))
+          .learner;
+  const HostTensors saved = Must(LoadCheckpoint(folder_ / "broken")).weights;
+  EXPECT_TRUE(saved.at(kOutputBias) == state.averages.at(kOutputBias));
+  EXPECT_FALSE(saved.at(kOutputBias) == state.weights.at(kOutputBias));
+
+  recipe_.learner = {};
+  const absl::Status refusal = Run("whole").status();
+  for (const char* flag :
+       {"consistency-weight", "drop-by", "adversarial", "ema"})
+    EXPECT_ERROR(refusal, absl::StrCat("--", flag, " was"));
+}
+
 TEST_F(TrainerTest, ASettingThatAStateLacksCannotSlipInOrOut) {
   Must(Run("clean"));
   recipe_.noise.levels = {{NoiseKind::kTypo, 0.3}};

@@ -33,31 +33,27 @@ void TrainingLog::Add(const StepResult& result, int64_t target_tokens,
     return;
   }
   ++window_.steps;
-  window_.sums.loss += result.loss;
-  window_.sums.translation_loss += result.translation_loss;
-  window_.sums.rtd_loss += result.rtd_loss;
-  window_.sums.dtp_loss += result.dtp_loss;
-  window_.sums.prediction_loss += result.prediction_loss;
+  LossTerms<double> losses = result.losses;
+  for (size_t i = 0; i < kLossNames.size(); ++i)
+    *window_.sums.losses.All()[i] += *losses.All()[i];
   window_.sums.gradient_norm += result.gradient_norm;
 }
 
 absl::Status TrainingLog::Write(const Entry& entry) {
-  const Window window = std::exchange(window_, {});
+  Window window = std::exchange(window_, {});
   // With no step to average, a mean is NaN, which is written as null.
   const double steps = window.steps;
   Json json = {{"step", entry.step},
                {"epoch", entry.epoch},
-               {"learning_rate", entry.learning_rate},
-               {"loss", window.sums.loss / steps},
-               {"translation_loss", window.sums.translation_loss / steps},
-               {"rtd_loss", window.sums.rtd_loss / steps},
-               {"dtp_loss", window.sums.dtp_loss / steps},
-               {"gradient_norm", window.sums.gradient_norm / steps},
-               {"skipped_steps", window.skipped},
-               {"tokens_per_second", static_cast<double>(window.tokens) /
-                                         absl::ToDoubleSeconds(window.time)}};
-  if (window.sums.prediction_loss != 0)
-    json["prediction_loss"] = window.sums.prediction_loss / steps;
+               {"learning_rate", entry.learning_rate}};
+  for (size_t i = 0; i < kLossNames.size(); ++i) {
+    const double sum = *window.sums.losses.All()[i];
+    if (i < kUsualLosses || sum != 0) json[kLossNames[i]] = sum / steps;
+  }
+  json["gradient_norm"] = window.sums.gradient_norm / steps;
+  json["skipped_steps"] = window.skipped;
+  json["tokens_per_second"] =
+      static_cast<double>(window.tokens) / absl::ToDoubleSeconds(window.time);
   if (entry.validation) {
     json["valid_perplexity"] = entry.validation->perplexity;
     json["valid_bleu"] = entry.validation->bleu;

@@ -16,7 +16,16 @@ constexpr const char* kStateKey = "training_state";
 constexpr std::pair<std::string_view, HostTensors LearnerState::*> kGroups[] = {
     {"weights/", &LearnerState::weights},
     {"first_moments/", &LearnerState::first_moments},
-    {"second_moments/", &LearnerState::second_moments}};
+    {"second_moments/", &LearnerState::second_moments},
+    {"averages/", &LearnerState::averages}};
+
+absl::Status CheckGroup(const TrainingState& state, const HostTensors& group) {
+  if (&group == &state.learner.averages && group.empty())
+    return absl::OkStatus();
+  return CheckTensors(
+      TrainedTensorTable(state.config, state.adapter, state.language_models),
+      group);
+}
 
 absl::StatusOr<std::string> DecodeFile(const Json& files,
                                        const std::string& name) {
@@ -63,6 +72,7 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
   state.adapter.rank = fields.ReadOr("adapter_rank", 0);
   if (state.adapter.rank != 0)
     fields.Read("adapted_layers", kAdaptedLayersNames, state.adapter.layers);
+  state.language_models = fields.ReadOr("language_models", false);
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(
       CheckRange<int64_t>("updates", state.learner.updates, 0, state.step));
@@ -82,8 +92,7 @@ absl::StatusOr<TrainingState> Parse(Safetensors file) {
         group[name.substr(prefix.size())] = std::move(tensor);
       }
     }
-    TD_RETURN_IF_ERROR(
-        CheckTensors(TrainedTensorTable(state.config, state.adapter), group));
+    TD_RETURN_IF_ERROR(CheckGroup(state, group));
   }
   return state;
 }
@@ -95,8 +104,7 @@ absl::Status SaveTrainingState(const TrainingState& state,
   Safetensors file;
   for (const auto& [prefix, member] : kGroups) {
     const HostTensors& group = state.learner.*member;
-    TD_RETURN_IF_ERROR(
-        CheckTensors(TrainedTensorTable(state.config, state.adapter), group));
+    TD_RETURN_IF_ERROR(CheckGroup(state, group));
     for (const auto& [name, tensor] : group) {
       file.tensors[absl::StrCat(prefix, name)] = tensor;
     }
@@ -128,6 +136,7 @@ absl::Status SaveTrainingState(const TrainingState& state,
     json["adapter_rank"] = state.adapter.rank;
     json["adapted_layers"] = kAdaptedLayersNames.Name(state.adapter.layers);
   }
+  if (state.language_models) json["language_models"] = true;
   WritePrompts(state.prompts, json);
   file.metadata[kStateKey] = DumpJson(json);
   return WriteFile(path, Serialize(file));

@@ -29,7 +29,8 @@ struct TrainingState {
   std::string data_hash;
   std::string settings = "{}";  // FixedSettings, as JSON.
   AdapterShape adapter;  // With a rank, `learner` holds no frozen weight.
-  int64_t step = 0;      // Skipped steps count too.
+  bool language_models = false;  // `learner` holds an adversary's.
+  int64_t step = 0;              // Skipped steps count too.
   LearnerState learner;
   std::string validation_hash;  // Of the text that `validations` are on.
   std::vector<Validation> validations;
