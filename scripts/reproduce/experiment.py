@@ -32,7 +32,10 @@ class Experiment:
             for method in paper.METHODS
             for rate in sorted(recipe.source_drops)
         }
-        self.shop.train([*table, *itertools.chain(*pairs.values()), *swept.values()])
+        rivals = [self.run(name) for name in paper.RIVALS if name in recipe.systems]
+        self.shop.train(
+            [*rivals, *table, *itertools.chain(*pairs.values()), *swept.values()]
+        )
 
         say("scoring")
         first_pair = pairs[recipe.seeds[0]]
@@ -46,7 +49,7 @@ class Experiment:
             "seeds": [
                 {"seed": s, "systems": self.compare(p)} for s, p in pairs.items()
             ],
-            "table_2": self.add_noise(first_pair),
+            "table_2": self.add_noise([*first_pair, *rivals]),
             "figure_1": [
                 {
                     "system": method,
@@ -59,7 +62,7 @@ class Experiment:
         }
 
     def run(self, system: str, seed: int | None = None) -> Run:
-        """Every system that drops tokens takes the settings tuned for the full one."""
+        """Every system but the baseline takes the settings tuned for the full one."""
         tuned = self.chosen[system if system == paper.BASELINE else paper.FULL]
         seed = self.recipe.seeds[0] if seed is None else seed
         return Run(system, ()).having({**tuned, "seed": seed})

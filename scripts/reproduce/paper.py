@@ -13,6 +13,13 @@ SYSTEMS = {
     FULL: ("unk-tag", True, True),
 }
 
+# Systems for Table 2 alone, with their flags. The first is the paper's third row.
+ADVERSARIAL = "adversarial"
+RIVALS = {
+    ADVERSARIAL: ["--drop-method=none", "--adversarial"],
+    "importance": ["--drop-method=unk-tag", "--drop-by=importance"],
+}
+
 # In the order of SYSTEMS. ZH-EN is the mean of five NIST test sets.
 TABLE_1 = {
     "zh-en": [45.47, 46.08, 47.24, 47.16, 47.39, 47.75, 47.84],
@@ -22,4 +29,8 @@ TABLE_1 = {
 
 # On NIST06, ZH-EN.
 NOISE_RATES = [0, 0.05, 0.1, 0.15]
-TABLE_2 = {BASELINE: [47.44, 39.26, 30.83, 23.20], FULL: [48.75, 46.55, 44.12, 41.64]}
+TABLE_2 = {
+    BASELINE: [47.44, 39.26, 30.83, 23.20],
+    ADVERSARIAL: [46.95, 44.20, 41.71, 39.89],
+    FULL: [48.75, 46.55, 44.12, 41.64],
+}

@@ -163,11 +163,11 @@ def check(recipe: Recipe, table: Table) -> None:
         recipe.weights in ("last", "best", "average"),
         "be last, best or average",
     )
+    known = [*paper.SYSTEMS, *paper.RIVALS]
     table.check(
         "systems",
-        {paper.BASELINE, paper.FULL} <= set(recipe.systems) <= set(paper.SYSTEMS),
-        f"hold {paper.BASELINE} and {paper.FULL}, and no name but "
-        + ", ".join(paper.SYSTEMS),
+        {paper.BASELINE, paper.FULL} <= set(recipe.systems) <= set(known),
+        f"hold {paper.BASELINE} and {paper.FULL}, and no name but " + ", ".join(known),
     )
     table.check(
         "seeds",

@@ -33,12 +33,15 @@ class Run:
         return "_".join([self.system, *(f"{k}-{v}" for k, v in self.settings)])
 
     def flags(self) -> list[str]:
+        settings = [f"--{key}={value}" for key, value in self.settings]
+        if self.system in paper.RIVALS:
+            return [*paper.RIVALS[self.system], *settings]
         method, rtd, dtp = paper.SYSTEMS[self.system]
         return [
             f"--drop-method={method}",
             *([] if rtd else ["--rtd-weight=0"]),
             *([] if dtp else ["--dtp-weight=0"]),
-            *(f"--{key}={value}" for key, value in self.settings),
+            *settings,
         ]
 
 

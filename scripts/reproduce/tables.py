@@ -67,8 +67,16 @@ def table_2(systems: dict[str, list[dict[str, Any]]]) -> str:
         [name, *(f"{c['bleu']:.2f}" for c in cells)] for name, cells in systems.items()
     ]
     rows.append(["Difference", *map(difference, systems[paper.FULL])])
-    for name, scores in paper.TABLE_2.items():
-        rows.append([f"The paper, zh-en: {name}", *(f"{x:.2f}" for x in scores)])
+    rows += [
+        [f"Difference, {name}", *map(difference, systems[name])]
+        for name in paper.RIVALS
+        if name in systems
+    ]
+    rows += [
+        [f"The paper, zh-en: {name}", *(f"{x:.2f}" for x in scores)]
+        for name, scores in paper.TABLE_2.items()
+        if name in systems
+    ]
     return table(["Noise rate", *(f"{rate:.2f}" for rate in paper.NOISE_RATES)], rows)
 
 

@@ -119,6 +119,24 @@ def test_an_experiment_is_stopped_resumed_and_reported(tmp_path):
         assert label in ElementTree.parse(output / name).getroot().itertext()
 
 
+def test_table_2_takes_the_adversarial_row_and_importance(tmp_path):
+    systems = [paper.BASELINE, paper.FULL, *paper.RIVALS]
+    experiment = f"systems = {systems}\neval-flags = ['--variants=1', '--beam=1']"
+    recipe = write_recipe(tmp_path / "toy", experiment + TESTS)
+    job = start(recipe, tmp_path / "out", "--", *SMALL, "--max-steps", 5)
+    page, said = job.communicate(timeout=600)
+    assert job.returncode == 0, said
+    results = json.loads((tmp_path / "out/results.json").read_text())
+    assert list(results["table_2"]["systems"]) == systems
+    assert "| The paper, zh-en: adversarial | 46.95 |" in page
+
+    runs = tmp_path / "out/runs"
+    attacked = training_log(runs / "adversarial_seed-1")[-1]
+    assert attacked["adversarial_loss"] > attacked["dtp_loss"] == 0
+    config = json.loads((runs / "importance_seed-1/config.json").read_text())
+    assert config["training"]["settings"]["drop-by"] == "importance"
+
+
 def test_seeds_are_shown_with_their_spread_and_signed_differences():
     entries = [
         {"seed": seed, "systems": [{"bleu": baseline}, {"bleu": full}]}
@@ -229,9 +247,34 @@ def serve_archives(folder):
     for part in ("train", "val", "test_2016_flickr"):
         for language in ("en", "de"):
             (folder / f"{part}.{language}.gz").write_bytes(gzip.compress(b"A dog.\n"))
+    with zipfile.ZipFile(folder / "ron-eng.zip", "w") as archive:
+        # Neighbouring pairs share a sentence, which makes groups of four.
+        pairs = [f"e{i // 2}\tr{i // 4}-{i % 2}\tby {i}\n" for i in range(4000)]
+        archive.writestr("ron.txt", "".join(pairs))
     (folder / "curl").write_text(f'#!/bin/sh\ncp "{folder}/${{7##*/}}" "$6"\n')
     (folder / "curl").chmod(0o755)
     return os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+def test_tatoeba_is_split_so_that_no_sentence_is_in_two_parts(tmp_path):
+    script = [RECIPES / "download.sh", "tatoeba-enro"]
+    subprocess.run(script, cwd=tmp_path, env=serve_archives(tmp_path), check=True)
+    folder = tmp_path / "data/tatoeba-enro"
+    for side in ("en", "ro", "attribution"):
+        parts = [
+            (folder / f"{part}.{side}").read_text().splitlines()
+            for part in ("test", "val", "train")
+        ]
+        assert list(map(len, parts)) == [1000, 500, 2500]
+        assert sum(len(set(part)) for part in parts) == len(set().union(*parts))
+
+    few = [sys.executable, RECIPES / "split_tatoeba.py", "en", "ro"]
+    for text, words in [("a\tb\tc\n", "too few"), ("a\tb\n", "line 1")]:
+        done = subprocess.run(
+            few, cwd=tmp_path, input=text, capture_output=True, text=True
+        )
+        assert done.returncode == 1
+        assert words in done.stderr
 
 
 def test_the_download_script_gives_the_files_that_the_recipes_name(tmp_path):
