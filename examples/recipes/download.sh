@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Fetches a recipe's text from its makers, whose terms apply. Needs curl, tar, gzip
-# and unzip. Run again, it keeps what it has already fetched.
+# and unzip, and for Tatoeba python3. Run again, it keeps what it has already
+# fetched.
 set -euo pipefail
+recipes=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 
 fail() {
   echo "download.sh: $1" >&2
@@ -59,10 +61,19 @@ multi30k() {
   done
 }
 
+tatoeba() {
+  if [[ -e train.attribution ]]; then return; fi
+  local copy
+  copy=$(fetch https://www.manythings.org/anki/ron-eng.zip)
+  unzip -p "$copy" ron.txt | python3 "$recipes/split_tatoeba.py" en ro ||
+    fail "cannot split $copy; delete downloads/ and try again"
+}
+
 case $#:${1:-} in
   [12]:wmt16-enro) corpus=wmt16 ;;
   [12]:multi30k) corpus=multi30k ;;
-  *) fail "usage: download.sh wmt16-enro|multi30k [FOLDER]" 2 ;;
+  [12]:tatoeba-enro) corpus=tatoeba ;;
+  *) fail "usage: download.sh wmt16-enro|multi30k|tatoeba-enro [FOLDER]" 2 ;;
 esac
 folder=${2:-data/$1}
 mkdir -p "$folder/downloads"
