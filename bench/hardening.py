@@ -2,13 +2,22 @@
 
 import json
 import shutil
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 from bench.programs import BIN, read_lines
-from bench.training import STEPS, Step, data_flags, output_of, rate
+from bench.training import (
+    STEPS,
+    Step,
+    data_flags,
+    logged_steps,
+    loss_gap,
+    median_round,
+    output_of,
+    rate,
+    token_counts,
+)
 
 
 def ours(command: list[str], run: Path) -> list[Step]:
@@ -18,12 +27,7 @@ def ours(command: list[str], run: Path) -> list[Step]:
     output_of(*command, *flags, f"--output={run}")
     batches = output_of(BIN / "print-batches", run, "harden", str(STEPS))
     (run / "batches").write_text(batches)
-    tokens = [len(json.loads(line)["labels"]) for line in batches.splitlines()]
-    log = map(json.loads, (run / "log.jsonl").read_text().splitlines())
-    return [
-        Step(entry["loss"], count, count / entry["tokens_per_second"])
-        for entry, count in zip(log, tokens, strict=True)
-    ]
+    return logged_steps(run, token_counts(batches))
 
 
 def peer(model: Path, run: Path) -> list[Step]:
@@ -43,14 +47,6 @@ def run(data: Path | None, model: Path, rounds: int) -> None:
         rates = []
         for _ in range(rounds):
             own, theirs = ours(command, folder / "run"), peer(model, folder / "run")
-            apart = max(abs(a.loss - b.loss) for a, b in zip(own, theirs, strict=True))
-            if not apart <= 1e-3:
-                raise RuntimeError(f"the two trainers' losses differ by {apart}")
+            apart = loss_gap(own, theirs, 1e-3)
             rates.append((rate(own), rate(theirs)))
-    ratios = [a / b for a, b in rates]
-    own_rate, their_rate = map(statistics.median, zip(*rates, strict=True))
-    print(
-        f"{own_rate:.0f} against {their_rate:.0f} target tokens/s, "
-        f"{statistics.median(ratios):.2f} times as fast "
-        f"({min(ratios):.2f} to {max(ratios):.2f}); losses within {apart:.0e}"
-    )
+    print(f"{median_round(rates)}; losses within {apart:.0e}")

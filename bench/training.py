@@ -49,6 +49,36 @@ def rate(steps: list[Step]) -> float:
     return sum(step.tokens for step in timed) / sum(step.seconds for step in timed)
 
 
+def token_counts(batches: str) -> list[int]:
+    return [len(json.loads(line)["labels"]) for line in batches.splitlines()]
+
+
+def logged_steps(run: Path, tokens: list[int]) -> list[Step]:
+    log = map(json.loads, (run / "log.jsonl").read_text().splitlines())
+    return [
+        Step(entry["loss"], count, count / entry["tokens_per_second"])
+        for entry, count in zip(log, tokens, strict=True)
+    ]
+
+
+def loss_gap(ours: list[Step], peer: list[Step], tolerance: float) -> float:
+    apart = max(abs(a.loss - b.loss) for a, b in zip(ours, peer, strict=True))
+    if not apart <= tolerance:
+        raise RuntimeError(f"the two trainers' losses differ by {apart}")
+    return apart
+
+
+def median_round(rates: list[tuple[float, float]]) -> str:
+    """Takes our rate and the peer's for each round. Both shown are from one round."""
+    rates = sorted(rates, key=lambda pair: pair[0] / pair[1])
+    ratios = [ours / peer for ours, peer in rates]
+    ours, peer = rates[(len(rates) - 1) // 2]
+    return (
+        f"{ours:.0f} against {peer:.0f} target tokens/s, "
+        f"{ours / peer:.2f} times as fast ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+    )
+
+
 class Race:
     """Both trainers take the same batches from the same weights."""
 
@@ -67,7 +97,7 @@ class Race:
         self.state = start / "training-state.safetensors"
         batches = output_of(BIN / "print-batches", start, preset, str(STEPS))
         (folder / "batches").write_text(batches)
-        self.tokens = [len(json.loads(x)["labels"]) for x in batches.splitlines()]
+        self.tokens = token_counts(batches)
 
     def ours(self, threads: int, dropout: float, ranks: int = 1) -> list[Step]:
         run = self.folder / "run"
@@ -77,11 +107,7 @@ class Race:
         output_of(
             *launcher, *self.trainer, *flags, f"--max-steps={STEPS}", "--log-every=1"
         )
-        log = map(json.loads, (run / "log.jsonl").read_text().splitlines())
-        return [
-            Step(entry["loss"], tokens, tokens / entry["tokens_per_second"])
-            for entry, tokens in zip(log, self.tokens, strict=True)
-        ]
+        return logged_steps(run, self.tokens)
 
     def peer(self, threads: int, dropout: float) -> list[Step]:
         program = [sys.executable, "-m", "bench.eager_trainer", *self.setting]
@@ -90,24 +116,15 @@ class Race:
         return [Step(*json.loads(line)) for line in lines.splitlines()]
 
     def check_alike(self, threads: int, tolerance: float) -> None:
-        pairs = zip(self.ours(threads, 0), self.peer(threads, 0), strict=True)
-        apart = max(abs(ours.loss - peer.loss) for ours, peer in pairs)
+        apart = loss_gap(self.ours(threads, 0), self.peer(threads, 0), tolerance)
         print(f"without dropout, {STEPS} steps' losses differ by at most {apart:.1e}")
-        if not apart <= tolerance:
-            raise RuntimeError("the two trainers do not compute the same thing")
 
     def compare(self, threads: int, rounds: int) -> str:
         rates = [
             (rate(self.ours(threads, 0.1)), rate(self.peer(threads, 0.1)))
             for _ in range(rounds)
         ]
-        ours, peer = map(statistics.median, zip(*rates, strict=True))
-        ratios = [a / b for a, b in rates]
-        return (
-            f"{ours:.0f} against {peer:.0f} target tokens/s, "
-            f"{statistics.median(ratios):.2f} times as fast "
-            f"({min(ratios):.2f} to {max(ratios):.2f})"
-        )
+        return median_round(rates)
 
 
 def run_speed(data: Path | None, rounds: int) -> None:
