@@ -8,8 +8,8 @@ add_subdirectory(cli)
 
 tokendrop_test(train_test
   SOURCES
-    data/corpus_test.cc data/row_sampling_test.cc data/text_noise_test.cc
-    data/token_drop_test.cc
+    data/corpus_test.cc data/piece_splitter_test.cc data/row_sampling_test.cc
+    data/text_noise_test.cc data/token_drop_test.cc
     kernels/fused_kernels_test.cc
     learner/adversary_test.cc learner/learner_test.cc learner/low_rank_test.cc
     learner/objectives_test.cc ranks/own_cards_test.cc run/trainer_test.cc

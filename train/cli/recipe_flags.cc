@@ -77,6 +77,14 @@ Flags AddSecondPassFlags(CLI::App& app, Recipe& recipe) {
               ->needs(adversarial)};
 }
 
+Flags AddVarietyFlags(CLI::App& app, Recipe& recipe) {
+  return {app.add_option(
+              "--split-pieces", recipe.variety.split_rate,
+              "Chance that a piece is split in two, afresh at every step"),
+          app.add_option("--reversed-steps", recipe.variety.reversed_steps,
+                         "Learn both directions for so many steps first")};
+}
+
 Flags AddShareFlags(CLI::App& app, Recipe& recipe) {
   return {app.add_option("--noise-share", recipe.noise.share,
                          "Share of the lines that each kind is applied to"),
@@ -236,6 +244,7 @@ std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   AddGroup(app, *recipe, "Model", AddModelFlags, flags);
   for (CLI::Option* flag : flags) flag->excludes(init_flag);
   const auto read_noise = AddSharedFlags(app, *recipe, flags);
+  AddGroup(app, *recipe, "Variety", AddVarietyFlags, flags);
   AddGroup(app, *recipe, "A second pass", AddSecondPassFlags, flags);
   AddGroup(app, *recipe, "Optimiser", AddSupervisionFlags, flags);
   for (const char* flag : {"--lora-layers", "--lora-strength", "--merge"})

@@ -11,7 +11,15 @@ namespace tokendrop {
 namespace {
 
 // Keys of the random streams, beside the seed and the epoch or step.
-enum Stream : uint8_t { kBatches, kTokenDrop, kDropout, kTextNoise, kPairSeed };
+enum Stream : uint8_t {
+  kBatches,
+  kTokenDrop,
+  kDropout,
+  kTextNoise,
+  kPairSeed,
+  kReversal,
+  kSplits
+};
 
 Random StreamFor(uint64_t seed, Stream stream, int64_t index) {
   return Random::For({seed, stream, static_cast<uint64_t>(index)});
@@ -105,7 +113,11 @@ TrainingBatch Gather(const Corpus& corpus, absl::Span<const int> pairs,
 Batches::Batches(Corpus corpus, BatchOptions options)
     : corpus_(std::move(corpus)),
       options_(std::move(options)),
-      noise_(options_.noise, options_.vocabularies, options_.source_language) {
+      noise_(options_.noise, options_.vocabularies, options_.source_language),
+      source_splitter_(*options_.vocabularies.source,
+                       options_.variety.split_rate),
+      target_splitter_(*options_.vocabularies.target,
+                       options_.variety.split_rate) {
   if (options_.for_teacher)
     common_targets_ =
         CommonTargets(corpus_, options_.vocabularies.target->size());
@@ -131,17 +143,24 @@ TrainingBatch Batches::At(int64_t step) {
 }
 
 void Batches::AddPair(int pair, int64_t step, TrainingBatch& batch) const {
-  const absl::Span<const TokenId> clean = corpus_.source(pair);
   const auto random_for = [&](Stream stream) {
     return Random::For({options_.seed, stream, static_cast<uint64_t>(step),
                         static_cast<uint64_t>(pair)});
   };
+  absl::Span<const TokenId> clean = corpus_.source(pair);
+  absl::Span<const TokenId> target = corpus_.target(pair);
+  if (step <= options_.variety.reversed_steps &&
+      random_for(kReversal).Uniform() < 0.5)
+    std::swap(clean, target);
   Random random = random_for(kTextNoise);
-  const std::vector<TokenId> noisy =
+  std::vector<TokenId> source =
       options_.noise.levels.empty()
           ? std::vector(clean.begin(), clean.end())
           : noise_.Apply(clean, options_.max_length, random);
-  batch.Add(noisy, corpus_.target(pair), options_.start_token);
+  random = random_for(kSplits);
+  source = source_splitter_.Apply(source, options_.max_length, random);
+  batch.Add(source, target_splitter_.Apply(target, options_.max_length, random),
+            options_.start_token);
   batch.clean_sources.Add(clean);
   batch.seeds.push_back(random_for(kPairSeed).Next());
 }

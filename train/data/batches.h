@@ -8,6 +8,7 @@
 #include "absl/types/span.h"
 #include "core/random.h"
 #include "train/data/corpus.h"
+#include "train/data/piece_splitter.h"
 #include "train/data/text_noise.h"
 #include "train/data/token_drop.h"
 
@@ -22,6 +23,16 @@ std::vector<std::vector<int>> Deal(const Corpus& corpus, int batch_tokens,
 TrainingBatch Gather(const Corpus& corpus, absl::Span<const int> pairs,
                      TokenId start_token = kZeroVector);
 
+// More examples from the same pairs, with their text unchanged.
+struct VarietyOptions {
+  // The chance that a piece of either side is split in two.
+  double split_rate = 0;
+
+  // For so many steps at the start, half of the pairs have their sides swapped
+  // (Ding et al. 2021). The vocabulary must be joint.
+  int reversed_steps = 0;
+};
+
 struct BatchOptions {
   Vocabularies vocabularies;
   TokenId start_token = kZeroVector;
@@ -30,9 +41,10 @@ struct BatchOptions {
   uint64_t seed = 0;
   PromptIds prompt;  // It is never dropped.
   TextNoiseOptions noise;
+  VarietyOptions variety;
   std::string source_language;  // For repairs. Empty if unknown.
-  int max_length = 0;           // Of a noisy source.
-  bool for_teacher = false;     // Gives each batch a shortlist.
+  int max_length = 0;        // Of a sentence that noise or splitting changed.
+  bool for_teacher = false;  // Gives each batch a shortlist.
 };
 
 // The batches of a run, with their text noise and their tokens dropped. Each
@@ -55,6 +67,8 @@ class Batches {
   Corpus corpus_;
   BatchOptions options_;
   TextNoise noise_;
+  PieceSplitter source_splitter_;
+  PieceSplitter target_splitter_;
   std::vector<TokenId> common_targets_;  // In every shortlist.
   int64_t epoch_ = 0;
   std::vector<std::vector<int>> dealt_;  // For `epoch_`.

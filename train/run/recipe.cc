@@ -40,6 +40,21 @@ absl::Status ValidateAdapter(const Recipe& recipe) {
   return absl::OkStatus();
 }
 
+absl::Status ValidateVariety(const Recipe& recipe) {
+  const VarietyOptions& variety = recipe.variety;
+  TD_RETURN_IF_ERROR(
+      CheckRange("--split-pieces", variety.split_rate, 0.0, 1.0));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--reversed-steps", variety.reversed_steps, 0, 1'000'000'000));
+  if (variety.reversed_steps > 0 &&
+      (recipe.init || recipe.vocabulary.separate)) {
+    return Invalid(
+        "--reversed-steps is for a new model with a joint vocabulary, so not "
+        "with --init or --separate-vocabs");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 double Schedule::RateAt(int64_t step, int64_t total_steps) const {
@@ -128,6 +143,7 @@ absl::Status Validate(const Recipe& recipe) {
            Validate(recipe.model),
            Validate(recipe.noise),
            ValidateAdapter(recipe),
+           ValidateVariety(recipe),
            CheckRange("--drop-share", recipe.drop.share, 0.0, 1.0),
            CheckRange("--vocab-size", recipe.vocabulary.size, 8, 250'000),
            CheckRange("--target-vocab-size", recipe.vocabulary.target_size, 0,
@@ -228,7 +244,9 @@ Json OptionalSettings(const Recipe& recipe) {
       {"adversarial", loss.adversary.on},
       {"adversarial-source", loss.adversary.source_share},
       {"adversarial-target", loss.adversary.target_share},
-      {"ema", recipe.learner.average_decay}};
+      {"ema", recipe.learner.average_decay},
+      {"split-pieces", recipe.variety.split_rate},
+      {"reversed-steps", recipe.variety.reversed_steps}};
 }
 
 Json Settings(const Schedule& schedule) {

@@ -10,6 +10,7 @@
 #include "core/names.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/transformer/config.h"
+#include "train/data/batches.h"
 #include "train/data/text_noise.h"
 #include "train/data/token_drop.h"
 #include "train/data/vocabulary.h"
@@ -56,6 +57,7 @@ struct Recipe {
   ModelConfig model;  // The data decide its vocabulary sizes and lengths.
   VocabularyOptions vocabulary;
   TextNoiseOptions noise;
+  VarietyOptions variety;
   DropOptions drop;
   LearnerOptions learner;
   Schedule schedule;

@@ -251,6 +251,7 @@ Batches BatchesOf(const RunStart& start, const Recipe& recipe) {
            .seed = recipe.seed,
            .prompt = start.state.EncodedPrompt(),
            .noise = recipe.noise,
+           .variety = recipe.variety,
            .source_language = start.state.source_language,
            .max_length = recipe.max_length,
            .for_teacher = recipe.learner.loss.has_teacher()}};

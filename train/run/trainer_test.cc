@@ -122,6 +122,7 @@ TEST_F(TrainerTest, SoDoesOneWithEveryOtherMethod) {
                               .drop_by = DropBy::kImportance,
                               .adversary = {.on = true}},
                      .average_decay = 0.9};
+  recipe_.variety = {.split_rate = 0.1, .reversed_steps = 9};
   Must(Run("whole"));
   int steps = 0;
   options_.stop_requested = [&] { return ++steps == 7; };
