@@ -5,6 +5,8 @@
 #include <functional>
 #include <new>
 
+#include "model/backends/cpu/amx.h"
+
 namespace tokendrop {
 namespace {
 
@@ -102,8 +104,9 @@ simd::LinearCall CpuKernels::Prepare(const simd::PackedLayer& layer,
   simd::LinearCall call{.layer = &layer, .x = x};
   if (layer.weights == nullptr) {
     call.quantized = {
-        .levels = Reserve<uint8_t>(
-            levels_, x.count * simd::QuantizedRows::Stride(x.width)),
+        .levels =
+            Reserve<uint8_t>(levels_, simd::RoundUp(x.count, simd::Amx::kRows) *
+                                          simd::QuantizedRows::Stride(x.width)),
         .grids = Reserve<simd::QuantizedRows::Grid>(grids_, x.count)};
     if (layer.rotated) {
       call.x.data = Reserve<float>(rotated_, x.count * x.stride());

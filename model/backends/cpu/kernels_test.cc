@@ -82,6 +82,26 @@ TEST_P(KernelsTest, LinearEqualsAtenAndEachRowStandsAlone) {
   }
 }
 
+// Where there is AMX, it takes the batches, and vectors take the single rows.
+TEST_P(KernelsTest, Int8BatchesEqualTheirSingleRowsBitForBit) {
+  for (const auto& [rows, in] :
+       {std::pair(9, 64), {16, 60}, {17, 512}, {35, 128}, {231, 192}}) {
+    const at::Tensor x = Draw(rows, in);
+    const at::Tensor residual = Draw(rows, 131);
+    const CpuKernels::Linear layer =
+        Pack({Draw(131, in), Draw(1, 131)[0]}, Packing::kInt8);
+    const auto apply = [&](int first, int end) {
+      const CpuKernels::Matrix some = In(x.slice(0, first, end));
+      const CpuKernels::Matrix added = In(residual.slice(0, first, end));
+      return Out(tuned_.Apply(layer, some, Activation::kGelu))
+          .add(Out(tuned_.ApplyAndAdd(layer, some, added)));
+    };
+    const at::Tensor batch = apply(0, rows);
+    for (int r = 0; r < rows; ++r)
+      ASSERT_TRUE(batch[r].equal(apply(r, r + 1)[0])) << r << " of " << rows;
+  }
+}
+
 TEST_P(KernelsTest, SkippingZerosChangesNoBitInFp32AndLittleInInt8) {
   for (const auto& [rows, in] : {std::pair(1, 37), {9, 600}, {30, 1100}}) {
     const at::Tensor x = Draw(rows + 1, in).sub(1.7).relu();

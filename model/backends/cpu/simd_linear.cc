@@ -8,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+#include "model/backends/cpu/amx.h"
 #include "model/backends/cpu/simd.h"
 #include "model/backends/cpu/simd_targets.h"
 
@@ -263,18 +264,36 @@ HWY_INLINE IntVector AddRun(const Inputs (&inputs)[4],
   }
 }
 
+// What the level of row r's zero adds to vector v of its sums, negated.
+HWY_INLINE IntVector Offset(const LinearCall& call, const Tile& tile, size_t r,
+                            size_t v) {
+  return hn::Mul(
+      hn::Set(kIntTag, -call.quantized.grids[tile.row + r].zero),
+      hn::LoadU(kIntTag, call.layer->level_sums + tile.column + v * kLanes));
+}
+
+// `sum(r, v)` gives vector v of row r, with its offset.
+template <size_t kRows, typename Sum>
+HWY_INLINE void FinishIntTile(const LinearCall& call, const Tile& tile,
+                              Sum sum) {
+  const QuantizedRows::Grid* grids = call.quantized.grids + tile.row;
+  const float* scales = call.layer->scales + tile.column;
+  const float* bias = call.layer->bias + tile.column;
+  FinishTile<kRows, kIntVectors>(call, tile, [&](size_t r, size_t v) HWY_ATTR {
+    return hn::MulAdd(
+        hn::Mul(hn::ConvertTo(kTag, sum(r, v)), Set(grids[r].scale)),
+        Load(scales + v * kLanes), Load(bias + v * kLanes));
+  });
+}
+
 template <size_t kRows, bool kFewRows>
 HWY_FLATTEN void IntTile(const LinearCall& call, const Tile& tile) {
   const PackedLayer& layer = *call.layer;
-  const QuantizedRows::Grid* grids = call.quantized.grids + tile.row;
   IntVector sums[kRows][kIntVectors];
   HWY_UNROLL(8)
   for (size_t r = 0; r < kRows; ++r) {
-    for (size_t v = 0; v < kIntVectors; ++v) {
-      sums[r][v] = hn::Mul(
-          hn::Set(kIntTag, -grids[r].zero),
-          hn::LoadU(kIntTag, layer.level_sums + tile.column + v * kLanes));
-    }
+    for (size_t v = 0; v < kIntVectors; ++v)
+      sums[r][v] = Offset(call, tile, r, v);
   }
   const int8_t* panel = layer.levels + LevelIndex(layer, tile.column, 0);
   const char* ahead = tile.ahead;
@@ -301,13 +320,59 @@ HWY_FLATTEN void IntTile(const LinearCall& call, const Tile& tile) {
         sums[r][v] = AddRun(inputs, weights[v], sums[r][v]);
     }
   }
-  const float* scales = layer.scales + tile.column;
-  const float* bias = layer.bias + tile.column;
-  FinishTile<kRows, kIntVectors>(call, tile, [&](size_t r, size_t v) HWY_ATTR {
-    return hn::MulAdd(
-        hn::Mul(hn::ConvertTo(kTag, sums[r][v]), Set(grids[r].scale)),
-        Load(scales + v * kLanes), Load(bias + v * kLanes));
+  FinishIntTile<kRows>(call, tile,
+                       [&](size_t r, size_t v) HWY_ATTR { return sums[r][v]; });
+}
+
+// AMX reads the panels of AVX-512 as they lie, and its sums are the same. It
+// gains nothing for rows that fit one tile of vectors.
+bool SuitsAmx(const LinearCall& call) {
+  return HWY_TARGET == HWY_AVX3_DL && call.layer->weights == nullptr &&
+         call.x.count > kIntRows &&
+         call.layer->depth() % Amx::kDepthUnit == 0 && Amx::Available();
+}
+
+template <size_t kRows>
+HWY_INLINE void FinishAmxRows(const LinearCall& call, const Tile& tile,
+                              const int32_t (*sums)[Amx::kColumns]) {
+  FinishIntTile<kRows>(call, tile, [&](size_t r, size_t v) HWY_ATTR {
+    return hn::Add(hn::LoadU(kIntTag, sums[r] + v * kLanes),
+                   Offset(call, tile, r, v));
   });
+}
+
+HWY_FLATTEN void AmxLinear(const LinearCall& call) {
+  constexpr size_t kRowsAtOnce = 4;
+  constexpr size_t kLinesOfAUnit = Amx::kDepthUnit * Amx::kColumns / kLine;
+  const PackedLayer& layer = *call.layer;
+  const size_t stride = QuantizedRows::Stride(layer.in);
+  Amx amx;
+  for (size_t first = 0; first < call.x.count; first += kMostRows) {
+    const size_t end = std::min(first + kMostRows, call.x.count);
+    const size_t tiles = (end - first + Amx::kRows - 1) / Amx::kRows;
+    Amx::Product product{.x_stride = stride,
+                         .depth = layer.depth(),
+                         .ahead_lines = (kLinesOfAUnit + tiles - 1) / tiles};
+    for (size_t column = call.first_block * kBlock;
+         column < call.end_block * kBlock; column += kIntPanel) {
+      product.weights = layer.levels + LevelIndex(layer, column, 0);
+      // The tiles of a panel share the work of fetching the next.
+      product.ahead = reinterpret_cast<const char*>(product.weights) +
+                      product.depth * kIntPanel;
+      for (Tile tile{.row = first, .column = column}; tile.row < end;) {
+        product.x = call.quantized.levels + tile.row * stride;
+        product.rows = std::min(Amx::kRows, end - tile.row);
+        const auto* sums = amx.Multiply(product).values;
+        product.ahead += product.depth * kIntPanel / tiles;
+        size_t r = 0;
+        for (; r + kRowsAtOnce <= product.rows;
+             r += kRowsAtOnce, tile.row += kRowsAtOnce)
+          FinishAmxRows<kRowsAtOnce>(call, tile, sums + r);
+        for (; r < product.rows; ++r, ++tile.row)
+          FinishAmxRows<1>(call, tile, sums + r);
+      }
+    }
+  }
 }
 
 using TileFunction = void (*)(const LinearCall&, const Tile&);
@@ -346,6 +411,7 @@ void RunPanel(const LinearCall& call, Tile tile, size_t rows,
 }
 
 void LinearImpl(const LinearCall& call) {
+  if (SuitsAmx(call)) return AmxLinear(call);
   const PackedLayer& layer = *call.layer;
   const bool in_int8 = layer.weights == nullptr;
   const size_t panel = in_int8 ? kIntPanel : kFloatPanel;
