@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "model/backends/cpu/amx.h"
 #include "model/backends/cpu/pages.h"
 #include "model/backends/cpu/simd_targets.h"
 
@@ -104,6 +105,23 @@ HWY_EXPORT(MultiplyFloats);
 HWY_EXPORT(MultiplyBytes);
 HWY_EXPORT(ReadMemory);
 
+// On data that stays in the first-level cache.
+double MultiplyTiles() {
+  constexpr size_t kDepth = 512;
+  constexpr int kRounds = 100'000;
+  alignas(64) static const uint8_t x[Amx::kRows * kDepth] = {};
+  alignas(64) static const int8_t weights[kDepth * Amx::kColumns] = {};
+  Amx amx;
+  for (int round = 0; round < kRounds; ++round) {
+    amx.Multiply({.x = x,
+                  .x_stride = Amx::kDepthUnit,
+                  .rows = Amx::kRows,
+                  .weights = weights,
+                  .depth = kDepth});
+  }
+  return 1.0 * kRounds * Amx::kRows * Amx::kColumns * kDepth;
+}
+
 // `work` gives the amount that it did.
 double BestRate(int threads, double (*work)()) {
   const double amount = work();
@@ -124,7 +142,9 @@ void PrintPeaks(int threads) {
   std::cout << R"({"fp32": )"
             << BestRate(threads, HWY_DYNAMIC_POINTER(MultiplyFloats))
             << R"(, "int8": )"
-            << BestRate(threads, HWY_DYNAMIC_POINTER(MultiplyBytes))
+            << BestRate(threads, Amx::Available()
+                                     ? MultiplyTiles
+                                     : HWY_DYNAMIC_POINTER(MultiplyBytes))
             << R"(, "bytes": )"
             << BestRate(threads, HWY_DYNAMIC_POINTER(ReadMemory)) << "}\n";
 }
