@@ -102,7 +102,7 @@ CpuKernels::Matrix CpuKernels::Embed(const Linear& table,
 simd::LinearCall CpuKernels::Prepare(const simd::PackedLayer& layer,
                                      const simd::Rows& x) {
   simd::LinearCall call{.layer = &layer, .x = x};
-  if (layer.weights == nullptr) {
+  if (layer.in_int8()) {
     call.quantized = {
         .levels =
             Reserve<uint8_t>(levels_, simd::RoundUp(x.count, simd::Amx::kRows) *
@@ -149,8 +149,7 @@ CpuKernels::Matrix CpuKernels::ApplyAndAdd(const Linear& layer, const Matrix& x,
                                   Reserve<int32_t>(columns_, places),
                                   Reserve<size_t>(starts_, x.rows.count + 1)};
     simd::DropZeros(x.rows, sparse);
-    if (packed.weights == nullptr ||
-        sparse.starts[x.rows.count] * kSparseCost < size) {
+    if (packed.in_int8() || sparse.starts[x.rows.count] * kSparseCost < size) {
       return Multiply(
           {.layer = &packed, .x = x.rows, .residual = residual.rows.data},
           &sparse);

@@ -1,6 +1,7 @@
 #include "model/backends/cpu/cpu_weights.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "absl/log/absl_check.h"
 
@@ -37,6 +38,20 @@ void CpuWeights::Read(const std::string& name, size_t first,
     status_ = (*read_)(name, static_cast<int64_t>(first), values);
 }
 
+bool CpuWeights::FitsHalves(const std::string& name) {
+  const size_t rows = shapes_.at(name)[0];
+  const size_t width = shapes_.at(name)[1];
+  std::vector<float> values;
+  uint32_t bits = 0;
+  for (size_t first = 0; first < rows; first += kBlock) {
+    values.resize(std::min(kBlock, rows - first) * width);
+    Read(name, first * width, absl::MakeSpan(values));
+    for (const float value : values) bits |= std::bit_cast<uint32_t>(value);
+    if ((bits & 0xffff) != 0) return false;
+  }
+  return true;
+}
+
 CpuKernels::Linear CpuWeights::LoadLinear(
     const std::vector<AffineNames>& parts) {
   const std::vector<int64_t>& shape = shapes_.at(parts[0].weight);
@@ -54,7 +69,12 @@ CpuKernels::Linear CpuWeights::LoadLinear(
                     layer.in % simd::kLeastRotated == 0;
     layer.scales = Take<float>(padded);
     layer.level_sums = Take<int32_t>(padded);
-    layer.levels = Take<int8_t>(padded * layer.depth());
+    layer.levels =
+        Take<int8_t>(padded * RoundUp(layer.in, simd::PackedLayer::kRun));
+  } else if (std::ranges::all_of(parts, [&](const AffineNames& part) {
+               return FitsHalves(part.weight);
+             })) {
+    layer.halves = Take<uint16_t>(padded * layer.in);
   } else {
     layer.weights = Take<float>(padded * layer.in);
   }

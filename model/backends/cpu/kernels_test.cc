@@ -120,6 +120,35 @@ TEST_P(KernelsTest, SkippingZerosChangesNoBitInFp32AndLittleInInt8) {
   }
 }
 
+TEST_P(KernelsTest, WeightsThatFitBf16AreKeptSoAndChangeNoBit) {
+  for (const auto& [rows, in] : {std::pair(1, 38), {9, 600}, {100, 1100}}) {
+    const at::Tensor bias = Draw(1, 131)[0];
+    const at::Tensor weights = Draw(131, in).to(at::kBFloat16).to(at::kFloat);
+    const CpuKernels::Linear halved =
+        Pack({weights, bias}, Packing::kFp32, true);
+    weights[130][in - 1].fill_(0.1);
+    const CpuKernels::Linear whole =
+        Pack({weights, bias}, Packing::kFp32, true);
+    ASSERT_NE(halved.packed.halves, nullptr);
+    ASSERT_EQ(whole.packed.halves, nullptr);
+
+    const at::Tensor residual = Draw(rows, 131);
+    for (const at::Tensor& x :
+         {Draw(rows, in), Draw(rows, in).sub(1.7).relu()}) {
+      const auto apply = [&](const CpuKernels::Linear& layer) {
+        return Out(tuned_.ApplyAndAdd(layer, In(x), In(residual)))
+            .slice(1, 0, 130);
+      };
+      EXPECT_TRUE(apply(halved).equal(apply(whole))) << rows;
+    }
+    std::vector<float> unpacked(in);
+    for (int output = 0; output < 130; ++output) {
+      simd::UnpackOutput(halved.packed, output, unpacked.data());
+      ASSERT_EQ(unpacked, ToHost(weights[output]).values);
+    }
+  }
+}
+
 TEST_P(KernelsTest, RotationIsItsOwnInverseAndSpreadsAValueEvenly) {
   for (const auto& [width, spread] :
        {std::pair(48, 16), {32, 32}, {384, 128}, {256, 256}, {1024, 512}}) {

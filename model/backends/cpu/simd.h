@@ -43,7 +43,10 @@ struct PackedLayer {
   size_t in = 0;
   size_t out = 0;
   float* bias = nullptr;
-  float* weights = nullptr;  // Null in int8, which has the next three instead.
+  // One of these three is set. `halves` holds fp32 weights whose lower 16 bits
+  // are all zero, and `levels` comes with the next two.
+  float* weights = nullptr;
+  uint16_t* halves = nullptr;
   int8_t* levels = nullptr;
   float* scales = nullptr;        // A weight is its level times its output's.
   int32_t* level_sums = nullptr;  // For each output.
@@ -54,8 +57,10 @@ struct PackedLayer {
 
   size_t blocks() const { return RoundUp(out, kBlock) / kBlock; }
 
-  // In int8, inputs are taken in runs of 16.
-  size_t depth() const { return weights != nullptr ? in : RoundUp(in, 16); }
+  bool in_int8() const { return levels != nullptr; }
+
+  static constexpr size_t kRun = 16;  // Inputs taken together in int8.
+  size_t depth() const { return in_int8() ? RoundUp(in, kRun) : in; }
 };
 
 // Writes, or reads back, the `layer.in` weights of one output.

@@ -10,16 +10,12 @@
 #define HWY_TARGET_INCLUDE "model/backends/cpu/simd_attention.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd_math.h"
+#include "model/backends/cpu/simd_layout.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr hn::RebindToUnsigned<Tag> kWordTag;
-constexpr hn::Repartition<uint16_t, Tag> kHalfTag;
-
-// Two vectors share the words of one, so that a shift or a mask restores each.
 void RoundToHalvesImpl(const float* from, size_t width, uint16_t* to) {
   const auto round = [&](size_t i) HWY_ATTR {
     return hn::Add(hn::BitCast(kWordTag, Load(from + i)),
@@ -29,7 +25,7 @@ void RoundToHalvesImpl(const float* from, size_t width, uint16_t* to) {
     const auto words =
         hn::Or(hn::ShiftRight<16>(round(i)),
                hn::And(round(i + kLanes), hn::Set(kWordTag, 0xffff0000)));
-    hn::StoreU(hn::BitCast(kHalfTag, words), kHalfTag, to + i);
+    hn::StoreU(hn::BitCast(kBf16Tag, words), kBf16Tag, to + i);
   }
 }
 
@@ -39,12 +35,7 @@ HWY_INLINE Vector LoadKey(const float* head, size_t i, size_t size) {
 }
 
 HWY_INLINE Vector LoadKey(const uint16_t* head, size_t i, size_t /*size*/) {
-  const size_t second = i & kLanes;
-  const auto words =
-      hn::BitCast(kWordTag, hn::LoadU(kHalfTag, head + i - second));
-  return hn::BitCast(kTag, second != 0
-                               ? hn::And(words, hn::Set(kWordTag, 0xffff0000))
-                               : hn::ShiftLeft<16>(words));
+  return LoadAt(head, i);
 }
 
 // Lane j of the result is the sum of the lanes of `term(first + j)`, which

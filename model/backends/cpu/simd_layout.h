@@ -1,4 +1,4 @@
-// Where a packed layer's weights lie. Highway includes this file once for each
+// Where packed weights and keys lie. Highway includes this file once for each
 // instruction set.
 #if defined(TOKENDROP_MODEL_BACKENDS_CPU_SIMD_LAYOUT_H_) == \
     defined(HWY_TARGET_TOGGLE)
@@ -14,6 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
 
+inline constexpr hn::RebindToUnsigned<Tag> kWordTag;
+inline constexpr hn::Repartition<uint16_t, Tag> kBf16Tag;
+
 inline constexpr bool kManyRegisters = HWY_REGISTERS >= 32;
 inline constexpr size_t kFloatVectors = kManyRegisters ? 4 : 2;
 inline constexpr size_t kFloatPanel = kFloatVectors * kLanes;
@@ -21,6 +24,27 @@ inline constexpr size_t kFloatPanel = kFloatVectors * kLanes;
 inline size_t FloatIndex(const PackedLayer& layer, size_t output, size_t k) {
   return (output / kFloatPanel * layer.in + k) * kFloatPanel +
          output % kFloatPanel;
+}
+
+// In bf16, two vectors share the words of one, so that a shift or a mask
+// restores each.
+inline size_t HalfIndex(const PackedLayer& layer, size_t output, size_t k) {
+  return FloatIndex(layer, output - output % (2 * kLanes), k) +
+         output % kLanes * 2 + output / kLanes % 2;
+}
+
+// The vector that starts at value `i`.
+HWY_INLINE Vector LoadAt(const float* values, size_t i) {
+  return Load(values + i);
+}
+
+HWY_INLINE Vector LoadAt(const uint16_t* values, size_t i) {
+  const size_t second = i & kLanes;
+  const auto words =
+      hn::BitCast(kWordTag, hn::LoadU(kBf16Tag, values + i - second));
+  return hn::BitCast(kTag, second != 0
+                               ? hn::And(words, hn::Set(kWordTag, 0xffff0000))
+                               : hn::ShiftLeft<16>(words));
 }
 
 // One cache line holds what an input adds to a block.

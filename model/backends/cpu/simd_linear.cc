@@ -4,6 +4,7 @@
 // A tile is some rows of one panel, and its sums stay in registers.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -32,7 +33,7 @@ constexpr size_t kIntPanel = kIntVectors * kLanes;
 
 // A lane takes 4 levels at a time, and 4 such quads make a run.
 constexpr size_t kQuad = 4;
-constexpr size_t kRun = 16;
+constexpr size_t kRun = PackedLayer::kRun;
 constexpr int kTopLevel = 127;
 
 // So much of the rows and of two panels stays in the second-level cache.
@@ -70,6 +71,13 @@ void PackOutputImpl(const float* weights, size_t output,
       layer.weights[FloatIndex(layer, output, k)] = weights[k];
     return;
   }
+  if (layer.halves != nullptr) {
+    for (size_t k = 0; k < layer.in; ++k) {
+      layer.halves[HalfIndex(layer, output, k)] =
+          std::bit_cast<uint32_t>(weights[k]) >> 16;
+    }
+    return;
+  }
   if (layer.sparse) {
     float& scale = layer.scales[output] = 1e-30F;
     for (size_t k = 0; k < layer.in; ++k)
@@ -92,6 +100,12 @@ void UnpackOutputImpl(const PackedLayer& layer, size_t output, float* weights) {
   if (layer.weights != nullptr) {
     const float* from = layer.weights + FloatIndex(layer, output, 0);
     for (size_t k = 0; k < layer.in; ++k) weights[k] = from[k * kFloatPanel];
+    return;
+  }
+  if (layer.halves != nullptr) {
+    const uint16_t* from = layer.halves + HalfIndex(layer, output, 0);
+    for (size_t k = 0; k < layer.in; ++k)
+      weights[k] = std::bit_cast<float>(uint32_t{from[k * kFloatPanel]} << 16);
     return;
   }
   const int8_t* from = layer.levels + LevelIndex(layer, output, 0);
@@ -137,6 +151,7 @@ struct Tile {
   size_t column;
   size_t first_k;
   size_t end_k;
+  const char* weights;  // Those of `column` and `first_k`.
   // The weights to fetch meanwhile, and how far to go on for each line read.
   const char* ahead;
   size_t ahead_step;
@@ -201,7 +216,7 @@ HWY_INLINE void FinishTile(const LinearCall& call, const Tile& tile, Sum sum) {
   }
 }
 
-template <size_t kRows, bool kFewRows>
+template <size_t kRows, bool kFewRows, typename Weight>
 HWY_FLATTEN void FloatTile(const LinearCall& call, const Tile& tile) {
   const PackedLayer& layer = *call.layer;
   // A long product is cut up, and its sums wait in `y` between the parts.
@@ -215,17 +230,16 @@ HWY_FLATTEN void FloatTile(const LinearCall& call, const Tile& tile) {
     for (size_t v = 0; v < kFloatVectors; ++v)
       sums[r][v] = Load(start + r * start_stride + v * kLanes);
   }
-  const float* panel =
-      layer.weights + FloatIndex(layer, tile.column, tile.first_k);
+  const auto* panel = reinterpret_cast<const Weight*>(tile.weights);
   const char* ahead = tile.ahead;
   const size_t stride = call.x.stride();
   const float* end = call.x[tile.row] + tile.end_k;
   for (const float* x = call.x[tile.row] + tile.first_k; x != end;
        ++x, panel += kFloatPanel) {
-    Prefetch<kFewRows, kFloatPanel * sizeof(float)>(ahead, tile.ahead_step);
+    Prefetch<kFewRows, kFloatPanel * sizeof(Weight)>(ahead, tile.ahead_step);
     Vector weights[kFloatVectors];
     for (size_t v = 0; v < kFloatVectors; ++v)
-      weights[v] = Load(panel + v * kLanes);
+      weights[v] = LoadAt(panel, v * kLanes);
     for (size_t r = 0; r < kRows; ++r) {
       const Vector value = Set(x[r * stride]);
       for (size_t v = 0; v < kFloatVectors; ++v)
@@ -295,7 +309,7 @@ HWY_FLATTEN void IntTile(const LinearCall& call, const Tile& tile) {
     for (size_t v = 0; v < kIntVectors; ++v)
       sums[r][v] = Offset(call, tile, r, v);
   }
-  const int8_t* panel = layer.levels + LevelIndex(layer, tile.column, 0);
+  const auto* panel = reinterpret_cast<const int8_t*>(tile.weights);
   const char* ahead = tile.ahead;
   const size_t stride = QuantizedRows::Stride(layer.in);
   const uint8_t* x = call.quantized.levels + tile.row * stride;
@@ -327,7 +341,7 @@ HWY_FLATTEN void IntTile(const LinearCall& call, const Tile& tile) {
 // AMX reads the panels of AVX-512 as they lie, and its sums are the same. It
 // gains nothing for rows that fit one tile of vectors.
 bool SuitsAmx(const LinearCall& call) {
-  return HWY_TARGET == HWY_AVX3_DL && call.layer->weights == nullptr &&
+  return HWY_TARGET == HWY_AVX3_DL && call.layer->in_int8() &&
          call.x.count > kIntRows &&
          call.layer->depth() % Amx::kDepthUnit == 0 && Amx::Available();
 }
@@ -378,22 +392,35 @@ HWY_FLATTEN void AmxLinear(const LinearCall& call) {
 using TileFunction = void (*)(const LinearCall&, const Tile&);
 
 template <bool kFewRows, size_t... kLess>
-TileFunction ChooseTile(bool in_int8, size_t rows,
+TileFunction ChooseTile(const PackedLayer& layer, size_t rows,
                         std::index_sequence<kLess...>) {
   static constexpr TileFunction kInt[] = {IntTile<kLess + 1, kFewRows>...};
   static constexpr TileFunction kFloat[] = {
-      FloatTile<std::min(kLess + 1, kFloatRows), kFewRows>...};
-  return in_int8 ? kInt[rows - 1] : kFloat[rows - 1];
+      FloatTile<std::min(kLess + 1, kFloatRows), kFewRows, float>...};
+  static constexpr TileFunction kHalf[] = {
+      FloatTile<std::min(kLess + 1, kFloatRows), kFewRows, uint16_t>...};
+  if (layer.in_int8()) return kInt[rows - 1];
+  return layer.halves != nullptr ? kHalf[rows - 1] : kFloat[rows - 1];
+}
+
+const char* WeightsAt(const PackedLayer& layer, size_t column, size_t k) {
+  const size_t index = FloatIndex(layer, column, k);
+  if (layer.weights != nullptr)
+    return reinterpret_cast<const char*>(layer.weights + index);
+  if (layer.halves != nullptr)
+    return reinterpret_cast<const char*>(layer.halves + index);
+  return reinterpret_cast<const char*>(layer.levels +
+                                       LevelIndex(layer, column, k));
 }
 
 // The tiles of one panel, for `rows` rows from `tile.row` on. `next` is where
 // the weights that are needed afterwards start.
 void RunPanel(const LinearCall& call, Tile tile, size_t rows,
               const char* next) {
-  const bool in_int8 = call.layer->weights == nullptr;
-  const size_t height = in_int8 ? kIntRows : kFloatRows;
-  const size_t bytes = (tile.end_k - tile.first_k) *
-                       (in_int8 ? kIntPanel : kFloatPanel * sizeof(float));
+  const PackedLayer& layer = *call.layer;
+  const size_t height = layer.in_int8() ? kIntRows : kFloatRows;
+  tile.weights = WeightsAt(layer, tile.column, tile.first_k);
+  const size_t bytes = WeightsAt(layer, tile.column, tile.end_k) - tile.weights;
   size_t tiles = (rows + height - 1) / height;
   const bool few_rows = tiles < 4;
   tile.ahead = next;
@@ -402,8 +429,8 @@ void RunPanel(const LinearCall& call, Tile tile, size_t rows,
   for (const size_t share = bytes / tiles; tiles > 0; --tiles) {
     const size_t taken =
         (rows + tiles - 1) / tiles;  // Evenly, as low tiles are slow.
-    (few_rows ? ChooseTile<true>(in_int8, taken, kHeights)
-              : ChooseTile<false>(in_int8, taken, kHeights))(call, tile);
+    (few_rows ? ChooseTile<true>(layer, taken, kHeights)
+              : ChooseTile<false>(layer, taken, kHeights))(call, tile);
     tile.row += taken;
     tile.ahead += share;
     rows -= taken;
@@ -413,16 +440,10 @@ void RunPanel(const LinearCall& call, Tile tile, size_t rows,
 void LinearImpl(const LinearCall& call) {
   if (SuitsAmx(call)) return AmxLinear(call);
   const PackedLayer& layer = *call.layer;
-  const bool in_int8 = layer.weights == nullptr;
+  const bool in_int8 = layer.in_int8();
   const size_t panel = in_int8 ? kIntPanel : kFloatPanel;
   const size_t first = call.first_block * kBlock;
   const size_t end = call.end_block * kBlock;
-  const auto weights_at = [&](size_t column, size_t k) {
-    return in_int8 ? reinterpret_cast<const char*>(layer.levels +
-                                                   LevelIndex(layer, column, k))
-                   : reinterpret_cast<const char*>(
-                         layer.weights + FloatIndex(layer, column, k));
-  };
   const size_t groups = (call.x.count + kMostRows - 1) / kMostRows;
   for (size_t group = 0; group < groups; ++group) {
     const size_t row = call.x.count * group / groups;
@@ -433,12 +454,12 @@ void LinearImpl(const LinearCall& call) {
       const size_t end_k = std::min(k + depth, layer.depth());
       for (size_t column = first; column < end; column += panel) {
         const bool wraps = column + panel == end && end_k < layer.depth();
-        const char* next =
-            wraps ? weights_at(first, end_k)
-                  : weights_at(column + panel, column + panel == end ? 0 : k);
+        const char* next = wraps ? WeightsAt(layer, first, end_k)
+                                 : WeightsAt(layer, column + panel,
+                                             column + panel == end ? 0 : k);
         RunPanel(call,
                  {.row = row, .column = column, .first_k = k, .end_k = end_k},
-                 rows, one_tile ? weights_at(column, 0) + 4096 : next);
+                 rows, one_tile ? WeightsAt(layer, column, 0) + 4096 : next);
       }
     }
   }

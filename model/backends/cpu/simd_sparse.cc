@@ -36,12 +36,12 @@ void DropZerosImpl(const Rows& x, const SparseRows& sparse) {
   sparse.starts[x.count] = count;
 }
 
-HWY_INLINE Vector LoadWeights(const float* from) { return Load(from); }
+using HWY_NAMESPACE::LoadAt;
 
-HWY_INLINE Vector LoadWeights(const int8_t* from) {
+HWY_INLINE Vector LoadAt(const int8_t* values, size_t i) {
   constexpr hn::Rebind<int8_t, Tag> kLevelTag;
-  return hn::ConvertTo(kTag,
-                       hn::PromoteTo(kIntTag, hn::LoadU(kLevelTag, from)));
+  return hn::ConvertTo(
+      kTag, hn::PromoteTo(kIntTag, hn::LoadU(kLevelTag, values + i)));
 }
 
 // One row of one block. Its `weights` lie in panels of `kPanel` outputs.
@@ -61,12 +61,12 @@ HWY_FLATTEN void AddRow(const LinearCall& call, const SparseRows& x, size_t row,
     HWY_UNROLL(16)
     for (size_t v = 0; v < kVectors; ++v) {
       const size_t output = v * kLanes;
-      const Weight* from =
-          input + output / kPanel * kPanel * in + output % kPanel;
+      const Weight* panel = input + output / kPanel * kPanel * in;
+      const size_t at = output % kPanel;
       // The next block will need the same inputs' weights.
-      if (output % (kLine / sizeof(Weight)) == 0)
-        __builtin_prefetch(from + kBlock * in, /*rw=*/0, /*locality=*/2);
-      sums[v] = hn::MulAdd(value, LoadWeights(from), sums[v]);
+      if (at % (kLine / sizeof(Weight)) == 0)
+        __builtin_prefetch(panel + at + kBlock * in, /*rw=*/0, /*locality=*/2);
+      sums[v] = hn::MulAdd(value, LoadAt(panel, at), sums[v]);
     }
   }
   const size_t at = row * call.y_stride + (block - call.first_block) * kBlock;
@@ -87,6 +87,9 @@ void SparseLinearImpl(const LinearCall& call, const SparseRows& x) {
       if (layer.weights != nullptr) {
         AddRow<kFloatPanel>(call, x, row, block,
                             layer.weights + FloatIndex(layer, first, 0));
+      } else if (layer.halves != nullptr) {
+        AddRow<kFloatPanel>(call, x, row, block,
+                            layer.halves + HalfIndex(layer, first, 0));
       } else {
         AddRow<kBlock>(call, x, row, block,
                        layer.levels + SparseLevelIndex(layer, first, 0));
