@@ -391,16 +391,29 @@ HWY_FLATTEN void AmxLinear(const LinearCall& call) {
 
 using TileFunction = void (*)(const LinearCall&, const Tile&);
 
+enum class Stored : uint8_t { kFp32, kBf16, kInt8 };
+
 template <bool kFewRows, size_t... kLess>
-TileFunction ChooseTile(const PackedLayer& layer, size_t rows,
+TileFunction ChooseTile(Stored stored, size_t rows,
                         std::index_sequence<kLess...>) {
-  static constexpr TileFunction kInt[] = {IntTile<kLess + 1, kFewRows>...};
-  static constexpr TileFunction kFloat[] = {
-      FloatTile<std::min(kLess + 1, kFloatRows), kFewRows, float>...};
-  static constexpr TileFunction kHalf[] = {
-      FloatTile<std::min(kLess + 1, kFloatRows), kFewRows, uint16_t>...};
-  if (layer.in_int8()) return kInt[rows - 1];
-  return layer.halves != nullptr ? kHalf[rows - 1] : kFloat[rows - 1];
+  static constexpr TileFunction kTiles[][kIntRows] = {
+      {FloatTile<std::min(kLess + 1, kFloatRows), kFewRows, float>...},
+      {FloatTile<std::min(kLess + 1, kFloatRows), kFewRows, uint16_t>...},
+      {IntTile<kLess + 1, kFewRows>...}};
+  return kTiles[static_cast<size_t>(stored)][rows - 1];
+}
+
+// Copies a tile's bf16 weights into fp32. The copy lasts until this thread's
+// next.
+const char* Widen(const Tile& tile) {
+  alignas(kLine) thread_local float wide[kMostFloatDepth * kFloatPanel];
+  const auto* halves = reinterpret_cast<const uint16_t*>(tile.weights);
+  const size_t size = (tile.end_k - tile.first_k) * kFloatPanel;
+  for (size_t i = 0; i < size; i += 2 * kLanes) {
+    Store(LoadAt(halves + i, 0), wide + i);
+    Store(LoadAt(halves + i, kLanes), wide + i + kLanes);
+  }
+  return reinterpret_cast<const char*>(wide);
 }
 
 const char* WeightsAt(const PackedLayer& layer, size_t column, size_t k) {
@@ -425,12 +438,22 @@ void RunPanel(const LinearCall& call, Tile tile, size_t rows,
   const bool few_rows = tiles < 4;
   tile.ahead = next;
   tile.ahead_step = (kLine + tiles - 1) / tiles;
+  Stored stored = layer.in_int8()           ? Stored::kInt8
+                  : layer.halves != nullptr ? Stored::kBf16
+                                            : Stored::kFp32;
+  // So many tiles would spend longer on widening the weights, each for itself.
+  constexpr size_t kLeastTilesToWiden = 12;
+  if (stored == Stored::kBf16 && tiles >= kLeastTilesToWiden) {
+    stored = Stored::kFp32;
+    tile.weights = Widen(tile);
+    tile.ahead_step = (tile.ahead_step + 1) / 2;
+  }
   constexpr auto kHeights = std::make_index_sequence<kIntRows>();
   for (const size_t share = bytes / tiles; tiles > 0; --tiles) {
     const size_t taken =
         (rows + tiles - 1) / tiles;  // Evenly, as low tiles are slow.
-    (few_rows ? ChooseTile<true>(layer, taken, kHeights)
-              : ChooseTile<false>(layer, taken, kHeights))(call, tile);
+    (few_rows ? ChooseTile<true>(stored, taken, kHeights)
+              : ChooseTile<false>(stored, taken, kHeights))(call, tile);
     tile.row += taken;
     tile.ahead += share;
     rows -= taken;
