@@ -7,7 +7,7 @@ tokendrop_library(tokendrop_thread_team
 tokendrop_library(tokendrop_cpu
   SOURCES
     amx.cc cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc
-    simd_attention.cc simd_linear.cc simd_rows.cc simd_sparse.cc
+    simd_attention.cc simd_linear.cc simd_pack.cc simd_rows.cc simd_sparse.cc
   PUBLIC tokendrop_backends tokendrop_thread_team
   PRIVATE hwy::hwy)
 # The compiler must not fuse a product into a sum in one copy of a loop and not

@@ -21,6 +21,18 @@ inline constexpr bool kManyRegisters = HWY_REGISTERS >= 32;
 inline constexpr size_t kFloatVectors = kManyRegisters ? 4 : 2;
 inline constexpr size_t kFloatPanel = kFloatVectors * kLanes;
 
+inline constexpr size_t kIntVectors = kManyRegisters ? 2 : 1;
+inline constexpr size_t kIntPanel = kIntVectors * kLanes;
+
+// A lane takes 4 levels at a time, and 4 such quads make a run.
+inline constexpr size_t kQuad = 4;
+inline constexpr size_t kRun = PackedLayer::kRun;
+
+inline size_t LevelIndex(const PackedLayer& layer, size_t output, size_t k) {
+  return (output / kIntPanel * layer.depth() + k / kQuad * kQuad) * kIntPanel +
+         output % kIntPanel * kQuad + k % kQuad;
+}
+
 inline size_t FloatIndex(const PackedLayer& layer, size_t output, size_t k) {
   return (output / kFloatPanel * layer.in + k) * kFloatPanel +
          output % kFloatPanel;

@@ -4,8 +4,6 @@
 // A tile is some rows of one panel, and its sums stay in registers.
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -28,123 +26,10 @@ using IntVector = hn::Vec<decltype(kIntTag)>;
 constexpr size_t kFloatRows = 6;
 
 constexpr size_t kIntRows = 8;
-constexpr size_t kIntVectors = kManyRegisters ? 2 : 1;
-constexpr size_t kIntPanel = kIntVectors * kLanes;
-
-// A lane takes 4 levels at a time, and 4 such quads make a run.
-constexpr size_t kQuad = 4;
-constexpr size_t kRun = PackedLayer::kRun;
-constexpr int kTopLevel = 127;
 
 // So much of the rows and of two panels stays in the second-level cache.
 constexpr size_t kMostRows = 192;
 constexpr size_t kMostFloatDepth = 512;
-
-size_t LevelIndex(const PackedLayer& layer, size_t output, size_t k) {
-  return (output / kIntPanel * layer.depth() + k / kQuad * kQuad) * kIntPanel +
-         output % kIntPanel * kQuad + k % kQuad;
-}
-
-// Without VNNI, the 8 products of a run that fall into one half of a lane are
-// summed in 16 bits. The scale is the finest at which no input can overflow
-// them, and is the same with VNNI, so that the results are too.
-float WeightScale(const float* weights, size_t in) {
-  // Rounding adds at most a half to each of the 8.
-  constexpr int kMostLevelSum = INT16_MAX / kTopLevel - 4;
-  float scale = 1e-30F;
-  for (size_t run = 0; run < in; run += kRun) {
-    float sums[2][2] = {};  // By half of the lane, and by sign.
-    for (size_t k = run; k < std::min(run + kRun, in); ++k) {
-      float& sum = sums[k % kQuad / 2][weights[k] < 0 ? 1 : 0];
-      sum += std::abs(weights[k]);
-      scale = std::max(
-          {scale, sum / kMostLevelSum, std::abs(weights[k]) / kTopLevel});
-    }
-  }
-  return scale;
-}
-
-void PackOutputImpl(const float* weights, size_t output,
-                    const PackedLayer& layer) {
-  if (layer.weights != nullptr) {
-    for (size_t k = 0; k < layer.in; ++k)
-      layer.weights[FloatIndex(layer, output, k)] = weights[k];
-    return;
-  }
-  if (layer.halves != nullptr) {
-    for (size_t k = 0; k < layer.in; ++k) {
-      layer.halves[HalfIndex(layer, output, k)] =
-          std::bit_cast<uint32_t>(weights[k]) >> 16;
-    }
-    return;
-  }
-  if (layer.sparse) {
-    float& scale = layer.scales[output] = 1e-30F;
-    for (size_t k = 0; k < layer.in; ++k)
-      scale = std::max(scale, std::abs(weights[k]) / kTopLevel);
-    for (size_t k = 0; k < layer.in; ++k) {
-      layer.levels[SparseLevelIndex(layer, output, k)] =
-          static_cast<int8_t>(std::nearbyint(weights[k] / scale));
-    }
-    return;
-  }
-  const float scale = layer.scales[output] = WeightScale(weights, layer.in);
-  for (size_t k = 0; k < layer.in; ++k) {
-    const auto level = static_cast<int8_t>(std::nearbyint(weights[k] / scale));
-    layer.levels[LevelIndex(layer, output, k)] = level;
-    layer.level_sums[output] += level;
-  }
-}
-
-void UnpackOutputImpl(const PackedLayer& layer, size_t output, float* weights) {
-  if (layer.weights != nullptr) {
-    const float* from = layer.weights + FloatIndex(layer, output, 0);
-    for (size_t k = 0; k < layer.in; ++k) weights[k] = from[k * kFloatPanel];
-    return;
-  }
-  if (layer.halves != nullptr) {
-    const uint16_t* from = layer.halves + HalfIndex(layer, output, 0);
-    for (size_t k = 0; k < layer.in; ++k)
-      weights[k] = std::bit_cast<float>(uint32_t{from[k * kFloatPanel]} << 16);
-    return;
-  }
-  const int8_t* from = layer.levels + LevelIndex(layer, output, 0);
-  const float scale = layer.scales[output];
-  for (size_t k = 0; k < layer.in; ++k) {
-    const int8_t level = from[k / kQuad * kQuad * kIntPanel + k % kQuad];
-    weights[k] = scale * static_cast<float>(level);
-  }
-}
-
-// Each row's levels span its own range, and one of them is exactly 0.
-void QuantizeImpl(const Rows& x, const QuantizedRows& quantized) {
-  constexpr hn::Rebind<uint8_t, Tag> kLevelTag;
-  const size_t width = x.width;
-  for (size_t row = 0; row < x.count; ++row) {
-    const float* values = x[row];
-    Vector low = Set(0);
-    Vector high = Set(1e-20F);
-    for (size_t i = 0; i < width; i += kLanes) {
-      low = hn::Min(low, Load(values + i, width - i));
-      high = hn::Max(high, Load(values + i, width - i));
-    }
-    low = hn::MinOfLanes(kTag, low);
-    const Vector scale =
-        hn::Div(hn::Sub(hn::MaxOfLanes(kTag, high), low), Set(kTopLevel));
-    const Vector inverse = hn::Div(Set(1), scale);
-    const Vector zero = hn::Round(hn::Mul(hn::Neg(low), inverse));
-    quantized.grids[row] = {hn::GetLane(scale),
-                            hn::GetLane(hn::NearestInt(zero))};
-    uint8_t* levels = quantized.levels + row * QuantizedRows::Stride(width);
-    for (size_t i = 0; i < width; i += kLanes) {
-      const Vector level =
-          hn::Min(hn::MulAdd(Load(values + i, width - i), inverse, zero),
-                  Set(kTopLevel));
-      hn::StoreU(hn::DemoteTo(kLevelTag, hn::NearestInt(level)), kLevelTag,
-                 levels + i);
-    }
-  }
-}
 
 struct Tile {
   size_t row;
@@ -495,22 +380,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tokendrop::simd {
 
-HWY_EXPORT(PackOutputImpl);
-HWY_EXPORT(UnpackOutputImpl);
-HWY_EXPORT(QuantizeImpl);
 HWY_EXPORT(LinearImpl);
-
-void PackOutput(const float* weights, size_t output, const PackedLayer& layer) {
-  HWY_DYNAMIC_DISPATCH(PackOutputImpl)(weights, output, layer);
-}
-
-void UnpackOutput(const PackedLayer& layer, size_t output, float* weights) {
-  HWY_DYNAMIC_DISPATCH(UnpackOutputImpl)(layer, output, weights);
-}
-
-void Quantize(const Rows& x, const QuantizedRows& quantized) {
-  HWY_DYNAMIC_DISPATCH(QuantizeImpl)(x, quantized);
-}
 
 void Linear(const LinearCall& call) { HWY_DYNAMIC_DISPATCH(LinearImpl)(call); }
 
