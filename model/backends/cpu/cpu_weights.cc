@@ -38,18 +38,18 @@ void CpuWeights::Read(const std::string& name, size_t first,
     status_ = (*read_)(name, static_cast<int64_t>(first), values);
 }
 
-bool CpuWeights::FitsHalves(const std::string& name) {
-  const size_t rows = shapes_.at(name)[0];
-  const size_t width = shapes_.at(name)[1];
-  std::vector<float> values;
-  uint32_t bits = 0;
-  for (size_t first = 0; first < rows; first += kBlock) {
-    values.resize(std::min(kBlock, rows - first) * width);
-    Read(name, first * width, absl::MakeSpan(values));
-    for (const float value : values) bits |= std::bit_cast<uint32_t>(value);
-    if ((bits & 0xffff) != 0) return false;
-  }
-  return true;
+void CpuWeights::HalveIfExact(simd::PackedLayer& layer) {
+  const size_t count = RoundUp(layer.out, kBlock) * layer.in;
+  const auto fits = [](float value) {
+    return (std::bit_cast<uint32_t>(value) & 0xffff) == 0;
+  };
+  if (!std::all_of(layer.weights, layer.weights + count, fits)) return;
+  layer.halves = reinterpret_cast<uint16_t*>(layer.weights);
+  simd::RoundToHalves(layer.weights, count, layer.halves);
+  layer.weights = nullptr;
+  // The next layer takes the other half, and expects zeros there.
+  std::fill_n(layer.halves + count, count, 0);
+  taken_ -= count * sizeof(uint16_t);
 }
 
 CpuKernels::Linear CpuWeights::LoadLinear(
@@ -71,10 +71,6 @@ CpuKernels::Linear CpuWeights::LoadLinear(
     layer.level_sums = Take<int32_t>(padded);
     layer.levels =
         Take<int8_t>(padded * RoundUp(layer.in, simd::PackedLayer::kRun));
-  } else if (std::ranges::all_of(parts, [&](const AffineNames& part) {
-               return FitsHalves(part.weight);
-             })) {
-    layer.halves = Take<uint16_t>(padded * layer.in);
   } else {
     layer.weights = Take<float>(padded * layer.in);
   }
@@ -92,6 +88,7 @@ CpuKernels::Linear CpuWeights::LoadLinear(
       }
     }
   }
+  if (!layer.in_int8()) HalveIfExact(layer);
   return {.packed = layer, .memory = memory_};
 }
 

@@ -34,8 +34,8 @@ class CpuWeights {
   template <typename T>
   T* Take(size_t count);
   void Read(const std::string& name, size_t first, absl::Span<float> values);
-  // Whether the matrix loses no bit in bf16, as the published T5s' do not.
-  bool FitsHalves(const std::string& name);
+  // Keeps the last layer that was taken in bf16, if that loses no bit.
+  void HalveIfExact(simd::PackedLayer& layer);
 
   Shapes shapes_;
   const WeightReader* read_;

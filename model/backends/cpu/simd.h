@@ -63,7 +63,8 @@ struct PackedLayer {
   size_t depth() const { return in_int8() ? RoundUp(in, kRun) : in; }
 };
 
-// Writes, or reads back, the `layer.in` weights of one output.
+// Writes, or reads back, the `layer.in` weights of one output. Those in bf16
+// are written in fp32, and then go through RoundToHalves.
 void PackOutput(const float* weights, size_t output, const PackedLayer& layer);
 void UnpackOutput(const PackedLayer& layer, size_t output, float* weights);
 
@@ -138,6 +139,7 @@ struct HalfRows {
   size_t stride() const { return RoundUp(width, kBlock) + 32; }
   uint16_t* operator[](size_t row) const { return data + row * stride(); }
 };
+// `to` may be `from`.
 void RoundToHalves(const float* from, size_t width, uint16_t* to);
 
 struct AttendCall {

@@ -45,13 +45,6 @@ void PackOutputImpl(const float* weights, size_t output,
       layer.weights[FloatIndex(layer, output, k)] = weights[k];
     return;
   }
-  if (layer.halves != nullptr) {
-    for (size_t k = 0; k < layer.in; ++k) {
-      layer.halves[HalfIndex(layer, output, k)] =
-          std::bit_cast<uint32_t>(weights[k]) >> 16;
-    }
-    return;
-  }
   if (layer.sparse) {
     float& scale = layer.scales[output] = 1e-30F;
     for (size_t k = 0; k < layer.in; ++k)
