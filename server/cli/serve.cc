@@ -7,6 +7,7 @@
 #include <future>
 #include <iostream>
 #include <memory>
+#include <thread>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -192,8 +193,20 @@ bool IsRunning(const std::future<void>& work,
   return work.valid() && work.wait_for(after) != std::future_status::ready;
 }
 
+struct Listeners {
+  RpcServer* rpc;
+  http::Listener* web;  // May be null.
+
+  void Shutdown(absl::Duration delay, absl::Duration grace) const {
+    const std::jthread rpcs([&] { rpc->Shutdown(delay, grace); });
+    if (web == nullptr) return;
+    absl::SleepFor(delay);
+    web->Shutdown(grace);
+  }
+};
+
 absl::Status RunUntilStopped(const ServeOptions& options, Device device,
-                             RpcServer& server, http::Listener* web,
+                             const Listeners& listeners,
                              const std::function<void()>& reload,
                              Signals& signals, const LogQueue& log) {
   absl::Status outcome;
@@ -210,13 +223,8 @@ absl::Status RunUntilStopped(const ServeOptions& options, Device device,
   const absl::Duration delay =
       absl::Seconds(outcome.ok() ? options.shutdown_delay : 0);
   const absl::Duration grace = absl::Seconds(options.shutdown_grace);
-  const std::future<void> stopping = std::async(std::launch::async, [&] {
-    const std::future<void> rpcs =
-        std::async(std::launch::async, [&] { server.Shutdown(delay, grace); });
-    if (web == nullptr) return;
-    absl::SleepFor(delay);
-    web->Shutdown(grace);
-  });
+  const std::future<void> stopping =
+      std::async(std::launch::async, [&] { listeners.Shutdown(delay, grace); });
   const auto most =
       absl::ToChronoMilliseconds(delay + grace + absl::Seconds(1));
   if (IsRunning(stopping, most) || IsRunning(reloading))
@@ -279,7 +287,7 @@ absl::Status Serve(const ServeOptions& options) {
   AnnounceModels(*registry, telemetry);
   AnnouncePorts(server->bound(), web.get(), backend, log);
   return RunUntilStopped(
-      options, device, *server, web.get(),
+      options, device, {server.get(), web.get()},
       [&] { Reload(options, *registry, telemetry); }, signals, log);
 }
 

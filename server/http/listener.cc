@@ -188,9 +188,11 @@ class LibraryListener final : public Listener, httplib::Server {
                                  ? address.substr(1, colon - 2)
                                  : address.substr(0, colon);
     int port = 0;
-    if (!absl::SimpleAtoi(address.substr(colon + 1), &port) ||
-        !(port == 0 ? (port = bind_to_any_port(host)) > 0
-                    : bind_to_port(host, port)))
+    if (!absl::SimpleAtoi(address.substr(colon + 1), &port))
+      return CannotListen("--http-listen", address);
+    const bool any_port = port == 0;
+    if (any_port) port = bind_to_any_port(host);
+    if (any_port ? port <= 0 : !bind_to_port(host, port))
       return CannotListen("--http-listen", address);
     address = WithPort(address, port);
     serving_ = std::async(std::launch::async, [this] { listen_after_bind(); });

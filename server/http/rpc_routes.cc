@@ -18,7 +18,7 @@ constexpr const char* kJsonLines = "application/x-ndjson";
 absl::Status FromJson(const Body& body, Message& request) {
   const absl::Status status =
       google::protobuf::util::JsonStringToMessage(body.bytes, &request);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return Invalid("the body is no ", request.GetDescriptor()->name(), ": ",
                  status.message());
 }
