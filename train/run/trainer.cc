@@ -89,14 +89,14 @@ class Run {
     }
     if (!folder_) return absl::OkStatus();
     Note(absl::StrFormat(
-        "training on %s in %s with %d threads%s: %d pairs, %s of %d an epoch",
+        "training on %s in %s with %d threads%s: %d pairs, %s, %d an epoch",
         placement.device.Name(), kPrecisionNames.Name(placement.precision),
         options_.threads,
         ranks_->size() > 1
             ? absl::StrCat(" on each of ", ranks_->size(), " ranks")
             : "",
         start.corpus.size(),
-        options_.time_left ? "as many steps as fit"
+        options_.time_left ? "as many steps as time allows"
                            : absl::StrCat(total_steps_, " steps"),
         batches_->per_epoch()));
     if (!options_.time_left && step_ < total_steps_ &&
