@@ -287,13 +287,10 @@ def test_an_exported_model_translates_alike_in_both_peers(tmp_path, start):
     expected = oracle.ours(trained, SOURCES, *greedy)
     assert len(set(expected)) > 10
     assert oracle.ours(exported, SOURCES, *greedy) == expected
-    for theirs in (
-        oracle.by_transformers(exported, SOURCES, 60),
-        oracle.by_ctranslate2(exported, tmp_path / "converted", SOURCES, 60),
-    ):
-        # The peers may end after nothing but spaces, where we go on.
-        assert theirs.count("") <= len(SOURCES) // 10
-        assert [a or b for a, b in zip(theirs, expected, strict=True)] == expected
+    assert oracle.by_transformers(exported, SOURCES, 60) == expected
+    assert (
+        oracle.by_ctranslate2(exported, tmp_path / "converted", SOURCES, 60) == expected
+    )
 
 
 def test_fine_tuning_keeps_vocabulary_and_languages(tmp_path, marian):

@@ -31,18 +31,34 @@ def ours(folder, sources, *flags):
     return lines(tokendrop("translate", "--model", folder, "--raw", *flags, stdin=text))
 
 
+def until_written(translate, sources, limit):
+    """Gives a peer our rule that an output does not end after only spaces.
+
+    `translate(texts, least)` searches greedily for at least `least` pieces.
+    """
+    outputs = [""] * len(sources)
+    for least in range(1, limit + 1):
+        blank = [i for i, output in enumerate(outputs) if not output]
+        for at in range(0, len(blank), 20):
+            places = blank[at : at + 20]
+            found = translate([sources[i] for i in places], least)
+            for i, output in zip(places, found, strict=True):
+                outputs[i] = output
+    return outputs
+
+
 @torch.no_grad()
 def by_transformers(folder, sources, limit, **options):
-    """Greedy. Like us, it may not end at once, and is not forced to end at last."""
+    """Greedy. Like us, it is not forced to end at last."""
     tokenizer, model = load(folder)
     model.generation_config.max_length = None
     model.generation_config.forced_eos_token_id = None
-    outputs = []
-    for at in range(0, len(sources), 20):
-        batch = tokenizer(sources[at : at + 20], return_tensors="pt", padding=True)
+
+    def translate(texts, least):
+        batch = tokenizer(texts, return_tensors="pt", padding=True)
         batch["input_ids"] *= batch["attention_mask"]
         ids = model.generate(
-            **batch, num_beams=1, max_new_tokens=limit, min_new_tokens=1, **options
+            **batch, num_beams=1, max_new_tokens=limit, min_new_tokens=least, **options
         )
         for row in ids[:, 1:].tolist():
             end = (
@@ -52,20 +68,27 @@ def by_transformers(folder, sources, limit, **options):
             )
             pieces = [tokenizer.decoder[i] for i in row[:end]]
             tokenizer._decode_use_source_tokenizer = False
-            outputs.append(tokenizer.convert_tokens_to_string(pieces))
-    return outputs
+            yield tokenizer.convert_tokens_to_string(pieces)
+
+    return until_written(translate, sources, limit)
 
 
 def by_ctranslate2(folder, converted, sources, limit):
     ctranslate2.converters.TransformersConverter(str(folder)).convert(str(converted))
     tokenizer = AutoTokenizer.from_pretrained(folder)
-    results = ctranslate2.Translator(str(converted)).translate_batch(
-        [tokenizer.convert_ids_to_tokens(tokenizer.encode(text)) for text in sources],
-        beam_size=1,
-        max_decoding_length=limit,
-        disable_unk=True,
-    )
-    return [tokenizer.convert_tokens_to_string(r.hypotheses[0]) for r in results]
+    translator = ctranslate2.Translator(str(converted))
+
+    def translate(texts, least):
+        results = translator.translate_batch(
+            [tokenizer.convert_ids_to_tokens(tokenizer.encode(text)) for text in texts],
+            beam_size=1,
+            min_decoding_length=least,
+            max_decoding_length=limit,
+            disable_unk=True,
+        )
+        return [tokenizer.convert_tokens_to_string(r.hypotheses[0]) for r in results]
+
+    return until_written(translate, sources, limit)
 
 
 @torch.no_grad()
