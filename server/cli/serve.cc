@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <future>
 #include <iostream>
 #include <memory>
-#include <thread>
+#include <system_error>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -15,6 +16,7 @@
 #include "core/os/cpu_count.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
+#include "core/os/standby_thread.h"
 #include "core/sha256.h"
 #include "core/text/glossary.h"
 #include "model/backends/cuda/card.h"
@@ -193,27 +195,51 @@ bool IsRunning(const std::future<void>& work,
   return work.valid() && work.wait_for(after) != std::future_status::ready;
 }
 
-struct Listeners {
-  RpcServer* rpc;
-  http::Listener* web;  // May be null.
-
-  void Shutdown(absl::Duration delay, absl::Duration grace) const {
-    const std::jthread rpcs([&] { rpc->Shutdown(delay, grace); });
-    if (web == nullptr) return;
-    absl::SleepFor(delay);
-    web->Shutdown(grace);
+std::future<void> StartReload(const ServeOptions& options,
+                              ModelRegistry& registry, Telemetry& telemetry) {
+  try {
+    return std::async(std::launch::async, Reload, std::cref(options),
+                      std::ref(registry), std::ref(telemetry));
+  } catch (const std::system_error& error) {
+    telemetry.CountReload(false);
+    Note(absl::StrCat("the reload failed: cannot start a thread: ",
+                      error.what()));
+    return {};
   }
+}
+
+// A server that has run out of memory must still let its calls finish.
+class Stopper {
+ public:
+  // `web` may be null.
+  Stopper(RpcServer& rpc, http::Listener* web) : rpc_(&rpc), web_(web) {}
+
+  std::future<void> Start(absl::Duration delay, absl::Duration grace) {
+    return of_both_.Run([this, delay, grace] {
+      const std::future<void> rpcs =
+          of_rpcs_.Run([&] { rpc_->Shutdown(delay, grace); });
+      if (web_ == nullptr) return;
+      absl::SleepFor(delay);
+      web_->Shutdown(grace);
+    });
+  }
+
+ private:
+  RpcServer* rpc_;
+  http::Listener* web_;
+  StandbyThread of_rpcs_;
+  StandbyThread of_both_;
 };
 
-absl::Status RunUntilStopped(const ServeOptions& options, Device device,
-                             const Listeners& listeners,
-                             const std::function<void()>& reload,
-                             Signals& signals, const LogQueue& log) {
+absl::Status RunUntilStopped(
+    const ServeOptions& options, Device device, Stopper& stopper,
+    const std::function<std::future<void>()>& start_reload, Signals& signals,
+    const LogQueue& log) {
   absl::Status outcome;
   std::future<void> reloading;
   while (outcome.ok() && !signals.stopping()) {
     if (!IsRunning(reloading) && signals.TakeReload())
-      reloading = std::async(std::launch::async, reload);
+      reloading = start_reload();
     signals.Wait(std::chrono::seconds(1));
     // After some errors, CUDA does no more work for a process. Only ending it
     // helps, so that whatever started the server starts another.
@@ -223,8 +249,7 @@ absl::Status RunUntilStopped(const ServeOptions& options, Device device,
   const absl::Duration delay =
       absl::Seconds(outcome.ok() ? options.shutdown_delay : 0);
   const absl::Duration grace = absl::Seconds(options.shutdown_grace);
-  const std::future<void> stopping =
-      std::async(std::launch::async, [&] { listeners.Shutdown(delay, grace); });
+  const std::future<void> stopping = stopper.Start(delay, grace);
   const auto most =
       absl::ToChronoMilliseconds(delay + grace + absl::Seconds(1));
   if (IsRunning(stopping, most) || IsRunning(reloading))
@@ -285,10 +310,11 @@ absl::Status Serve(const ServeOptions& options) {
                     kPrecisionNames.Name(precision), ", threads ",
                     scheduling.workers, ", address ", server->bound().address));
   AnnounceModels(*registry, telemetry);
+  Stopper stopper(*server, web.get());
   AnnouncePorts(server->bound(), web.get(), backend, log);
   return RunUntilStopped(
-      options, device, {server.get(), web.get()},
-      [&] { Reload(options, *registry, telemetry); }, signals, log);
+      options, device, stopper,
+      [&] { return StartReload(options, *registry, telemetry); }, signals, log);
 }
 
 }  // namespace tokendrop

@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "core/os/standby_thread.h"
 #include "proto/address.h"
 #include "proto/pem_files.h"
 #include "server/grpc/service.h"
@@ -100,9 +101,8 @@ class GrpcServer final : public RpcServer {
     }
     absl::SleepFor(delay);
     grpc::Server& main = *servers_[0];
-    const std::future<void> stopped = std::async(std::launch::async, [&] {
-      main.Shutdown(absl::ToChronoTime(absl::Now() + grace));
-    });
+    const std::future<void> stopped = stopper_.Run(
+        [&] { main.Shutdown(absl::ToChronoTime(absl::Now() + grace)); });
     // Requests that were on their way get a moment to arrive.
     constexpr int kQuietRounds = 25;
     for (int quiet = 0; stopped.wait_for(std::chrono::milliseconds(20)) !=
@@ -121,6 +121,7 @@ class GrpcServer final : public RpcServer {
   std::unique_ptr<grpc::Service> service_;
   grpc::CallbackGenericService unimplemented_;
   std::vector<std::unique_ptr<grpc::Server>> servers_;
+  StandbyThread stopper_;
 };
 
 }  // namespace

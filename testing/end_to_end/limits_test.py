@@ -1,6 +1,7 @@
 """Large requests leave room for small ones, and stay within the server's memory."""
 
 import resource
+import signal
 
 import pytest
 from grpc import StatusCode
@@ -168,3 +169,14 @@ def test_running_out_of_memory_is_the_servers_failure(tmp_path):
             "the server failed: out of memory",
         )
         assert server.translate(DOG) == HUND
+
+
+def test_with_no_memory_for_a_thread_it_still_stops_cleanly(tmp_path, monkeypatch):
+    # The C library would otherwise reuse the stacks of threads that have ended.
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.pthread.stack_cache_size=0")
+    with CalledServer(tmp_path) as server:
+        most = int(megabytes(server.pid, "VmData") + 1) << 20
+        resource.prlimit(server.pid, resource.RLIMIT_DATA, (most, most))
+        server.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: "reload failed: cannot start a thread" in server.log)
+    assert server.process.returncode == 0
