@@ -224,7 +224,13 @@ std::vector<TokenId> Tokenizer::Encode(std::string_view text) const {
 }
 
 std::string Tokenizer::Decode(absl::Span<const TokenId> ids) const {
-  if (!table_) return word_start_->DecodeIds({ids.begin(), ids.end()});
+  if (!table_) {
+    const std::string text = word_start_->DecodeIds({ids.begin(), ids.end()});
+    // Bytes could spell a line break, which no training text has.
+    const bool has_bytes =
+        word_start_->model_proto().trainer_spec().byte_fallback();
+    return has_bytes ? NormalizeText(text) : text;
+  }
   std::vector<std::string> pieces;
   pieces.reserve(ids.size());
   for (const TokenId id : ids) pieces.push_back(Piece(id));

@@ -48,6 +48,19 @@ def test_our_pre_norm_model_becomes_a_pegasus(tmp_path):
     assert texts == expected
 
 
+def test_bytes_are_spelt_alike_after_an_export(tmp_path):
+    model, exported = tmp_path / "model", tmp_path / "exported"
+    flags = ["--byte-fallback", "--vocab-size=500", "--norm=post", "--max-steps=1"]
+    run("tokendrop-train", *PAIRS, *flags, "--output", model)
+    run("tokendrop-train", "export", model, "--output", exported)
+    tokenizer, text = AutoTokenizer.from_pretrained(exported), "A \U0001f600 runs."
+    ids = tokenizer(text).input_ids
+    assert tokenizer.decode(ids, skip_special_tokens=True) == text
+    flags = ["translate", "--beam=1", "--raw", "--max-length=20", "--model"]
+    ours = [tokendrop(*flags, folder, stdin=text) for folder in (model, exported)]
+    assert ours[0] == ours[1]
+
+
 def test_no_family_is_pre_norm_with_two_vocabularies(tmp_path):
     flags = ["--separate-vocabs", "--vocab-size=200", "--max-steps=1"]
     run("tokendrop-train", *PAIRS, *flags, "--output", tmp_path / "model")

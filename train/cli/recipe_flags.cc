@@ -22,21 +22,24 @@ Flags AddModelFlags(CLI::App& app, Recipe& recipe) {
   CLI::Option* separate =
       app.add_flag("--separate-vocabs", vocabulary.separate,
                    "Learn a vocabulary for each language, not one for both");
-  return {app.add_option("--width", model.width, "Size of a token's vector"),
-          app.add_option("--feed-forward-width", model.feed_forward_width,
-                         "Size of the feed-forward layers"),
-          app.add_option("--heads", model.heads, "Attention heads"),
-          app.add_option("--encoder-layers", model.encoder_layers,
-                         "Layers of the encoder"),
-          app.add_option("--decoder-layers", model.decoder_layers,
-                         "Layers of the decoder"),
-          AddEnumFlag(app, "--norm", model.norm, kNormPlacementNames,
-                      "Layer normalisation before or after each sublayer"),
-          app.add_option("--vocab-size", vocabulary.size, "Pieces to learn"),
-          separate,
-          app.add_option("--target-vocab-size", vocabulary.target_size,
-                         "Pieces of the target's, if not --vocab-size")
-              ->needs(separate)};
+  return {
+      app.add_option("--width", model.width, "Size of a token's vector"),
+      app.add_option("--feed-forward-width", model.feed_forward_width,
+                     "Size of the feed-forward layers"),
+      app.add_option("--heads", model.heads, "Attention heads"),
+      app.add_option("--encoder-layers", model.encoder_layers,
+                     "Layers of the encoder"),
+      app.add_option("--decoder-layers", model.decoder_layers,
+                     "Layers of the decoder"),
+      AddEnumFlag(app, "--norm", model.norm, kNormPlacementNames,
+                  "Layer normalisation before or after each sublayer"),
+      app.add_option("--vocab-size", vocabulary.size, "Pieces to learn"),
+      app.add_flag("--byte-fallback", vocabulary.byte_fallback,
+                   "Spell rare and unseen characters as bytes, not as <unk>"),
+      separate,
+      app.add_option("--target-vocab-size", vocabulary.target_size,
+                     "Pieces of the target's, if not --vocab-size")
+          ->needs(separate)};
 }
 
 Flags AddDropFlags(CLI::App& app, Recipe& recipe) {

@@ -96,6 +96,28 @@ TEST(VocabularyTest, KeepsChinesePunctuationAndShrinksToFitTheText) {
   EXPECT_LT(learnt.source->size(), 100);
 }
 
+TEST(VocabularyTest, BytesSpellAnUnseenCharacterButNoLineBreak) {
+  const auto learn = [](bool byte_fallback) {
+    return Must(
+               LearnVocabularies(Letters(100),
+                                 {.size = 300, .byte_fallback = byte_fallback}))
+        .source;
+  };
+  const auto bytes = learn(true);
+  const std::string text = "q \U0001F600ă q";
+  EXPECT_NE(learn(false)->Decode(learn(false)->Encode(text)), text);
+  EXPECT_EQ(bytes->Decode(bytes->Encode(text)), text);
+  EXPECT_EQ(bytes->Encode("<unk>"), std::vector{bytes->special().unknown});
+
+  TokenId line_feed = 0;
+  while (bytes->Piece(line_feed) != "<0x0A>") ++line_feed;
+  const TokenId letter = bytes->Encode("q").back();
+  EXPECT_EQ(bytes->Decode({letter, line_feed, letter}), "q q");
+  EXPECT_ERROR(
+      LearnVocabularies(Letters(100), {.size = 200, .byte_fallback = true}),
+      "--vocab-size 200 is too small");
+}
+
 TEST(VocabularyTest, TooManyCharactersNameOurFlag) {
   std::string text;
   for (char32_t c = 0x4e00; c < 0x4e00 + 500; ++c) AppendUtf8(c, text);

@@ -22,6 +22,8 @@ namespace {
 // The end, unknown, padding and dropped tokens.
 constexpr int kSpecialPieces = 4;
 
+constexpr int kBytePieces = 256;
+
 constexpr size_t kMostLineBytes = 16384;
 
 // SentencePiece's memory and time grow fast with the distinct words of a text,
@@ -29,10 +31,13 @@ constexpr size_t kMostLineBytes = 16384;
 // merges much.
 constexpr size_t kMostDistinctBytes = 4'000'000;
 
+using Sides = std::vector<const std::vector<std::string>*>;
+
 // What one vocabulary is learnt from.
 struct Text {
-  std::vector<const std::vector<std::string>*> sides;
+  Sides sides;
   size_t most_bytes;
+  bool byte_fallback;
 };
 
 std::string Cleaned(const std::string& line) {
@@ -95,13 +100,17 @@ absl::StatusOr<std::shared_ptr<const Tokenizer>> Learn(const Text& text,
   }
 
   // Every character gets a piece if that leaves room for merges; otherwise the
-  // rarest become unknown.
-  const int alphabet = static_cast<int>(characters.size()) + kSpecialPieces;
+  // rarest become unknown. Bytes are learnt only if the rarest are left to
+  // them.
+  const int alphabet = static_cast<int>(characters.size()) + kSpecialPieces +
+                       (text.byte_fallback ? kBytePieces : 0);
+  const bool covers_all = !text.byte_fallback && 4 * alphabet <= 3 * size;
   const std::unordered_map<std::string, std::string> settings = {
       {"model_type", "bpe"},
       {"vocab_size", absl::StrCat(size)},
       {"hard_vocab_limit", "false"},
-      {"character_coverage", 4 * alphabet <= 3 * size ? "1" : "0.9995"},
+      {"character_coverage", covers_all ? "1" : "0.9995"},
+      {"byte_fallback", text.byte_fallback ? "true" : "false"},
       {"normalization_rule_name", "identity"},
       {"max_sentence_length", absl::StrCat(kMostLineBytes)},
       {"eos_id", "0"},
@@ -129,23 +138,24 @@ absl::StatusOr<std::shared_ptr<const Tokenizer>> Learn(const Text& text,
 
 absl::StatusOr<Vocabularies> LearnVocabularies(
     const ParallelText& text, const VocabularyOptions& options) {
+  const auto learn = [&](Sides sides, int size, std::string_view flag) {
+    return Learn({std::move(sides), options.most_bytes, options.byte_fallback},
+                 size, flag);
+  };
   Vocabularies result;
   if (!options.separate) {
-    TD_ASSIGN_OR_RETURN(result.source, Learn({{&text.sources, &text.targets},
-                                              options.most_bytes},
+    TD_ASSIGN_OR_RETURN(result.source, learn({&text.sources, &text.targets},
                                              options.size, "--vocab-size"));
     result.target = result.source;
     return result;
   }
   TD_ASSIGN_OR_RETURN(result.source,
-                      Learn({{&text.sources}, options.most_bytes}, options.size,
-                            "--vocab-size"));
-  TD_ASSIGN_OR_RETURN(result.target,
-                      options.target_size > 0
-                          ? Learn({{&text.targets}, options.most_bytes},
-                                  options.target_size, "--target-vocab-size")
-                          : Learn({{&text.targets}, options.most_bytes},
-                                  options.size, "--vocab-size"));
+                      learn({&text.sources}, options.size, "--vocab-size"));
+  TD_ASSIGN_OR_RETURN(
+      result.target,
+      options.target_size > 0
+          ? learn({&text.targets}, options.target_size, "--target-vocab-size")
+          : learn({&text.targets}, options.size, "--vocab-size"));
   return result;
 }
 

@@ -18,6 +18,10 @@ struct VocabularyOptions {
   // Pieces in a separate target vocabulary. 0 means `size`.
   int target_size = 0;
 
+  // Spells a character that has no piece as its UTF-8 bytes. Those take 256 of
+  // the pieces.
+  bool byte_fallback = false;
+
   // A text with more is sampled, as SentencePiece holds all that it is given.
   size_t most_bytes = 100'000'000;
 };

@@ -245,6 +245,7 @@ Json OptionalSettings(const Recipe& recipe) {
       {"adversarial-source", loss.adversary.source_share},
       {"adversarial-target", loss.adversary.target_share},
       {"ema", recipe.learner.average_decay},
+      {"byte-fallback", recipe.vocabulary.byte_fallback},
       {"split-pieces", recipe.variety.split_rate},
       {"reversed-steps", recipe.variety.reversed_steps}};
 }
