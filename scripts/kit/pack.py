@@ -6,14 +6,14 @@ import lzma
 import os
 import re
 import shutil
-import struct
 import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
-from itertools import pairwise
 from pathlib import Path
+
+from scripts.kit import trim
 
 # Those of environment.yml that the programs and unit tests link, and what their
 # CMake packages ask for. They need a newer C++ library than most machines have.
@@ -52,7 +52,7 @@ WANTED = re.compile(
 # A CMake package fails if a library is missing, but these are never linked.
 UNUSED = re.compile(
     r"lib/lib(grpc(\+\+)?_(unsecure|authorization_provider)|icu(io|test|tu)"
-    r"|hwy_(contrib|test)|atomic|itm|quadmath)\."
+    r"|hwy_(contrib|test)|atomic|itm|quadmath)\.|lib/libiconv\.a"
 )
 # Most of the kit is machine code, and the peer repeats itself far apart.
 FILTERS = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "dict_size": 192 << 20}]
@@ -62,20 +62,6 @@ DATA = [
     "wmt16-enro/newsdev2016",
     "wmt16-enro/newstest2016",
 ]
-
-
-def blank_unused_locale_data(library: Path) -> None:
-    """Zeros ICU's collations, time zones, currencies and units."""
-    data = bytearray(library.read_bytes())
-    header = data.index(b"CmnD") - 12
-    table = header + struct.unpack_from("<H", data, header)[0]
-    [count] = struct.unpack_from("<I", data, table)
-    entries = struct.iter_unpack("<II", data[table + 4 : table + 4 + 8 * count])
-    unused = re.compile(rb"icudt\w+/(coll|curr|rbnf|unit|zone)/")
-    for (name, start), (_, end) in pairwise(entries):
-        if unused.match(data, table + name):
-            data[table + start : table + end] = bytes(end - start)
-    library.write_bytes(data)
 
 
 def copy_libraries(toolchain: Path, prefix: Path) -> None:
@@ -93,7 +79,7 @@ def copy_libraries(toolchain: Path, prefix: Path) -> None:
             strip = toolchain / "bin/x86_64-conda-linux-gnu-strip"
             subprocess.run([strip, "--strip-unneeded", copy], check=True)
             if copy.name.startswith("libicudata."):
-                blank_unused_locale_data(copy)
+                trim.blank_unused_locale_data(copy)
     for config in prefix.glob("lib/cmake/*/*.cmake"):
         text = config.read_text()
         text = text.replace(str(toolchain), "${CMAKE_CURRENT_LIST_DIR}/../../..")
@@ -111,6 +97,8 @@ def copy_peer(site: Path, python_version: str) -> None:
         for wheel in Path(wheels).iterdir():
             with zipfile.ZipFile(wheel) as archive:
                 archive.extractall(site)
+    for library in site.glob("*/libctranslate2*"):
+        library.write_bytes(trim.without_old_cards(library.read_bytes()))
 
 
 def copy_data(data: Path, folder: Path) -> None:

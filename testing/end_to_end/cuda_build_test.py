@@ -6,12 +6,14 @@ import subprocess
 
 import pytest
 
+from scripts.kit import trim
 from testing.support.programs import ROOT
 
 KERNELS = 13  # As kernels/dispatch.h makes them, for each of three types.
 
+pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not on PATH")
 
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not on PATH")
+
 @pytest.mark.parametrize("card", ["sm_80", "sm_90"])
 def test_every_kernel_compiles_and_stays_in_registers(tmp_path, card):
     source = ROOT / "model/backends/cuda/card/start_kernel.cu"
@@ -25,3 +27,18 @@ def test_every_kernel_compiles_and_stays_in_registers(tmp_path, card):
     assert done.returncode == 0, done.stderr
     usage = r"(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill"
     assert re.findall(usage, done.stderr) == [("0", "0", "0")] * KERNELS * 3
+
+
+def test_the_kit_trims_gpu_code_to_what_nvcc_makes_for_the_newer_cards(tmp_path):
+    source, output = tmp_path / "one.cu", tmp_path / "one.fatbin"
+    source.write_text("__global__ void One(int* x) { *x = 1; }")
+
+    def compiled_for(*cards):
+        flags = [f"-gencode=arch=compute_{card},code=sm_{card}" for card in cards]
+        subprocess.run(["nvcc", "-fatbin", *flags, source, "-o", output], check=True)
+        return output.read_bytes()
+
+    whole, newer = compiled_for(75, 80, 90), compiled_for(80, 90)
+    trimmed = trim.without_old_cards(b"before" + whole + b"after", oldest=80)
+    assert len(newer) < len(whole)
+    assert trimmed == b"before" + newer.ljust(len(whole), b"\0") + b"after"

@@ -1,0 +1,50 @@
+"""Zeros what is never read in the kit's libraries, so that they pack well."""
+
+import re
+import struct
+from itertools import pairwise
+from pathlib import Path
+
+# Collations, currencies, number and date formats, transliterations, the names of
+# characters, and the names of regions in any language but English.
+UNUSED_LOCALE_DATA = re.compile(
+    rb"icudt\w+/((coll|curr|rbnf|translit|unit|zone)/|unames"
+    rb"|(region/)?(?!en\.|res_index)[a-z]{2,3}(_\w+)?\.res)"
+)
+# A fat binary's magic number, version and header size. Its entries' size follows.
+FAT_BINARY = re.compile(rb"\x50\xed\x55\xba\x01\x00\x10\x00")
+# An entry's header size, its payload's size, and the compute capability it is for.
+ENTRY = struct.Struct("<4xIQ12xI")
+OLDEST_CARD_OF_CUDA_13 = 75
+
+
+def blank_unused_locale_data(library: Path) -> None:
+    data = bytearray(library.read_bytes())
+    header = data.index(b"CmnD") - 12
+    table = header + struct.unpack_from("<H", data, header)[0]
+    [count] = struct.unpack_from("<I", data, table)
+    entries = struct.iter_unpack("<II", data[table + 4 : table + 4 + 8 * count])
+    for (name, start), (_, end) in pairwise(entries):
+        if UNUSED_LOCALE_DATA.match(data, table + name):
+            data[table + start : table + end] = bytes(end - start)
+    library.write_bytes(data)
+
+
+def without_old_cards(library: bytes, oldest: int = OLDEST_CARD_OF_CUDA_13) -> bytes:
+    """Drops the GPU code for compute capabilities below `oldest`.
+
+    Each fat binary shrinks where it stands, so no address changes.
+    """
+    result = bytearray(library)
+    for found in FAT_BINARY.finditer(library):
+        [size] = struct.unpack_from("<Q", library, found.end())
+        start = at = found.end() + 8
+        kept = bytearray()
+        while at < start + size:
+            header, payload, capability = ENTRY.unpack_from(library, at)
+            if capability >= oldest:
+                kept += library[at : at + header + payload]
+            at += header + payload
+        struct.pack_into("<Q", result, found.end(), len(kept))
+        result[start : start + size] = kept.ljust(size, b"\0")
+    return bytes(result)
