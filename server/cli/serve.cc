@@ -218,9 +218,11 @@ class Stopper {
     return of_both_.Run([this, delay, grace] {
       const std::future<void> rpcs =
           of_rpcs_.Run([&] { rpc_->Shutdown(delay, grace); });
-      if (web_ == nullptr) return;
-      absl::SleepFor(delay);
-      web_->Shutdown(grace);
+      if (web_ != nullptr) {
+        absl::SleepFor(delay);
+        web_->Shutdown(grace);
+      }
+      rpcs.wait();
     });
   }
 
