@@ -6,9 +6,10 @@ from itertools import pairwise
 from pathlib import Path
 
 # Collations, currencies, number and date formats, transliterations, the names of
-# characters, and the names of regions in any language but English.
+# characters, and the names of regions in any language but English. The kit's text
+# also needs no legacy encoding, and no dictionary to find its words.
 UNUSED_LOCALE_DATA = re.compile(
-    rb"icudt\w+/((coll|curr|rbnf|translit|unit|zone)/|unames"
+    rb"icudt\w+/((coll|curr|rbnf|translit|unit|zone)/|unames|[\w,/-]+\.(cnv|dict)\0"
     rb"|(region/)?(?!en\.|res_index)[a-z]{2,3}(_\w+)?\.res)"
 )
 # A fat binary's magic number, version and header size. Its entries' size follows.
