@@ -40,7 +40,7 @@ ENTRYPOINT ["tokendrop-server", "--listen=0.0.0.0:50051", \
 FROM runtime AS demo
 COPY examples/models /models
 COPY examples/sample /sample
-CMD ["--model=/models/baseline", "--model=/models/token-drop"]
+CMD ["--model=/models/baseline", "--model=/models/token-drop", "--model=/models/robust"]
 
 # The default target: mount a model at /model.
 FROM runtime AS server

@@ -5,9 +5,9 @@ set -euo pipefail
 examples=$(dirname "${BASH_SOURCE[0]}")
 if (($# > 0)); then PATH=$(realpath "$1"):$PATH; fi
 
+models=(baseline token-drop robust)
 exec {from_server}< <(exec tokendrop-server --listen 127.0.0.1:0 \
-  --model "$examples/models/baseline" --model "$examples/models/token-drop" \
-  --no-request-log --shutdown-delay 0)
+  "${models[@]/#/--model=$examples/models/}" --no-request-log --shutdown-delay 0)
 server=$!
 trap 'kill "$server" 2>/dev/null; wait "$server" || true' EXIT
 read -r -u "$from_server" _ _ address # "listening on ADDRESS"
@@ -16,15 +16,15 @@ echo
 for sentence in \
   'A little girl is playing with a dog on the beach.' \
   'A little <unk> is playing with a dog <unk> the beach.' \
-  'Two men <unk> riding bicycles down a <unk> street.'; do
+  'two men are ridng bicycels down a bussy street'; do
   echo "$sentence"
-  for model in baseline token-drop; do
+  for model in "${models[@]}"; do
     printf '  %-11s' "$model"
-    tokendrop translate --server "$address#$model" <<<"$sentence"
+    tokendrop translate --raw --server "$address#$model" <<<"$sentence"
   done
 done
 
 echo
-tokendrop eval --raw --server "$address#baseline" --server "$address#token-drop" \
-  --source "$examples/sample/captions.en" \
-  --reference "$examples/sample/captions.de" --fragile 0
+tokendrop eval --raw "${models[@]/#/--server=$address#}" \
+  --source "$examples/sample/captions.en" --reference "$examples/sample/captions.de" \
+  --noise unk,typo,keyboard --rates 0,0.15 --variants 20 --fragile 0

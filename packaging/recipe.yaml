@@ -87,4 +87,4 @@ outputs:
       - script:
           - $PREFIX/share/tokendrop/examples/demo.sh $PREFIX/bin
     about:
-      summary: Example clients and two models for tokendrop, for non-commercial use
+      summary: Example clients and models for tokendrop, for non-commercial use
