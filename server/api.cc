@@ -121,8 +121,8 @@ absl::Status Api::Conclude(const RequestRecord& record,
 
 absl::Status RunInBackground(absl::FunctionRef<absl::Status()> work) {
   constexpr int kNiceness = 10;
-  setpriority(PRIO_PROCESS, gettid(),
-              getpriority(PRIO_PROCESS, getpid()) + kNiceness);
+  // On Linux, 0 is this thread alone, and the process's id is its main thread.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) + kNiceness);
   try {
     return work();
   } catch (const std::bad_alloc&) {

@@ -1,7 +1,9 @@
 """Large requests leave room for small ones, and stay within the server's memory."""
 
+import os
 import resource
 import signal
+from contextlib import suppress
 
 import pytest
 from grpc import StatusCode
@@ -73,6 +75,18 @@ def test_a_fault_in_a_later_request_names_its_own_line(limited, tmp_path):
     (tmp_path / "en").write_text(("1" * 100_000 + "\n") * 12 + "<b>A dog</i>\n")
     flags = ["--server", limited.address, "--markup", "xml", "--input", tmp_path / "en"]
     assert "line 13" in refusal("tokendrop", "translate", *flags)
+
+
+def test_an_evaluation_lowers_the_priority_of_its_own_thread_alone(limited):
+    call = limited.evaluate(*({"source": f"{DOG} {i}"} for i in range(1000)))
+    next(call)
+    niceness = {}
+    for thread in map(int, os.listdir(f"/proc/{limited.pid}/task")):
+        with suppress(ProcessLookupError):
+            niceness[thread] = os.getpriority(os.PRIO_PROCESS, thread)
+    end(limited, call)
+    assert niceness[limited.pid] == os.nice(0)
+    assert max(niceness.values()) == min(os.nice(0) + 10, 19)
 
 
 def test_evaluations_past_their_number_wait_for_a_free_one(limited):
