@@ -41,12 +41,12 @@ absl::StatusOr<Named> FindRequested(const std::vector<Named>& models,
   std::vector<Named> able;
   std::ranges::copy_if(models, std::back_inserter(able), serves);
   if (able.size() == 1) return able[0];
-  const std::string direction = DirectionName(wanted).substr(0, kMostQuoted);
   if (able.empty())
-    return Invalid("no model is known to translate ", direction,
+    return Invalid("no model is known to translate ",
+                   DirectionName(wanted).substr(0, kMostQuoted),
                    "; the server has ", ListNames(models));
-  return Invalid("name a model; ", ListNames(able), " all translate ",
-                 direction);
+  return Invalid("name a model; several have these languages: ",
+                 ListNames(able));
 }
 
 }  // namespace tokendrop

@@ -32,7 +32,7 @@ def test_languages_choose_the_model(tmp_path):
         assert [x["model"] for x in web.requests()[:3]] == ["welsh", "welsh", "t5"]
         for language, words in [
             ("ja", "no model is known to translate any-ja"),
-            ("de", "token-drop, t5 all translate"),
+            ("de", "several have these languages: token-drop, t5"),
         ]:
             assert (
                 words in web.start(DOG, target_language=language).exception().details()
