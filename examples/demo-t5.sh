@@ -7,7 +7,7 @@ examples=$(dirname "${BASH_SOURCE[0]}")
 if (($# > 1)); then PATH=$(realpath "$2"):$PATH; fi
 
 exec {from_server}< <(exec tokendrop-server --listen 127.0.0.1:0 --model "plain=$1" \
-  --model "robust=$1" --adapter "$examples/models/t5-small-robust" \
+  --model "hardened=$1" --adapter "$examples/models/t5-small-robust" \
   --no-request-log --shutdown-delay 0)
 server=$!
 trap 'kill "$server" 2>/dev/null; wait "$server" || true' EXIT
@@ -32,10 +32,10 @@ for sentence in \
   echo "$sentence"
   show raw "$sentence" --server "$address#plain" --target-lang de --raw
   show repaired "$sentence" --server "$address#plain" --target-lang de
-  show hardened "$sentence" --server "$address#robust" --target-lang de
+  show hardened "$sentence" --server "$address#hardened" --target-lang de
 done
 
 echo
-tokendrop eval --server "$address#plain" --server "$address#robust" --target-lang de \
+tokendrop eval --server "$address#plain" --server "$address#hardened" --target-lang de \
   --source "$examples/sample/captions.en" --reference "$examples/sample/captions.de" \
   --noise unk,keyboard --rates 0,0.15 --variants 3 --fragile 0
