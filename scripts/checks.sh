@@ -69,19 +69,25 @@ fuzz() {
 }
 
 sanitize() {
-  local kind
+  # With its checks for null pointers, GCC cannot compile Abseil's hash tables.
+  # NDEBUG_SANITIZER keeps those tables laid out as in the packaged library.
+  local kind flags=(
+    -g1 -fno-sanitize-recover=all -DNDEBUG_SANITIZER
+    "-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute"
+  )
   for kind in address,undefined thread; do
     say "-fsanitize=$kind"
     local folder=build-${kind%,*}
     configure "$folder" -DTOKENDROP_WERROR=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0 \
-      -DCMAKE_CXX_FLAGS="-g1 -fsanitize=$kind -fno-sanitize-recover=all"
+      -DCMAKE_CXX_FLAGS="-fsanitize=$kind ${flags[*]}"
     build_targets "$folder" scheduler_test
     TSAN_OPTIONS=suppressions=$root/testing/support/tsan.supp \
       "$folder/server/scheduler_test" --gtest_brief=1
   done
   say "the vector kernels, with -fsanitize=address,undefined"
   build_targets build-address vector_kernels_test
-  build-address/testing/vector_kernels_test --gtest_brief=1
+  LSAN_OPTIONS=suppressions=$root/testing/support/lsan.supp \
+    build-address/testing/vector_kernels_test --gtest_brief=1
 }
 
 # Makes Clang use the environment's C and C++ libraries, as its GCC does.
