@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tomllib
 import zipfile
 from xml.etree import ElementTree
 
@@ -213,6 +214,22 @@ def test_each_recipe_trains(tmp_path, name):
         shutil.copy(text, tmp_path / file)
     flags = ["--config", recipe.train_config, *SMALL, "--max-steps", 2, "--output", "m"]
     assert "m: 2 steps" in run("tokendrop-train", *flags, cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("model", "recipe"), [("token-drop", "train.toml"), ("robust", "robust.toml")]
+)
+def test_a_bundled_model_was_trained_as_its_recipe_says(model, recipe):
+    config = json.loads((ROOT / "examples/models" / model / "config.json").read_text())
+    recorded = config["training"]["settings"]
+    flags = tomllib.loads((RECIPES / "multi30k" / recipe).read_text())
+    if "noise" in flags:
+        flags["noise"] = ",".join(flags["noise"])
+    files = {"source", "target", "valid-source", "valid-target"}
+    unrecorded = files | {"source-lang", "target-lang", "preset", "save-every"}
+    assert flags.keys() - recorded.keys() == unrecorded
+    for name in flags.keys() - unrecorded:
+        assert recorded[name] == flags[name], name
 
 
 def serve_archives(folder):
