@@ -127,6 +127,9 @@ absl::Status Channel::Call(
     const CallContext& call,
     const std::function<grpc::Status(grpc::ClientContext&)>& attempt) {
   absl::Duration pause = absl::Milliseconds(10);
+  // A wrong address should fail at once. But one replica may die just as it is
+  // first called, and a quick try or two more reach another.
+  int first_retries = 3;
   for (absl::Time give_up = absl::InfiniteFuture();;) {
     TD_RETURN_IF_ERROR(call.Check());
     grpc::ClientContext context;
@@ -146,10 +149,10 @@ absl::Status Channel::Call(
     give_up =
         away ? std::min(give_up, absl::Now() - silence + options_.retry_for)
              : absl::InfiniteFuture();
-    if (away ? !has_answered_ || absl::Now() >= give_up
-             : !IsQueueFull(status)) {
+    const bool may_return =
+        has_answered_ || (!FellSilent(status) && first_retries-- > 0);
+    if (away ? !may_return || absl::Now() >= give_up : !IsQueueFull(status))
       return Explain(status);
-    }
     absl::SleepFor(std::min(pause, call.deadline - absl::Now()));
     pause = std::min(2 * pause, absl::Milliseconds(500));
   }

@@ -4,6 +4,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
 from bench import load
@@ -41,6 +42,29 @@ def test_a_cancelled_call_is_not_finished(loaded):
         pass
     load.milliseconds_until_idle(loaded.server)
     assert loaded.server.metric(sentences) - before < 100_000  # Of about 150,000.
+
+
+def test_a_first_call_that_a_replica_drops_is_tried_again():
+    calls = []
+
+    def list_models(request, context):
+        calls.append(request)
+        if len(calls) == 1:
+            context.abort(grpc.StatusCode.UNAVAILABLE, "Socket closed")
+        return b""
+
+    handlers = {"ListModels": grpc.unary_unary_rpc_method_handler(list_models)}
+    service = "tokendrop.v1.TranslationService"
+    server = grpc.server(
+        ThreadPoolExecutor(1), [grpc.method_handlers_generic_handler(service, handlers)]
+    )
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        tokendrop("models", "--server", f"127.0.0.1:{port}")
+    finally:
+        server.stop(None)
+    assert len(calls) == 2
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
