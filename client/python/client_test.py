@@ -8,6 +8,7 @@ import pytest
 import tokendrop
 
 from testing.support.certificates import make_certificate
+from testing.support.flaky_replica import dropping_first_call
 from testing.support.programs import (
     BASELINE,
     SOURCE,
@@ -110,6 +111,12 @@ def test_a_full_queue_is_retried(tmp_path):
             == [client.translate(texts)] * 8
         )
     assert "RESOURCE_EXHAUSTED" in server.log
+
+
+def test_a_first_call_that_a_replica_drops_is_tried_again():
+    with dropping_first_call() as (address, calls), tokendrop.Client(address) as client:
+        assert list(client.models()) == []
+    assert len(calls) == 2
 
 
 def test_replicas_share_the_calls_and_may_restart(tmp_path):

@@ -4,11 +4,11 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import grpc
 import pytest
 
 from bench import load
 from bench.programs import BUNDLED, serving
+from testing.support.flaky_replica import dropping_first_call
 from testing.support.programs import SOURCE, Server, lines, tokendrop, wait_until
 
 TEXTS = lines(SOURCE.read_text())
@@ -45,25 +45,8 @@ def test_a_cancelled_call_is_not_finished(loaded):
 
 
 def test_a_first_call_that_a_replica_drops_is_tried_again():
-    calls = []
-
-    def list_models(request, context):
-        calls.append(request)
-        if len(calls) == 1:
-            context.abort(grpc.StatusCode.UNAVAILABLE, "Socket closed")
-        return b""
-
-    handlers = {"ListModels": grpc.unary_unary_rpc_method_handler(list_models)}
-    service = "tokendrop.v1.TranslationService"
-    server = grpc.server(
-        ThreadPoolExecutor(1), [grpc.method_handlers_generic_handler(service, handlers)]
-    )
-    port = server.add_insecure_port("127.0.0.1:0")
-    server.start()
-    try:
-        tokendrop("models", "--server", f"127.0.0.1:{port}")
-    finally:
-        server.stop(None)
+    with dropping_first_call() as (address, calls):
+        tokendrop("models", "--server", address)
     assert len(calls) == 2
 
 

@@ -76,14 +76,16 @@ class Connection:
     def call(self, attempt: Callable[..., Result], deadline: float) -> Result:
         """Gives `attempt` the keywords of a stub's method, as often as is needed."""
         pause, give_up = 0.1, math.inf
+        # A wrong address should fail soon, but a replica may die as it is first called.
+        first_calls_until = time.monotonic() + 0.5
         while True:
             timeout = None if deadline == math.inf else deadline - time.monotonic()
             try:
                 result = attempt(timeout=timeout, metadata=self.metadata)
             except grpc.RpcError as error:
                 now = time.monotonic()
-                is_away = (
-                    self.has_answered and error.code() == grpc.StatusCode.UNAVAILABLE
+                is_away = error.code() == grpc.StatusCode.UNAVAILABLE and (
+                    self.has_answered or now + pause < first_calls_until
                 )
                 give_up = min(give_up, now + self.retry_for) if is_away else math.inf
                 if not (is_away or queue_is_full(error)) or now + pause > min(
