@@ -114,12 +114,12 @@ def test_an_example_past_a_limit_is_refused(limited, example, words):
 
 
 def test_the_client_names_a_line_too_long_for_its_variants(limited):
-    calls = limited.log.count("NoisyEval")
+    calls = limited.calls_answered("NoisyEval")
     flags = ["--server", limited.address, "--source", "-", "--variants", 500]
     error = refusal("tokendrop", "eval", *flags, stdin=f"{DOG}\n{'a ' * 500_000}\n")
     assert "line 2 has 1000000 bytes" in error
     assert "--max-variant-mib" in error
-    assert limited.log.count("NoisyEval") == calls
+    assert limited.calls_answered("NoisyEval") == calls
 
 
 def test_an_evaluation_that_needs_too_much_at_once_goes_in_parts(limited, tmp_path):

@@ -252,12 +252,12 @@ def test_a_faulty_command_is_never_scored(tmp_path, program, words):
 def test_an_interrupted_run_leaves_only_the_old_output(tmp_path, server, system, how):
     output = tmp_path / "out"
     output.write_text("old\n")
-    calls = server.log.count("Translate")
+    calls = server.calls_answered("Translate")
     flags = command("tokendrop", "translate", *system, "--output", output)
     with subprocess.Popen(flags, stdin=subprocess.PIPE) as client:
         client.stdin.write(b"A dog runs.\n")
         client.stdin.flush()
-        wait_until(lambda: server.log.count("Translate") > calls)
+        wait_until(lambda: server.calls_answered("Translate") > calls)
         client.send_signal(how)
         assert client.wait(timeout=60) != 0
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out", "old\n")]

@@ -105,6 +105,17 @@ class Server:
     def log(self):
         return self.log_path.read_text()
 
+    def calls_answered(self, rpc):
+        """Counts them in the log, which may lag: a marked call shows its end."""
+        mark = f"mark-{time.monotonic_ns()}"
+        method = "tokendrop.v1.TranslationService/ListModels"
+        flags = ["-plaintext", "-rpc-header", f"x-request-id: {mark}"]
+        subprocess.run(
+            ["grpcurl", *flags, self.address, method], capture_output=True, check=True
+        )
+        wait_until(lambda: mark in self.log)
+        return self.log.count(f'"rpc":"{rpc}"')
+
     def side_address(self, kind):
         return re.search(rf"{kind} on (\S+)", self.log)[1]
 
