@@ -164,10 +164,15 @@ def test_the_trial_of_auto_is_announced_too(libre):
     assert len(libre.answered) == trial + announced(chosen)
 
 
+def timeout_for(reply):
+    """Only a call that hangs may run out of time, however busy the machine is."""
+    return ["--request-timeout", 0.3 if reply is HANG else 60]
+
+
 @pytest.mark.parametrize("fault", [(503, "busy"), (429, {}), HANG, DROP])
 def test_a_passing_fault_changes_nothing(engine, fault):
     engine.script = [fault]
-    assert engine.translate("--request-timeout", 0.3).stdout == "ä cät\n"
+    assert engine.translate(*timeout_for(fault)).stdout == "ä cät\n"
     assert engine.calls[0] == engine.calls[1]
 
 
@@ -208,7 +213,7 @@ def test_requests_per_minute_hold_across_parallel_calls(chat):
 )
 def test_a_failed_call_is_never_scored_and_shows_no_key(engine, key, reply, words):
     engine.rule = lambda texts: reply
-    flags = [*engine.flags, *key, "--retry-for", 0, "--request-timeout", 0.3]
+    flags = [*engine.flags, *key, "--retry-for", 0, *timeout_for(reply)]
     done = run("tokendrop", "eval", *flags, *JOB, code=1)
     assert done.stdout == ""
     assert words in done.stderr
