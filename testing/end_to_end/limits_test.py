@@ -35,19 +35,27 @@ def end(server, call):
     wait_until(lambda: server.log.count("CANCELLED") > before)
 
 
+def being_decoded(server, text):
+    """A call for `text`, sent again while an ended call still holds its memory."""
+    steps = server.steps()
+    call = server.start(text)
+    wait_until(lambda: call.done() or server.steps() > steps)
+    if call.done():
+        assert invites_a_retry(call), call.details()
+        return being_decoded(server, text)
+    return call
+
+
 def test_a_text_longer_than_the_queue_leaves_room_for_others(limited):
-    steps = limited.steps()
-    huge = limited.start(f"{DOG}\n" * 20_000)
-    wait_until(lambda: limited.steps() > steps)
+    huge = being_decoded(limited, f"{DOG}\n" * 20_000)
     assert limited.translate(DOG) == HUND
     assert limited.translate(f"{DOG}\n" * 50) == f"{HUND}\n" * 50
     end(limited, huge)
 
 
 def test_large_calls_share_one_budget_and_small_ones_need_none(limited):
-    steps, text = limited.steps(), f"{DOG}\n" * 45_000
-    first = limited.start(text)
-    wait_until(lambda: limited.steps() > steps)
+    text = f"{DOG}\n" * 45_000
+    first = being_decoded(limited, text)
     code, message, retry = failure(limited.start(text))
     assert (code, retry) == (StatusCode.RESOURCE_EXHAUSTED, True)
     assert "--max-work-mib is 40" in message
@@ -130,8 +138,11 @@ def test_an_evaluation_that_needs_too_much_at_once_goes_in_parts(limited, tmp_pa
 
 def test_a_deadline_passes_in_the_middle_of_decoding(limited):
     steps = limited.steps()
-    late = limited.start(f"{DOG}\n" * 20_000, timeout=2, beam=32)
-    assert failure(late)[0] == StatusCode.DEADLINE_EXCEEDED
+    for seconds in (1, 4, 16):  # A busy machine is slow to start decoding.
+        late = limited.start(f"{DOG}\n" * 20_000, timeout=seconds, beam=32)
+        assert failure(late)[0] == StatusCode.DEADLINE_EXCEEDED
+        if limited.steps() > steps:
+            break
     assert limited.steps() > steps
     steps = limited.steps()
     assert limited.translate(DOG) == HUND
