@@ -32,6 +32,7 @@ dependencies:
   - mpich=5.0
   # Build
   - cxx-compiler=1.11.0  # GCC 14, the newest that CUDA 12.9 accepts
+  - sysroot_linux-64=2.28  # The oldest glibc supported, as in packaging/variants.yaml
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14

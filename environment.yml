@@ -27,6 +27,7 @@ dependencies:
   - mpich=5.0
   # Build
   - cxx-compiler=2.0.0
+  - sysroot_linux-64=2.28  # The oldest glibc supported, as in packaging/variants.yaml
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
