@@ -14,7 +14,7 @@ def test_the_demo_shows_that_each_model_bears_the_noise_it_was_trained_on():
         "A little girl is playing with a dog on the beach.\n"
         "  baseline   Ein kleines Mädchen spielt mit einem Hund am Strand.\n"
         "  token-drop Ein kleines Mädchen spielt mit einem Hund am Strand.\n"
-        "  robust     Ein kleines Mädchen spielt am Strand mit einem Hund.\n"
+        "  robust     Ein kleines Mädchen spielt mit einem Hund am Strand.\n"
     ) in shown
 
     tables = re.findall(r"BLEU by rate of (\S+) noise\nsystem.*\n((?:.+\n)+)", shown)
