@@ -71,10 +71,11 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def grpcurl(address, method, request=None):
+def grpcurl(address, method, request=None, flags=()):
     """The messages of the answer, or the error's text."""
+    body = json.dumps(request or {})
     result = subprocess.run(
-        ["grpcurl", "-plaintext", "-d", json.dumps(request or {}), address, method],
+        ["grpcurl", "-plaintext", *flags, "-d", body, address, method],
         capture_output=True,
         text=True,
         timeout=300,
@@ -109,10 +110,7 @@ class Server:
         """Counts them in the log, which may lag: a marked call shows its end."""
         mark = f"mark-{time.monotonic_ns()}"
         method = "tokendrop.v1.TranslationService/ListModels"
-        flags = ["-plaintext", "-rpc-header", f"x-request-id: {mark}"]
-        subprocess.run(
-            ["grpcurl", *flags, self.address, method], capture_output=True, check=True
-        )
+        grpcurl(self.address, method, flags=["-rpc-header", f"x-request-id: {mark}"])
         wait_until(lambda: mark in self.log)
         return self.log.count(f'"rpc":"{rpc}"')
 
