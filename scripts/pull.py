@@ -1,11 +1,16 @@
 """Downloads a model from Hugging Face's hub: only the files that we read."""
 
 import argparse
+import fcntl
 import json
+import os
+import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import huggingface_hub
 from huggingface_hub import errors
 
@@ -27,48 +32,142 @@ OPTIONAL = [
     "target_vocab.json",
     "README.md",
 ]
+CONFIG = "config.json"
 WEIGHTS = ["model.safetensors", "pytorch_model.bin"]
+INDEXES = [name + ".index.json" for name in WEIGHTS]
+# Left in a folder, any of these would be loaded as a part of its model.
+LOADED = {CONFIG, *WEIGHTS, *INDEXES, *OPTIONAL} - {"README.md"} | {
+    name for kind in VOCABULARIES.values() for names in kind for name in names
+}
+# The client keeps a note here for each file that it has downloaded.
+NOTES = Path(".cache/huggingface/download")
 
 
 class RefusedError(Exception):
-    """The repository is not a model that tokendrop reads."""
+    """The repository is not a model that tokendrop reads, or the folder is taken."""
 
 
-def pull(repository: str, revision: str | None, folder: Path) -> None:
-    # Not every mirror of the hub says that a file is missing, so we ask for none.
-    files = huggingface_hub.list_repo_files(repository, revision=revision)
+class Revision:
+    """One revision of a repository on the hub."""
 
-    def fetch(name: str, into: Path | None = folder) -> Path | None:
-        if name not in files:
-            return None
+    def __init__(self, repository: str, name: str | None) -> None:
+        self.repository, self.name = repository, name
+        # Not every mirror of the hub says that a file is missing, so we ask for none.
+        self.files = huggingface_hub.list_repo_files(repository, revision=name)
+
+    def fetch(self, file: str, into: Path | None = None) -> Path:
+        """With no folder to go into, the file goes into the client's cache."""
         download = huggingface_hub.hf_hub_download
-        return Path(download(repository, name, revision=revision, local_dir=into))
+        return Path(download(self.repository, file, revision=self.name, local_dir=into))
 
-    # Into the client's cache, so that a refusal leaves no folder.
-    config = fetch("config.json", into=None)
-    kind = json.loads(config.read_text()).get("model_type") if config else None
-    if kind not in VOCABULARIES:
-        known = ", ".join(VOCABULARIES)
-        raise RefusedError(f"its model_type is {kind}; those supported are {known}")
-    # The client keeps notes there, which tell a download from someone's own model.
-    if (folder / "config.json").exists() and not (
-        folder / ".cache/huggingface"
-    ).exists():
-        raise RefusedError(f"{folder} holds another model; name another folder")
-    for name in ["config.json", *OPTIONAL]:
-        fetch(name)
-    for names in VOCABULARIES[kind]:
-        if list(map(fetch, names)).count(None) == len(names):
-            raise RefusedError("it has no " + " or ".join(names))
-    for name in WEIGHTS:
-        if fetch(name):
+    def etag(self, file: str) -> str:
+        url = huggingface_hub.hf_hub_url(self.repository, file, revision=self.name)
+        return str(huggingface_hub.get_hf_file_metadata(url).etag)
+
+    def weights(self) -> list[str]:
+        for name, index in zip(WEIGHTS, INDEXES, strict=True):
+            if name in self.files:
+                return [name]
+            if index in self.files:
+                places = json.loads(self.fetch(index).read_text())["weight_map"]
+                shards = sorted(set(places.values()))
+                for shard in shards:
+                    if "/" in shard or shard not in self.files:
+                        raise RefusedError(f"it has no shard {shard}")
+                return [index, *shards]
+        raise RefusedError("it has neither " + " nor ".join(WEIGHTS))
+
+    def needed(self) -> list[str]:
+        """The files that we read. The config is the last."""
+        config = self.fetch(CONFIG).read_text() if CONFIG in self.files else "{}"
+        kind = json.loads(config).get("model_type")
+        if kind not in VOCABULARIES:
+            known = ", ".join(VOCABULARIES)
+            raise RefusedError(f"its model_type is {kind}; those supported are {known}")
+        wanted = set(OPTIONAL)
+        for names in VOCABULARIES[kind]:
+            if not set(names) & set(self.files):
+                raise RefusedError("it has no " + " or ".join(names))
+            wanted.update(names)
+        return [*sorted(wanted & set(self.files)), *self.weights(), CONFIG]
+
+
+def note_of(file: Path) -> Path:
+    return file.parent / NOTES / f"{file.name}.metadata"
+
+
+def is_current(file: Path, etag: str) -> bool:
+    """Whether `file` was downloaded with this content, and not changed since."""
+    if not (file.exists() and note_of(file).exists()):
+        return False
+    noted = note_of(file).read_text().split()  # A commit, an etag and a time.
+    return noted[1:2] == [etag] and file.stat().st_mtime <= float(noted[2]) + 1
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def move(name: str, draft: Path, folder: Path) -> None:
+    """The note goes first, so that no kill leaves a file that seems the user's."""
+    (folder / name).unlink(missing_ok=True)
+    (folder / NOTES).mkdir(parents=True, exist_ok=True)
+    note_of(draft / name).replace(note_of(folder / name))
+    (draft / name).replace(folder / name)
+
+
+def pull(revision: Revision, folder: Path) -> None:
+    """Downloads into a draft, which a failure leaves for the next try to go on with."""
+    needed = revision.needed()
+    for name in sorted(LOADED.union(needed)):
+        if (folder / name).exists() and not note_of(folder / name).exists():
+            raise RefusedError(
+                f"{folder} holds another model, or a file of your own: {name}; "
+                "name another folder"
+            )
+    etags = {name: revision.etag(name) for name in needed}
+    is_new = not folder.exists()
+    draft = (
+        folder.parent / f".{folder.name}.partial"
+        if is_new
+        else folder / ".cache/partial"
+    )
+    with locked(draft):
+        new = [name for name in needed if not is_current(folder / name, etags[name])]
+        stale = [
+            file
+            for file in (folder.iterdir() if not is_new else ())
+            if file.name not in needed
+            and note_of(file).exists()
+            and (file.name in LOADED or file.name not in revision.files)
+        ]
+        if (new or stale) and CONFIG not in new:
+            new.append(CONFIG)
+        for name in new:
+            if not is_current(revision.fetch(name, draft), etags[name]):
+                raise OSError(f"{name} changed on the hub meanwhile; try again")
+        if is_new:
+            for file in draft.iterdir():  # An earlier try may be of another revision.
+                if file.is_file() and file.name not in needed:
+                    file.unlink()
+            draft.rename(folder)
             return
-        if index := fetch(name + ".index.json"):
-            for shard in set(json.loads(index.read_text())["weight_map"].values()):
-                if "/" in shard or not fetch(shard):
-                    raise RefusedError(f"it has no shard {shard}")
-            return
-    raise RefusedError("it has neither " + " nor ".join(WEIGHTS))
+        # With no config, nothing loads the folder while it holds two revisions.
+        if new:
+            (folder / CONFIG).unlink(missing_ok=True)
+        for file in stale:
+            file.unlink()
+            note_of(file).unlink()
+        for name in new:
+            move(name, draft, folder)
+        shutil.rmtree(draft)
 
 
 def main() -> int:
@@ -78,8 +177,9 @@ def main() -> int:
     parser.add_argument("--revision", help="a branch, tag or commit; default: main")
     args = parser.parse_args()
     folder = args.folder or Path("models", args.repository.split("/")[-1])
+    huggingface_hub.logging.set_verbosity_error()  # It would log every retry.
     try:
-        pull(args.repository, args.revision, folder)
+        pull(Revision(args.repository, args.revision), folder)
     except (
         RefusedError,
         errors.HFValidationError,
@@ -87,8 +187,10 @@ def main() -> int:
         errors.RevisionNotFoundError,
     ) as error:
         return fail(args.repository, error, 2)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, httpx.HTTPError) as error:
         return fail(args.repository, error.__cause__ or error, 1)
+    except KeyboardInterrupt:
+        return fail(args.repository, OSError("stopped; the same command goes on"), 1)
     print(folder)
     return 0
 

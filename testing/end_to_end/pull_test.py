@@ -4,6 +4,7 @@ import hashlib
 import http.server
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -29,6 +30,8 @@ REPOSITORIES = {
         "1": b"a",
         "2": b"b",
     },
+    "moved": COMMON | {"source.spm": b"other", "pytorch_model.bin": b"4"},
+    "broken": COMMON | {"source.spm": b"other", "model.safetensors": b"refused"},
     "bare": COMMON,
     "bert": {"config.json": b'{"model_type": "bert"}'},
 }
@@ -56,47 +59,60 @@ class Hub(http.server.BaseHTTPRequestHandler):
         return body or b""
 
     def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+        self.server.fetched.append(self.path)
+        if self.path.endswith("/broken/resolve/main/model.safetensors"):
+            self.send_error(403)
+        else:
+            self.wfile.write(self.do_HEAD())
 
 
 @pytest.fixture
-def pull(tmp_path):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        threading.Thread(target=hub.serve_forever).start()
+def hub():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.fetched = []
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def pull(tmp_path, hub):
+    def pull(name, *more, port=hub.server_port):
         env = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
         env |= {
-            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_ENDPOINT": f"http://127.0.0.1:{port}",
             "HF_HOME": str(tmp_path / "home"),
         }
-        yield lambda name: subprocess.run(
-            [sys.executable, ROOT / "scripts/pull.py", f"owner/{name}"],
+        return subprocess.run(
+            [sys.executable, ROOT / "scripts/pull.py", f"owner/{name}", *more],
             cwd=tmp_path,
             env=env,
             capture_output=True,
             text=True,
         )
-        hub.shutdown()
+
+    return pull
+
+
+def files_in(folder):
+    return {p.name: p.read_bytes() for p in folder.iterdir() if p.is_file()}
 
 
 @pytest.mark.parametrize(
     ("name", "weights"), [("new", "model.safetensors"), ("old", "pytorch_model.bin")]
 )
 def test_pull_fetches_one_form_of_the_weights_and_may_be_repeated(
-    tmp_path, pull, name, weights
+    tmp_path, hub, pull, name, weights
 ):
     assert pull(name).stdout == pull(name).stdout == f"models/{name}\n"
-    files = {
-        p.name: p.read_bytes()
-        for p in (tmp_path / "models" / name).iterdir()
-        if p.is_file()
-    }
+    files = files_in(tmp_path / "models" / name)
     assert files == COMMON | {weights: REPOSITORIES[name][weights]}
+    assert sum(path.endswith(weights) for path in hub.fetched) == 1
 
 
 def test_pull_fetches_every_shard_of_a_t5(tmp_path, pull):
     assert pull("sharded").returncode == 0
-    files = (p for p in (tmp_path / "models/sharded").iterdir() if p.is_file())
-    assert {p.name: p.read_bytes() for p in files} == REPOSITORIES["sharded"]
+    assert files_in(tmp_path / "models/sharded") == REPOSITORIES["sharded"]
 
 
 def test_pull_names_what_is_wrong_and_replaces_no_model(tmp_path, pull):
@@ -112,3 +128,40 @@ def test_pull_names_what_is_wrong_and_replaces_no_model(tmp_path, pull):
         assert (result.returncode, result.stdout) == (2, "")
         assert words in result.stderr
     assert (tmp_path / "models/new/config.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize("first", ["new", "sharded"])
+def test_a_second_pull_leaves_nothing_of_the_first(tmp_path, pull, first):
+    assert pull(first, "model").returncode == 0
+    (tmp_path / "model/notes.txt").write_bytes(b"mine")
+    assert pull("moved", "model").returncode == 0
+    expected = REPOSITORIES["moved"] | {"notes.txt": b"mine"}
+    assert files_in(tmp_path / "model") == expected
+
+
+def test_a_pull_that_fails_leaves_the_old_folder_or_none(tmp_path, pull):
+    assert pull("broken", "model").returncode == 1
+    assert not (tmp_path / "model").exists()
+    assert pull("old", "model").returncode == 0
+    assert pull("broken", "model").returncode == 1
+    assert files_in(tmp_path / "model") == REPOSITORIES["old"]
+
+
+def test_weights_of_the_users_own_are_neither_replaced_nor_mixed_in(tmp_path, pull):
+    pull("old", "model")
+    (tmp_path / "model/model.safetensors").write_bytes(b"mine")
+    for name in ["old", "new"]:
+        result = pull(name, "model")
+        assert result.returncode == 2
+        assert "model.safetensors" in result.stderr
+    assert (tmp_path / "model/model.safetensors").read_bytes() == b"mine"
+
+
+def test_a_hub_that_cannot_be_reached_gives_one_line(tmp_path, pull):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        result = pull("new", port=deaf.getsockname()[1])
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.count("\n") == 1
+    assert "cannot download owner/new" in result.stderr
+    assert not (tmp_path / "models").exists()
