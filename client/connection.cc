@@ -208,14 +208,14 @@ class GrpcConnection final : public Connection {
       }
       return stream->Finish();
     }));
+    const ModelLanguages languages = model.Languages();
     const absl::StatusOr<Direction> direction =
-        ChooseDirection(model.directions,
-                        {request.options().source_language(),
-                         request.options().target_language()},
-                        {model.source_language, model.target_language});
+        languages.Choose({request.options().source_language(),
+                          request.options().target_language()});
     if (report.systems().empty() ||
         report.systems(0).model_hash() !=
-            (direction.ok() ? HashIn(*direction, model.hash) : model.hash) ||
+            (direction.ok() ? languages.HashFor(*direction, model.hash)
+                            : model.hash) ||
         !absl::StrContains(report.signature() + "|",
                            "|icu:" + info_.icu_version + "|")) {
       return absl::AbortedError(
@@ -243,12 +243,7 @@ absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(
 
 absl::StatusOr<ModelInfo> Connection::FindModel(const std::string& name,
                                                 const Direction& wanted) const {
-  return FindRequested(
-      info().models, name, wanted, [&](const ModelInfo& model) {
-        return IsKnownToServe(model.directions,
-                              {model.source_language, model.target_language},
-                              wanted);
-      });
+  return FindRequested(info().models, name, wanted, &ModelInfo::Languages);
 }
 
 }  // namespace tokendrop

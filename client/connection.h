@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "core/model_languages.h"
 #include "core/translator.h"
 #include "eval/counts.h"
 #include "eval/eval_options.h"
@@ -43,6 +44,12 @@ struct ModelInfo {
   std::vector<std::string> language_tags;
 
   std::vector<Direction> directions;  // If the model must be told one.
+
+  ModelLanguages Languages() const {
+    return {.directions = directions,
+            .usual = {source_language, target_language},
+            .reads_tags = !language_tags.empty()};
+  }
 };
 
 struct ServerInfo {
@@ -68,8 +75,7 @@ class Connection {
   // As it was when the connection was opened.
   virtual const ServerInfo& info() const = 0;
 
-  // An empty name means the only model, or the only one that has the `wanted`
-  // languages.
+  // An empty name means the first model that has the `wanted` languages.
   absl::StatusOr<ModelInfo> FindModel(const std::string& name,
                                       const Direction& wanted = {}) const;
 

@@ -1,7 +1,8 @@
 tokendrop_library(tokendrop_base
   SOURCES
-    direction.cc json_fields.cc language.cc segmentation.cc sha256.cc
-    text_options.cc translator.cc unicode.cc
+    direction.cc json_fields.cc language.cc language_groups.cc
+    model_languages.cc segmentation.cc sha256.cc text_options.cc translator.cc
+    unicode.cc
   PUBLIC
     absl::absl_check absl::cord absl::flat_hash_map absl::span absl::statusor
     absl::str_format absl::strings absl::synchronization absl::time
@@ -19,7 +20,7 @@ target_link_libraries(tokendrop_core INTERFACE tokendrop_input tokendrop_text)
 
 tokendrop_test(core_test
   SOURCES
-    direction_test.cc
+    direction_test.cc language_test.cc model_languages_test.cc
     input/line_reader_test.cc input/parallel_text_test.cc os/cpu_count_test.cc
     os/files_test.cc segmentation_test.cc
   LIBRARIES ZLIB::ZLIB)

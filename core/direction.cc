@@ -1,34 +1,63 @@
 #include "core/direction.h"
 
+#include <algorithm>
+#include <optional>
+#include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/language.h"
+#include "core/language_groups.h"
 #include "core/status.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
 namespace {
 
-bool AreAlike(const std::string& a, const std::string& b) {
-  return a.empty() || b.empty() || absl::EqualsIgnoreCase(a, b) ||
-         (!PrimaryLanguage(a).empty() &&
-          PrimaryLanguage(a) == PrimaryLanguage(b));
+// A model of a group was trained on whatever scripts its members come in.
+bool IsMember(const std::string& wanted, const std::string& group) {
+  const std::vector<std::string> members = GroupMembers(group);
+  if (members.empty()) return false;
+  const std::string code = CommonCode(wanted);
+  return !code.empty() &&
+         (group == kEveryLanguage ||
+          MatchLanguage(code.substr(0, code.find('-')), members).has_value());
+}
+
+// Those of `offered` whose `side` is the best match for `wanted`, or failing
+// any, those that leave it open.
+std::vector<Direction> Matching(std::vector<Direction> offered,
+                                std::string Direction::* side,
+                                const std::string& wanted) {
+  if (wanted.empty()) return offered;
+  std::vector<std::string> languages(offered.size());
+  std::ranges::transform(offered, languages.begin(), side);
+  const std::optional<LanguageMatch> match = MatchLanguage(wanted, languages);
+  const std::string best = match ? languages[match->index] : "";
+  std::erase_if(offered,
+                [&](const Direction& one) { return one.*side != best; });
+  return offered;
 }
 
 std::vector<Direction> Serving(absl::Span<const Direction> offered,
                                const Direction& wanted) {
-  std::vector<Direction> alike;
-  std::vector<Direction> exact;  // So that "zh" is not taken for "zh_Hant".
+  std::vector<Direction> able;  // To read the source.
+  const std::string* source = nullptr;
+  bool reads = false;
   for (const Direction& one : offered) {
-    if (!Serves(one, wanted)) continue;
-    alike.push_back(one);
-    if (one.target.empty() ? absl::EqualsIgnoreCase(one.source, wanted.source)
-                           : absl::EqualsIgnoreCase(one.target, wanted.target))
-      exact.push_back(one);
+    if (source == nullptr || *source != one.source) {
+      source = &one.source;
+      reads = source->empty() || wanted.source.empty() ||
+              MatchLanguage(wanted.source, {*source}) ||
+              IsMember(wanted.source, *source);
+    }
+    if (reads) able.push_back(one);
   }
-  return exact.empty() ? alike : exact;
+  able = Matching(std::move(able), &Direction::target, wanted.target);
+  if (able.size() < 2) return able;
+  const std::vector<Direction> closest =
+      Matching(able, &Direction::source, wanted.source);
+  return closest.empty() ? able : closest;
 }
 
 std::string List(absl::Span<const Direction> directions) {
@@ -71,8 +100,7 @@ std::string DirectionName(const Direction& direction) {
 }
 
 bool Serves(const Direction& offered, const Direction& wanted) {
-  return AreAlike(offered.source, wanted.source) &&
-         AreAlike(offered.target, wanted.target);
+  return !Serving({offered}, wanted).empty();
 }
 
 absl::StatusOr<Direction> ChooseDirection(absl::Span<const Direction> offered,

@@ -5,6 +5,7 @@
 
 #include "core/status.h"
 #include "model/backends/cpu/cpu_decoders.h"
+#include "model/checkpoint/directions.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/gpu_model.h"
 #include "model/transformer/tensor_table.h"
@@ -42,7 +43,7 @@ absl::Status PrepareOnCpu(const WeightReader& read, Model& model) {
 absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     const LazyCheckpoint& checkpoint, Device device, Precision precision,
     GpuBackend backend) {
-  const CheckpointInfo& info = checkpoint.info;
+  const CheckpointInfo info = WithEveryPrompt(checkpoint.info);
   if (precision == Precision::kFp16 && !info.config.fits_fp16) {
     return Invalid(
         "--precision fp16: this kind of model overflows in it; use bf16 or "

@@ -7,10 +7,12 @@
 
 #include "absl/status/statusor.h"
 #include "core/language.h"
+#include "core/model_languages.h"
 #include "core/status.h"
 #include "model/backends/device.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/search/search_batch.h"
+#include "model/vocabulary/prompt_languages.h"
 
 namespace tokendrop {
 
@@ -25,38 +27,35 @@ struct Model {
   std::string hash;
   int64_t parameters = 0;
   Vocabularies vocabularies;
-  std::vector<Prompt> prompts;
+  std::vector<Prompt> prompts;  // As from WithEveryPrompt.
   Device device;
   Precision precision = Precision::kFp32;
   std::string backend;  // "cpu", "aten" or "cuda".
   DecoderFactory new_decoder;
   BatchLimits batch_limits;
 
-  // For every text in the default direction. May be null.
-  std::shared_ptr<const Glossary> glossary;
+  // Each is for every text in its direction.
+  std::vector<Scoped<Glossary>> glossaries;
 
-  // For a model without prompts, its own languages and no prefix. Refuses a
-  // direction that the model is known to lack.
-  absl::StatusOr<Prompt> PromptFor(const Direction& wanted) const {
-    const Direction own{source_language, target_language};
-    if (!prompts.empty()) return ChoosePrompt(prompts, wanted, own);
-    // A model of several languages may name only their group.
-    const Direction known{PrimaryLanguage(own.source),
-                          PrimaryLanguage(own.target)};
-    TD_RETURN_IF_ERROR(ChooseDirection({known}, wanted).status());
-    return Prompt{.direction = own};
+  ModelLanguages Languages() const {
+    return LanguagesOf(prompts, {source_language, target_language},
+                       *vocabularies.source);
   }
 
-  bool IsKnownToServe(const Direction& wanted) const {
-    std::vector<Direction> offered;
-    offered.reserve(prompts.size());
-    for (const Prompt& prompt : prompts) offered.push_back(prompt.direction);
-    return tokendrop::IsKnownToServe(
-        offered, {source_language, target_language}, wanted);
+  // Its direction is that of ModelLanguages::Choose. It has no prefix if the
+  // model needs none, or if the texts' own tags are to name their targets.
+  absl::StatusOr<Prompt> PromptFor(const Direction& wanted) const {
+    TD_ASSIGN_OR_RETURN(const Direction chosen, Languages().Choose(wanted));
+    Prompt prompt;
+    if (!prompts.empty() && !chosen.target.empty()) {
+      TD_ASSIGN_OR_RETURN(prompt, ChoosePrompt(prompts, chosen));
+    }
+    prompt.direction = chosen;
+    return prompt;
   }
 
   std::string HashFor(const Prompt& prompt) const {
-    return prompts.empty() ? hash : HashIn(prompt.direction, hash);
+    return Languages().HashFor(prompt.direction, hash);
   }
 
   std::unique_ptr<SearchBatch> NewBatch() const {

@@ -5,6 +5,7 @@
 
 #include "core/json_fields.h"
 #include "core/os/files.h"
+#include "model/checkpoint/directions.h"
 #include "model/huggingface/adapter.h"
 #include "model/huggingface/family.h"
 #include "model/transformer/weight_reader.h"
@@ -51,6 +52,11 @@ absl::StatusOr<LazyCheckpoint> OpenCheckpoint(const std::string& folder,
 absl::StatusOr<Checkpoint> LoadCheckpoint(const std::string& folder,
                                           const std::string& adapter) {
   TD_ASSIGN_OR_RETURN(LazyCheckpoint lazy, OpenCheckpoint(folder, adapter));
+  if (!adapter.empty()) {
+    TD_ASSIGN_OR_RETURN(const AdapterOrigin origin, ReadAdapterOrigin(adapter));
+    TD_RETURN_IF_ERROR(
+        About(adapter, KeepOnlyDirection(origin.direction, lazy.info)));
+  }
   Checkpoint checkpoint{.info = std::move(lazy.info)};
   for (const TensorSpec& spec : TensorTable(checkpoint.info.config)) {
     TD_ASSIGN_OR_RETURN(checkpoint.weights[spec.name],

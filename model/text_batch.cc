@@ -40,17 +40,38 @@ size_t CutPoint(std::string_view part) {
   return best > first ? best : middle;
 }
 
-TextRules RulesFor(const Model& model, const TextOptions& options,
-                   const Direction& direction) {
+absl::StatusOr<TextRules> RulesFor(const Model& model,
+                                   const TextOptions& options,
+                                   const Direction& direction) {
   const auto rarity_in = [](const Tokenizer& tokenizer) {
     return std::bind_front(&Tokenizer::Rarity, &tokenizer);
   };
-  const bool is_usual =
-      direction == Direction{model.source_language, model.target_language};
-  return {options, PrimaryLanguage(direction.source),
-          Lexicon(rarity_in(*model.vocabularies.source),
-                  rarity_in(*model.vocabularies.target)),
-          is_usual ? model.glossary : nullptr};
+  std::shared_ptr<const Glossary> glossary;
+  if (!model.glossaries.empty()) {
+    TD_ASSIGN_OR_RETURN(glossary,
+                        model.Languages().Find(model.glossaries, direction));
+  }
+  return TextRules(options, PrimaryLanguage(CommonCode(direction.source)),
+                   Lexicon(rarity_in(*model.vocabularies.source),
+                           rarity_in(*model.vocabularies.target)),
+                   std::move(glossary));
+}
+
+// A text's own tag must agree with the call's target, and a model of several
+// targets needs one of the two.
+absl::Status CheckTarget(const Model& model, const std::string& target,
+                         std::string_view text) {
+  if (model.prompts.empty()) return absl::OkStatus();
+  const std::string_view tag = model.vocabularies.source->LanguageTag(text);
+  if (tag.empty()) {
+    if (!target.empty() || !model.target_language.empty() || IsBlank(text))
+      return absl::OkStatus();
+    return ChooseDirection(model.Languages().directions, {}).status();
+  }
+  if (target.empty() || MatchLanguage(target, {LanguageOfTag(tag)}))
+    return absl::OkStatus();
+  return Invalid("it starts with ", tag, ", but the target language is ",
+                 target);
 }
 
 }  // namespace
@@ -74,11 +95,14 @@ absl::StatusOr<TextBatch> TextBatch::Create(
   batch.prompt_ = EncodePrompt(prompt, model.vocabularies);
   if (2 * std::ssize(batch.prompt_.prefix) > model.config.max_source_length)
     return Invalid("the model's prefix takes over half of its longest source");
-  const TextRules rules = RulesFor(model, options.text, prompt.direction);
+  TD_ASSIGN_OR_RETURN(const TextRules rules,
+                      RulesFor(model, options.text, prompt.direction));
   // A glossary may be large, and is not needed again.
   batch.options_.text = {};
   for (size_t i = 0; i < sources.size(); ++i) {
-    const absl::Status status = batch.AddText(sources[i], rules, call);
+    absl::Status status =
+        CheckTarget(model, prompt.direction.target, sources[i]);
+    if (status.ok()) status = batch.AddText(sources[i], rules, call);
     TD_RETURN_IF_ERROR(call.Check());
     if (!status.ok()) return About(absl::StrCat("text ", i + 1), status);
   }

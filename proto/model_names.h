@@ -2,14 +2,15 @@
 #define TOKENDROP_PROTO_MODEL_NAMES_H_
 
 #include <algorithm>
-#include <iterator>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "core/direction.h"
+#include "core/model_languages.h"
 #include "core/status.h"
+#include "core/unicode.h"
 
 namespace tokendrop {
 
@@ -20,13 +21,15 @@ std::string ListNames(const std::vector<Named>& models) {
   });
 }
 
-// The one of `models` that a request means. An empty `name` means the only one,
-// or else the only one for which `serves(model)` says that it has the `wanted`
-// languages.
-template <typename Named, typename Serves>
+// The one of `models` that a request means. An empty `name` means the first
+// that is known to have the `wanted` languages, or failing that the first that
+// may have them. So a model added at the end takes no caller from one that
+// serves it. `languages_of(model)` gives its ModelLanguages.
+template <typename Named, typename LanguagesOf>
 absl::StatusOr<Named> FindRequested(const std::vector<Named>& models,
                                     std::string_view name,
-                                    const Direction& wanted, Serves serves) {
+                                    const Direction& wanted,
+                                    LanguagesOf languages_of) {
   constexpr size_t kMostQuoted = 100;
   if (!name.empty()) {
     const auto found = std::ranges::find(models, name, &Named::name);
@@ -36,17 +39,20 @@ absl::StatusOr<Named> FindRequested(const std::vector<Named>& models,
                      "'; the server has ", ListNames(models)));
   }
   if (models.size() == 1) return models[0];
-  if (wanted == Direction())
-    return Invalid("name a model; the server has ", ListNames(models));
-  std::vector<Named> able;
-  std::ranges::copy_if(models, std::back_inserter(able), serves);
-  if (able.size() == 1) return able[0];
-  if (able.empty())
-    return Invalid("no model is known to translate ",
-                   DirectionName(wanted).substr(0, kMostQuoted),
-                   "; the server has ", ListNames(models));
-  return Invalid("name a model; several have these languages: ",
-                 ListNames(able));
+  const Named* possible = nullptr;
+  const Named* undecided = nullptr;  // It can say what the request leaves open.
+  for (const Named& model : models) {
+    const ModelLanguages languages = std::invoke(languages_of, model);
+    if (languages.IsKnownToServe(wanted)) return model;
+    if (possible == nullptr && languages.Choose(wanted).ok()) possible = &model;
+    if (undecided == nullptr && languages.ScopeOf(wanted).ok())
+      undecided = &model;
+  }
+  if (possible != nullptr) return *possible;
+  if (undecided != nullptr) return *undecided;
+  return Invalid("no model is known to translate ",
+                 Printable(DirectionName(wanted).substr(0, kMostQuoted)),
+                 "; the server has ", ListNames(models));
 }
 
 }  // namespace tokendrop

@@ -4,8 +4,8 @@ tokendrop_library(tokendrop_scheduler
 
 tokendrop_library(tokendrop_server
   SOURCES
-    api.cc list_models.cc model_registry.cc noisy_eval.cc telemetry.cc
-    trace_headers.cc translate_cost.cc work_budget.cc
+    api.cc list_models.cc load_model.cc model_registry.cc noisy_eval.cc
+    telemetry.cc trace_headers.cc translate_cost.cc work_budget.cc
   PUBLIC tokendrop_model tokendrop_proto tokendrop_scheduler
   PRIVATE prometheus-cpp::pull re2::re2)
 

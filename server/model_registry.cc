@@ -10,9 +10,7 @@
 namespace tokendrop {
 
 absl::StatusOr<std::vector<NamedModel>> NameModels(
-    const std::vector<std::string>& specs,
-    const std::vector<std::string>& adapters,
-    const std::vector<std::string>& glossaries) {
+    const std::vector<std::string>& specs) {
   std::vector<NamedModel> models;
   for (const std::string& spec : specs) {
     const auto [label, folder] = SplitLabel(spec);
@@ -22,10 +20,7 @@ absl::StatusOr<std::vector<NamedModel>> NameModels(
       return Invalid("two models are named '", name,
                      "'; tell them apart with --model NAME=DIR");
     }
-    models.push_back({.name = name,
-                      .folder = folder,
-                      .adapter = adapters[models.size()],
-                      .glossary = glossaries[models.size()]});
+    models.push_back({.name = name, .folder = folder});
   }
   return models;
 }
@@ -33,7 +28,7 @@ absl::StatusOr<std::vector<NamedModel>> NameModels(
 absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Create(
     std::vector<NamedModel> entries, Loader load) {
   for (NamedModel& entry : entries) {
-    TD_ASSIGN_OR_RETURN(entry.model, load(entry));
+    TD_ASSIGN_OR_RETURN(entry, load(entry));
   }
   return absl::WrapUnique(
       new ModelRegistry(std::move(entries), std::move(load)));
@@ -41,14 +36,22 @@ absl::StatusOr<std::unique_ptr<ModelRegistry>> ModelRegistry::Create(
 
 absl::StatusOr<NamedModel> ModelRegistry::Find(std::string_view name,
                                                const Direction& wanted) const {
-  const absl::ReaderMutexLock lock(mutex_);
-  return FindRequested(models_, name, wanted, [&](const NamedModel& entry) {
-    return entry.model->IsKnownToServe(wanted);
-  });
+  TD_ASSIGN_OR_RETURN(
+      NamedModel found,
+      FindRequested(List(), name, wanted, [](const NamedModel& entry) {
+        return entry.model->Languages();
+      }));
+  if (found.adapted.empty()) return found;
+  const ModelLanguages languages = found.model->Languages();
+  TD_ASSIGN_OR_RETURN(const Direction chosen, languages.Choose(wanted));
+  TD_ASSIGN_OR_RETURN(auto adapted, languages.Find(found.adapted, chosen));
+  if (adapted != nullptr) found.model = std::move(adapted);
+  found.adapted.clear();  // The call keeps no other weights in memory.
+  return found;
 }
 
 std::vector<NamedModel> ModelRegistry::List() const {
-  const absl::MutexLock lock(mutex_);
+  const absl::ReaderMutexLock lock(mutex_);
   return models_;
 }
 
@@ -56,19 +59,19 @@ std::vector<absl::Status> ModelRegistry::Reload(
     std::vector<NamedModel> entries) {
   std::vector<absl::Status> errors;
   for (NamedModel& entry : entries) {
-    auto model = load_(entry);
-    if (!model.ok()) {
-      errors.push_back(About(entry.name, model.status()));
+    absl::StatusOr<NamedModel> loaded = load_(entry);
+    if (!loaded.ok()) {
+      errors.push_back(About(entry.name, loaded.status()));
       continue;
     }
-    entry.model = *std::move(model);
+    entry = *std::move(loaded);
     // At once, so that only one model is in memory twice.
     const absl::MutexLock lock(mutex_);
     const auto old = std::ranges::find(models_, entry.name, &NamedModel::name);
     if (old != models_.end()) *old = entry;
   }
-  // Names come and go together, so that a call which gives none never finds two
-  // where one replaces another.
+  // Names come and go together, so that a call which gives none always finds a
+  // model where one replaces another.
   const absl::MutexLock lock(mutex_);
   if (errors.empty()) {
     models_ = std::move(entries);

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,33 +16,39 @@
 
 namespace tokendrop {
 
+struct GlossaryFile {
+  std::string path;
+  std::optional<Direction> direction;  // Without one, the model's default.
+  bool is_for_all = false;             // Then a model's own goes before it.
+};
+
 struct NamedModel {
   std::string name;
   std::string folder;
-  std::string adapter;  // Empty if there is none.
-  std::shared_ptr<const Model> model;
-  std::string glossary;  // A file; empty if there is none.
+  std::vector<std::string> adapters;  // Folders.
+  std::vector<GlossaryFile> glossaries;
+
+  // Once it is loaded. All of these have one hash and the same languages.
+  std::shared_ptr<const Model> model;  // Wherever none of `adapted` holds.
+  std::vector<Scoped<Model>> adapted;
 };
 
-// Each of `specs` is [NAME=]DIR, and a name defaults to the folder's. Each has
-// one of `adapters` and of `glossaries`.
+// Each of `specs` is [NAME=]DIR, and a name defaults to the folder's.
 absl::StatusOr<std::vector<NamedModel>> NameModels(
-    const std::vector<std::string>& specs,
-    const std::vector<std::string>& adapters,
-    const std::vector<std::string>& glossaries);
+    const std::vector<std::string>& specs);
 
 // The models being served, by name. Thread-safe.
 class ModelRegistry {
  public:
-  // Gives a model that is loaded and warmed up.
-  using Loader = std::function<absl::StatusOr<std::shared_ptr<const Model>>(
-      const NamedModel& entry)>;
+  // Gives `entry` with its models loaded and warmed up.
+  using Loader = std::function<absl::StatusOr<NamedModel>(NamedModel entry)>;
 
   // `entries` have no models yet.
   static absl::StatusOr<std::unique_ptr<ModelRegistry>> Create(
       std::vector<NamedModel> entries, Loader load);
 
-  // As FindRequested. A name is never taken for a path.
+  // As FindRequested. The result's `model` has the adapter of the direction. A
+  // name is never taken for a path.
   absl::StatusOr<NamedModel> Find(std::string_view name,
                                   const Direction& wanted) const;
 

@@ -6,7 +6,7 @@
 #include "client/cli/eval_flags.h"
 #include "client/cli/output_watch.h"
 #include "client/cli/participant.h"
-#include "core/language.h"
+#include "core/model_languages.h"
 #include "core/os/progress.h"
 #include "core/unicode.h"
 #include "eval/auto_variants.h"
@@ -21,18 +21,21 @@ constexpr const char* kExamples = R"(Examples:
   tokendrop eval --model MODEL --source clean.en --noisy-source typed.en
   tokendrop eval --command 'my-engine --to de' --source test.en --variants 10)";
 
-void WarnOfOtherLanguages(const System& system, const ParallelSides& text) {
-  const ModelInfo& model = system.info;
-  for (const auto& [ours, theirs] :
-       {std::pair(model.source_language, text.source_language),
-        {model.target_language, text.target_language}}) {
-    if (ours.empty() || theirs.empty() ||
-        PrimaryLanguage(ours) == PrimaryLanguage(theirs)) {
-      continue;
-    }
-    Warn(absl::StrCat(model.name, " has the language ", ours,
-                      " where the test set has ", theirs));
+absl::Status CheckLanguages(const std::vector<Participant>& all,
+                            const ParallelSides& text) {
+  // Where the text names none, the systems must still agree with each other.
+  Direction named{text.source_language, text.target_language};
+  for (const Participant& participant : all) {
+    const System* system = std::get_if<System>(&participant);
+    if (system == nullptr) continue;
+    const Direction own{system->info.source_language,
+                        system->info.target_language};
+    TD_RETURN_IF_ERROR(
+        About(system->info.name, CheckTextLanguages(own, named)));
+    if (named.source.empty()) named.source = own.source;
+    if (named.target.empty()) named.target = own.target;
   }
+  return absl::OkStatus();
 }
 
 // Reports from when `13a` was the default for more scripts must still compare.
@@ -69,7 +72,7 @@ absl::StatusOr<Job> ReadJob(const EvalFlags& flags, const EvalOptions& options,
   TD_ASSIGN_OR_RETURN(
       const ParallelSides text,
       ReadAndReport(flags.files, WithLanguageHints(flags.read, model)));
-  if (first != nullptr) WarnOfOtherLanguages(*first, text);
+  TD_RETURN_IF_ERROR(CheckLanguages(all, text));
   int64_t count = std::ssize(text.sides[0].lines);
   if (flags.limit > 0) count = std::min(count, flags.limit);
   Job job;

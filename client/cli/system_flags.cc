@@ -206,7 +206,7 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
       {"--command", Kind::kCommand},
       {"--libretranslate", Kind::kLibreTranslate},
       {"--openai", Kind::kOpenAi}};
-  TD_ASSIGN_OR_RETURN(const auto adapters, AdapterOfEachModel(*app_));
+  TD_ASSIGN_OR_RETURN(const auto adapters, AdaptersOfEachModel(*app_));
   auto adapter = adapters.begin();
   TD_ASSIGN_OR_RETURN(SystemSpec common, Common());
   std::vector<SystemSpec> specs;
@@ -219,7 +219,7 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
       SystemSpec& spec = specs.emplace_back(common);
       spec.kind = kinds.at(flag);
       spec.text = value;
-      if (flag == "--model") spec.adapter = *adapter++;
+      if (flag == "--model") spec.adapters = *adapter++;
     } else if (flag != "--label") {
       const bool is_for_later = specs.empty() || IsForLater(flag, specs.back());
       if (!is_for_later && IsListed(flag, kTextFlags) &&

@@ -153,6 +153,9 @@ absl::Status TranslateLines(const Flags& flags, const System& system,
         const ParallelSides text,
         ReadAndReport({.data = flags.data},
                       WithLanguageHints(flags.read, system.info)));
+    TD_RETURN_IF_ERROR(About(
+        system.info.name,
+        CheckTextLanguages(system.direction, {text.source_language, ""})));
     TD_RETURN_IF_ERROR(translator.Add(text.sides[0].lines));
   }
   return translator.Finish();
@@ -225,13 +228,6 @@ absl::Status Run(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(
       const System system,
       OpenSystem(specs[0], flags.systems.options(), flags.read));
-  const Direction own{system.info.source_language, system.info.target_language};
-  const Direction asked{flags.read.columns.source_language,
-                        flags.read.columns.target_language};
-  if (!Serves(own, asked)) {
-    Warn(absl::StrCat(system.info.name, " translates ", DirectionName(own),
-                      ", and not ", DirectionName(asked)));
-  }
   SearchOptions search = flags.search;
   search.direction = system.direction;
   search.split_sentences = system.split_sentences;

@@ -37,6 +37,17 @@ absl::Status WhyItStopped(const ChildProcess& server, std::string_view output) {
 
 }  // namespace
 
+std::vector<std::string> AdapterFlags(const std::vector<std::string>& adapters,
+                                      const Direction& wanted) {
+  if (adapters.empty()) return {};
+  std::vector<std::string> flags = {"--one-direction"};
+  for (const std::string& adapter : adapters)
+    flags.push_back("--adapter=" + adapter);
+  if (!wanted.source.empty()) flags.push_back("--source-lang=" + wanted.source);
+  if (!wanted.target.empty()) flags.push_back("--target-lang=" + wanted.target);
+  return flags;
+}
+
 absl::StatusOr<PrivateServer> StartPrivateServer(
     const std::string& folder, const std::vector<std::string>& flags) {
   // An abstract socket takes no port, and leaves no file behind after a kill.

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/systems/child_process.h"
+#include "core/direction.h"
 
 namespace tokendrop {
 
@@ -15,6 +16,11 @@ struct PrivateServer {
   std::string target;
   std::unique_ptr<ChildProcess> process;
 };
+
+// The flags that give such a server `adapters`. It then loads only the weights
+// for the `wanted` direction.
+std::vector<std::string> AdapterFlags(const std::vector<std::string>& adapters,
+                                      const Direction& wanted);
 
 // Runs the tokendrop-server beside this program, or else the one on PATH, and
 // waits until it listens. If it cannot start, the error is its own. Call it

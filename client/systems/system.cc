@@ -1,5 +1,7 @@
 #include "client/systems/system.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/str_split.h"
@@ -13,14 +15,13 @@ namespace {
 // Leaves `system` with one direction, and the languages and hash of that.
 absl::Status Direct(const Direction& wanted, System& system) {
   ModelInfo& info = system.info;
-  if (info.directions.empty()) return absl::OkStatus();
-  TD_ASSIGN_OR_RETURN(
-      system.direction,
-      ChooseDirection(info.directions, wanted,
-                      {info.source_language, info.target_language}));
+  if (system.is_outside) return absl::OkStatus();
+  const ModelLanguages languages = info.Languages();
+  TD_ASSIGN_OR_RETURN(system.direction, languages.Choose(wanted));
   info.source_language = system.direction.source;
-  info.target_language = system.direction.target;
-  info.hash = HashIn(system.direction, info.hash);
+  if (!system.direction.target.empty())
+    info.target_language = system.direction.target;
+  info.hash = languages.HashFor(system.direction, info.hash);
   return absl::OkStatus();
 }
 
@@ -134,13 +135,15 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
     TD_RETURN_IF_ERROR(OpenEngine(spec, given.value, wanted, system));
   } else if (spec.kind == SystemSpec::Kind::kModel) {
     std::vector<std::string> flags = options.server_flags;
-    if (!spec.adapter.empty()) flags.push_back("--adapter=" + spec.adapter);
+    std::ranges::move(AdapterFlags(spec.adapters, wanted),
+                      std::back_inserter(flags));
     TD_ASSIGN_OR_RETURN(system.server, StartPrivateServer(given.value, flags));
     // Nothing would start it again, so a retry cannot help.
     TD_RETURN_IF_ERROR(Connect(system.server.target, "", wanted,
                                {.retry_for = absl::ZeroDuration()}, system));
     system.info.name = BaseName(given.value);
-    if (!spec.adapter.empty()) system.info.name += "+" + BaseName(spec.adapter);
+    for (const std::string& adapter : spec.adapters)
+      system.info.name += "+" + BaseName(adapter);
   } else {
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(given.value, absl::MaxSplits('#', 1));

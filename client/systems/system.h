@@ -30,9 +30,9 @@ struct SystemSpec {
   };
 
   Kind kind = Kind::kServer;
-  std::string text;     // The flag's value.
-  std::string label;    // From --label.
-  std::string adapter;  // Of a --model.
+  std::string text;                   // The flag's value.
+  std::string label;                  // From --label.
+  std::vector<std::string> adapters;  // Of a --model.
   CommandOptions command;
   EngineOptions engine;
   bool has_unknown_word = false;  // Whether --unk-word was given for it.
@@ -57,7 +57,7 @@ struct SystemOptions {
 // Something that translates, ready for use.
 struct System {
   ModelInfo info;       // Its name is the label.
-  Direction direction;  // For its calls; empty unless it must be told one.
+  Direction direction;  // For its calls; empty for an outside system.
   std::string icu_version;
   int64_t variant_bytes = ServerInfo().variant_bytes;
   PrivateServer server;  // For a --model.

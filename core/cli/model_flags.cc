@@ -10,24 +10,28 @@
 namespace tokendrop {
 namespace {
 
+using Lists = std::vector<std::vector<std::string>>;
+
 // A config file has no order between its keys, so there an adapter is NAME=DIR.
-absl::StatusOr<std::vector<std::string>> AdaptersByName(
-    const std::vector<std::string>& models,
-    const std::vector<std::string>& given) {
-  std::vector<std::string> adapters(models.size());
+absl::StatusOr<Lists> AdaptersByName(const std::vector<std::string>& models,
+                                     const std::vector<std::string>& given) {
+  Lists adapters(models.size());
   for (const std::string& text : given) {
     const Labelled adapter = SplitLabel(text);
+    if (models.size() == 1 && adapter.label.empty()) {
+      adapters[0].push_back(adapter.value);
+      continue;
+    }
     const auto found =
         std::ranges::find(models, adapter.label, [](const std::string& spec) {
           const Labelled model = SplitLabel(spec);
           return model.label.empty() ? BaseName(model.value) : model.label;
         });
-    if (found == models.end() || !adapters[found - models.begin()].empty()) {
-      return Invalid(
-          "a --config file's adapter '", text,
-          "' must be NAME=DIR, with the name of a model that has no other");
+    if (found == models.end()) {
+      return Invalid("a --config file's adapter '", text,
+                     "' must be NAME=DIR, with the name of a model");
     }
-    adapters[found - models.begin()] = adapter.value;
+    adapters[found - models.begin()].push_back(adapter.value);
   }
   return adapters;
 }
@@ -55,38 +59,32 @@ std::vector<std::pair<std::string, std::string>> InOrder(
 }
 
 CLI::Option* AddAdapterFlag(CLI::App& app) {
-  return RefuseEmpty(
-             app.add_option(
-                 "--adapter", CLI::callback_t(),
-                 "A PEFT LoRA folder, merged into the --model before it"))
+  return RefuseEmpty(app.add_option("--adapter", CLI::callback_t(),
+                                    "A PEFT LoRA folder for the --model before "
+                                    "it, which may have one "
+                                    "for each direction"))
       ->type_name("DIR")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-absl::StatusOr<std::vector<std::string>> AdapterOfEachModel(
-    const CLI::App& app) {
+absl::StatusOr<Lists> AdaptersOfEachModel(const CLI::App& app) {
   const CLI::Option* adapter = app.get_option("--adapter");
   const CLI::Option* model = app.get_option("--model");
   const auto is_typed = [&app](const CLI::Option* flag) {
     return std::ranges::count(app.parse_order(), flag) > 0;
   };
-  if (adapter->count() > 0 && !is_typed(adapter)) {
-    if (model->count() == 1 && adapter->count() == 1 &&
-        SplitLabel(adapter->results()[0]).label.empty())
-      return adapter->results();
+  if (adapter->count() > 0 && !is_typed(adapter))
     return AdaptersByName(model->results(), adapter->results());
-  }
-  std::vector<std::string> adapters;
+  Lists adapters;
   std::string previous;
   for (const auto& [flag, value] :
        InOrder(app, {"--report", "--server", "--command", "--libretranslate",
                      "--openai", "--model", "--adapter"})) {
     if (flag == "--model") adapters.emplace_back();
     if (flag == "--adapter") {
-      if (previous != "--model")
-        return Invalid(
-            "--adapter must come after its --model, which takes only one");
-      adapters.back() = value;
+      if (previous != "--model" && previous != flag)
+        return Invalid("--adapter must come after its --model");
+      adapters.back().push_back(value);
     }
     previous = flag;
   }

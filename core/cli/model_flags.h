@@ -18,8 +18,8 @@ std::vector<std::pair<std::string, std::string>> InOrder(
 // Adds --adapter, which belongs to the --model before it.
 CLI::Option* AddAdapterFlag(CLI::App& app);
 
-// One for each --model, empty where it has none.
-absl::StatusOr<std::vector<std::string>> AdapterOfEachModel(
+// A list of folders for each --model.
+absl::StatusOr<std::vector<std::vector<std::string>>> AdaptersOfEachModel(
     const CLI::App& app);
 
 }  // namespace tokendrop

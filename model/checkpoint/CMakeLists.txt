@@ -1,3 +1,4 @@
 tokendrop_library(tokendrop_checkpoint
-  SOURCES average.cc checkpoint.cc model_hash.cc vocabulary_files.cc
+  SOURCES
+    average.cc checkpoint.cc directions.cc model_hash.cc vocabulary_files.cc
   PUBLIC tokendrop_transformer tokendrop_vocabulary)

@@ -55,4 +55,20 @@ std::string HashOf(const Checkpoint& checkpoint) {
   return *HashOf(LazyCheckpoint{checkpoint.info, ReaderOf(checkpoint.weights)});
 }
 
+absl::StatusOr<std::string> HashOfWeights(const ModelConfig& config,
+                                          const WeightReader& read) {
+  Sha256 hash;
+  std::vector<float> buffer(1 << 16);
+  for (const TensorSpec& spec : TensorTable(config)) {
+    const int64_t count = ValueCount(spec.shape);
+    for (int64_t first = 0; first < count; first += std::ssize(buffer)) {
+      const auto values = absl::MakeSpan(buffer).subspan(0, count - first);
+      TD_RETURN_IF_ERROR(read(spec.name, first, values));
+      hash.Add({reinterpret_cast<const char*>(values.data()),
+                values.size() * sizeof(float)});
+    }
+  }
+  return hash.Finish();
+}
+
 }  // namespace tokendrop

@@ -48,6 +48,10 @@ class HashingReader {
 absl::StatusOr<std::string> HashOf(const LazyCheckpoint& checkpoint);
 std::string HashOf(const Checkpoint& checkpoint);
 
+// Of the weights' values alone, so it is the same in whatever files they come.
+absl::StatusOr<std::string> HashOfWeights(const ModelConfig& config,
+                                          const WeightReader& read);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_MODEL_CHECKPOINT_MODEL_HASH_H_

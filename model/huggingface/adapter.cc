@@ -10,6 +10,7 @@
 #include "core/os/files.h"
 #include "core/os/labelled_path.h"
 #include "core/unicode.h"
+#include "model/checkpoint/model_hash.h"
 #include "model/huggingface/family.h"
 #include "model/transformer/weight_reader.h"
 #include "model/weights/safetensors.h"
@@ -100,6 +101,18 @@ absl::Status CheckBase(const std::string& base, const std::string& folder) {
                  "base_model_name_or_path to null");
 }
 
+absl::Status CheckWeights(const std::string& wanted, const LazyCheckpoint& base,
+                          const std::string& folder) {
+  TD_ASSIGN_OR_RETURN(const std::string found,
+                      HashOfWeights(base.info.config, base.read));
+  if (found == wanted) return absl::OkStatus();
+  constexpr size_t kShown = 12;
+  return Invalid("it was made for other weights than those in ", folder,
+                 ": their hash starts with ", found.substr(0, kShown),
+                 ", and its ", kAdapterOriginFile, " has ",
+                 Printable(wanted.substr(0, kShown)));
+}
+
 absl::StatusOr<std::map<std::string, Update>> ReadUpdates(
     const std::string& path, const ModelConfig& config,
     const Settings& settings) {
@@ -161,7 +174,8 @@ FolderFiles AdapterFiles(const Adapter& adapter, const ModelConfig& config) {
                      {"lora_alpha", rank},
                      {"target_modules", modules}};
   return {{kAdapterConfigFile, DumpJson(json, 2) + "\n"},
-          {kAdapterWeightsFile, Serialize(file)}};
+          {kAdapterWeightsFile, Serialize(file)},
+          {kAdapterOriginFile, Serialize(adapter.origin)}};
 }
 
 absl::StatusOr<LazyCheckpoint> WithAdapter(LazyCheckpoint base,
@@ -172,7 +186,12 @@ absl::StatusOr<LazyCheckpoint> WithAdapter(LazyCheckpoint base,
   TD_ASSIGN_OR_RETURN(const Json json, About(config_path, ParseJson(text)));
   TD_ASSIGN_OR_RETURN(const Settings settings,
                       About(config_path, ReadSettings(json)));
-  TD_RETURN_IF_ERROR(About(config_path, CheckBase(settings.base, base_folder)));
+  TD_ASSIGN_OR_RETURN(const AdapterOrigin origin, ReadAdapterOrigin(folder));
+  TD_RETURN_IF_ERROR(
+      origin.weights_hash.empty()
+          ? About(config_path, CheckBase(settings.base, base_folder))
+          : About(folder,
+                  CheckWeights(origin.weights_hash, base, base_folder)));
   const std::string older = JoinPath(folder, "adapter_model.bin");
   const std::string newer = JoinPath(folder, kAdapterWeightsFile);
   TD_ASSIGN_OR_RETURN(

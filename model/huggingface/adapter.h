@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "model/checkpoint/checkpoint.h"
+#include "model/huggingface/adapter_origin.h"
 #include "model/huggingface/folder_files.h"
 
 namespace tokendrop {
@@ -23,6 +24,7 @@ inline constexpr const char* kAdapterWeightsFile = "adapter_model.safetensors";
 // A low-rank adapter: each weight that has factors gets their product added.
 struct Adapter {
   std::string base;  // The name of the model's folder.
+  AdapterOrigin origin;
   HostTensors factors;
 };
 
@@ -34,8 +36,9 @@ FolderFiles AdapterFiles(const Adapter& adapter, const ModelConfig& config);
 // Gives `base` with the PEFT LoRA adapter in `folder` added to each weight as
 // it is read (Hu et al. 2021, equation 3).
 //
-// Refuses an adapter whose tensors do not fit, or whose base_model_name_or_path
-// names another model than the one in `base_folder`.
+// Refuses an adapter whose tensors do not fit, or that was made for other
+// weights. If it records no hash of those, its base_model_name_or_path must be
+// the name of `base_folder`. Its direction is for the caller to keep to.
 absl::StatusOr<LazyCheckpoint> WithAdapter(LazyCheckpoint base,
                                            const std::string& base_folder,
                                            const std::string& folder);

@@ -1,8 +1,7 @@
 #include "model/vocabulary/prompt.h"
 
-#include <algorithm>
-
 #include "core/json_fields.h"
+#include "model/vocabulary/prompt_languages.h"
 
 namespace tokendrop {
 
@@ -32,8 +31,10 @@ absl::StatusOr<std::vector<Prompt>> ReadPrompts(const Json& object) {
 absl::StatusOr<Prompt> ChoosePrompt(const std::vector<Prompt>& prompts,
                                     const Direction& wanted,
                                     const Direction& usual) {
-  std::vector<Direction> offered(prompts.size());
-  std::ranges::transform(prompts, offered.begin(), &Prompt::direction);
+  std::vector<Direction> offered;
+  for (const Prompt& prompt : prompts) {
+    if (NamesALanguage(prompt)) offered.push_back(prompt.direction);
+  }
   Prompt chosen;
   TD_ASSIGN_OR_RETURN(chosen.direction,
                       ChooseDirection(offered, wanted, usual));

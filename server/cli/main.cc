@@ -4,8 +4,10 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "core/cli/command_line.h"
 #include "core/cli/model_flags.h"
+#include "core/os/labelled_path.h"
 #include "proto/grpc_logging.h"
 #include "server/cli/serve.h"
 
@@ -63,22 +65,37 @@ void AddLimitFlags(CLI::App& app, ServeOptions& options) {
       "HTTP connections at once", kHuge);
 }
 
-absl::StatusOr<std::vector<std::string>> GlossaryOfEachModel(
-    const CLI::App& app) {
-  std::string for_all;
-  std::vector<std::string> glossaries;
-  std::string previous;
+// Takes "FILE", "de=FILE" and "en-pt-BR=FILE". A direction's target starts at
+// its first subtag in lower case, since regions and scripts have capitals.
+GlossaryFile ParseGlossary(const std::string& text) {
+  const auto [label, path] = SplitLabel(text);
+  if (label.empty()) return {.path = path};
+  Direction direction{.target = label};
+  for (size_t at = label.find('-'); at != std::string::npos;
+       at = label.find('-', at + 1)) {
+    if (!absl::ascii_islower(label[at + 1])) continue;
+    direction = {label.substr(0, at), label.substr(at + 1)};
+    break;
+  }
+  if (direction.source == "any") direction.source.clear();
+  return {.path = path, .direction = direction};
+}
+
+// One before every --model, as those of a --config file are, is for all.
+void AddGlossaries(const CLI::App& app, std::vector<NamedModel>& models) {
+  size_t seen = 0;
   for (const auto& [flag, value] : InOrder(app, {"--glossary", "--model"})) {
     if (flag == "--model") {
-      glossaries.push_back(for_all);
-    } else if (previous == flag) {
-      return Invalid("a model takes only one --glossary; join the files");
-    } else {
-      (glossaries.empty() ? for_all : glossaries.back()) = value;
+      ++seen;
+      continue;
     }
-    previous = flag;
+    GlossaryFile file = ParseGlossary(value);
+    file.is_for_all = seen == 0;
+    for (size_t i = 0; i < models.size(); ++i) {
+      if (file.is_for_all || i + 1 == seen)
+        models[i].glossaries.push_back(file);
+    }
   }
-  return glossaries;
 }
 
 // `use` is given the options once they are parsed.
@@ -95,16 +112,20 @@ Action Define(CLI::App& app,
       ->default_str("")
       ->required();
   AddAdapterFlag(app);
-  RefuseEmpty(app.add_option("--glossary", CLI::callback_t(),
-                             "Terms for the --model before it, or for all: a "
-                             "term, a tab, its translation"))
-      ->type_name("FILE")
+  RefuseEmpty(
+      app.add_option("--glossary", CLI::callback_t(),
+                     "Terms for the --model before it, or for all: a "
+                     "term, a tab, its translation. With de= or en-de=, "
+                     "for that direction; else for the default one"))
+      ->type_name("[DIRECTION=]FILE")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   app.add_option(
       "--source-lang", options->direction.source,
       "With --target-lang, the default direction of a model that has several");
   app.add_option("--target-lang", options->direction.target,
                  "A request may name other languages");
+  // For the server that `tokendrop --model` starts.
+  app.add_flag("--one-direction", options->one_direction)->group("");
   app.add_option("--listen", options->listen.address,
                  "HOST:PORT or unix:PATH; port 0 takes a free one");
   CLI::Option* http =
@@ -147,10 +168,11 @@ Action Define(CLI::App& app,
   AddSecurityFlags(app, *options);
   AddLimitFlags(app, *options);
   return [&app, options, models, use] {
-    TD_ASSIGN_OR_RETURN(const auto adapters, AdapterOfEachModel(app));
-    TD_ASSIGN_OR_RETURN(const auto glossaries, GlossaryOfEachModel(app));
-    TD_ASSIGN_OR_RETURN(options->models,
-                        NameModels(*models, adapters, glossaries));
+    TD_ASSIGN_OR_RETURN(options->models, NameModels(*models));
+    TD_ASSIGN_OR_RETURN(const auto adapters, AdaptersOfEachModel(app));
+    for (size_t i = 0; i < adapters.size(); ++i)
+      options->models[i].adapters = adapters[i];
+    AddGlossaries(app, options->models);
     return use(*options);
   };
 }

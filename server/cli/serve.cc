@@ -12,13 +12,10 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "core/input/word_pairs.h"
 #include "core/os/cpu_count.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
 #include "core/os/standby_thread.h"
-#include "core/sha256.h"
-#include "core/text/glossary.h"
 #include "model/backends/cuda/card.h"
 #include "model/choose_device.h"
 #include "model/open.h"
@@ -29,6 +26,7 @@
 #include "server/cli/signals.h"
 #include "server/http/origins.h"
 #include "server/http/routes.h"
+#include "server/load_model.h"
 
 namespace tokendrop {
 namespace {
@@ -74,53 +72,36 @@ absl::StatusOr<std::unique_ptr<http::Listener>> StartHttp(
       std::move(routes));
 }
 
-absl::StatusOr<std::shared_ptr<const Model>> WithDefault(
-    Model model, const Direction& wanted) {
-  if (wanted != Direction()) {
-    TD_ASSIGN_OR_RETURN(const Prompt prompt, model.PromptFor(wanted));
-    model.source_language = prompt.direction.source;
-    model.target_language = prompt.direction.target;
-  }
-  return std::make_shared<const Model>(std::move(model));
-}
-
-// A glossary changes translations as weights do, so the hash covers it.
-absl::StatusOr<std::shared_ptr<const Model>> WithGlossary(
-    Model model, const std::string& path) {
-  TD_ASSIGN_OR_RETURN(const std::vector<Term> terms, ReadGlossary(path));
-  Sha256 hash;
-  hash.AddField(model.hash);
-  for (const Term& term : terms)
-    hash.AddField(absl::StrCat(term.source, "\t", term.target));
-  model.hash = hash.Finish();
-  model.glossary = std::make_shared<const Glossary>(terms);
-  return std::make_shared<const Model>(std::move(model));
-}
-
-// The warm-up pays for lazy set-up, and shows that the weights can translate.
-absl::StatusOr<std::shared_ptr<const Model>> LoadAndWarmUp(
-    const NamedModel& entry, Device device, Precision precision,
-    const ServeOptions& options, Scheduler& scheduler) {
-  const std::string& folder = entry.folder;
-  TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint,
-                      OpenCheckpoint(folder, entry.adapter));
-  TD_ASSIGN_OR_RETURN(
-      auto model, PrepareModel(checkpoint, device, precision, options.backend));
+// It pays for lazy set-up, and shows that the weights can translate.
+absl::Status WarmUp(const std::shared_ptr<const Model>& model,
+                    Scheduler& scheduler) {
   SearchOptions search{.text = TextOptions::Raw()};
   if (!model->prompts.empty()) {
     search.direction = model->prompts[0].direction;
     if (search.direction.source.empty())  // It may be half of a direction.
       search.direction.source = model->prompts.back().direction.source;
-    TD_ASSIGN_OR_RETURN(model,
-                        About(folder, WithDefault(*model, options.direction)));
-  }
-  if (!entry.glossary.empty()) {
-    TD_ASSIGN_OR_RETURN(model, WithGlossary(*model, entry.glossary));
   }
   ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
-  TD_RETURN_IF_ERROR(
-      About(folder, translator.Translate({"1. 2.", "3"}, search, {}).status()));
-  return model;
+  return translator.Translate({"1. 2.", "3"}, search, {}).status();
+}
+
+absl::StatusOr<NamedModel> LoadAndWarmUp(const NamedModel& entry, Device device,
+                                         Precision precision,
+                                         const ServeOptions& options,
+                                         Scheduler& scheduler) {
+  const auto load = [&](const std::string& adapter)
+      -> absl::StatusOr<std::shared_ptr<const Model>> {
+    TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint,
+                        OpenCheckpoint(entry.folder, adapter));
+    return PrepareModel(checkpoint, device, precision, options.backend);
+  };
+  TD_ASSIGN_OR_RETURN(
+      NamedModel loaded,
+      LoadModel(entry, options.direction, options.one_direction, load));
+  TD_RETURN_IF_ERROR(About(entry.folder, WarmUp(loaded.model, scheduler)));
+  for (const Scoped<Model>& adapted : loaded.adapted)
+    TD_RETURN_IF_ERROR(About(entry.folder, WarmUp(adapted.value, scheduler)));
+  return loaded;
 }
 
 void AnnounceModels(const ModelRegistry& registry, Telemetry& telemetry) {
@@ -173,12 +154,19 @@ void Reload(const ServeOptions& options, ModelRegistry& registry,
     Warn(absl::StrCat("keeping the old list of models: ",
                       entries.status().message()));
     entries = registry.List();
-    for (NamedModel& entry : *entries) entry.model = nullptr;
+    for (NamedModel& entry : *entries) {
+      entry.model = nullptr;
+      entry.adapted.clear();
+    }
   }
   const size_t count = entries->size();
   const std::vector<absl::Status> errors = registry.Reload(*std::move(entries));
   for (const absl::Status& error : errors)
     Warn(absl::StrCat("keeping the old model ", error.message()));
+  if (const absl::Status used =
+          CheckAllIsUsed(registry.List(), options.direction);
+      !used.ok())
+    Warn(used.message());
   malloc_trim(0);
   AnnounceModels(registry, telemetry);
   telemetry.CountReload(has_list && errors.empty());
@@ -294,6 +282,7 @@ absl::Status Serve(const ServeOptions& options) {
   if (!signals.WaitFor(loading)) ExitAtOnce(log);
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<ModelRegistry> registry,
                       loading.get());
+  TD_RETURN_IF_ERROR(CheckAllIsUsed(registry->List(), options.direction));
   backend.models = registry.get();
   backend.scheduler = &scheduler;
   backend.telemetry = &telemetry;

@@ -17,7 +17,8 @@ namespace tokendrop {
 struct ServeOptions {
   std::vector<NamedModel> models;  // Not loaded yet.
   std::function<absl::StatusOr<std::vector<NamedModel>>()> read_models_again;
-  Direction direction;  // The default of the models that have several.
+  Direction direction;         // The default of the models that have several.
+  bool one_direction = false;  // Serves that alone, and so loads less.
   std::string device = "auto";
   Precision precision = Precision::kAuto;
   GpuBackend backend = GpuBackend::kAuto;

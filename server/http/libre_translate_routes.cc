@@ -1,8 +1,6 @@
 // LibreTranslate's protocol, so that its clients work unchanged.
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <string>
 #include <utility>
 
@@ -10,6 +8,7 @@
 #include "core/json_fields.h"
 #include "core/language.h"
 #include "server/http/api_call.h"
+#include "server/http/language_pairs.h"
 #include "server/http/routes.h"
 
 namespace tokendrop::http {
@@ -64,15 +63,6 @@ absl::StatusOr<Query> Parse(const Body& body) {
   return query;
 }
 
-// These clients cannot name a model, so they get the first that will do.
-absl::StatusOr<NamedModel> ChooseModel(const ModelRegistry& registry,
-                                       const Direction& wanted) {
-  for (const NamedModel& entry : registry.List()) {
-    if (entry.model->IsKnownToServe(wanted)) return entry;
-  }
-  return registry.Find("", wanted);
-}
-
 v1::TranslateRequest ToRequest(const Query& query, const std::string& model) {
   v1::TranslateRequest request;
   request.set_model(model);
@@ -118,13 +108,15 @@ Response Translate(Api& api, Request& request) {
       TD_RETURN_IF_ERROR(query.key.empty()
                              ? by_header
                              : api.Authenticate("Bearer " + query.key));
+    // These clients cannot name a model.
     TD_ASSIGN_OR_RETURN(const NamedModel entry,
-                        ChooseModel(*api.backend().models, query.direction));
+                        api.backend().models->Find("", query.direction));
     TD_ASSIGN_OR_RETURN(const Prompt prompt,
                         entry.model->PromptFor(query.direction));
     TD_ASSIGN_OR_RETURN(const v1::TranslateResponse response,
                         call.Translate(ToRequest(query, entry.name)));
-    json = DumpJson(ToJson(query, response, prompt.direction.source));
+    json =
+        DumpJson(ToJson(query, response, CommonCode(prompt.direction.source)));
     return absl::OkStatus();
   };
   const absl::StatusOr<Body> body =
@@ -138,39 +130,13 @@ Response Translate(Api& api, Request& request) {
   return response;
 }
 
-// For each language, those that it can be translated into.
-std::map<std::string, std::set<std::string>> Targets(
-    const ModelRegistry& registry) {
-  std::map<std::string, std::set<std::string>> targets;
-  const auto add = [&](const std::string& from, const std::string& to) {
-    if (from.empty() || to.empty() || from == to) return;
-    targets[from].insert(to);
-    targets.try_emplace(to);
-  };
-  for (const NamedModel& entry : registry.List()) {
-    const Model& model = *entry.model;
-    add(model.source_language, model.target_language);
-    // A model such as NLLB lists sources and targets apart.
-    std::vector<std::string> sources;
-    for (const Prompt& prompt : model.prompts) {
-      if (prompt.direction.target.empty())
-        sources.push_back(prompt.direction.source);
-    }
-    for (const Prompt& prompt : model.prompts) {
-      const auto& [from, to] = prompt.direction;
-      add(from, to);
-      if (!from.empty() || to.empty()) continue;
-      targets.try_emplace(to);
-      for (const std::string& source : sources) add(source, to);
-    }
-  }
-  return targets;
-}
-
 // As in LibreTranslate, it needs no key.
 Response Languages(const Api& api, Request& /*request*/) {
   Json languages = Json::array();
-  for (const auto& [code, targets] : Targets(*api.backend().models))
+  TargetsBySource pairs;
+  for (const NamedModel& entry : api.backend().models->List())
+    AddLanguagePairs(entry.model->Languages(), pairs);
+  for (const auto& [code, targets] : pairs)
     languages.push_back(
         {{"code", code}, {"name", EnglishName(code)}, {"targets", targets}});
   return {.body = DumpJson(languages) + "\n"};

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/os/progress.h"
+#include "model/checkpoint/directions.h"
 
 namespace tokendrop {
 namespace {
@@ -56,7 +57,8 @@ void AddDataFlags(CLI::App& app, DataFlags& flags) {
 
 absl::StatusOr<TrainingData> ReadData(DataFlags flags, const Recipe& recipe) {
   const CheckpointInfo init =
-      recipe.init ? recipe.init->checkpoint.info : CheckpointInfo();
+      recipe.init ? WithEveryPrompt(recipe.init->checkpoint.info)
+                  : CheckpointInfo();
   flags.read.columns.Hint(init.source_language, init.target_language);
   TD_ASSIGN_OR_RETURN(
       ParallelSides training,

@@ -14,7 +14,7 @@ namespace tokendrop {
 Repairer::Repairer(Vocabularies vocabularies, const std::string& language)
     : vocabularies_(std::move(vocabularies)),
       rules_(std::make_shared<TextRules>(
-          TextOptions(), PrimaryLanguage(language),
+          TextOptions(), PrimaryLanguage(CommonCode(language)),
           Lexicon(std::bind_front(&Tokenizer::Rarity, vocabularies_.source),
                   std::bind_front(&Tokenizer::Rarity, vocabularies_.target)),
           nullptr)) {}

@@ -8,10 +8,12 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/clock.h"
+#include "core/language.h"
 #include "core/os/files.h"
 #include "core/os/progress.h"
 #include "core/sha256.h"
 #include "core/unicode.h"
+#include "model/checkpoint/directions.h"
 #include "train/harden/held_out.h"
 #include "train/harden/labels.h"
 #include "train/harden/record.h"
@@ -139,7 +141,11 @@ class Hardening {
 
   std::string JobHash() const {
     Sha256 hash;
-    hash.AddField(HashIn(decoding_.direction, recipe_.init->hash));
+    Direction direction = decoding_.direction;
+    // The lines have tags, and the model names their group.
+    if (direction.target.empty())
+      direction.target = model().info.target_language;
+    hash.AddField(HashIn(direction, recipe_.init->hash));
     for (const ParallelText* text : {&data_.training, &data_.validation}) {
       for (const auto* side : {&text->sources, &text->targets}) {
         hash.AddField(absl::StrCat(side->size()));
@@ -268,11 +274,14 @@ absl::StatusOr<std::string> Harden(Recipe recipe, TrainingData data,
   TD_RETURN_IF_ERROR(CheckRange("--held-out", options.held_out, 1, 100'000));
   TD_RETURN_IF_ERROR(Validate(recipe));
   const CheckpointInfo& info = recipe.init->checkpoint.info;
+  const Direction wanted{data.source_language, data.target_language};
+  TD_RETURN_IF_ERROR(LanguagesOf(info).Choose(wanted).status());
+  TD_RETURN_IF_ERROR(
+      PromptToTrain(info, wanted, data.training.sources).status());
   if (!info.prompts.empty()) {
     TD_ASSIGN_OR_RETURN(const Prompt prompt,
-                        ChoosePrompt(info.prompts, {data.source_language,
-                                                    data.target_language}));
-    if (!prompt.direction.source.empty())
+                        ChoosePrompt(info.prompts, wanted));
+    if (!CommonCode(prompt.direction.source).empty())
       data.source_language = prompt.direction.source;
     if (!prompt.direction.target.empty())
       data.target_language = prompt.direction.target;

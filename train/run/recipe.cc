@@ -104,8 +104,15 @@ absl::StatusOr<std::shared_ptr<const InitialModel>> LoadInitialModel(
     const std::string& folder, const std::string& adapter) {
   auto init = std::make_shared<InitialModel>();
   TD_ASSIGN_OR_RETURN(init->checkpoint, LoadCheckpoint(folder, adapter));
-  init->hash = HashOf(init->checkpoint);
-  if (adapter.empty()) init->name = BaseName(folder);
+  if (adapter.empty()) {
+    init->hash = HashOf(init->checkpoint);
+    init->name = BaseName(folder);
+    return init;
+  }
+  // Stored runs know their model by its hash with all of its directions.
+  TD_ASSIGN_OR_RETURN(const LazyCheckpoint whole,
+                      OpenCheckpoint(folder, adapter));
+  TD_ASSIGN_OR_RETURN(init->hash, HashOf(whole));
   return init;
 }
 

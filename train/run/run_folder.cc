@@ -2,13 +2,30 @@
 
 #include "absl/strings/str_format.h"
 #include "core/json_fields.h"
+#include "core/language.h"
 #include "core/os/progress.h"
 #include "eval/metrics/bleu.h"
+#include "model/checkpoint/model_hash.h"
+#include "model/transformer/weight_reader.h"
 #include "train/run/kept_checkpoints.h"
 #include "train/run/validation.h"
 
 namespace tokendrop {
 namespace {
+
+// For an adapter that is trained on `base`, in its direction.
+AdapterOrigin OriginIn(const Checkpoint& base) {
+  const CheckpointInfo& info = base.info;
+  const Direction told =
+      info.prompts.empty() ? Direction() : info.prompts[0].direction;
+  const auto first_language = [](const std::string& a, const std::string& b) {
+    if (!CommonCode(a).empty()) return a;
+    return CommonCode(b).empty() ? "" : b;
+  };
+  return {.direction = {first_language(told.source, info.source_language),
+                        first_language(told.target, info.target_language)},
+          .weights_hash = *HashOfWeights(info.config, ReaderOf(base.weights))};
+}
 
 // Brings `state` up to date with what of `data` may change within a run.
 absl::Status UpdateState(const TrainingData& data, const std::string& folder,
@@ -132,6 +149,7 @@ Snapshot RunFolder::ToSnapshot(const LearnerState& learner) const {
   if (adapts) {
     const Adapter adapter{
         .base = recipe_->init->name,
+        .origin = OriginIn(checkpoint),
         .factors = ScaledFactors(checkpoint.weights, learner.result(),
                                  recipe_->adapter_strength)};
     Merge(adapter, checkpoint.weights);

@@ -10,6 +10,7 @@
 #include "core/os/files.h"
 #include "core/os/progress.h"
 #include "model/checkpoint/checkpoint.h"
+#include "model/checkpoint/directions.h"
 #include "train/run/kept_checkpoints.h"
 
 namespace tokendrop {
@@ -152,17 +153,19 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
   TD_ASSIGN_OR_RETURN(CheckpointInfo info, recipe.init
                                                ? recipe.init->checkpoint.info
                                                : NewModel(recipe, text));
+  TD_ASSIGN_OR_RETURN(std::vector<Prompt> prompts,
+                      PromptToTrain(info, direction, text.sources));
+  // Only a whole checkpoint can be taught another direction.
+  if (recipe.adapter.rank > 0 && !recipe.merge)
+    TD_RETURN_IF_ERROR(LanguagesOf(info).Choose(direction).status());
   TrainingState state{.config = info.config,
                       .vocabularies = std::move(info.vocabularies),
+                      .prompts = std::move(prompts),
                       .source_language = direction.source,
                       .data_hash = data_hash,
                       .settings = DumpJson(FixedSettings(recipe)),
                       .adapter = recipe.adapter,
                       .language_models = recipe.learner.loss.adversary.on};
-  if (!info.prompts.empty()) {
-    TD_ASSIGN_OR_RETURN(state.prompts.emplace_back(),
-                        ChoosePrompt(info.prompts, direction));
-  }
   TD_ASSIGN_OR_RETURN(
       Corpus corpus,
       EnsureCorpus(text, EncodingOf(recipe, state), folder, threads));

@@ -34,7 +34,11 @@ absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,
   TD_ASSIGN_OR_RETURN(
       auto model,
       PrepareModel({checkpoint.info, ReaderOf(checkpoint.weights)}, device));
-  LocalTranslator translator(std::move(model), device.is_cpu() ? threads : 1);
+  // Its sources get a tag only if they did in training.
+  auto as_trained = std::make_shared<Model>(*model);
+  as_trained->prompts = checkpoint.info.prompts;
+  LocalTranslator translator(std::move(as_trained),
+                             device.is_cpu() ? threads : 1);
   TD_ASSIGN_OR_RETURN(
       const std::vector<Translation> translations,
       translator.Translate(

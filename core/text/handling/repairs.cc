@@ -181,7 +181,7 @@ Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules) {
   // In a line of capitals, terms are found in any case.
   sentence = repairs.in_capitals ? ToOrdinaryCase(sentence, rules.lexicon, {})
                                  : LowerShouts(sentence, rules);
-  if (rules.language.empty() || rules.language == "en") {
+  if (rules.language == "en") {
     const bool is_careless =
         (is_whole && starts_low) ||
         MendEnglishWords(sentence, rules.glossaries, false) != sentence;

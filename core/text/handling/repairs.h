@@ -22,8 +22,9 @@ struct Repairs {
 };
 
 // Rewrites `sentence` as the model's training text would have it. Every kMasked
-// stays, and every glossary term can still be found. An unknown language counts
-// as English. Only a whole sentence is given a first capital and a stop.
+// stays, and every glossary term can still be found. Words are mended only in a
+// language that is known to be English. Only a whole sentence is given a first
+// capital and a stop.
 Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules);
 
 }  // namespace tokendrop
