@@ -47,9 +47,11 @@ absl::StatusOr<NamedModel> Api::Admit(const v1::TranslateRequest& request,
 }
 
 Api::TranslateResult Api::Answer(const Scheduler::Result& result,
+                                 const std::string& model_hash,
                                  const RequestRecord& record) const {
   TD_RETURN_IF_ERROR(result.status());
   v1::TranslateResponse response;
+  response.set_model_hash(model_hash);
   for (const Translation& translation : *result) {
     backend_.telemetry->CountWarnings(record.model, translation);
     *response.add_translations() = ToProto(translation);
@@ -70,9 +72,9 @@ void Api::StartTranslate(
   }
   backend_.scheduler->Submit(
       {.model = entry->model}, TextsOf(request), options, call,
-      [this, record = std::move(record),
+      [this, hash = entry->model->hash, record = std::move(record),
        done = std::move(done)](const Scheduler::Result& result) {
-        done(record, Answer(result, record));
+        done(record, Answer(result, hash, record));
       });
 }
 
@@ -86,7 +88,7 @@ Api::TranslateResult Api::Translate(const v1::TranslateRequest& request,
     TD_RETURN_IF_ERROR(ReserveFor(request, options, *share));
   return Answer(backend_.scheduler->Translate({.model = entry.model},
                                               TextsOf(request), options, call),
-                record);
+                entry.model->hash, record);
 }
 
 absl::StatusOr<Api::Place> Api::TakePlace() {

@@ -66,6 +66,7 @@ class Api {
                                    SearchOptions& options,
                                    RequestRecord& record) const;
   TranslateResult Answer(const Scheduler::Result& result,
+                         const std::string& model_hash,
                          const RequestRecord& record) const;
 
   const Backend backend_;
