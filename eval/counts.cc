@@ -63,6 +63,7 @@ void Counts::Add(Counts other, int most_fragile) {
   if (std::ssize(fragile) > most_fragile) fragile.resize(most_fragile);
 
   std::ranges::move(other.faulty, std::back_inserter(faulty));
+  if (most_fragile == 0) faulty.clear();
   std::ranges::sort(faulty, {}, [](const FaultExample& example) {
     return std::pair(example.kind, example.index);
   });

@@ -101,7 +101,8 @@ struct Counts {
   // The first sentences with each kind of fault.
   std::vector<FaultExample> faulty;
 
-  // Takes in other sentences, and keeps the `most_fragile` of all.
+  // Takes in other sentences, and keeps the `most_fragile` of all. If that is
+  // 0 it keeps no `faulty` either, so that no sentence is quoted.
   void Add(Counts other, int most_fragile);
 
   bool operator==(const Counts&) const = default;

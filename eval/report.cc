@@ -147,6 +147,7 @@ void AddErrors(SystemReport& system, const EvalOptions& options, size_t cell,
   if (!HasFaults(system.counts.sentences)) return;
   const ErrorShares shares =
       ErrorsInCell(system.counts.sentences, options, cell, system.examples);
+  if (options.fragile_sentences == 0) system.examples.clear();
   // Collapsed outputs are found by their hashes, and only some have their
   // texts.
   for (FaultExample& example : system.examples) {
@@ -207,6 +208,8 @@ Report MakeReport(Evaluation evaluation, bool intervals,
   for (SystemCounts& counted : evaluation.systems) {
     SystemReport& system =
         report.systems.emplace_back(SystemReport{std::move(counted)});
+    // Saved counts may quote more sentences than the options allow.
+    system.counts.Add({}, report.setup.options.fragile_sentences);
     Sentences& sentences = system.counts.sentences;
     std::ranges::sort(sentences, {}, &SentenceCounts::index);
     report.sentences = std::ssize(sentences);
