@@ -272,6 +272,7 @@ Translation TextBatch::Assemble(const Text& text,
                                 absl::Span<const Segment> segments) const {
   if (text.source.empty()) return {.finish_reason = FinishReason::kEmptySource};
   std::vector<TranslatedPart> parts;
+  std::vector<Warning> doubts;
   bool ended = true;
   for (size_t s = 0; s < segments.size();) {
     const Segment& segment = segments[s++];
@@ -279,6 +280,7 @@ Translation TextBatch::Assemble(const Text& text,
     TranslatedPart& part = parts.emplace_back(
         TranslatedPart{segment.gap_before, segment.translations});
     if (segment.sentence == nullptr) continue;
+    AddWarnings(segment.sentence->Doubts(segment.translations[0].text), doubts);
     std::vector<std::string> phrases;
     while (phrases.size() < segment.sentence->phrases().size())
       phrases.push_back(segments[s++].translations[0].text);
@@ -290,13 +292,15 @@ Translation TextBatch::Assemble(const Text& text,
   }
   std::vector<Alternative> ranked =
       JoinParts(parts, text.gap_after, options_.n_best);
+  std::vector<Warning> warnings = FindFaults(text.source, ranked[0].text);
+  AddWarnings(doubts, warnings);
   return {
       .text = ranked[0].text,
       .score = ranked[0].score,
       .finish_reason = ended ? FinishReason::kEnd : FinishReason::kLengthLimit,
       .source_was_cut = text.was_cut,
       .alternatives = {ranked.begin() + 1, ranked.end()},
-      .warnings = FindFaults(text.source, ranked[0].text)};
+      .warnings = std::move(warnings)};
 }
 
 std::vector<Translation> TextBatch::Assemble() const {

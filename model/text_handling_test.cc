@@ -1,7 +1,9 @@
 // What a model is shown of a text, and what comes out whatever it answers.
 
+#include <cstdlib>
 #include <functional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/text/markup.h"
@@ -162,7 +164,6 @@ TEST(TextHandlingTest, WhatTheModelGetsWrongIsMended) {
        "{b} wird von {a} gesehen."},
       {"%s sees %s now.", "Z X X Z.", "%s %s."},
       {"{a} runs home.", "rennt heim.", "{a} rennt heim."},
-      {"He wears the number 4817.", "Er hat die 401.", "Er hat die 4817."},
       {"He has 1,500 dogs.", "Er hat 1.500 Hunde.", "Er hat 1.500 Hunde."},
       {"He has AB-12 now.",
        "Er hat X.",
@@ -190,6 +191,145 @@ TEST(TextHandlingTest, ANumberThatStaysLostGivesAWarning) {
       Ask("He wears the number 4817.", {}, Always("Er hat eine Nummer."))
           .result.warnings,
       ::testing::ElementsAre(Warning{Fault::kNumbers, "4817"}));
+}
+
+// What a second search must write, after `answer` to a text of one sentence.
+Strings Demands(const std::string& text, const std::string& answer) {
+  const Tokenizer& tokenizer = *TheModel().vocabularies.target;
+  const TextBatch batch = Must(TextBatch::Create(TheModel(), {text}, {}));
+  SearchTask task = batch.Task(0);
+  task.revise({tokenizer.Encode(answer), -1, true}, task);
+  Strings demands;
+  for (const std::vector<TokenId>& phrase : task.beam.phrases)
+    demands.push_back(tokenizer.Decode(phrase));
+  return demands;
+}
+
+TEST(TextHandlingTest, ADoubtfulNumberIsSearchedForAndNeverReplaced) {
+  struct Case {
+    std::string text;
+    std::string answer;
+    Strings demands;
+  };
+  const Case kCases[] = {
+      {"Take 1 tablet every forty-eight hours.",
+       "Nehmen Sie alle 48 Stunden eine Tablette.",
+       {"1", "48"}},
+      {"He wears the number 4817.", "Er hat die 401.", {"4817"}},
+      {"Take 2 pills.", "Nimm 3 Pillen.", {"2"}},
+      {"He ran 5 miles.", "Er lief 8 km.", {"5"}},
+      {"Take 2 pills.", "Nimm zwei Pillen.", {}},
+      {"Take 2 pills for ten days.", "Nimm 10 Tage lang 2 Pillen.", {}},
+  };
+  for (const Case& c : kCases) {
+    SCOPED_TRACE(c.text);
+    EXPECT_EQ(Demands(c.text, c.answer), c.demands);
+    const Translation result = Ask(c.text, {}, Always(c.answer)).result;
+    EXPECT_EQ(result.text, c.answer);
+    EXPECT_EQ(result.warnings.empty(), c.demands.empty());
+  }
+}
+
+TEST(TextHandlingTest, NoCountStandsInWithANumberThatTheModelMayMean) {
+  for (const std::string when :
+       {"11 pm", "eleven", "gate 23b", "Twenty-three"}) {
+    const Exchange exchange = Ask(absl::StrCat("%d men come at ", when, "."),
+                                  {}, Always("Um 23 Uhr kommen 47 Männer."));
+    EXPECT_EQ(exchange.result.text, "Um 23 Uhr kommen %d Männer.") << when;
+  }
+}
+
+TEST(TextHandlingTest, ASpanOrTermWhosePlaceIsAGuessGivesAWarning) {
+  struct Case {
+    std::string text;
+    std::string answer;
+    Strings doubted;
+    TextOptions options;
+  };
+  const Case kCases[] = {
+      {"{a} sees {b} now.", "Z wird von X gesehen.", {}},
+      {"%s has %d dogs.", "X hat 23 Hunde.", {}},
+      {"%s has %d dogs.", "23 Hunde hat X.", {"%d"}},
+      {"{a} runs home.", "Er rennt heim.", {"{a}"}},
+      {"He has %d dogs.", "Er hat 23 Hunde mit 23.", {"%d"}},
+      {"A dog runs.",
+       "Ein Hund rennt.",
+       {"Pudel"},
+       {.glossary = {{"dog", "Pudel"}}}},
+  };
+  for (const Case& c : kCases) {
+    std::vector<Warning> expected;
+    for (const std::string& text : c.doubted)
+      expected.push_back({Fault::kSpans, text});
+    EXPECT_EQ(Ask(c.text, c.options, Always(c.answer)).result.warnings,
+              expected)
+        << c.answer;
+  }
+}
+
+Strings DigitRuns(std::string text) {
+  std::ranges::replace_if(text, std::not_fn(absl::ascii_isdigit), ' ');
+  return absl::StrSplit(text, ' ', absl::SkipEmpty());
+}
+
+// Has the model give `answer` for `text`, which it gets whole.
+void ExpectTheNumbersOf(const std::string& answer, const std::string& text) {
+  static const Model kRoomy = [] {
+    Model model = TheModel();
+    model.config.max_source_length = 1000;
+    return model;
+  }();
+  const Tokenizer& tokenizer = *kRoomy.vocabularies.target;
+  TextBatch batch =
+      Must(TextBatch::Create(kRoomy, {text}, {.split_sentences = false}));
+  if (batch.size() != 1) return;
+  const std::vector<TokenId> ids = tokenizer.Encode(answer);
+  batch.SetResult(0, {{ids, -1, true}});
+  // A bullet or a span is copied, so the output may have more.
+  const Strings output = DigitRuns(batch.Assemble().at(0).text);
+  auto next = output.begin();
+  for (const std::string& number : DigitRuns(tokenizer.Decode(ids))) {
+    next = std::find(next, output.end(), number);
+    ASSERT_NE(next++, output.end()) << number << "\n" << text << "\n" << answer;
+  }
+}
+
+TEST(TextHandlingTest, NoNumberThatTheModelWritesIsChanged) {
+  const Strings kWords = {"dog",   "one",   "forty-eight", "miles",    "1",
+                          "2",     "48",    "100",         "4817",     "3.5",
+                          "1,500", "10:30", "7 pm",        "5 million"};
+  Random random(8);
+  const auto sentence = [&] {
+    std::string text = "He has";
+    for (size_t left = 1 + random.Below(5); left > 0; --left)
+      absl::StrAppend(&text, " ", kWords[random.Below(kWords.size())]);
+    return text + " now.";
+  };
+  for (int i = 0; i < 2000 && !HasFailure(); ++i) {
+    const std::string text = sentence();
+    ExpectTheNumbersOf(sentence(), text);
+  }
+}
+
+TEST(TextHandlingTest, NoNumberOfAHumanTranslationIsChanged) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets variables.
+  const char* data = std::getenv("TOKENDROP_DATA");
+  if (data == nullptr) GTEST_SKIP() << "TOKENDROP_DATA is not set";
+  const auto read = [data](const std::string& name) -> Strings {
+    return absl::StrSplit(Must(ReadFile(JoinPath(data, name))), '\n');
+  };
+  for (const auto& [source, target] : {
+           std::pair("wmt-news-ende/test2014.en", "wmt-news-ende/test2014.de"),
+           {"wmt-news-ende/val.en", "wmt-news-ende/val.de"},
+           {"wmt16-enro/newstest2016.en", "wmt16-enro/newstest2016.ro"},
+           {"rocs-mt/test.raw.en", "rocs-mt/test.fr"},
+       }) {
+    const Strings texts = read(source);
+    const Strings answers = read(target);
+    ASSERT_EQ(texts.size(), answers.size());
+    for (size_t i = 0; i < texts.size(); ++i)
+      ExpectTheNumbersOf(answers[i], texts[i]);
+  }
 }
 
 // Answers with stand-ins, marks and words in any number and order.

@@ -44,13 +44,6 @@ struct Text {
   Views words;  // Into `prose`.
 };
 
-Views LostNumbers(const Text& source, const Text& translation) {
-  NumberDifference difference = CompareNumbers(source.prose, translation.prose);
-  if (difference.added.empty())
-    std::erase_if(difference.lost, IsOftenSpelledOut);
-  return difference.lost;
-}
-
 Views LostSpans(const Text& source, const Text& translation,
                 std::string_view whole) {
   absl::flat_hash_map<std::string_view, int> spare;
@@ -156,7 +149,7 @@ std::vector<Warning> FindFaults(std::string_view source,
     for (size_t i = 0; i < std::min(texts.size(), kMostWarningsOfAKind); ++i)
       warnings.push_back({kind, Start(texts[i])});
   };
-  add(Fault::kNumbers, LostNumbers(given, written));
+  add(Fault::kNumbers, CompareNumbers(given.prose, written.prose).lost);
   add(Fault::kSpans, LostSpans(given, written, translation));
   if (const std::string loop = Repeated(written);
       !loop.empty() && Repeated(given).empty())
@@ -164,6 +157,18 @@ std::vector<Warning> FindFaults(std::string_view source,
   if (IsCopy(given, written)) add(Fault::kCopies, {translation});
   if (HasOddLength(given, written)) add(Fault::kLength, {translation});
   return warnings;
+}
+
+void AddWarnings(const std::vector<Warning>& more,
+                 std::vector<Warning>& warnings) {
+  for (const Warning& other : more) {
+    const Warning warning{other.kind, Start(other.text)};
+    const auto kin =
+        std::ranges::equal_range(warnings, warning.kind, {}, &Warning::kind);
+    if (kin.size() < kMostWarningsOfAKind &&
+        std::ranges::count(kin, warning) == 0)
+      warnings.insert(kin.end(), warning);
+  }
 }
 
 }  // namespace tokendrop

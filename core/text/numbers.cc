@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -146,6 +147,12 @@ std::vector<std::string_view> NotIn(const Forms& forms,
   return missing;
 }
 
+bool IsOftenSpelledOut(std::string_view number) {
+  int value = 0;
+  return absl::SimpleAtoi(number, &value) &&
+         (value <= 20 || (value <= 100 && value % 10 == 0));
+}
+
 }  // namespace
 
 NumberDifference CompareNumbers(std::string_view source,
@@ -153,29 +160,11 @@ NumberDifference CompareNumbers(std::string_view source,
   const std::vector<Number> given = NumbersOf(source);
   if (given.empty()) return {};
   const std::vector<Number> written = NumbersOf(translation);
-  return {.lost = NotIn(Forms(written), given),
-          .added = NotIn(Forms(given), written)};
-}
-
-bool IsOftenSpelledOut(std::string_view number) {
-  int value = 0;
-  return absl::SimpleAtoi(number, &value) &&
-         (value <= 20 || (value <= 100 && value % 10 == 0));
-}
-
-std::string MendNumbers(std::string_view source, std::string_view translation) {
-  NumberDifference difference = CompareNumbers(source, translation);
-  if (difference.lost.size() > difference.added.size())
+  NumberDifference difference{.lost = NotIn(Forms(written), given),
+                              .added = NotIn(Forms(given), written)};
+  if (difference.added.empty())
     std::erase_if(difference.lost, IsOftenSpelledOut);
-  if (difference.lost.size() != difference.added.size())
-    return std::string(translation);
-  std::string mended;
-  for (size_t i = 0; i < difference.lost.size(); ++i) {
-    const size_t at = OffsetOf(difference.added[i], translation);
-    absl::StrAppend(&mended, translation.substr(0, at), difference.lost[i]);
-    translation.remove_prefix(at + difference.added[i].size());
-  }
-  return mended.append(translation);
+  return difference;
 }
 
 }  // namespace tokendrop

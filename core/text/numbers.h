@@ -1,7 +1,6 @@
 #ifndef TOKENDROP_CORE_TEXT_NUMBERS_H_
 #define TOKENDROP_CORE_TEXT_NUMBERS_H_
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,15 +13,10 @@ struct NumberDifference {
   std::vector<std::string_view> added;  // Views into the translation.
 };
 
+// A small or round number is often written as a word. So it counts as lost only
+// if some number was added, which may have taken its place.
 NumberDifference CompareNumbers(std::string_view source,
                                 std::string_view translation);
-
-// Whether people often write `number` as a word.
-bool IsOftenSpelledOut(std::string_view number);
-
-// Puts the source's numbers in the places of those that the translation made of
-// them, where it is plain which is which.
-std::string MendNumbers(std::string_view source, std::string_view translation);
 
 }  // namespace tokendrop
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "core/text/number_words.h"
 #include "core/text/numbers.h"
 #include "core/text/spans.h"
 #include "core/text/tokens.h"
@@ -125,6 +126,7 @@ class Sentence::Builder {
       if (!Has(tokens_, word) && !Has(tokens_, absl::AsciiStrToLower(word)) &&
           std::ranges::count(sentence_->stand_ins_, word, &StandIn::word) ==
               0 &&
+          (HasLetter(word) || !MayYield(repaired_, word, rules_->language)) &&
           rules_->lexicon.Reads(word) && rules_->lexicon.Writes(word)) {
         return std::string(word);
       }
@@ -216,7 +218,7 @@ class Sentence::Builder {
 
 Sentence::Sentence(std::string_view core, bool is_whole,
                    const MaskedText& masked, const TextRules& rules)
-    : escapes_(masked.escapes) {
+    : language_(rules.language), escapes_(masked.escapes) {
   std::string repaired(core);
   if (rules.repair) repairs_ = Repair(repaired, is_whole, rules);
   const absl::Span<const Mask> masks = masked.In(core);
@@ -225,19 +227,17 @@ Sentence::Sentence(std::string_view core, bool is_whole,
   } else {
     Builder(*this, repaired, masks, rules).Run();
   }
-  mends_numbers_ =
+  checks_numbers_ =
       rules.protect && std::ranges::any_of(text_, absl::ascii_isdigit);
 }
 
 bool Sentence::IsPlain() const {
   return stand_ins_.empty() && terms_.empty() && marks_.empty() &&
-         repairs_ == Repairs() && !mends_numbers_ && !escapes_->is_markup;
+         repairs_ == Repairs() && !checks_numbers_ && !escapes_->is_markup;
 }
 
 std::vector<std::string> Sentence::Demands(std::string_view translation) const {
-  const std::string mended = mends_numbers_ ? MendNumbers(text_, translation)
-                                            : std::string(translation);
-  const std::vector<std::string_view> tokens = SplitTokens(mended);
+  const std::vector<std::string_view> tokens = SplitTokens(translation);
   std::multimap<size_t, std::string> demands;
   bool met = true;
   std::map<std::string_view, int> uses;
@@ -249,17 +249,19 @@ std::vector<std::string> Sentence::Demands(std::string_view translation) const {
   }
   for (const RequiredTerm& term : terms_) {
     if (uses[term.text]++ == 0) demands.emplace(term.at, term.text);
-    met = met && HasTerm(mended, term.text);
+    met = met && HasTerm(translation, term.text);
   }
-  if (mends_numbers_) {
-    // Those that were mended may be beyond mending in another translation.
-    for (const std::string_view number :
-         CompareNumbers(text_, translation).lost) {
-      if (!IsOftenSpelledOut(number) && uses[number]++ == 0)
-        demands.emplace(OffsetOf(number, text_), number);
+  if (checks_numbers_) {
+    const NumberDifference numbers = CompareNumbers(text_, translation);
+    met = met && numbers.lost.empty();
+    for (const std::string_view number : numbers.lost) {
+      if (uses[number]++ == 0) demands.emplace(OffsetOf(number, text_), number);
     }
-    met = met && std::ranges::all_of(CompareNumbers(text_, mended).lost,
-                                     IsOftenSpelledOut);
+    // The "48" that the model made of "forty-eight" must not give way to them.
+    for (const std::string_view number : numbers.added) {
+      if (!met && SpellsOut(text_, number, language_) && uses[number]++ == 0)
+        demands.emplace(text_.size(), number);
+    }
   }
   std::vector<std::string> texts;
   for (const auto& [at, text] : demands) texts.push_back(text);
@@ -281,7 +283,6 @@ std::vector<Piece> Sentence::PiecesOf(
     rest.remove_prefix(OffsetOf(token, rest) + token.size());
   }
   for (const std::vector<float>& losses : reliance) {
-    // Mending a number may have changed the tokens.
     if (losses.size() != pieces.size()) break;
     for (size_t i = 0; i < pieces.size(); ++i)
       pieces[i].reliance.push_back(losses[i]);
@@ -342,13 +343,32 @@ void Sentence::PutInSpans(std::vector<Piece>& pieces) const {
   }
 }
 
+std::vector<Warning> Sentence::Doubts(std::string_view translation) const {
+  const std::vector<std::string_view> tokens = SplitTokens(translation);
+  std::vector<Warning> doubts;
+  auto last_in_order = tokens.begin();
+  for (const StandIn& stand_in : stand_ins_) {
+    bool is_certain =
+        std::ranges::count(tokens, stand_in.word) ==
+        std::ranges::count(stand_ins_, stand_in.word, &StandIn::word);
+    if (is_certain && IsFilledInOrder(stand_in.text)) {
+      const auto found = std::find(last_in_order, tokens.end(), stand_in.word);
+      is_certain = found != tokens.end();
+      if (is_certain) last_in_order = found;
+    }
+    if (!is_certain) doubts.push_back({Fault::kSpans, stand_in.text});
+  }
+  for (const RequiredTerm& term : terms_) {
+    if (!HasTerm(translation, term.text))
+      doubts.push_back({Fault::kSpans, term.text});
+  }
+  return doubts;
+}
+
 std::string Sentence::Restore(
     std::string_view translation, absl::Span<const std::string> phrases,
     absl::Span<const std::vector<float>> reliance) const {
-  std::vector<Piece> pieces =
-      PiecesOf(mends_numbers_ ? MendNumbers(text_, translation)
-                              : std::string(translation),
-               reliance);
+  std::vector<Piece> pieces = PiecesOf(translation, reliance);
   PutInSpans(pieces);
   return PlaceMarks(text_, pieces, marks_, phrases);
 }

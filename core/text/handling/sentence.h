@@ -35,7 +35,7 @@ class Sentence {
 
   const std::vector<Phrase>& phrases() const { return phrases_; }
 
-  // Whether Restore would leave any translation as it is.
+  // Whether any translation would do, and Restore would leave it as it is.
   bool IsPlain() const;
 
   // All that a translation must hold, in the source's order. Empty if
@@ -45,12 +45,16 @@ class Sentence {
   // For a second search: the text with the glossary's own words in it.
   const std::string& text_with_terms() const { return with_terms_; }
 
-  // Whatever `translation` is, the result has each span, tag and term.
-  // `phrases` has the translation of each Phrase. `reliance` is empty, or has
-  // for each Phrase the Piece::reliance of each token of `translation`.
+  // Whatever `translation` is, the result has each span, tag and term. No
+  // number is put in or changed: which one the model meant by another is never
+  // certain. `phrases` has the translation of each Phrase. `reliance` is empty,
+  // or has for each Phrase the Piece::reliance of each token of `translation`.
   std::string Restore(std::string_view translation,
                       absl::Span<const std::string> phrases,
                       absl::Span<const std::vector<float>> reliance) const;
+
+  // The spans and terms whose place in `translation` Restore can only guess.
+  std::vector<Warning> Doubts(std::string_view translation) const;
 
  private:
   class Builder;
@@ -77,7 +81,8 @@ class Sentence {
   std::vector<RequiredTerm> terms_;
   std::vector<Mark> marks_;
   Repairs repairs_;
-  bool mends_numbers_ = false;
+  std::string language_;
+  bool checks_numbers_ = false;
   std::shared_ptr<const Escapes> escapes_;
 };
 
