@@ -1,6 +1,5 @@
 #include "proto/address.h"
 
-#include <arpa/inet.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -11,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/os/files.h"
+#include "core/os/loopback.h"
 #include "core/status.h"
 
 namespace tokendrop {
@@ -53,11 +53,7 @@ bool IsLocalOnly(std::string_view address) {
   }
   const std::vector<std::string_view> parts = absl::StrSplit(address, ',');
   return std::ranges::all_of(parts, [](std::string_view part) {
-    const std::string host(part.substr(0, part.rfind(':')));
-    in_addr ip{};
-    return host == "localhost" || host == "[::1]" ||
-           (inet_pton(AF_INET, host.c_str(), &ip) == 1 &&
-            ntohl(ip.s_addr) >> 24 == 127);
+    return IsLoopbackHost(std::string(part.substr(0, part.rfind(':'))));
   });
 }
 

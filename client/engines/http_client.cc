@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "client/engines/broken_pipe.h"
+#include "core/os/loopback.h"
 #include "core/status.h"
 
 namespace tokendrop {
@@ -27,15 +28,17 @@ std::optional<absl::Duration> ParseRetryAfter(const std::string& value) {
 
 absl::StatusOr<Endpoint> Endpoint::Parse(const std::string& url) {
   static const RE2 kUrl(
-      R"((https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?)(/[!$-;=@-~]*?)?/*)");
+      R"((https?://([\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?)(/[!$-;=@-~]*?)?/*)");
   Endpoint endpoint;
-  if (!RE2::FullMatch(url, kUrl, &endpoint.origin, &endpoint.path)) {
+  std::string host;
+  if (!RE2::FullMatch(url, kUrl, &endpoint.origin, &host, &endpoint.path)) {
     // It may hold a password, so it is not shown.
     return Invalid(
         "the URL must be http:// or https://, a host and perhaps a port and a "
         "path, with no user or query; a key goes into --api-key-file");
   }
   if (endpoint.path == "/") endpoint.path.clear();
+  endpoint.is_private = url.starts_with("https:") || IsLoopbackHost(host);
   return endpoint;
 }
 

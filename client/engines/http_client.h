@@ -20,6 +20,9 @@ struct Endpoint {
   std::string origin;
   std::string path;  // With no slash at its end.
 
+  // Whether no other machine can read the calls: they use TLS or loopback.
+  bool is_private = false;
+
   static absl::StatusOr<Endpoint> Parse(const std::string& url);
 };
 
@@ -31,8 +34,8 @@ struct HttpRequest {
   std::string tls_ca;  // Empty for the system's authorities.
 };
 
-// Follows no redirect, as that would hand the key to another host. Unavailable
-// if no whole reply came.
+// Follows no redirect and uses no proxy, as either would hand the key to
+// another host. Unavailable if no whole reply came.
 absl::StatusOr<HttpReply> Post(const Endpoint& endpoint,
                                const HttpRequest& request);
 

@@ -41,6 +41,23 @@ std::string OnOneLine(std::string_view text) {
   return absl::StrJoin(lines, " ");
 }
 
+// The start of an engine's error. That may quote the key, a part of it, or the
+// key with some characters escaped, so every long run of the key is hidden.
+std::string Excerpt(std::string_view body, std::string_view key) {
+  constexpr size_t kMostBytes = 300;
+  const size_t least = std::min<size_t>(key.size(), 8);
+  std::string excerpt;
+  while (!body.empty() && excerpt.size() < kMostBytes) {
+    size_t run = 0;
+    while (run < body.size() && absl::StrContains(key, body.substr(0, run + 1)))
+      ++run;
+    const bool is_secret = run > 0 && run >= least;
+    excerpt += is_secret ? "[the key]" : body.substr(0, 1);
+    body.remove_prefix(is_secret ? run : 1);
+  }
+  return Printable(excerpt);
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<HttpTranslator>> HttpTranslator::Create(
@@ -48,6 +65,13 @@ absl::StatusOr<std::unique_ptr<HttpTranslator>> HttpTranslator::Create(
   std::unique_ptr<HttpTranslator> engine(new HttpTranslator);
   TD_ASSIGN_OR_RETURN(engine->endpoint_, Endpoint::Parse(url));
   if (!options.api_key_file.empty()) {
+    if (!engine->endpoint_.is_private && !options.allow_plaintext) {
+      return Invalid(
+          "the key would go to ", engine->endpoint_.origin,
+          " in the clear, as that is beyond loopback and has no TLS; "
+          "use https://, or on a network that you trust "
+          "--allow-plaintext");
+    }
     TD_ASSIGN_OR_RETURN(engine->key_, ReadToken(options.api_key_file));
   }
   Sha256 hash;
@@ -91,17 +115,14 @@ absl::Status HttpTranslator::Failure(const absl::StatusOr<HttpReply>& reply,
   if (!reply.ok())
     return absl::AbortedError(absl::StrCat("cannot reach ", endpoint_.origin,
                                            ": ", reply.status().message()));
-  // An error may quote the key that it refuses, or a part of it.
   const bool is_about_key = reply->status == 401 || reply->status == 403;
-  const std::string body =
-      is_about_key ? "check --api-key-file"
-                   : absl::StrReplaceAll(reply->body, {{key_, "[the key]"}});
   return absl::AbortedError(absl::StrCat(
       endpoint_.origin, " answered with HTTP ", reply->status,
-      why.empty() ? "" : ", but ", why, ": ", Printable(body.substr(0, 300))));
+      why.empty() ? "" : ", but ", why, ": ",
+      is_about_key ? "check --api-key-file" : Excerpt(reply->body, key_)));
 }
 
-absl::StatusOr<std::vector<std::string>> HttpTranslator::Ask(
+absl::StatusOr<std::vector<EngineAnswer>> HttpTranslator::Ask(
     absl::Span<const std::string> texts, const CallContext& call) {
   HttpRequest request = protocol_.ask(texts, key_);
   request.timeout = options_.timeout;
@@ -115,7 +136,7 @@ absl::StatusOr<std::vector<std::string>> HttpTranslator::Ask(
     if (reply.ok() && reply->status == 200) {
       const absl::StatusOr<Json> json = ParseJson(reply->body);
       auto outputs =
-          json.ok() ? protocol_.read(*json) : Invalid("it is not JSON");
+          json.ok() ? protocol_.read(*json, texts) : Invalid("it is not JSON");
       if (outputs.ok() && outputs->size() == texts.size()) return outputs;
       return About(
           absl::StrCat("translating '", Printable(texts[0].substr(0, 60)), "'"),
@@ -123,6 +144,9 @@ absl::StatusOr<std::vector<std::string>> HttpTranslator::Ask(
                              ? "it has the wrong number of translations"
                              : outputs.status().message()));
     }
+    if (reply.ok() && protocol_.gives_way &&
+        protocol_.gives_way(request, *reply))
+      return Ask(texts, call);
     if (reply.ok() && IsTooLarge(*reply) && texts.size() > 1)
       return absl::OutOfRangeError("too many texts");
     if (reply.ok() && !IsWorthRetrying(*reply)) return Failure(reply);
@@ -147,16 +171,25 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
   TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
   std::vector<Translation> translations(
       sources.size(), {.finish_reason = FinishReason::kEmptySource});
-  const auto set = [&](size_t i, const std::string& text) {
-    translations[i] = {.text = text, .warnings = FindFaults(sources[i], text)};
+  const auto set = [&](size_t i, const EngineAnswer& answer) {
+    if (answer.was_cut_off) ++answers_cut_off_;
+    translations[i] = {.text = answer.text,
+                       .finish_reason = answer.was_cut_off
+                                            ? FinishReason::kLengthLimit
+                                            : FinishReason::kEnd,
+                       .warnings = FindFaults(sources[i], answer.text)};
   };
   std::vector<size_t> open;
   for (size_t i = 0; i < sources.size(); ++i) {
     if (IsBlank(sources[i])) continue;
-    if (const std::optional<std::string> known = journal_->Find(sources[i]))
-      set(i, *known);
-    else
+    std::optional<EngineAnswer> known = journal_->Find(sources[i]);
+    if (!known) {
       open.push_back(i);
+      continue;
+    }
+    // Journals of earlier releases may hold thoughts.
+    known->text = std::string(WithoutThoughts(known->text, sources[i]));
+    set(i, *known);
   }
   for (size_t first = 0; first < open.size();) {
     const auto places = absl::MakeConstSpan(open).subspan(first, texts_a_call_);
@@ -169,14 +202,13 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
       texts_a_call_ = texts.size() / 2;
       continue;
     }
-    TD_ASSIGN_OR_RETURN(const std::vector<std::string> outputs,
-                        std::move(answer));
+    TD_ASSIGN_OR_RETURN(std::vector<EngineAnswer> outputs, std::move(answer));
     first += texts.size();
     for (size_t t = 0; t < texts.size(); ++t) {
-      set(places[t], absl::StrContains(texts[t], '\n') ? outputs[t]
-                                                       : OnOneLine(outputs[t]));
-      TD_RETURN_IF_ERROR(
-          journal_->Add(sources[places[t]], translations[places[t]].text));
+      if (!absl::StrContains(texts[t], '\n'))
+        outputs[t].text = OnOneLine(outputs[t].text);
+      set(places[t], outputs[t]);
+      TD_RETURN_IF_ERROR(journal_->Add(sources[places[t]], outputs[t]));
     }
   }
   return translations;

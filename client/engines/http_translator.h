@@ -2,6 +2,7 @@
 #define TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -25,6 +26,9 @@ struct EngineOptions {
 
   std::string tls_ca;
   std::string state_folder;  // For a Journal; may be empty.
+
+  // Lets the key go beyond loopback with no TLS. Otherwise Create refuses.
+  bool allow_plaintext = false;
 };
 
 // An engine behind HTTP. It never sees a blank text, and takes no
@@ -45,6 +49,9 @@ class HttpTranslator final : public Translator {
     return journal_->Find(source).has_value();
   }
 
+  // Of the translations so far, those with FinishReason::kLengthLimit.
+  int64_t answers_cut_off() const { return answers_cut_off_; }
+
   // Identifies the URL and what is asked there.
   const std::string& hash() const { return hash_; }
 
@@ -52,7 +59,7 @@ class HttpTranslator final : public Translator {
   HttpTranslator() = default;
 
   // OutOfRange if the engine wants fewer texts at once.
-  absl::StatusOr<std::vector<std::string>> Ask(
+  absl::StatusOr<std::vector<EngineAnswer>> Ask(
       absl::Span<const std::string> texts, const CallContext& call);
 
   // Waits for this call's turn, and at least `pause`, which holds for all
@@ -69,6 +76,7 @@ class HttpTranslator final : public Translator {
   std::string hash_;
   std::unique_ptr<Journal> journal_;
   std::atomic<size_t> texts_a_call_ = 1;
+  std::atomic<int64_t> answers_cut_off_ = 0;
   std::mutex mutex_;
   absl::Time next_turn_ = absl::InfinitePast();
 };

@@ -10,6 +10,7 @@ namespace tokendrop {
 namespace {
 
 constexpr int kJournalFormatVersion = 1;
+constexpr std::string_view kCutOff = "length_limit";
 
 }  // namespace
 
@@ -24,10 +25,12 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(std::string path) {
     TD_RETURN_IF_ERROR(About(
         journal->path_, CheckFormatVersion(*entry, kJournalFormatVersion)));
     std::string input;
-    std::string output;
+    EngineAnswer output;
     JsonFields fields(*entry);
     fields.Read("input", input);
-    fields.Read("output", output);
+    fields.Read("output", output.text);
+    output.was_cut_off =
+        fields.ReadOr<std::string>("finish_reason", "") == kCutOff;
     if (fields.status().ok()) journal->outputs_[input] = output;
   }
   if (!text.ends_with('\n'))
@@ -35,21 +38,22 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(std::string path) {
   return journal;
 }
 
-std::optional<std::string> Journal::Find(const std::string& input) const {
+std::optional<EngineAnswer> Journal::Find(const std::string& input) const {
   const std::scoped_lock lock(mutex_);
   const auto found = outputs_.find(input);
   return found == outputs_.end() ? std::nullopt : std::optional(found->second);
 }
 
-absl::Status Journal::Add(const std::string& input, const std::string& output) {
+absl::Status Journal::Add(const std::string& input,
+                          const EngineAnswer& output) {
   if (path_.empty()) return absl::OkStatus();
   const std::scoped_lock lock(mutex_);
   outputs_[input] = output;
-  return AppendToFile(path_,
-                      DumpJson({{"format_version", kJournalFormatVersion},
-                                {"input", input},
-                                {"output", output}}) +
-                          "\n");
+  Json entry = {{"format_version", kJournalFormatVersion},
+                {"input", input},
+                {"output", output.text}};
+  if (output.was_cut_off) entry["finish_reason"] = kCutOff;
+  return AppendToFile(path_, DumpJson(entry) + "\n");
 }
 
 }  // namespace tokendrop

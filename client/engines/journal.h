@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "client/engines/answer.h"
 
 namespace tokendrop {
 
@@ -18,13 +19,13 @@ class Journal {
   // With an empty `path`, none is kept.
   static absl::StatusOr<std::unique_ptr<Journal>> Open(std::string path);
 
-  std::optional<std::string> Find(const std::string& input) const;
-  absl::Status Add(const std::string& input, const std::string& output);
+  std::optional<EngineAnswer> Find(const std::string& input) const;
+  absl::Status Add(const std::string& input, const EngineAnswer& output);
 
  private:
   std::string path_;
   mutable std::mutex mutex_;
-  absl::flat_hash_map<std::string, std::string> outputs_;
+  absl::flat_hash_map<std::string, EngineAnswer> outputs_;
 };
 
 }  // namespace tokendrop

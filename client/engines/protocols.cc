@@ -1,45 +1,108 @@
 #include "client/engines/protocols.h"
 
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <utility>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "core/language.h"
+#include "core/os/progress.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
 namespace {
 
 using Texts = std::vector<std::string>;
+using Answers = std::vector<EngineAnswer>;
 
-absl::StatusOr<Texts> ReadLibreTranslate(const Json& reply) {
+// A chat template may write the opening tag itself, so an answer may lack it.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3>
+    kThoughtTags = {{{"<think>", "</think>"},
+                     {"<thinking>", "</thinking>"},
+                     {"[THINK]", "[/THINK]"}}};
+
+std::vector<size_t> PlacesOf(std::string_view part, std::string_view text) {
+  std::vector<size_t> places;
+  for (size_t at = text.find(part); at != std::string_view::npos;
+       at = text.find(part, at + 1)) {
+    places.push_back(at);
+  }
+  return places;
+}
+
+bool IsStillThinking(std::string_view answer, std::string_view source) {
+  return std::ranges::any_of(kThoughtTags, [&](const auto& tags) {
+    return TrimBlank(answer).starts_with(tags.first) &&
+           !TrimBlank(source).starts_with(tags.first);
+  });
+}
+
+absl::StatusOr<Answers> ReadLibreTranslate(
+    const Json& reply, absl::Span<const std::string> /*texts*/) {
   Texts texts;
   JsonFields fields(reply);
   fields.Read("translatedText", texts);
   TD_RETURN_IF_ERROR(fields.status());
-  return texts;
+  Answers answers;
+  for (std::string& text : texts) answers.push_back({.text = std::move(text)});
+  return answers;
 }
 
-absl::StatusOr<Texts> ReadChat(const Json& reply) {
-  constexpr const char* kCutOff = "the model was cut off before it answered";
+// A message's content is a string, or a list of parts of which some are text.
+std::optional<std::string> TextOf(const Json& content) {
+  if (content.is_string()) return content.get<std::string>();
+  if (!content.is_array()) return std::nullopt;
+  std::optional<std::string> text;
+  for (const Json& part : content) {
+    JsonFields fields(part);
+    if (fields.ReadOr<std::string>("type", "") == "text")
+      text = text.value_or("") + fields.ReadOr<std::string>("text", "");
+  }
+  return text;
+}
+
+absl::StatusOr<Answers> ReadChat(const Json& reply,
+                                 absl::Span<const std::string> texts) {
   const Json::json_pointer content("/choices/0/message/content");
   const Json::json_pointer reason("/choices/0/finish_reason");
   if (reply.contains(reason) && reply[reason] == "content_filter")
     return Invalid("its content filter withheld the answer");
-  if (!reply.contains(content) || !reply[content].is_string())
+  const bool was_cut_off = reply.contains(reason) && reply[reason] == "length";
+  const std::optional<std::string> message =
+      reply.contains(content) ? TextOf(reply[content]) : std::nullopt;
+  if (!message && !was_cut_off)
     return Invalid("it has no message with content");
-  std::string_view text = reply[content].get_ref<const std::string&>();
-  // Some models think aloud before they answer.
-  if (TrimBlank(text).starts_with("<think>")) {
-    constexpr std::string_view kEnd = "</think>";
-    const size_t end = text.find(kEnd);
-    if (end == std::string_view::npos) return Invalid(kCutOff);
-    text.remove_prefix(end + kEnd.size());
-  }
-  if (IsBlank(text) && reply.contains(reason) && reply[reason] == "length")
-    return Invalid(kCutOff);
-  return Texts{std::string(text)};
+  const std::string text(WithoutThoughts(message.value_or(""), texts[0]));
+  if (IsStillThinking(text, texts[0]) || (was_cut_off && IsBlank(text)))
+    return Invalid("the model was cut off before it answered");
+  return Answers{{.text = text, .was_cut_off = was_cut_off}};
+}
+
+// Reasoning models take no temperature but their own.
+bool RefusesTemperature(const HttpRequest& request, const HttpReply& reply) {
+  return (reply.status == 400 || reply.status == 422) &&
+         absl::StrContainsIgnoreCase(reply.body, "temperature") &&
+         ParseJson(request.json).value_or(Json()).contains("temperature");
 }
 
 }  // namespace
+
+std::string_view WithoutThoughts(std::string_view answer,
+                                 std::string_view source) {
+  for (const auto& [open, close] : kThoughtTags) {
+    const std::vector<size_t> ends = PlacesOf(close, answer);
+    const size_t quoted = PlacesOf(close, source).size();
+    if (ends.size() > quoted) {
+      return TrimBlank(
+          answer.substr(ends[ends.size() - quoted - 1] + close.size()));
+    }
+  }
+  return answer;
+}
 
 absl::StatusOr<Protocol> LibreTranslateProtocol(const Direction& direction) {
   if (direction.target.empty())
@@ -74,8 +137,10 @@ absl::StatusOr<Protocol> ChatProtocol(const std::string& model,
       {{"{source}", direction.source.empty() ? "its language"
                                              : EnglishName(direction.source)},
        {"{target}", EnglishName(direction.target)}});
-  const auto ask = [model, filled](absl::Span<const std::string> texts,
-                                   const std::string& key) {
+  const auto takes_temperature = std::make_shared<std::atomic<bool>>(true);
+  const auto ask = [model, filled, takes_temperature](
+                       absl::Span<const std::string> texts,
+                       const std::string& key) {
     Json messages = Json::array();
     const bool holds_text = absl::StrContains(filled, "{text}");
     if (!holds_text)
@@ -85,15 +150,26 @@ absl::StatusOr<Protocol> ChatProtocol(const std::string& model,
          {"content", holds_text
                          ? absl::StrReplaceAll(filled, {{"{text}", texts[0]}})
                          : texts[0]}});
-    return HttpRequest{
-        .path = "/chat/completions",
-        .json = DumpJson(
-            {{"model", model}, {"messages", messages}, {"temperature", 0}}),
-        .bearer_token = key};
+    Json request = {{"model", model}, {"messages", messages}};
+    if (*takes_temperature) request["temperature"] = 0;
+    return HttpRequest{.path = "/chat/completions",
+                       .json = DumpJson(request),
+                       .bearer_token = key};
+  };
+  const auto gives_way = [model, takes_temperature](const HttpRequest& request,
+                                                    const HttpReply& refusal) {
+    if (!RefusesTemperature(request, refusal)) return false;
+    if (takes_temperature->exchange(false)) {
+      Note(absl::StrCat(Printable(model),
+                        " refuses temperature 0 and runs at its own, so its "
+                        "answers may differ from call to call"));
+    }
+    return true;
   };
   return Protocol{.identity = absl::StrCat("chat ", model, " ", filled),
                   .ask = ask,
-                  .read = ReadChat};
+                  .read = ReadChat,
+                  .gives_way = gives_way};
 }
 
 }  // namespace tokendrop

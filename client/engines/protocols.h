@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "client/engines/answer.h"
 #include "client/engines/http_client.h"
 #include "core/direction.h"
 #include "core/json_fields.h"
@@ -27,9 +29,20 @@ struct Protocol {
       ask;
 
   // An error if the reply holds no translation, as opposed to an empty one.
-  std::function<absl::StatusOr<std::vector<std::string>>(const Json& reply)>
+  std::function<absl::StatusOr<std::vector<EngineAnswer>>(
+      const Json& reply, absl::Span<const std::string> texts)>
       read;
+
+  // Whether `refusal` is of something in `request` that `ask` leaves out from
+  // now on, so that asking anew may help. Thread-safe; may be null.
+  std::function<bool(const HttpRequest& request, const HttpReply& refusal)>
+      gives_way;
 };
+
+// `answer` without the thoughts that some models write before it. A closing tag
+// that `source` has too is text, and ends no thoughts.
+std::string_view WithoutThoughts(std::string_view answer,
+                                 std::string_view source);
 
 absl::StatusOr<Protocol> LibreTranslateProtocol(const Direction& direction);
 
