@@ -10,5 +10,5 @@ add_subdirectory(engines)
 add_subdirectory(cli)
 
 tokendrop_test(client_test
-  SOURCES systems/command_translator_test.cc
+  SOURCES channel_test.cc systems/command_translator_test.cc
   LIBRARIES tokendrop_systems)

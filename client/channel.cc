@@ -115,6 +115,13 @@ absl::StatusOr<std::unique_ptr<Channel>> Channel::Create(
   channel->target_ = target;
   channel->options_ = options;
   if (!options.token_file.empty()) {
+    if (!UsesTls(options) && !IsLocalOnly(target) && !options.allow_plaintext) {
+      return WithAdvice(
+          Invalid("the token would go to ", target,
+                  " in the clear, as that is beyond loopback and has no TLS"),
+          "use --tls or --tls-ca, or on a network that you trust "
+          "--allow-plaintext");
+    }
     TD_ASSIGN_OR_RETURN(channel->token_, ReadToken(options.token_file));
   }
   TD_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
@@ -160,7 +167,8 @@ absl::Status Channel::Call(
 
 absl::Status Channel::Explain(const absl::Status& status) const {
   if (absl::IsUnauthenticated(status))
-    return WithAdvice(About(target_, status), "see --token-file");
+    return WithAdvice(About(target_, status),
+                      "write its --token-file after its --server");
   if (!absl::IsUnavailable(status)) return status;
   const auto says = [&](std::string_view words) {
     return absl::StrContainsIgnoreCase(status.message(), words);

@@ -73,6 +73,12 @@ absl::Status Renumber(const absl::Status& status, size_t sent_before) {
                                       rest.substr(digits.size()))};
 }
 
+absl::Status ModelChanged() {
+  return absl::AbortedError(
+      "the model changed during the run, or the replicas differ, so the "
+      "translations would be mixed");
+}
+
 class GrpcConnection final : public Connection {
  public:
   explicit GrpcConnection(std::unique_ptr<Channel> channel)
@@ -110,9 +116,10 @@ class GrpcConnection final : public Connection {
 
   const ServerInfo& info() const override { return info_; }
 
-  absl::StatusOr<std::vector<Translation>> Translate(
-      const std::string& model, absl::Span<const std::string> sources,
-      const SearchOptions& options, const CallContext& call) override {
+  absl::StatusOr<std::vector<Translation>> TranslateWith(
+      const std::string& model, std::string hash,
+      absl::Span<const std::string> sources, const SearchOptions& options,
+      const CallContext& call) override {
     // gRPC would reject invalid UTF-8 without saying where it is.
     TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
     TD_RETURN_IF_ERROR(CheckServerHandles(options.text));
@@ -131,7 +138,11 @@ class GrpcConnection final : public Connection {
       const absl::Status status = channel_->Call(call, [&](auto& context) {
         return stub_.Translate(&context, request, &response);
       });
+      if (absl::IsNotFound(status) && !hash.empty()) return ModelChanged();
       if (!status.ok()) return Renumber(status, before);
+      if (hash.empty()) hash = response.model_hash();
+      if (!response.model_hash().empty() && response.model_hash() != hash)
+        return ModelChanged();
       if (response.translations_size() != request.texts_size()) {
         return absl::InternalError("the server miscounted the translations");
       }

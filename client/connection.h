@@ -25,12 +25,16 @@ struct ConnectionOptions {
   std::string tls_certificate;
   std::string tls_key;
 
-  // Holds the bearer token to send.
+  // Holds the bearer token to send. See `allow_plaintext`.
   std::string token_file;
 
   // How long to go on retrying a call when a server that has answered before is
   // away. A full queue is retried for as long as the call's deadline allows.
   absl::Duration retry_for = absl::Seconds(30);
+
+  // Lets the token go beyond loopback with no TLS. Otherwise such a connection
+  // is refused with InvalidArgument, before anything is sent.
+  bool allow_plaintext = false;
 };
 
 struct ModelInfo {
@@ -80,9 +84,19 @@ class Connection {
                                       const Direction& wanted = {}) const;
 
   // Translator::Translate, in as many requests as the server's limits need.
-  virtual absl::StatusOr<std::vector<Translation>> Translate(
+  // Aborted if different weights answer them, as after a reload.
+  absl::StatusOr<std::vector<Translation>> Translate(
       const std::string& model, absl::Span<const std::string> sources,
-      const SearchOptions& options, const CallContext& call) = 0;
+      const SearchOptions& options, const CallContext& call) {
+    return TranslateWith(model, "", sources, options, call);
+  }
+
+  // The same, by the weights with the ModelInfo::hash `hash` unless it is
+  // empty.
+  virtual absl::StatusOr<std::vector<Translation>> TranslateWith(
+      const std::string& model, std::string hash,
+      absl::Span<const std::string> sources, const SearchOptions& options,
+      const CallContext& call) = 0;
 
   // CountChunk through NoisyEval. Fails if the replica that answers has other
   // weights than `model`.
@@ -96,18 +110,24 @@ class Connection {
 // One model of a server as a Translator.
 class RemoteTranslator final : public Translator {
  public:
-  RemoteTranslator(std::shared_ptr<Connection> connection, std::string model)
-      : connection_(std::move(connection)), model_(std::move(model)) {}
+  // With a `hash`, a call fails once the model has another. With none, each
+  // call gets the model as it is then.
+  RemoteTranslator(std::shared_ptr<Connection> connection, std::string model,
+                   std::string hash = "")
+      : connection_(std::move(connection)),
+        model_(std::move(model)),
+        hash_(std::move(hash)) {}
 
   absl::StatusOr<std::vector<Translation>> Translate(
       absl::Span<const std::string> sources, const SearchOptions& options,
       const CallContext& call) override {
-    return connection_->Translate(model_, sources, options, call);
+    return connection_->TranslateWith(model_, hash_, sources, options, call);
   }
 
  private:
   std::shared_ptr<Connection> connection_;
   std::string model_;
+  std::string hash_;
 };
 
 }  // namespace tokendrop

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -97,6 +98,57 @@ def test_tls_and_the_token(tmp_path):
         ]:
             with pytest.raises(tokendrop.Error, match=code):
                 tokendrop.Client(server.address, **right | change).models()
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "192.0.2.1:50051",
+        "ipv4:127.0.0.1:1,192.0.2.1:1",
+        "dns:///localhost.invalid:1",
+        "127.0.0.1.invalid:1",
+        "dns://192.0.2.1/localhost:1",
+    ],
+)
+def test_a_token_leaves_the_machine_only_under_tls_or_by_consent(target):
+    # A client connects at its first call, so nothing is sent here.
+    with pytest.raises(ValueError, match="allow_plaintext"):
+        tokendrop.Client(target, token="secret")
+    for consent in ({"tls": True}, {"allow_plaintext": True}, {"token": None}):
+        tokendrop.Client(target, **{"token": "secret"} | consent).close()
+
+
+def test_no_error_shows_the_token():
+    with pytest.raises(ValueError, match="printable ASCII") as error:
+        tokendrop.Client("localhost:1", token="secret\nsecond line")
+    assert "secret" not in str(error.value)
+
+
+def test_no_proxy_stands_between_a_client_and_loopback(monkeypatch):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as proxy,
+        dropping_first_call() as (address, _),
+    ):
+        monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_grpc_proxy", "other.invalid")
+        with tokendrop.Client(address, token="secret") as client:
+            assert client.models(timeout=30) == []
+
+
+def test_one_call_is_never_answered_by_two_models(tmp_path):
+    limit = ["--max-texts", 1, "--threads", 1]
+    with (
+        Server(tmp_path, "--model", f"m={TOKEN_DROP}", *limit) as one,
+        Server(tmp_path, "--model", f"m={BASELINE}", *limit) as two,
+        tokendrop.Client(f"ipv4:{one.address},{two.address}") as client,
+    ):
+        wait_until(
+            lambda: (
+                client.translate(DOG) and all("Translate" in s.log for s in (one, two))
+            )
+        )
+        with pytest.raises(tokendrop.Error, match="ABORTED: the model changed"):
+            client.translate([DOG] * 4)
 
 
 def test_a_full_queue_is_retried(tmp_path):

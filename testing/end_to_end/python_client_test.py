@@ -44,7 +44,7 @@ def python(tmp_path_factory):
 
 
 def test_its_own_tests_pass(python):
-    assert "5 passed" in python(
+    assert "13 passed" in python(
         "-m",
         "pytest",
         "-q",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self, Unpack, overload
 
-from tokendrop.connection import Connection, Error, File, open_channel
+from tokendrop.connection import Connection, Error, File, metadata_for, open_channel
 from tokendrop.options import EvalOptions, TranslateOptions, as_fields, listed
 from tokendrop.v1 import translation_pb2 as messages
 from tokendrop.v1.translation_pb2 import ModelInfo, Progress, Report, Translation
@@ -38,7 +38,8 @@ class Client:
     Threads may share it. A failed call raises `Error`. A full queue is retried
     until the call's `timeout`, and a server that has answered before for
     `retry_for` seconds. `tls` trusts gRPC's usual authorities; any of the PEM
-    files turns it on too.
+    files turns it on too. A `token` for a host beyond loopback needs TLS or
+    `allow_plaintext`; without either, this raises `ValueError`.
     """
 
     def __init__(
@@ -51,9 +52,14 @@ class Client:
         tls_cert: File | None = None,
         tls_key: File | None = None,
         retry_for: float = 30,
+        allow_plaintext: bool = False,
     ) -> None:
-        channel = open_channel(target, tls, tls_ca, tls_cert, tls_key)
-        self._connection = Connection(channel, token, retry_for)
+        metadata = metadata_for(token)
+        must_be_private = bool(metadata) and not allow_plaintext
+        channel = open_channel(
+            target, tls, tls_ca, tls_cert, tls_key, must_be_private=must_be_private
+        )
+        self._connection = Connection(channel, metadata, retry_for)
         self._limits: messages.Limits | None = None
 
     def close(self) -> None:
@@ -102,10 +108,19 @@ class Client:
         limits = self._limits or self._describe(deadline).limits
         room = limits.message_bytes - request.ByteSize()
         translations: list[Translation] = []
+        hashes: set[str] = set()
         for part in split_to_fit(listed(texts), limits.texts, room):
             request.texts[:] = part
             attempt = partial(self._connection.stub.Translate, request)
-            translations += self._connection.call(attempt, deadline).translations
+            response = self._connection.call(attempt, deadline)
+            hashes.add(response.model_hash)
+            if len(hashes) > 1:
+                raise Error(
+                    "ABORTED",
+                    "the model changed during the call, or the replicas differ, "
+                    "so the translations would be mixed",
+                )
+            translations += response.translations
         return translations[0] if isinstance(texts, str) else translations
 
     def noisy_eval(

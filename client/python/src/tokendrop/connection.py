@@ -1,9 +1,11 @@
 """A channel with TLS, the token, balancing and retries."""
 
+import ipaddress
 import json
 import math
 import os
 import random
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -39,19 +41,61 @@ class Error(Exception):
         return f"{self.code}: {self.message}"
 
 
+def is_loopback(address: str) -> bool:
+    """No name but localhost counts, as another may come to resolve elsewhere."""
+    host = re.sub(r":\d+$", "", address)
+    try:
+        return (
+            host.lower() in ("localhost", "[::1]")
+            or ipaddress.IPv4Address(host).is_loopback
+        )
+    except ValueError:
+        return False
+
+
+def is_local(target: str) -> bool:
+    """Whether every address of a gRPC target is loopback or a Unix socket."""
+    if target.startswith(("unix:", "unix-abstract:")):
+        return True
+    addresses = re.sub("^(dns:///|dns:|ipv4:|ipv6:)", "", target)
+    return all(map(is_loopback, addresses.split(",")))
+
+
+def metadata_for(token: str | None) -> list[tuple[str, str]]:
+    token = (token or "").removeprefix("\ufeff").strip()
+    # gRPC's own error would quote the token.
+    if not (token.isascii() and token.isprintable()):
+        raise ValueError("the token must be one line of printable ASCII characters")
+    return [("authorization", f"Bearer {token}")] if token else []
+
+
 def open_channel(
-    target: str, tls: bool, ca: File | None, cert: File | None, key: File | None
+    target: str,
+    tls: bool,
+    ca: File | None,
+    cert: File | None,
+    key: File | None,
+    *,
+    must_be_private: bool,
 ) -> grpc.Channel:
     if (cert is None) != (key is None):
         raise ValueError("tls_cert and tls_key go together")
+    options = list(CHANNEL_OPTIONS)
+    if is_local(target):
+        # A proxy named in the environment would take the calls off this machine.
+        options.append(("grpc.enable_http_proxy", 0))
     if not tls and ca is None and cert is None:
-        return grpc.insecure_channel(target, CHANNEL_OPTIONS)
+        if must_be_private and not is_local(target):
+            raise ValueError(
+                f"the token would go to {target} in the clear, as that is beyond "
+                "loopback and has no TLS; use tls or tls_ca, or on a network that "
+                "you trust allow_plaintext=True"
+            )
+        return grpc.insecure_channel(target, options)
     pems = [
         None if file is None else Path(file).read_bytes() for file in (ca, key, cert)
     ]
-    return grpc.secure_channel(
-        target, grpc.ssl_channel_credentials(*pems), CHANNEL_OPTIONS
-    )
+    return grpc.secure_channel(target, grpc.ssl_channel_credentials(*pems), options)
 
 
 def queue_is_full(error: Any) -> bool:
@@ -62,14 +106,12 @@ def queue_is_full(error: Any) -> bool:
 
 class Connection:
     def __init__(
-        self, channel: grpc.Channel, token: str | None, retry_for: float
+        self, channel: grpc.Channel, metadata: list[tuple[str, str]], retry_for: float
     ) -> None:
         self.channel = channel
         stub_type: Any = translation_pb2_grpc.TranslationServiceStub
         self.stub = stub_type(channel)
-        self.metadata = (
-            [] if token is None else [("authorization", f"Bearer {token.strip()}")]
-        )
+        self.metadata = metadata
         self.retry_for = retry_for
         self.has_answered = False
 
