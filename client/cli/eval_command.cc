@@ -7,6 +7,7 @@
 #include "client/cli/output_watch.h"
 #include "client/cli/participant.h"
 #include "core/model_languages.h"
+#include "core/os/file_claims.h"
 #include "core/os/progress.h"
 #include "core/unicode.h"
 #include "eval/auto_variants.h"
@@ -198,7 +199,29 @@ absl::Status CheckJob(std::vector<Participant>& all, const Job& job,
   return absl::OkStatus();
 }
 
+absl::Status ClaimOutputs(const EvalFlags& flags) {
+  TD_RETURN_IF_ERROR(ClaimOutputFolder(
+      {"--save-translations", flags.measure.translations_folder}));
+  TD_RETURN_IF_ERROR(
+      ClaimOutputFolder({"--state", flags.measure.state_folder}));
+  return ClaimOutput({"--output", flags.report.output});
+}
+
+// These files take the systems' names, which are known once they are open.
+absl::Status ClaimTranslations(const std::vector<Participant>& all,
+                               const Shard& shard, const std::string& folder) {
+  for (const Participant& participant : all) {
+    const System* system = std::get_if<System>(&participant);
+    if (system == nullptr || folder.empty()) continue;
+    TD_RETURN_IF_ERROR(ClaimOutput(
+        {"--save-translations",
+         JoinPath(folder, TranslationsFile(system->info.name, shard))}));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Run(const EvalFlags& flags) {
+  TD_RETURN_IF_ERROR(ClaimOutputs(flags));
   TD_ASSIGN_OR_RETURN(const EvalOptions options, flags.Options());
   TD_ASSIGN_OR_RETURN(std::vector<SystemSpec> specs, flags.systems.Specs());
   for (const std::string& folder :
@@ -215,10 +238,11 @@ absl::Status Run(const EvalFlags& flags) {
   }
   TD_ASSIGN_OR_RETURN(OutputFile output,
                       OutputFile::Create(flags.report.output));
-  TD_ASSIGN_OR_RETURN(std::vector<Participant> all,
-                      OpenAll(specs, flags.systems.options(), flags.read));
+  TD_ASSIGN_OR_RETURN(std::vector<Participant> all, OpenAll(specs, flags.read));
   TD_ASSIGN_OR_RETURN(const Job whole, ReadJob(flags, options, all));
   TD_RETURN_IF_ERROR(CheckJob(all, whole, flags));
+  TD_RETURN_IF_ERROR(
+      ClaimTranslations(all, whole.setup.shard, measure.translations_folder));
   Job job = whole;
   std::erase_if(job.examples, [&](const Example& example) {
     return !job.setup.shard.Holds(example.index);

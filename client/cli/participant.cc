@@ -63,15 +63,14 @@ std::string& NameOf(Participant& participant) {
 }
 
 absl::StatusOr<std::vector<Participant>> OpenAll(
-    const std::vector<SystemSpec>& specs, const SystemOptions& options,
-    const ReadOptions& read) {
+    const std::vector<SystemSpec>& specs, const ReadOptions& read) {
   std::vector<Participant> all;
   std::vector<std::string> names;
   for (const SystemSpec& spec : specs) {
     if (spec.kind == SystemSpec::Kind::kReport) {
       TD_ASSIGN_OR_RETURN(all.emplace_back(), LoadSystem(spec));
     } else {
-      TD_ASSIGN_OR_RETURN(all.emplace_back(), OpenSystem(spec, options, read));
+      TD_ASSIGN_OR_RETURN(all.emplace_back(), OpenSystem(spec, read));
     }
     std::string& name = NameOf(all.back());
     const std::string base = name;

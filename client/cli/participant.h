@@ -17,8 +17,7 @@ std::string& NameOf(Participant& participant);
 
 // One for each of `specs`, with names that differ.
 absl::StatusOr<std::vector<Participant>> OpenAll(
-    const std::vector<SystemSpec>& specs, const SystemOptions& options,
-    const ReadOptions& read);
+    const std::vector<SystemSpec>& specs, const ReadOptions& read);
 
 // The first system that is run, or null.
 const System* FirstSystem(const std::vector<Participant>& all);

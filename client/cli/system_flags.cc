@@ -1,10 +1,14 @@
 #include "client/cli/system_flags.h"
 
+#include <algorithm>
+#include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "client/systems/secrets.h"
 #include "core/cli/model_flags.h"
 #include "core/cli/read_flags.h"
 #include "core/input/word_pairs.h"
@@ -18,6 +22,32 @@ using Kind = SystemSpec::Kind;
 
 constexpr std::string_view kTextFlags =
     "--no-split --no-repair --no-protect --raw";
+constexpr std::string_view kSecretFlags = "--api-key-file --token-file";
+
+constexpr std::array<std::pair<std::string_view, Kind>, 6> kKinds = {
+    {{"--report", Kind::kReport},
+     {"--server", Kind::kServer},
+     {"--model", Kind::kModel},
+     {"--command", Kind::kCommand},
+     {"--libretranslate", Kind::kLibreTranslate},
+     {"--openai", Kind::kOpenAi}}};
+
+std::optional<Kind> KindNamedBy(std::string_view flag) {
+  for (const auto& [name, kind] : kKinds) {
+    if (name == flag) return kind;
+  }
+  return std::nullopt;
+}
+
+// The flags whose place among the systems matters.
+std::vector<std::pair<std::string, std::string>> OrderedFlags(
+    const CLI::App& app) {
+  return InOrder(app,
+                 {"--no-split", "--no-repair", "--no-protect", "--raw",
+                  "--api-key-file", "--token-file", "--requests-per-minute",
+                  "--prompt", "--report", "--server", "--model", "--command",
+                  "--libretranslate", "--openai", "--label", "--unk-word"});
+}
 
 // A flag whose values stay in its option, for Specs.
 CLI::Option* AddOrdered(CLI::App& app, const char* flag, const char* type,
@@ -34,8 +64,6 @@ absl::Status Apply(const std::string& flag, const std::string& value,
   if (flag == "--unk-word") {
     spec.command.unknown_word = spec.engine.unknown_word = value;
     spec.has_unknown_word = true;
-  } else if (flag == "--api-key-file") {
-    spec.engine.api_key_file = value;
   } else if (flag == "--prompt") {
     spec.engine.prompt = value;
   } else if (flag == "--requests-per-minute") {
@@ -60,6 +88,48 @@ bool IsForLater(const std::string& flag, const SystemSpec& last) {
   return !IsListed(flag, kTextFlags) && !last.IsEngine();
 }
 
+std::vector<GivenSecret> SecretsOf(const CLI::App& app, const std::string& flag,
+                                   const std::vector<std::string>& takers,
+                                   size_t systems_before) {
+  std::vector<GivenSecret> secrets;
+  std::optional<size_t> last_typed;
+  for (const auto& [name, value] : OrderedFlags(app)) {
+    if (KindNamedBy(name)) {
+      if (IsTyped(app, name)) last_typed = systems_before;
+      ++systems_before;
+    }
+    if (name != flag) continue;
+    GivenSecret& secret =
+        secrets.emplace_back(GivenSecret{.file = value, .follows = last_typed});
+    if (IsTyped(app, flag)) continue;
+    for (const std::string& taker : takers) {
+      std::ranges::copy(ValuesInConfig(app, taker),
+                        std::back_inserter(secret.beside));
+    }
+  }
+  return secrets;
+}
+
+// Whether `flag` does anything for such a system.
+bool AppliesTo(const SystemSpec& spec, std::string_view flag) {
+  const bool is_server = spec.kind == Kind::kServer;
+  const bool is_model = spec.kind == Kind::kModel;
+  if (IsListed(flag, "--adapter --device --precision --backend --threads"))
+    return is_model;
+  if (IsListed(flag, "--token-file --tls --tls-cert --tls-key"))
+    return is_server;
+  if (IsListed(flag, "--tls-ca --retry-for --allow-plaintext"))
+    return is_server || spec.IsEngine();
+  if (IsListed(flag, "--api-key-file --requests-per-minute --request-timeout"))
+    return spec.IsEngine();
+  if (IsListed(flag, kTextFlags) ||
+      IsListed(flag, "--markup --glossary --keep"))
+    return is_server || is_model;
+  if (flag == "--command-timeout") return spec.kind == Kind::kCommand;
+  if (flag == "--prompt") return spec.kind == Kind::kOpenAi;
+  return flag != "--unk-word" || spec.IsOutside();
+}
+
 absl::Status CheckUsed(const std::vector<SystemSpec>& specs,
                        const SystemSpec& common) {
   const TextOptions& text = common.handling;
@@ -73,9 +143,8 @@ absl::Status CheckUsed(const std::vector<SystemSpec>& specs,
   return absl::OkStatus();
 }
 
-}  // namespace
-
-void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
+// All but the token.
+void AddTransportFlags(CLI::App& app, ConnectionOptions& options) {
   CLI::Option* certificate = AddFileFlag(
       app, "--tls-cert", options.tls_certificate, "Client certificate, in PEM");
   CLI::Option* key =
@@ -87,8 +156,8 @@ void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
                         "Use TLS, trusting the system's authorities"),
            AddFileFlag(app, "--tls-ca", options.tls_ca,
                        "Use TLS, trusting this authority"),
-           AddFileFlag(app, "--token-file", options.token_file,
-                       "Send this bearer token"),
+           app.add_flag("--allow-plaintext", options.allow_plaintext,
+                        "Let a token or key go beyond loopback with no TLS"),
            app.add_option_function<double>(
                   "--retry-for",
                   [&options](double s) {
@@ -102,7 +171,31 @@ void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
   }
 }
 
+}  // namespace
+
+void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
+  const auto set_token = [&app, &options](const std::string& file) {
+    // The config file's token is for the config file's server.
+    const std::vector<std::string> named = ValuesInConfig(app, "--server");
+    const auto target = app.get_option("--server")->as<std::string>();
+    if (IsTyped(app, "--token-file") || !IsTyped(app, "--server") ||
+        named.empty() || AddressIn(named[0]) == AddressIn(target)) {
+      options.token_file = file;
+    }
+  };
+  RefuseEmpty(app.add_option_function<std::string>("--token-file", set_token,
+                                                   "Send this bearer token"))
+      ->type_name("FILE")
+      ->group("Connection");
+  AddTransportFlags(app, options);
+}
+
 void SystemFlags::AddTo(CLI::App& app, bool with_reports) {
+  AddFlags(app, with_reports);
+  AddConfigTables(app, "system", tables_);
+}
+
+void SystemFlags::AddFlags(CLI::App& app, bool with_reports) {
   app_ = &app;
   const auto add = std::bind_front(AddOrdered, std::ref(app));
   add("--model", "[LABEL=]DIR",
@@ -126,13 +219,16 @@ void SystemFlags::AddTo(CLI::App& app, bool with_reports) {
     app.add_option_function<std::string>(
            flag,
            [this, flag](const std::string& value) {
-             options_.server_flags.push_back(absl::StrCat(flag, "=", value));
+             server_flags_[flag] = value;
            },
            "For the server of a --model")
         ->group("System");
   }
   AddTextFlags(app);
-  AddConnectionFlags(app, options_.connection);
+  RefuseEmpty(
+      add("--token-file", "FILE", "The bearer token of the --server before it"))
+      ->group("Connection");
+  AddTransportFlags(app, connection_);
 }
 
 void SystemFlags::AddEngineFlags(CLI::App& app) {
@@ -143,7 +239,7 @@ void SystemFlags::AddEngineFlags(CLI::App& app) {
   add("--libretranslate", "[LABEL=]URL",
       "An engine with LibreTranslate's protocol");
   add("--openai", "[LABEL=]URL#MODEL", "Chat completions under this base URL");
-  add("--api-key-file", "FILE", "The key of the engine before it, or of all");
+  add("--api-key-file", "FILE", "The key of the engine before it");
   add("--requests-per-minute", "N",
       "The most for the engine before it, or for each");
   add("--prompt", "TEXT",
@@ -187,9 +283,13 @@ absl::StatusOr<SystemSpec> SystemFlags::Common() const {
       CheckRange("--request-timeout", request_timeout_, 1e-2, 1e6));
   SystemSpec spec{.command = {.timeout = command_timeout()},
                   .engine = {.timeout = absl::Seconds(request_timeout_),
-                             .retry_for = options_.connection.retry_for,
-                             .tls_ca = options_.connection.tls_ca},
+                             .retry_for = connection_.retry_for,
+                             .tls_ca = connection_.tls_ca,
+                             .allow_plaintext = connection_.allow_plaintext},
+                  .connection = connection_,
                   .handling = text_};
+  for (const auto& [flag, value] : server_flags_)
+    spec.server_flags.push_back(absl::StrCat(flag, "=", value));
   if (!glossary_.empty()) {
     TD_ASSIGN_OR_RETURN(spec.handling.glossary, ReadGlossary(glossary_));
   }
@@ -198,32 +298,23 @@ absl::StatusOr<SystemSpec> SystemFlags::Common() const {
   return spec;
 }
 
-absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
-  const std::map<std::string, Kind> kinds = {
-      {"--report", Kind::kReport},
-      {"--server", Kind::kServer},
-      {"--model", Kind::kModel},
-      {"--command", Kind::kCommand},
-      {"--libretranslate", Kind::kLibreTranslate},
-      {"--openai", Kind::kOpenAi}};
+absl::Status SystemFlags::AddNamed(SystemSpec common,
+                                   std::vector<SystemSpec>& specs) const {
   TD_ASSIGN_OR_RETURN(const auto adapters, AdaptersOfEachModel(*app_));
   auto adapter = adapters.begin();
-  TD_ASSIGN_OR_RETURN(SystemSpec common, Common());
-  std::vector<SystemSpec> specs;
-  for (const auto& [flag, value] : InOrder(
-           *app_, {"--no-split", "--no-repair", "--no-protect", "--raw",
-                   "--api-key-file", "--requests-per-minute", "--prompt",
-                   "--report", "--server", "--model", "--command",
-                   "--libretranslate", "--openai", "--label", "--unk-word"})) {
-    if (kinds.contains(flag)) {
+  const size_t before = specs.size();
+  for (const auto& [flag, value] : OrderedFlags(*app_)) {
+    const bool is_first = specs.size() == before;
+    if (IsListed(flag, kSecretFlags)) continue;
+    if (const std::optional<Kind> kind = KindNamedBy(flag)) {
       SystemSpec& spec = specs.emplace_back(common);
-      spec.kind = kinds.at(flag);
+      spec.kind = *kind;
       spec.text = value;
       if (flag == "--model") spec.adapters = *adapter++;
     } else if (flag != "--label") {
-      const bool is_for_later = specs.empty() || IsForLater(flag, specs.back());
+      const bool is_for_later = is_first || IsForLater(flag, specs.back());
       if (!is_for_later && IsListed(flag, kTextFlags) &&
-          (specs.back().IsOutside() || specs.back().kind == Kind::kReport)) {
+          !AppliesTo(specs.back(), flag)) {
         Warn(absl::StrCat(
             flag,
             " does nothing to the system before it; write it after a --model "
@@ -231,17 +322,72 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
       }
       TD_RETURN_IF_ERROR(
           Apply(flag, value, is_for_later ? common : specs.back()));
-    } else if (specs.empty()) {
+    } else if (is_first) {
       return Invalid("--label must come after the system that it names");
     } else {
       specs.back().label = value;
     }
   }
+  TD_RETURN_IF_ERROR(
+      HandOut(Secret::kKey,
+              SecretsOf(*app_, "--api-key-file",
+                        {"--libretranslate", "--openai"}, before),
+              specs));
+  return HandOut(Secret::kToken,
+                 SecretsOf(*app_, "--token-file", {"--server"}, before), specs);
+}
+
+// A table is read as a command line of its own, whose defaults are this one's
+// flags for all systems.
+absl::StatusOr<SystemSpec> SystemFlags::FromTable(
+    const ConfigTable& table, const TextOptions& text) const {
+  SystemFlags own = *this;
+  own.text_ = text;
+  own.glossary_.clear();
+  CLI::App app;
+  own.AddFlags(app, /*with_reports=*/true);
+  TD_RETURN_IF_ERROR(ParseTable(table, app));
+  const auto names_system = [](const auto& flag) {
+    return KindNamedBy(flag.first).has_value();
+  };
+  if (std::ranges::count_if(OrderedFlags(app), names_system) != 1) {
+    return Invalid(
+        "it needs just one model, server, command, libretranslate, openai or "
+        "report");
+  }
+  TD_ASSIGN_OR_RETURN(SystemSpec common, own.Common());
+  for (const auto& [flag, value] : OrderedFlags(*app_)) {
+    if (KindNamedBy(flag)) break;
+    if (!IsListed(flag, kSecretFlags) && app.count(flag) == 0)
+      TD_RETURN_IF_ERROR(Apply(flag, value, common));
+  }
+  std::vector<SystemSpec> specs;
+  TD_RETURN_IF_ERROR(own.AddNamed(common, specs));
+  for (const CLI::ConfigItem& item : table.items) {
+    if (!AppliesTo(specs[0], "--" + item.name))
+      return Invalid(item.name, " does not apply to this kind of system");
+  }
+  if (specs[0].kind == Kind::kReport &&
+      app_->get_option_no_throw("--report") == nullptr)
+    return Invalid("a report cannot translate");
+  return specs[0];
+}
+
+absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
+  TD_ASSIGN_OR_RETURN(const SystemSpec common, Common());
+  std::vector<SystemSpec> specs;
+  for (const ConfigTable& table : tables_) {
+    TD_ASSIGN_OR_RETURN(specs.emplace_back(),
+                        About(absl::StrCat("the [[system]] table in line ",
+                                           table.line, " of the --config file"),
+                              FromTable(table, common.handling)));
+  }
+  TD_RETURN_IF_ERROR(AddNamed(common, specs));
   if (specs.empty()) {
     return Invalid("name a system with --model, --server or --command");
   }
   TD_RETURN_IF_ERROR(CheckUsed(specs, common));
-  if (!options_.server_flags.empty() &&
+  if (!server_flags_.empty() &&
       std::ranges::count(specs, Kind::kModel, &SystemSpec::kind) == 0) {
     Warn(
         "--device, --precision, --backend and --threads apply only to a "

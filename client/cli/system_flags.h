@@ -1,40 +1,53 @@
 #ifndef TOKENDROP_CLIENT_CLI_SYSTEM_FLAGS_H_
 #define TOKENDROP_CLIENT_CLI_SYSTEM_FLAGS_H_
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "client/systems/system.h"
 #include "core/cli/command_line.h"
+#include "core/cli/config_file.h"
 
 namespace tokendrop {
 
+// For a command that calls just the one --server.
 void AddConnectionFlags(CLI::App& app, ConnectionOptions& options);
 
-// The flags that name systems and say how to reach them. Must not move once it
-// has added them.
+// The flags that name systems and say how to reach them, and the config file's
+// [[system]] tables. Must not move once it has added them.
 class SystemFlags {
  public:
   // `with_reports` adds --report.
   void AddTo(CLI::App& app, bool with_reports);
 
-  // After parsing: at least one, in the order given.
+  // After parsing: at least one, in the order given, those of tables first.
   absl::StatusOr<std::vector<SystemSpec>> Specs() const;
 
   absl::Duration command_timeout() const {
     return absl::Seconds(command_timeout_);
   }
 
-  const SystemOptions& options() const { return options_; }
-
  private:
+  void AddFlags(CLI::App& app, bool with_reports);
   void AddEngineFlags(CLI::App& app);
   void AddTextFlags(CLI::App& app);
 
   // What holds for a system unless a flag after it says otherwise.
   absl::StatusOr<SystemSpec> Common() const;
 
+  // Adds the systems that flags name to `specs`, and hands out the secrets.
+  absl::Status AddNamed(SystemSpec common,
+                        std::vector<SystemSpec>& specs) const;
+
+  // `text` is that of Common, with the glossary read.
+  absl::StatusOr<SystemSpec> FromTable(const ConfigTable& table,
+                                       const TextOptions& text) const;
+
   const CLI::App* app_ = nullptr;
-  SystemOptions options_;
+  std::vector<ConfigTable> tables_;
+  ConnectionOptions connection_;  // With no token.
+  std::map<std::string, std::string> server_flags_;
   double command_timeout_ = absl::ToDoubleSeconds(CommandOptions().timeout);
   double request_timeout_ = absl::ToDoubleSeconds(EngineOptions().timeout);
   TextOptions text_;

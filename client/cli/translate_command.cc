@@ -5,14 +5,14 @@
 
 #include "absl/strings/match.h"
 #include "client/cli/commands.h"
-#include "client/cli/overwrite_check.h"
 #include "client/cli/system_flags.h"
 #include "client/documents/document.h"
+#include "client/documents/existing_output.h"
 #include "client/systems/batch_translator.h"
 #include "core/cli/read_flags.h"
 #include "core/input/file_format.h"
 #include "core/input/line_reader.h"
-#include "core/language.h"
+#include "core/os/file_claims.h"
 #include "core/os/progress.h"
 #include "core/unicode.h"
 
@@ -23,6 +23,7 @@ constexpr const char* kExamples = R"(Examples:
   echo 'A dog runs on the beach.' | tokendrop translate --model MODEL
   tokendrop translate --server 127.0.0.1:50051#de --input a.en --output a.de
   tokendrop translate --model MODEL --input page.html --output seite.html
+  tokendrop translate --model MODEL --input new.pot --output de.po
   echo '>>ron<< Good morning.' | tokendrop translate --model MODEL --n-best 3)";
 
 using Lines = std::vector<std::string>;
@@ -37,7 +38,7 @@ struct Flags {
   std::string output = "-";
   std::optional<Format> format;
   std::optional<InputFormat> input_format;
-  bool keep_translated = false;
+  bool replace_translated = false;
   SearchOptions search;
   ReadOptions read;
 
@@ -112,8 +113,7 @@ absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
         "--n-best needs --format jsonl; plain text has room for one "
         "translation a line");
   }
-  if (spec.IsOutside() &&
-      (flags.WantsJson() || search != SearchOptions{.beam = search.beam})) {
+  if (spec.IsOutside() && search != SearchOptions{.beam = search.beam}) {
     return Invalid(
         "a --command or an engine gives no scores and does its own search; put "
         "search options into its command line");
@@ -137,10 +137,11 @@ absl::Status TranslateLines(const Flags& flags, const System& system,
       [&](const std::vector<Translation>& translations) {
         std::string text;
         for (const Translation& translation : translations)
-          absl::StrAppend(
-              &text,
-              flags.WantsJson() ? ToJsonLine(translation) : translation.text,
-              "\n");
+          absl::StrAppend(&text,
+                          flags.WantsJson()
+                              ? ToJsonLine(translation, !system.is_outside)
+                              : translation.text,
+                          "\n");
         // A bar would garble translations that go to the same terminal.
         if (!output.IsTerminal())
           progress.Update(done += std::ssize(translations), 0);
@@ -161,20 +162,33 @@ absl::Status TranslateLines(const Flags& flags, const System& system,
   return translator.Finish();
 }
 
-absl::Status TranslateDocument(const Flags& flags, const System& system,
-                               SearchOptions search, LineReader& reader,
-                               OutputFile& output) {
+absl::StatusOr<Document> ReadInput(const Flags& flags, const System& system,
+                                   LineReader& reader, LineReader* existing) {
   const std::string& asked = flags.read.columns.target_language;
+  const DocumentOptions options{
+      .target_language = asked.empty() ? system.info.target_language : asked,
+      .replace_translated = flags.replace_translated};
   TD_ASSIGN_OR_RETURN(
-      const Document document,
-      ReadDocument(reader, flags.InputKind(),
-                   {.target_language = PrimaryLanguage(
-                        asked.empty() ? system.info.target_language : asked),
-                    .keep_translated = flags.keep_translated}));
+      Document document,
+      existing == nullptr
+          ? ReadDocument(reader, flags.InputKind(), options)
+          : ReadUpdate(reader, *existing, flags.InputKind(), options));
   if (document.markup != Markup::kNone && system.is_outside) {
     return Invalid(reader.name(),
                    " has markup, which only a --model or a --server keeps");
   }
+  if (!document.conflicts.empty()) {
+    Warn(absl::StrCat("entries that ", reader.name(), " translates otherwise: ",
+                      document.conflicts.size(), ", the first being '",
+                      document.conflicts[0], "'; those of ", flags.output,
+                      " are kept"));
+  }
+  return document;
+}
+
+absl::Status TranslateDocument(const Flags& flags, const System& system,
+                               SearchOptions search, const Document& document,
+                               OutputFile& output) {
   // Cues are escaped as XML, whether or not any of them needs it.
   const bool is_escaped =
       flags.InputKind() != InputFormat::kPo && !system.is_outside;
@@ -202,14 +216,27 @@ absl::Status TranslateDocument(const Flags& flags, const System& system,
       });
   TD_RETURN_IF_ERROR(translator.Add(sources));
   TD_RETURN_IF_ERROR(translator.Finish());
-  if (document.replaced > 0)
-    Note(absl::StrCat(reader.name(), ": translations replaced: ",
-                      document.replaced, "; --keep-translated keeps them"));
+  if (document.kept > 0) {
+    Note(absl::StrCat("entries translated: ", document.to_do,
+                      "; kept: ", document.kept));
+  }
   return output.Write(document.Fill(texts));
 }
 
+// A catalogue is read whole and then updated, so it may be its own input.
+absl::StatusOr<ExistingOutput> ClaimAndOpenOutput(const Flags& flags) {
+  FileClaim claim{.name = "--output", .path = flags.output};
+  if (IsCatalogue(flags.InputKind()))
+    claim.updates = {"--input", kStandardInput};
+  // It is opened first, as no output can be once it is claimed.
+  absl::StatusOr<ExistingOutput> existing = ExistingOutput::Open(
+      flags.output, flags.input, flags.InputKind(), flags.replace_translated);
+  TD_RETURN_IF_ERROR(ClaimOutput(claim));
+  return existing;
+}
+
 absl::Status Run(const Flags& flags) {
-  TD_RETURN_IF_ERROR(CheckNotAnInput(flags.output, {flags.input, flags.data}));
+  TD_ASSIGN_OR_RETURN(ExistingOutput existing, ClaimAndOpenOutput(flags));
   TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
   if (specs.size() > 1) return Invalid("translate takes one system");
   TD_RETURN_IF_ERROR(CheckSearch(flags, specs[0]));
@@ -225,17 +252,20 @@ absl::Status Run(const Flags& flags) {
                         LineReader::Open(flags.input, flags.read.encoding));
   }
   TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
-  TD_ASSIGN_OR_RETURN(
-      const System system,
-      OpenSystem(specs[0], flags.systems.options(), flags.read));
+  TD_ASSIGN_OR_RETURN(const System system, OpenSystem(specs[0], flags.read));
   SearchOptions search = flags.search;
   search.direction = system.direction;
   search.split_sentences = system.split_sentences;
   search.text = system.handling;
-  TD_RETURN_IF_ERROR(
-      flags.InputKind() == InputFormat::kText
-          ? TranslateLines(flags, system, search, reader, output)
-          : TranslateDocument(flags, system, search, *reader, output));
+  if (flags.InputKind() == InputFormat::kText) {
+    TD_RETURN_IF_ERROR(TranslateLines(flags, system, search, reader, output));
+  } else {
+    TD_ASSIGN_OR_RETURN(const Document document,
+                        ReadInput(flags, system, *reader, existing.reader()));
+    TD_RETURN_IF_ERROR(
+        TranslateDocument(flags, system, search, document, output));
+  }
+  TD_RETURN_IF_ERROR(existing.CheckUnchanged());
   return output.Commit();
 }
 
@@ -277,9 +307,13 @@ Action DefineTranslate(CLI::App& app) {
   AddFileFlag(app, "--data", flags->data,
               "Translate the source side of this file")
       ->excludes(input, input_format);
-  app.add_flag("--keep-translated", flags->keep_translated,
-               "In XLIFF and PO, translate only what has no translation");
-  AddFileFlag(app, "--output", flags->output, "Default standard output");
+  CLI::Option* keep = app.add_flag("--keep-translated")
+      ->description("In XLIFF and PO, translate only what is new or changed; the default");
+  app.add_flag("--replace-translated", flags->replace_translated,
+               "Also replace what is translated already")
+      ->excludes(keep);
+  AddFileFlag(app, "--output", flags->output,
+              "Default standard output. An XLIFF or PO file is updated");
   AddEnumFlag(app, "--format", flags->format, kFormatNames,
               "jsonl adds scores; default text, or jsonl with --n-best");
   AddSearchFlags(app, flags->search);

@@ -1,5 +1,6 @@
 tokendrop_library(tokendrop_systems
   SOURCES
     batch_translator.cc child_process.cc chunk_store.cc command_translator.cc
-    line_filter.cc measure.cc metric_command.cc private_server.cc system.cc
+    line_filter.cc measure.cc metric_command.cc private_server.cc secrets.cc
+    system.cc
   PUBLIC tokendrop_client tokendrop_engines)

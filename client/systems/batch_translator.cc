@@ -88,7 +88,7 @@ absl::Status BatchTranslator::Finish() {
   return absl::OkStatus();
 }
 
-std::string ToJsonLine(const Translation& translation) {
+std::string ToJsonLine(const Translation& translation, bool has_score) {
   Json alternatives = Json::array();
   for (const Alternative& other : translation.alternatives) {
     alternatives.push_back({{"text", other.text}, {"score", other.score}});
@@ -100,7 +100,7 @@ std::string ToJsonLine(const Translation& translation) {
   }
   return DumpJson(
       {{"text", translation.text},
-       {"score", translation.score},
+       {"score", has_score ? Json(translation.score) : Json()},
        {"finish_reason", kFinishReasonNames.Name(translation.finish_reason)},
        {"source_was_cut", translation.source_was_cut},
        {"alternatives", alternatives},

@@ -60,7 +60,8 @@ class BatchTranslator {
   Pipeline<std::vector<Translation>> pipeline_;
 };
 
-std::string ToJsonLine(const Translation& translation);
+// An outside system gives no score, which is then null.
+std::string ToJsonLine(const Translation& translation, bool has_score);
 
 }  // namespace tokendrop
 

@@ -19,16 +19,6 @@ namespace {
 // A metric may take minutes to load its model, so it gets much at a time.
 constexpr size_t kInputsForAMetric = 400'000;
 
-std::string TranslationsFile(std::string name, const Shard& shard) {
-  for (char& c : name) {
-    if (c == '/' || absl::ascii_iscntrl(c)) c = '_';
-  }
-  if (shard.count > 1) {
-    absl::StrAppend(&name, ".shard-", shard.index, "-of-", shard.count);
-  }
-  return name + ".jsonl";
-}
-
 absl::Status WriteTexts(const SentenceCounts& sentence,
                         const EvalOptions& options, OutputFile& file) {
   const std::vector<Cell> cells = options.Cells();
@@ -58,6 +48,16 @@ absl::StatusOr<std::vector<Chunk>> Divide(const System& system,
 }
 
 }  // namespace
+
+std::string TranslationsFile(std::string name, const Shard& shard) {
+  for (char& c : name) {
+    if (c == '/' || absl::ascii_iscntrl(c)) c = '_';
+  }
+  if (shard.count > 1) {
+    absl::StrAppend(&name, ".shard-", shard.index, "-of-", shard.count);
+  }
+  return name + ".jsonl";
+}
 
 absl::StatusOr<bool> HasOnlyOlderState(const System& system, const Setup& setup,
                                        const std::vector<Example>& examples,
@@ -171,6 +171,12 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
   TD_RETURN_IF_ERROR(pipeline.Drain());
   TD_RETURN_IF_ERROR(flush());
   if (texts) TD_RETURN_IF_ERROR(texts->Commit());
+  if (system.answers_cut_off && system.answers_cut_off() > 0) {
+    Warn(absl::StrCat(system.info.name,
+                      ": translations that were stopped at its length limit, "
+                      "and are scored as they are: ",
+                      system.answers_cut_off()));
+  }
   return all;
 }
 

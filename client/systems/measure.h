@@ -56,6 +56,9 @@ absl::StatusOr<Counts> Measure(const System& system, const Setup& setup,
                                const std::vector<Example>& examples,
                                const MeasureOptions& options);
 
+// The name of the file for a system's texts, in `translations_folder`.
+std::string TranslationsFile(std::string name, const Shard& shard);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_CLIENT_SYSTEMS_MEASURE_H_

@@ -46,7 +46,7 @@ absl::Status Connect(const std::string& target, const std::string& model,
   }
   system.splits_in_eval = connection->info().handles_text;
   system.translator =
-      std::make_unique<RemoteTranslator>(connection, info->name);
+      std::make_unique<RemoteTranslator>(connection, info->name, info->hash);
   system.count = [connection, model = *info](
                      const Chunk& chunk, const EvalOptions& eval,
                      bool keep_texts, const CallContext& call) {
@@ -96,6 +96,8 @@ absl::Status OpenEngine(const SystemSpec& spec, const std::string& value,
                  .target_language = direction.target};
   system.has_answered =
       std::bind_front(&HttpTranslator::HasAnswered, engine.get());
+  system.answers_cut_off =
+      std::bind_front(&HttpTranslator::answers_cut_off, engine.get());
   SetOutside(std::move(engine), system);
   return absl::OkStatus();
 }
@@ -121,7 +123,6 @@ ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model) {
 }
 
 absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
-                                  const SystemOptions& options,
                                   const ReadOptions& languages) {
   System system{.split_sentences = spec.split_sentences,
                 .handling = spec.handling};
@@ -134,7 +135,7 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
   } else if (spec.IsEngine()) {
     TD_RETURN_IF_ERROR(OpenEngine(spec, given.value, wanted, system));
   } else if (spec.kind == SystemSpec::Kind::kModel) {
-    std::vector<std::string> flags = options.server_flags;
+    std::vector<std::string> flags = spec.server_flags;
     std::ranges::move(AdapterFlags(spec.adapters, wanted),
                       std::back_inserter(flags));
     TD_ASSIGN_OR_RETURN(system.server, StartPrivateServer(given.value, flags));
@@ -148,7 +149,7 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(given.value, absl::MaxSplits('#', 1));
     TD_RETURN_IF_ERROR(
-        Connect(parts.first, parts.second, wanted, options.connection, system));
+        Connect(parts.first, parts.second, wanted, spec.connection, system));
   }
   if (!given.label.empty()) system.info.name = given.label;
   if (!spec.label.empty()) system.info.name = spec.label;

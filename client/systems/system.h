@@ -18,7 +18,8 @@
 
 namespace tokendrop {
 
-// A SYSTEM as the command line gives it.
+// A system as the command line gives it. It holds all that opening it needs,
+// its own key or token included, and shares nothing with any other.
 struct SystemSpec {
   enum class Kind : uint8_t {
     kServer,
@@ -35,6 +36,8 @@ struct SystemSpec {
   std::vector<std::string> adapters;  // Of a --model.
   CommandOptions command;
   EngineOptions engine;
+  ConnectionOptions connection;           // Of a --server.
+  std::vector<std::string> server_flags;  // Of a --model.
   bool has_unknown_word = false;  // Whether --unk-word was given for it.
 
   // For a server or a model.
@@ -47,11 +50,6 @@ struct SystemSpec {
   }
 
   bool IsOutside() const { return kind == Kind::kCommand || IsEngine(); }
-};
-
-struct SystemOptions {
-  ConnectionOptions connection;
-  std::vector<std::string> server_flags;  // For a private server.
 };
 
 // Something that translates, ready for use.
@@ -70,6 +68,9 @@ struct System {
 
   // Whether an engine's journal holds the answer to a text. May be null.
   std::function<bool(const std::string&)> has_answered;
+
+  // How many of an engine's answers were cut off so far. May be null.
+  std::function<int64_t()> answers_cut_off;
 
   // As in SystemSpec. An outside system takes no options.
   bool split_sentences = true;
@@ -99,7 +100,6 @@ ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model);
 
 // For any kind but a report. `languages` choose among a model's directions.
 absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
-                                  const SystemOptions& options,
                                   const ReadOptions& languages);
 
 }  // namespace tokendrop

@@ -5,14 +5,18 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
 #include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/log/absl_check.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/status.h"
 
 namespace tokendrop {
 namespace {
@@ -84,50 +88,143 @@ CLI::ConfigItem ItemOf(std::vector<std::string> parents, std::string_view key,
   return item;
 }
 
-std::vector<CLI::ConfigItem> ItemsOf(const toml::table& file) {
-  std::vector<CLI::ConfigItem> items;
-  for (const auto& [key, value] : file) {
-    if (!value.is_table()) {
-      items.push_back(ItemOf({}, key.str(), value));
-      continue;
-    }
-    for (const auto& [inner_key, inner] : *value.as_table()) {
-      items.push_back(ItemOf({std::string(key.str())}, inner_key.str(), inner));
-    }
+std::vector<ConfigTable> TablesOf(const toml::node& list) {
+  std::vector<ConfigTable> tables;
+  for (const toml::node& element : *list.as_array()) {
+    ConfigTable& table = tables.emplace_back();
+    table.line = element.source().begin.line;
+    for (const auto& [key, value] : *element.as_table())
+      table.items.push_back(ItemOf({}, key.str(), value));
   }
-  return items;
+  return tables;
 }
 
 class SubcommandConfig final : public CLI::ConfigTOML {
  public:
   explicit SubcommandConfig(const CLI::App& app) : app_(&app) {}
 
+  void AddTables(const CLI::App& command, const std::string& name,
+                 std::vector<ConfigTable>& tables) {
+    tables_[{&command, name}] = &tables;
+  }
+
+  std::vector<std::string> ValuesOf(std::string_view key) const {
+    const auto found = std::ranges::find(items_, key, &CLI::ConfigItem::name);
+    return found == items_.end() ? std::vector<std::string>() : found->inputs;
+  }
+
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    std::vector<CLI::ConfigItem> items = ItemsOf(Parse(input));
-    if (app_->get_subcommands().empty()) return items;
-    const std::string& running = app_->get_subcommands().front()->get_name();
-    // The first value of a key counts, and a section's should.
-    std::ranges::stable_partition(items, [](const CLI::ConfigItem& item) {
-      return !item.parents.empty();
-    });
-    for (CLI::ConfigItem& item : items) {
-      if (item.parents.empty()) item.parents = {running};
+    const toml::table file = Parse(input);
+    const CLI::App* running = app_;
+    std::vector<std::string> own;
+    if (!app_->get_subcommands().empty()) {
+      running = app_->get_subcommands().front();
+      own = {running->get_name()};
     }
-    std::erase_if(items, [&](const CLI::ConfigItem& item) {
-      return item.parents[0] != running &&
-             app_->get_subcommand_no_throw(item.parents[0]) != nullptr;
-    });
-    return items;
+    items_.clear();
+    // The first value of a key counts, and a section's should.
+    for (const auto& [key, value] : file) {
+      if (!value.is_table()) continue;
+      const std::string section(key.str());
+      if (tables_.contains({running, section}))
+        Add(*running, {}, section, value);
+      const CLI::App* command = app_->get_subcommand_no_throw(section);
+      if (running != app_ && command != nullptr && command != running) continue;
+      for (const auto& [inner_key, inner] : *value.as_table())
+        Add(*running, {section}, inner_key.str(), inner);
+    }
+    for (const auto& [key, value] : file) {
+      if (!value.is_table()) Add(*running, own, key.str(), value);
+    }
+    return items_;
   }
 
  private:
+  void Add(const CLI::App& running, std::vector<std::string> parents,
+           std::string_view key, const toml::node& value) const {
+    const auto tables = tables_.find({&running, std::string(key)});
+    const bool is_ours =
+        parents.empty() || parents.front() == running.get_name();
+    if (tables == tables_.end() || !is_ours) {
+      if (value.is_array_of_tables())
+        throw CLI::ConfigError(absl::StrCat("line ", value.source().begin.line,
+                                            ": this command takes no [[", key,
+                                            "]] tables"));
+      items_.push_back(ItemOf(std::move(parents), key, value));
+    } else if (!value.is_array_of_tables()) {
+      throw CLI::ConfigError(absl::StrCat(
+          "line ", value.source().begin.line, ": each ", key,
+          " needs a table that starts with [[", key, "]], in two brackets"));
+    } else if (tables->second->empty()) {
+      *tables->second = TablesOf(value);
+    }
+  }
+
   const CLI::App* app_;
+  std::map<std::pair<const CLI::App*, std::string>, std::vector<ConfigTable>*>
+      tables_;
+  mutable std::vector<CLI::ConfigItem> items_;  // Of the file last read.
 };
+
+class TableConfig final : public CLI::ConfigTOML {
+ public:
+  explicit TableConfig(const ConfigTable& table) : items_(table.items) {}
+
+  std::vector<CLI::ConfigItem> from_config(
+      std::istream& /*input*/) const override {
+    return items_;
+  }
+
+ private:
+  std::vector<CLI::ConfigItem> items_;
+};
+
+// A subcommand shares its program's reader.
+SubcommandConfig& ReaderOf(const CLI::App& command) {
+  auto* reader =
+      dynamic_cast<SubcommandConfig*>(command.get_config_formatter().get());
+  ABSL_CHECK(reader != nullptr);
+  return *reader;
+}
 
 }  // namespace
 
 std::shared_ptr<CLI::Config> NewConfigReader(const CLI::App& app) {
   return std::make_shared<SubcommandConfig>(app);
+}
+
+void AddConfigTables(CLI::App& command, const std::string& name,
+                     std::vector<ConfigTable>& tables) {
+  ReaderOf(command).AddTables(command, name, tables);
+}
+
+absl::Status ParseTable(const ConfigTable& table, CLI::App& app) {
+  app.set_help_flag();
+  for (const CLI::ConfigItem& item : table.items) {
+    if (app.get_option_no_throw("--" + item.name) == nullptr)
+      return Invalid("it takes no key named ", item.name);
+  }
+  app.config_formatter(std::make_shared<TableConfig>(table));
+  try {
+    std::istringstream unused;
+    app.parse_from_stream(unused);
+  } catch (const CLI::ParseError& error) {
+    return Invalid(error.what());
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> ValuesInConfig(const CLI::App& command,
+                                        const std::string& flag) {
+  const auto* reader = dynamic_cast<const SubcommandConfig*>(
+      command.get_config_formatter().get());
+  return reader == nullptr ? std::vector<std::string>()
+                           : reader->ValuesOf(absl::StripPrefix(flag, "--"));
+}
+
+bool IsTyped(const CLI::App& command, const std::string& flag) {
+  return std::ranges::count(command.parse_order(),
+                            command.get_option_no_throw(flag)) > 0;
 }
 
 }  // namespace tokendrop

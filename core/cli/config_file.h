@@ -2,7 +2,12 @@
 #define TOKENDROP_CORE_CLI_CONFIG_FILE_H_
 
 #include <CLI/CLI.hpp>
+#include <cstddef>
 #include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
 
 namespace tokendrop {
 
@@ -10,6 +15,28 @@ namespace tokendrop {
 // a section belong to the subcommand being run, and other subcommands' sections
 // are left alone. A file that is not TOML throws a ConfigError with the line.
 std::shared_ptr<CLI::Config> NewConfigReader(const CLI::App& app);
+
+// One [[name]] table of a config file.
+struct ConfigTable {
+  size_t line = 0;
+  std::vector<CLI::ConfigItem> items;
+};
+
+// Lets the config file give `command` [[`name`]] tables. Parsing fills
+// `tables`, in the file's order.
+void AddConfigTables(CLI::App& command, const std::string& name,
+                     std::vector<ConfigTable>& tables);
+
+// Sets the flags of `app`, which has parsed nothing yet, from `table`.
+absl::Status ParseTable(const ConfigTable& table, CLI::App& app);
+
+// What the config file says for `flag` of the running `command`, even where the
+// command line replaces it.
+std::vector<std::string> ValuesInConfig(const CLI::App& command,
+                                        const std::string& flag);
+
+// Whether `flag` is on the command line, as opposed to in the config file.
+bool IsTyped(const CLI::App& command, const std::string& flag);
 
 }  // namespace tokendrop
 

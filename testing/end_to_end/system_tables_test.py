@@ -1,0 +1,101 @@
+"""[[system]] tables in a config file."""
+
+import pytest
+
+from testing.support.engine import serving
+from testing.support.programs import (
+    BASELINE,
+    SOURCE,
+    TOKEN_DROP,
+    refusal,
+    report,
+    tokendrop,
+)
+
+JOB = ["--source", SOURCE, "--limit", 2, "--variants", 1, "--rates", 0]
+
+
+@pytest.fixture
+def config(tmp_path):
+    def write(text):
+        (tmp_path / "c.toml").write_text(text)
+        return ["--config", tmp_path / "c.toml"]
+
+    return write
+
+
+def test_tables_give_what_the_same_flags_give(config, system):
+    text = f"""
+        [[system]]
+        command = "sed s/a/b/"
+        label = "sed"
+        unk-word = "xyzzy"
+
+        [[system]]
+        server = "{system[1]}"
+        no-repair = true
+    """
+    typed = ["--command", "sed s/a/b/", "--label", "sed", "--unk-word", "xyzzy"]
+    typed += [*system, "--no-repair"]
+    assert report(*config(text), "--command", "cat", *JOB) == report(
+        *typed, "--command", "cat", *JOB
+    )
+
+
+def test_a_table_changes_the_settings_of_its_own_system_alone(config, tmp_path):
+    (tmp_path / "terms").write_text("dog\tPudel\n")
+    text = f"""
+        raw = true
+        threads = 1
+        precision = "int8"
+
+        [[system]]
+        model = "{TOKEN_DROP}"
+        raw = false
+        precision = "fp32"
+        glossary = "{tmp_path / "terms"}"
+        keep = ["a", "b"]
+
+        [[system]]
+        model = "{BASELINE}"
+    """
+    own, usual = report(*config(text), *JOB)["systems"]
+    for system, is_own in ((own, True), (usual, False)):
+        assert system["settings"]["repair"] == is_own
+        assert bool(system["settings"]["terms_hash"]) == is_own
+        assert system["model_hash"].endswith("-int8") != is_own
+
+
+def test_translate_takes_the_table_of_its_own_section(config):
+    with serving("openai") as engine:
+        text = f"""
+            [[system]]
+            command = "cat"
+
+            [[translate.system]]
+            label = "chat"
+            openai = "{engine.flags[1]}"
+            prompt = "{{text}}!"
+        """
+        assert tokendrop("translate", *config(text), stdin="a") == "ä!\n"
+    assert [x["name"] for x in report(*config(text), *JOB)["systems"]] == ["cat"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("\n[[system]]\nlabel = 'a'", "line 2 of the --config file: it needs just one"),
+        ("[[system]]\ncommand = ['cat', 'sort']", "just one"),
+        ("[[system]]\ncommand = 'cat'\nserver = 'localhost:1'", "just one"),
+        ("[[system]]\ncommand = 'cat'\nvariants = 3", "no key named variants"),
+        ("[[system]]\ncommand = 'cat'\napi-key-file = 'k'", "api-key-file does not"),
+        ("[[system]]\nopenai = 'http://localhost:1#m'\ntoken-file = 't'", "not apply"),
+        ("[[system]]\nserver = 'localhost:1'\ntoken-file = ''", "value is empty"),
+        ("[[system]]\nserver = 'localhost:1'\ntoken-file = ['a', 'b']", "not clear"),
+        ("[[system]]\ncommand = 'cat'\ncommand-timeout = 'x'", "--command-timeout"),
+        ("[system]\ncommand = 'cat'", "[[system]], in two brackets"),
+        ("[[systems]]\ncommand = 'cat'", "takes no [[systems]] tables"),
+    ],
+)
+def test_a_faulty_table_is_refused(config, text, words):
+    assert words in refusal("tokendrop", "eval", *config(text), *JOB)
