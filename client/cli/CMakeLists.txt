@@ -1,7 +1,7 @@
 tokendrop_program(tokendrop
   SOURCES
-    eval_command.cc eval_flags.cc health.cc list_flags.cc main.cc
-    merge_command.cc noise_command.cc output_watch.cc participant.cc
+    connection_flags.cc eval_command.cc eval_flags.cc health.cc list_flags.cc
+    main.cc merge_command.cc noise_command.cc output_watch.cc participant.cc
     report_output.cc score_command.cc server_commands.cc system_flags.cc
     translate_command.cc
   LIBRARIES

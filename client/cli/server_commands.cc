@@ -4,9 +4,10 @@
 #include <memory>
 
 #include "client/cli/commands.h"
+#include "client/cli/connection_flags.h"
 #include "client/cli/health.h"
-#include "client/cli/system_flags.h"
 #include "core/json_fields.h"
+#include "core/os/files.h"
 #include "eval/render/report_text.h"
 
 namespace tokendrop {

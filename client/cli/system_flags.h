@@ -11,9 +11,6 @@
 
 namespace tokendrop {
 
-// For a command that calls just the one --server.
-void AddConnectionFlags(CLI::App& app, ConnectionOptions& options);
-
 // The flags that name systems and say how to reach them, and the config file's
 // [[system]] tables. Must not move once it has added them.
 class SystemFlags {
