@@ -1,7 +1,6 @@
 #include "client/cli/eval_flags.h"
 
 #include "absl/strings/numbers.h"
-#include "client/cli/overwrite_check.h"
 
 namespace tokendrop {
 namespace {
@@ -97,10 +96,6 @@ void EvalFlags::AddTo(CLI::App& app) {
 absl::StatusOr<EvalOptions> EvalFlags::Options() const {
   if (files.source.empty() && files.data.empty())
     return Invalid("give the test set with --source or --data");
-  TD_RETURN_IF_ERROR(CheckNotAnInput(
-      report.output, {files.source, files.data, files.noisy_source,
-                      lists.misspellings, lists.informal}));
-  TD_RETURN_IF_ERROR(CheckNotAnInput(report.output, files.targets));
   const bool has_twins =
       !files.noisy_source.empty() || !read.noisy_column.empty();
   EvalOptions options = eval;

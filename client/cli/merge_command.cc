@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "client/cli/commands.h"
-#include "client/cli/overwrite_check.h"
 #include "client/cli/report_output.h"
 #include "core/cli/read_flags.h"
+#include "core/os/file_claims.h"
 
 namespace tokendrop {
 namespace {
@@ -19,7 +19,7 @@ struct Flags {
 };
 
 absl::Status Run(const Flags& flags) {
-  TD_RETURN_IF_ERROR(CheckNotAnInput(flags.report.output, flags.paths));
+  TD_RETURN_IF_ERROR(ClaimOutput({"--output", flags.report.output}));
   std::vector<NamedEvaluation> shards;
   for (const std::string& path : flags.paths) {
     TD_ASSIGN_OR_RETURN(Evaluation shard, LoadReport(path));

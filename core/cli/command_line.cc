@@ -8,7 +8,10 @@
 #include "absl/strings/strip.h"
 #include "core/advice.h"
 #include "core/cli/config_file.h"
+#include "core/cli/file_flags.h"
+#include "core/os/file_claims.h"
 #include "core/os/progress.h"
+#include "core/status.h"
 
 namespace tokendrop {
 namespace {
@@ -72,6 +75,8 @@ absl::Status ParseAndRun(const char* name, int argc, char** argv,
     return Invalid(absl::StripPrefix(error.what(), absl::StrCat(name, ": ")),
                    " (see --help)");
   }
+  BeginClaims();
+  TD_RETURN_IF_ERROR(ClaimFilesOfFlags(app));
   return action();
 }
 

@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/cli/file_flags.h"
 #include "core/status.h"
 
 namespace tokendrop {
@@ -211,7 +212,7 @@ absl::Status ParseTable(const ConfigTable& table, CLI::App& app) {
   } catch (const CLI::ParseError& error) {
     return Invalid(error.what());
   }
-  return absl::OkStatus();
+  return ClaimFilesOfFlags(app);
 }
 
 std::vector<std::string> ValuesInConfig(const CLI::App& command,

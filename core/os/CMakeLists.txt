@@ -1,4 +1,6 @@
 tokendrop_library(tokendrop_os
-  SOURCES cpu_count.cc files.cc labelled_path.cc mapped_file.cc progress.cc
+  SOURCES
+    cpu_count.cc file_claims.cc files.cc labelled_path.cc mapped_file.cc
+    output_folder.cc progress.cc
   PUBLIC tokendrop_base
   PRIVATE indicators::indicators)

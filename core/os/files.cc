@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "absl/strings/ascii.h"
+#include "core/os/file_claims.h"
 #include "core/status.h"
 #include "core/unicode.h"
 
@@ -58,6 +59,7 @@ bool PathExists(const std::string& path) {
 }
 
 absl::StatusOr<Descriptor> OpenForReading(const std::string& path) {
+  TD_RETURN_IF_ERROR(CheckMayRead(path));
   Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.get() < 0) {
@@ -108,6 +110,7 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
 }
 
 absl::Status MakeFolder(const std::string& path) {
+  TD_RETURN_IF_ERROR(CheckMayWrite(path));
   std::error_code error;
   std::filesystem::create_directories(path, error);
   if (error) {
@@ -158,6 +161,7 @@ absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
                       "standard output", {});
   }
   if (path.empty()) return Invalid("the output path is empty");
+  TD_RETURN_IF_ERROR(CheckMayWrite(path));
   struct stat info{};
   const bool exists = stat(path.c_str(), &info) == 0;
   if (!exists && errno != ENOENT) return Invalid(Describe("write", path));
@@ -211,6 +215,7 @@ absl::Status WriteFile(const std::string& path, std::string_view bytes) {
 }
 
 absl::Status AppendToFile(const std::string& path, std::string_view bytes) {
+  TD_RETURN_IF_ERROR(CheckMayWrite(path));
   TD_ASSIGN_OR_RETURN(const Descriptor file,
                       OpenForWriting(path, O_APPEND, path));
   return WriteAll(file, path, bytes);
