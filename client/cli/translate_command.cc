@@ -178,10 +178,10 @@ absl::StatusOr<Document> ReadInput(const Flags& flags, const System& system,
                    " has markup, which only a --model or a --server keeps");
   }
   if (!document.conflicts.empty()) {
-    Warn(absl::StrCat("entries that ", reader.name(), " translates otherwise: ",
-                      document.conflicts.size(), ", the first being '",
-                      document.conflicts[0], "'; those of ", flags.output,
-                      " are kept"));
+    Warn(absl::StrCat("entries that ", reader.name(),
+                      " translates otherwise: ", document.conflicts.size(),
+                      ", the first being '", document.conflicts[0],
+                      "'; those of ", flags.output, " are kept"));
   }
   return document;
 }
@@ -308,7 +308,9 @@ Action DefineTranslate(CLI::App& app) {
               "Translate the source side of this file")
       ->excludes(input, input_format);
   CLI::Option* keep = app.add_flag("--keep-translated")
-      ->description("In XLIFF and PO, translate only what is new or changed; the default");
+                          ->description(
+                              "In XLIFF and PO, translate only what is new or "
+                              "changed; the default");
   app.add_flag("--replace-translated", flags->replace_translated,
                "Also replace what is translated already")
       ->excludes(keep);

@@ -1,6 +1,9 @@
 tokendrop_library(tokendrop_documents
-  SOURCES document.cc po.cc subtitles.cc xliff.cc
+  SOURCES
+    document.cc existing_output.cc language_label.cc po.cc po_entries.cc
+    po_update.cc subtitles.cc xliff.cc xliff_file.cc xliff_units.cc
+    xliff_update.cc
   PUBLIC tokendrop_core
-  PRIVATE re2::re2)
+  PRIVATE absl::flat_hash_set re2::re2)
 
 tokendrop_fuzzer(document_fuzzer tokendrop_documents)

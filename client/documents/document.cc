@@ -74,8 +74,9 @@ std::string Document::Fill(absl::Span<const std::string> translations) const {
   std::string result;
   size_t at = 0;
   for (const size_t i : order) {
-    absl::StrAppend(&result, text.substr(at, slots[i].begin - at),
-                    slots[i].write(translations[i]));
+    absl::StrAppend(
+        &result, text.substr(at, slots[i].begin - at),
+        slots[i].write(translations[slots[i].shares_with.value_or(i)]));
     at = slots[i].end;
   }
   return result.append(text, at);
@@ -95,6 +96,27 @@ absl::StatusOr<Document> ReadDocument(LineReader& reader, InputFormat format,
   }
   TD_RETURN_IF_ERROR(
       About(reader.name(), FindSlots(document, format, options)));
+  return document;
+}
+
+absl::StatusOr<Document> ReadUpdate(LineReader& reader, LineReader& existing,
+                                    InputFormat format,
+                                    const DocumentOptions& options) {
+  TD_ASSIGN_OR_RETURN(const Document fresh,
+                      ReadDocument(reader, format, options));
+  TD_ASSIGN_OR_RETURN(const Document old,
+                      About("cannot update the output",
+                            ReadDocument(existing, format, options)));
+  TD_ASSIGN_OR_RETURN(
+      Updated updated,
+      About(existing.name(), format == InputFormat::kPo
+                                 ? UpdatePo(fresh.text, old.text)
+                                 : UpdateXliff(fresh.text, old.text)));
+  Document document{.text = std::move(updated.text)};
+  if (!options.replace_translated)
+    document.conflicts = std::move(updated.conflicts);
+  TD_RETURN_IF_ERROR(About("the update of " + existing.name(),
+                           FindSlots(document, format, options)));
   return document;
 }
 

@@ -24,6 +24,11 @@ inline constexpr EnumNames<InputFormat, 6> kInputFormatNames{
 // Goes by the extension, under any ".gz".
 InputFormat InputFormatOf(std::string_view path);
 
+// Whether a file of this format holds both sources and their translations.
+inline bool IsCatalogue(InputFormat format) {
+  return format == InputFormat::kPo || format == InputFormat::kXliff;
+}
+
 // A file with the places where translations go. All else stays byte for byte,
 // but that the file becomes UTF-8.
 struct Document {
@@ -32,12 +37,21 @@ struct Document {
     size_t end = 0;
     std::string source;  // Empty for a change that needs no translation.
     std::function<std::string(const std::string& translation)> write;
+
+    // The slot whose translation `write` gets, if not this one's.
+    std::optional<size_t> shares_with;
   };
 
   std::string text;
   std::vector<Slot> slots;        // Apart from each other.
   Markup markup = Markup::kNone;  // Of the sources.
-  int replaced = 0;               // Translations that the file had.
+
+  // A catalogue's entries that stay as they are, and those with slots.
+  int kept = 0;
+  int to_do = 0;
+
+  // Of an update: the entries that both files translate, but differently.
+  std::vector<std::string> conflicts;
 
   // Replaces `part`, a view into `text`.
   void Set(std::string_view part, std::string value);
@@ -47,13 +61,22 @@ struct Document {
 };
 
 struct DocumentOptions {
-  std::string target_language;  // For an XLIFF file that names none.
-  bool keep_translated = false;
+  std::string target_language;  // Empty if unknown.
+
+  // Gives a slot also to what a catalogue has translated already.
+  bool replace_translated = false;
 };
 
 // For any format but kText. Errors name the file.
 absl::StatusOr<Document> ReadDocument(LineReader& reader, InputFormat format,
                                       const DocumentOptions& options);
+
+// The same for a catalogue, as an update of its `existing` translation. The
+// result has the entries of `reader`, and all that people have put into either
+// file. Where both translate an entry, `existing` counts.
+absl::StatusOr<Document> ReadUpdate(LineReader& reader, LineReader& existing,
+                                    InputFormat format,
+                                    const DocumentOptions& options);
 
 }  // namespace tokendrop
 

@@ -1,5 +1,6 @@
 // Whatever translate is given as HTML, XLIFF, PO or subtitles is refused, or
-// has slots that lie apart, and is valid UTF-8 once they are filled.
+// has slots that lie apart, and is valid UTF-8 once they are filled. So is the
+// update of a catalogue, whose two files are the halves around a form feed.
 
 #include <algorithm>
 
@@ -30,6 +31,21 @@ void Check(Document document) {
   ABSL_CHECK(IsUtf8(document.Fill(sources)));
 }
 
+void CheckUpdate(const uint8_t* data, size_t size) {
+  const size_t cut = std::find(data, data + size, '\f') - data;
+  const size_t second = cut < size ? cut + 1 : 0;
+  const MemoryFile fresh(data, cut);
+  const MemoryFile old(data + second, size - second);
+  for (const auto format : {InputFormat::kXliff, InputFormat::kPo}) {
+    auto reader = LineReader::Open(fresh.path(), "");
+    auto existing = LineReader::Open(old.path(), "");
+    if (!reader.ok() || !existing.ok()) return;
+    auto document =
+        ReadUpdate(*reader, *existing, format, {.target_language = "de"});
+    if (document.ok()) Check(*std::move(document));
+  }
+}
+
 }  // namespace
 }  // namespace tokendrop
 
@@ -41,8 +57,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (!reader.ok()) return 0;
     auto document = tokendrop::ReadDocument(
         *reader, format,
-        {.target_language = "de", .keep_translated = size % 3 == 0});
+        {.target_language = "de", .replace_translated = size % 3 == 0});
     if (document.ok()) tokendrop::Check(*std::move(document));
   }
+  tokendrop::CheckUpdate(data, size);
   return 0;
 }

@@ -1,53 +1,87 @@
 #include <re2/re2.h>
 
-#include "absl/strings/str_replace.h"
+#include <algorithm>
+
 #include "client/documents/formats.h"
-#include "core/input/po_table.h"
+#include "client/documents/po_entries.h"
 #include "core/text/tokens.h"
 
 namespace tokendrop {
 namespace {
 
-std::string Quoted(const std::string& text) {
-  return absl::StrCat("\"",
-                      absl::StrReplaceAll(text, {{"\\", "\\\\"},
-                                                 {"\"", "\\\""},
-                                                 {"\n", "\\n"},
-                                                 {"\t", "\\t"},
-                                                 {"\r", "\\r"}}),
-                      "\"");
+// From the start of the first line of `kind` to the end of the entry.
+std::string_view TextFrom(PoLine::Kind kind, const PoEntry& entry) {
+  const auto first = std::ranges::find_if(
+      entry.lines, [kind](const PoLine& line) { return line.kind >= kind; });
+  return {first->text.begin(), entry.lines.back().text.end()};
+}
+
+// A view into the text, or empty.
+std::string_view LanguageOf(const PoEntry* header) {
+  static const RE2 kLanguage(R"re("Language:[ \t]*([^\s\\"]+))re");
+  std::string_view label;
+  if (header != nullptr) {
+    RE2::PartialMatch(TextFrom(PoLine::kTranslation, *header), kLanguage,
+                      &label);
+  }
+  return label;
+}
+
+// A person may have written the draft that the last slot replaces.
+void KeepDraft(const std::string& draft, const PoEntry& entry,
+               std::string_view line_end, Document& document) {
+  const std::string comment = EarlierTranslationComment(draft);
+  if (std::ranges::count(entry.lines, comment, &PoLine::text) > 0) return;
+  const size_t at =
+      OffsetOf(TextFrom(PoLine::kFromSource, entry), document.text);
+  document.slots.push_back({.begin = at,
+                            .end = at,
+                            .write =
+                                [draft, line = absl::StrCat(comment, line_end)](
+                                    const std::string& translation) {
+                                  return translation == draft ? "" : line;
+                                },
+                            .shares_with = document.slots.size() - 1});
+}
+
+// Each msgstr is replaced where it stands.
+absl::Status AddEntry(const PoEntry& entry, std::string_view line_end,
+                      const DocumentOptions& options, Document& document) {
+  static const RE2 kTranslation(
+      R"re(msgstr\s*(?:\[\s*\d+\s*\])?[ \t]*((?:\s*"(?:[^"\\\n]|\\.)*")+))re");
+  const PoMessage& message = entry.message;
+  const size_t forms = message.translations.size();
+  const size_t slots_before = document.slots.size();
+  std::string_view rest = TextFrom(PoLine::kTranslation, entry);
+  for (size_t i = 0; i < forms; ++i) {
+    std::string_view strings;
+    if (!RE2::FindAndConsume(&rest, kTranslation, &strings))
+      return Invalid(
+          "each msgstr must start a line; write it anew with msgcat");
+    const std::string& old = message.translations[i];
+    if (!old.empty() && !message.is_fuzzy && !options.replace_translated)
+      continue;
+    const bool is_singular = message.plural.empty() || (i == 0 && forms > 1);
+    const size_t begin = OffsetOf(strings, document.text);
+    document.slots.push_back({begin, begin + strings.size(),
+                              is_singular ? message.singular : message.plural,
+                              Quoted});
+    if (!old.empty() && !options.replace_translated)
+      KeepDraft(old, entry, line_end, document);
+  }
+  ++(document.slots.size() == slots_before ? document.kept : document.to_do);
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-// Gettext's library reads the catalogue, but would write it with other line
-// breaks. So each msgstr is replaced where it stands.
 absl::Status FindPoSlots(Document& document, const DocumentOptions& options) {
-  static const RE2 kTranslation(
-      R"re((?m)^[ \t]*msgstr(?:\[(\d+)\])?[ \t]*((?:\s*"(?:[^"\\\n]|\\.)*")+))re");
-  TD_ASSIGN_OR_RETURN(const std::vector<PoMessage> messages,
-                      ReadPoMessages(document.text));
-  std::string_view rest = document.text;
-  std::string_view form;
-  std::string_view strings;
-  for (const PoMessage& message : messages) {
-    for (int i = 0; i < message.forms; ++i) {
-      if (!RE2::FindAndConsume(&rest, kTranslation, &form, &strings))
-        return Invalid(
-            "each msgstr must start a line; write it anew with msgcat");
-      if (message.singular.empty() ||
-          (message.is_translated && options.keep_translated))
-        continue;
-      if (message.is_translated && i == 0) ++document.replaced;
-      const bool is_singular =
-          message.plural.empty() || (i == 0 && message.forms > 1);
-      const size_t begin = OffsetOf(strings, document.text);
-      document.slots.push_back({begin, begin + strings.size(),
-                                is_singular ? message.singular : message.plural,
-                                Quoted});
-    }
+  TD_ASSIGN_OR_RETURN(const PoFile file, SplitPo(document.text));
+  for (const PoEntry& entry : file.entries) {
+    if (entry.message.singular.empty() || entry.message.is_obsolete) continue;
+    TD_RETURN_IF_ERROR(AddEntry(entry, file.line_end, options, document));
   }
-  return absl::OkStatus();
+  return CheckLanguage(LanguageOf(file.Header()), '_', options, document);
 }
 
 }  // namespace tokendrop

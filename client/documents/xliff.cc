@@ -1,10 +1,8 @@
-#include <algorithm>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "client/documents/formats.h"
-#include "core/text/markup.h"
+#include "client/documents/xliff_file.h"
 #include "core/text/tokens.h"
 #include "core/unicode.h"
 
@@ -13,61 +11,43 @@ namespace {
 
 using Replacements = std::vector<std::pair<std::string, std::string>>;
 
-std::string_view LocalName(const Tag& tag) {
-  return std::string_view(tag.name).substr(tag.name.find(':') + 1);
-}
-
 class XliffReader {
  public:
   XliffReader(Document& document, const DocumentOptions& options,
-              std::vector<Tag> tags)
-      : document_(&document),
-        text_(document.text),
-        options_(&options),
-        tags_(std::move(tags)) {}
+              XliffFile file)
+      : document_(&document), options_(&options), file_(std::move(file)) {}
 
   absl::Status Run() {
-    const auto root = std::ranges::find_if(
-        tags_, [](const Tag& tag) { return !tag.name.empty(); });
-    if (root == tags_.end() || LocalName(*root) != "xliff")
-      return Invalid("it is not XLIFF, whose root is <xliff>");
-    const bool is_second =
-        AttributeOf(root->In(text_), "version").starts_with('2');
-    for (size_t i = 0; i < tags_.size(); ++i) {
-      const Tag& tag = tags_[i];
-      if (tag.kind != Tag::kOpen) continue;
-      if (LocalName(tag) == (is_second ? "xliff" : "file"))
-        TD_RETURN_IF_ERROR(NameLanguage(tag, is_second));
-      const bool is_skipped = AttributeOf(tag.In(text_), "translate") == "no";
-      const bool is_unit =
-          LocalName(tag) == (is_second ? "segment" : "trans-unit");
-      if (is_unit && !is_skipped) AddUnit(i);
-      if (is_unit || is_skipped) i = tag.partner;
+    const bool is_second = file_.is_version_2();
+    for (size_t i = 0; i < file_.tags().size(); ++i) {
+      if (tag(i).kind != Tag::kOpen) continue;
+      if (file_.Name(i) == (is_second ? "xliff" : "file"))
+        TD_RETURN_IF_ERROR(NameLanguage(i));
+      const bool is_skipped = file_.Attribute(i, "translate") == "no";
+      const bool is_pair =
+          file_.Name(i) == (is_second ? "segment" : "trans-unit");
+      if (is_pair && !is_skipped) AddPair(i);
+      if (is_pair || is_skipped) i = file_.Last(i);
     }
+    for (const std::string_view label : languages_)
+      TD_RETURN_IF_ERROR(CheckLanguage(label, '-', *options_, *document_));
     return absl::OkStatus();
   }
 
  private:
-  size_t Last(size_t i) const {
-    return tags_[i].kind == Tag::kOpen ? tags_[i].partner : i;
-  }
-
-  std::string_view Content(size_t i) const {
-    return tags_[i].kind == Tag::kOpen
-               ? text_.substr(tags_[i].end, tags_[Last(i)].begin - tags_[i].end)
-               : "";
-  }
+  const Tag& tag(size_t i) const { return file_.tags()[i]; }
 
   // Version 2 demands the language of a file that has targets.
-  absl::Status NameLanguage(const Tag& tag, bool is_second) {
-    const char* name = is_second ? "trgLang" : "target-language";
-    if (AttributeOf(tag.In(text_), name).data() != nullptr)
-      return absl::OkStatus();
-    if (!options_->target_language.empty()) {
-      document_->Set(
-          text_.substr(tag.end - 1, 0),
-          absl::StrCat(" ", name, "=\"", options_->target_language, "\""));
-    } else if (is_second) {
+  absl::Status NameLanguage(size_t element) {
+    const char* name = file_.is_version_2() ? "trgLang" : "target-language";
+    if (const std::string_view label = file_.Attribute(element, name);
+        label.data() != nullptr) {
+      languages_.push_back(label);
+    } else if (const std::string target = LanguageLabel(*options_, '-');
+               !target.empty()) {
+      document_->Set(file_.text().substr(tag(element).end - 1, 0),
+                     absl::StrCat(" ", name, "=\"", target, "\""));
+    } else if (file_.is_version_2()) {
       return Invalid(
           "it names no target language, and nor does the system; give "
           "--target-lang");
@@ -77,67 +57,88 @@ class XliffReader {
 
   // The content of a <source>, in which the original file's codes are hidden.
   std::string Hide(size_t source, Replacements& hidden) const {
+    const std::string_view all = file_.text();
     std::string text;
-    size_t at = tags_[source].end;
-    for (size_t i = source + 1; i < Last(source); ++i) {
-      const Tag& tag = tags_[i];
-      const bool is_protected =
-          AttributeOf(tag.In(text_), "mtype") == "protected";
-      if (tag.kind == Tag::kClose ||
-          (!IsListed(LocalName(tag), "ph x bpt ept it ut") && !is_protected))
+    size_t at = tag(source).end;
+    for (size_t i = source + 1; i < file_.Last(source); ++i) {
+      const std::string_view name = file_.Name(i);
+      const bool is_protected = file_.Attribute(i, "mtype") == "protected";
+      if (tag(i).kind == Tag::kClose ||
+          (!IsListed(name, "ph x bpt ept it ut") && !is_protected))
         continue;
       const bool shows_text =
-          AttributeOf(tag.In(text_), "equiv-text").data() != nullptr ||
-          AttributeOf(tag.In(text_), "equiv").data() != nullptr ||
-          !Content(i).empty();
+          file_.Attribute(i, "equiv-text").data() != nullptr ||
+          file_.Attribute(i, "equiv").data() != nullptr ||
+          !file_.Content(i).empty();
       const bool is_word =
-          is_protected || (IsListed(LocalName(tag), "ph x") && shows_text &&
-                           !Content(i).starts_with("&lt;"));
-      const size_t end = tags_[Last(i)].end;
+          is_protected || (IsListed(name, "ph x") && shows_text &&
+                           !file_.Content(i).starts_with("&lt;"));
       hidden.emplace_back(is_word
                               ? absl::StrCat("<code>", hidden.size(), "</code>")
                               : absl::StrCat("<code", hidden.size(), "/>"),
-                          text_.substr(tag.begin, end - tag.begin));
-      absl::StrAppend(&text, text_.substr(at, tag.begin - at),
+                          file_.Whole(i));
+      absl::StrAppend(&text, all.substr(at, tag(i).begin - at),
                       hidden.back().first);
-      at = end;
-      i = Last(i);
+      i = file_.Last(i);
+      at = tag(i).end;
     }
-    return text.append(text_.substr(at, tags_[Last(source)].begin - at));
+    return text.append(all.substr(at, tag(file_.Last(source)).begin - at));
   }
 
-  void AddUnit(size_t unit) {
-    size_t source = Tag::kNone;
-    size_t target = Tag::kNone;
-    size_t after = 0;  // Where a new target goes.
-    for (size_t i = unit + 1; i < tags_[unit].partner; i = Last(i) + 1) {
-      const std::string_view name = LocalName(tags_[i]);
-      if (name == "source") source = i;
-      if (name == "target") target = i;
-      if (name == "source" || name == "seg-source") after = tags_[Last(i)].end;
+  // Nobody has reviewed what the model writes, whatever was there before.
+  void MarkAsUnreviewed(size_t pair) {
+    if (file_.Attribute(pair, "approved") == "yes")
+      document_->Set(file_.Attribute(pair, "approved"), "no");
+    if (!file_.is_version_2() || file_.Attribute(pair, "state").empty()) return;
+    document_->Set(file_.Attribute(pair, "state"), "translated");
+    if (!file_.Attribute(pair, "subState").empty())
+      document_->Set(file_.Attribute(pair, "subState"), "tokendrop:machine");
+  }
+
+  // What goes before the translation that takes the place of `target`'s.
+  std::string Reopen(size_t target, size_t source) const {
+    std::string open(tag(target).In(file_.text()));
+    for (const auto& [name, value] :
+         {std::pair("state", "needs-review-translation"),
+          {"state-qualifier", "mt-suggestion"}}) {
+      if (const std::string_view old = AttributeOf(open, name); !old.empty())
+        open.replace(OffsetOf(old, open), old.size(), value);
     }
-    if (source == Tag::kNone || IsBlank(Content(source))) return;
-    std::string name = tags_[source].name;
-    name.replace(name.size() - LocalName(tags_[source]).size(),
-                 std::string::npos, "target");
-    const size_t indent =
-        text_.find_last_not_of(" \t\r\n", tags_[source].begin - 1) + 1;
-    std::string open = absl::StrCat(
-        text_.substr(indent, tags_[source].begin - indent), "<", name, ">");
-    Document::Slot slot{.begin = after, .end = after};
-    if (target != Tag::kNone) {
-      open = tags_[target].In(text_);
-      const std::string_view state = AttributeOf(open, "state");
-      const bool is_new = state == "new" || state == "needs-translation";
-      if (!is_new && !IsBlank(Content(target))) {
-        if (options_->keep_translated) return;
-        ++document_->replaced;
-      }
-      if (!state.empty())
-        open.replace(OffsetOf(state, open), state.size(),
-                     "needs-review-translation");
-      if (tags_[target].kind == Tag::kEmpty) open.erase(open.size() - 2, 1);
-      slot = {.begin = tags_[target].begin, .end = tags_[Last(target)].end};
+    if (tag(target).kind == Tag::kEmpty) open.erase(open.size() - 2, 1);
+    // A person may have written a target whose state says otherwise.
+    const std::string_view draft = TrimBlank(file_.Content(target));
+    if (options_->replace_translated || draft.empty() ||
+        draft == TrimBlank(file_.Content(source)))
+      return open;
+    return absl::StrCat(EarlierVersionComment(draft), file_.Indent(target),
+                        open);
+  }
+
+  // For a <trans-unit> or a <segment>.
+  void AddPair(size_t pair) {
+    const size_t source = file_.Child(pair, "source");
+    if (source == XliffFile::kNone || IsBlank(file_.Content(source))) return;
+    if (file_.IsTranslated(pair) && !options_->replace_translated) {
+      ++document_->kept;
+      return;
+    }
+    ++document_->to_do;
+    MarkAsUnreviewed(pair);
+    std::string name = tag(source).name;
+    name.replace(name.size() - file_.Name(source).size(), std::string::npos,
+                 "target");
+    Document::Slot slot;
+    std::string open;
+    if (const size_t target = file_.Child(pair, "target");
+        target != XliffFile::kNone) {
+      open = Reopen(target, source);
+      name = tag(target).name;
+      slot = {.begin = tag(target).begin, .end = tag(file_.Last(target)).end};
+    } else {
+      const size_t segmented = file_.Child(pair, "seg-source");
+      const size_t before = segmented == XliffFile::kNone ? source : segmented;
+      open = absl::StrCat(file_.Indent(source), "<", name, ">");
+      slot.begin = slot.end = tag(file_.Last(before)).end;
     }
     Replacements hidden;
     slot.source = Hide(source, hidden);
@@ -149,9 +150,9 @@ class XliffReader {
   }
 
   Document* document_;
-  std::string_view text_;
   const DocumentOptions* options_;
-  std::vector<Tag> tags_;
+  XliffFile file_;
+  std::vector<std::string_view> languages_;  // That the file names as targets.
 };
 
 }  // namespace
@@ -159,9 +160,8 @@ class XliffReader {
 absl::Status FindXliffSlots(Document& document,
                             const DocumentOptions& options) {
   document.markup = Markup::kXml;
-  TD_ASSIGN_OR_RETURN(std::vector<Tag> tags,
-                      FindTags(document.text, Markup::kXml));
-  return XliffReader(document, options, std::move(tags)).Run();
+  TD_ASSIGN_OR_RETURN(XliffFile file, XliffFile::Parse(document.text));
+  return XliffReader(document, options, std::move(file)).Run();
 }
 
 }  // namespace tokendrop

@@ -103,11 +103,13 @@ std::string LanguageOf(po_file_t catalogue) {
   return std::string(absl::StripAsciiWhitespace(value.get()));
 }
 
+absl::Status HasNoCharacter(std::string_view source) {
+  return Invalid("the message '", Printable(source),
+                 "' has an escape that is no Unicode character");
+}
+
 absl::Status AddRow(const char* source, const char* target, Columns& table) {
-  if (!IsUtf8(source) || !IsUtf8(target)) {
-    return Invalid("the message '", Printable(source),
-                   "' has an escape that is no Unicode character");
-  }
+  if (!IsUtf8(source) || !IsUtf8(target)) return HasNoCharacter(source);
   ++table.rows;
   table.Set(0, TrimBlank(source));
   table.Set(1, TrimBlank(target));
@@ -153,15 +155,21 @@ absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text) {
   TD_ASSIGN_OR_RETURN(const Catalogue catalogue, Parse(std::move(text)));
   std::vector<PoMessage> messages;
   for (po_message_t message : MessagesOf(catalogue)) {
-    if (po_message_is_obsolete(message) != 0) continue;
-    const char* plural = po_message_msgid_plural(message);
     PoMessage& entry = messages.emplace_back(
         PoMessage{.singular = po_message_msgid(message),
-                  .plural = plural == nullptr ? "" : plural,
-                  .is_translated = *po_message_msgstr(message) != '\0' &&
-                                   po_message_is_fuzzy(message) == 0});
-    while (po_message_msgstr_plural(message, entry.forms) != nullptr)
-      ++entry.forms;
+                  .translations = {po_message_msgstr(message)},
+                  .is_fuzzy = po_message_is_fuzzy(message) != 0,
+                  .is_obsolete = po_message_is_obsolete(message) != 0});
+    if (const char* context = po_message_msgctxt(message))
+      entry.context = context;
+    if (const char* plural = po_message_msgid_plural(message))
+      entry.plural = plural;
+    while (const char* form = po_message_msgstr_plural(
+               message, static_cast<int>(entry.translations.size())))
+      entry.translations.emplace_back(form);
+    if (!IsUtf8(entry.singular) || !IsUtf8(entry.plural) ||
+        !std::ranges::all_of(entry.translations, IsUtf8))
+      return HasNoCharacter(entry.singular);
   }
   return messages;
 }

@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_CORE_INPUT_PO_TABLE_H_
 #define TOKENDROP_CORE_INPUT_PO_TABLE_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,13 +17,17 @@ namespace tokendrop {
 absl::StatusOr<Columns> ReadPo(LineReader& reader);
 
 struct PoMessage {
-  std::string singular;  // Empty for the header.
+  std::optional<std::string> context;
+  std::string singular;
   std::string plural;
-  int forms = 1;  // How many msgstr it has.
-  bool is_translated = false;
+  std::vector<std::string> translations;  // One for each msgstr.
+  bool is_fuzzy = false;
+  bool is_obsolete = false;
+
+  bool IsHeader() const { return singular.empty() && !context; }
 };
 
-// The messages of a catalogue in UTF-8, in order, but for obsolete ones.
+// The messages of a catalogue in UTF-8, in order.
 absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text);
 
 }  // namespace tokendrop

@@ -1,0 +1,37 @@
+#ifndef TOKENDROP_CLIENT_DOCUMENTS_EXISTING_OUTPUT_H_
+#define TOKENDROP_CLIENT_DOCUMENTS_EXISTING_OUTPUT_H_
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/documents/document.h"
+
+namespace tokendrop {
+
+// The catalogue that a translation is about to be written over, if any.
+class ExistingOutput {
+ public:
+  // `format` is that of `input`. A catalogue with translations is refused as
+  // the output of any other format, unless `replace_translated`.
+  static absl::StatusOr<ExistingOutput> Open(const std::string& path,
+                                             const std::string& input,
+                                             InputFormat format,
+                                             bool replace_translated);
+
+  // Null if there is nothing to merge: no catalogue, or the input itself.
+  LineReader* reader() { return reader_ ? &*reader_ : nullptr; }
+
+  // Fails if someone has saved the catalogue since Open.
+  absl::Status CheckUnchanged() const;
+
+ private:
+  std::string path_;  // Empty if there is no catalogue.
+  std::filesystem::file_time_type saved_;
+  std::optional<LineReader> reader_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_CLIENT_DOCUMENTS_EXISTING_OUTPUT_H_
