@@ -22,9 +22,11 @@ from bench.training import (
 
 def ours(command: list[str], run: Path) -> list[Step]:
     """At a rate too small to change a weight, so that the losses can be compared."""
-    shutil.rmtree(run, ignore_errors=True)
+    adapter = run.with_name("adapter")
+    for folder in (run, adapter):
+        shutil.rmtree(folder, ignore_errors=True)
     flags = [f"--max-steps={STEPS}", "--learning-rate=1e-15", "--log-every=1"]
-    output_of(*command, *flags, f"--output={run}")
+    output_of(*command, *flags, f"--work-dir={run}", f"--output={adapter}")
     batches = output_of(BIN / "print-batches", run, "harden", str(STEPS))
     (run / "batches").write_text(batches)
     return logged_steps(run, token_counts(batches))

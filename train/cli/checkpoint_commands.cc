@@ -4,11 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "core/os/file_claims.h"
 #include "core/os/files.h"
+#include "core/os/output_folder.h"
 #include "core/os/progress.h"
 #include "model/checkpoint/average.h"
 #include "model/huggingface/family.h"
 #include "model/open.h"
+#include "train/run/run_files.h"
 #include "train/run/training_state.h"
 
 namespace tokendrop {
@@ -26,29 +29,36 @@ void AddOutputFlag(CLI::App& app, Flags& flags) {
       ->required();
 }
 
+absl::StatusOr<OutputFolder> CreateOutput(const std::string& path) {
+  TD_RETURN_IF_ERROR(ClaimOutputFolder({"--output", path, ResultFiles()}));
+  TD_ASSIGN_OR_RETURN(OutputFolder output, OutputFolder::Create(path));
+  TD_RETURN_IF_ERROR(
+      CheckHoldsNone(path, {kConfigFile, kWeightsFile, kTrainingStateFile}));
+  return output;
+}
+
 absl::Status Average(const Flags& flags) {
-  for (const char* name : {kConfigFile, kWeightsFile, kTrainingStateFile}) {
-    if (!PathExists(JoinPath(flags.output, name))) continue;
-    return Invalid(flags.output, " already holds ", name,
-                   "; use another --output, so that nothing is lost");
-  }
+  TD_ASSIGN_OR_RETURN(OutputFolder output, CreateOutput(flags.output));
   TD_ASSIGN_OR_RETURN(
       const Checkpoint mean,
       AverageCheckpoints(flags.checkpoints, [](const std::string& folder) {
         return LoadCheckpoint(folder);
       }));
-  TD_RETURN_IF_ERROR(SaveCheckpoint(mean, flags.output));
+  TD_RETURN_IF_ERROR(About(flags.output, SaveCheckpoint(mean, output.draft())));
+  TD_RETURN_IF_ERROR(output.Commit());
   return WriteFile("-",
                    absl::StrCat(flags.output, ": the mean of ",
                                 flags.checkpoints.size(), " checkpoints\n"));
 }
 
 absl::Status Export(const Flags& flags) {
+  TD_ASSIGN_OR_RETURN(OutputFolder output, CreateOutput(flags.output));
   TD_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
                       LoadCheckpoint(flags.checkpoints[0], flags.adapter));
   const Family& family = FamilyOf(checkpoint.info.config);
   TD_ASSIGN_OR_RETURN(const FolderFiles files, family.files(checkpoint));
-  TD_RETURN_IF_ERROR(WriteNewFiles(files, flags.output));
+  TD_RETURN_IF_ERROR(About(flags.output, WriteNewFiles(files, output.draft())));
+  TD_RETURN_IF_ERROR(output.Commit());
   if (family.name == "Marian" && checkpoint.info.config.start_token >= 0) {
     Warn(
         "this model's decoder starts from a token whose embedding is not zero; "

@@ -7,11 +7,13 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "core/os/file_claims.h"
 #include "core/os/files.h"
 #include "train/cli/data_flags.h"
 #include "train/cli/recipe_flags.h"
 #include "train/cli/run_flags.h"
 #include "train/cli/stop_signals.h"
+#include "train/harden/folders.h"
 #include "train/harden/harden.h"
 
 namespace tokendrop {
@@ -35,6 +37,11 @@ struct Flags {
 
 absl::Status Run(Flags& flags, const CLI::App& app) {
   TD_ASSIGN_OR_RETURN(RunOptions run, Place(flags.run, *Ranks::Alone()));
+  TD_RETURN_IF_ERROR(
+      ClaimOutputFolder({"--work-dir", flags.options.WorkFolderFor(run.output),
+                         HardeningFiles()}));
+  TD_RETURN_IF_ERROR(
+      ClaimOutputFolder({"--output", run.output, HardeningFiles()}));
   TD_RETURN_IF_ERROR(flags.read_noise());
   Recipe& recipe = flags.recipe;
   TD_ASSIGN_OR_RETURN(recipe.init,
@@ -85,6 +92,12 @@ Action DefineHarden(CLI::App& app) {
       ->check(CLI::PositiveNumber)
       ->excludes(minutes);
   AddRunFlags(app, flags->run);
+  app.get_option("--output")
+      ->description("Folder for the finished adapter, with none of the text");
+  RefuseEmpty(app.add_option("--work-dir", flags->options.work_folder,
+                             "Folder for the labels, the training state and "
+                             "the log; default: --output with .work added"))
+      ->type_name("DIR");
   LossOptions& loss = flags->recipe.learner.loss;
   app.add_option("--prediction-weight", loss.prediction_weight,
                  "Weight of matching the predictions for the clean line")

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "core/os/file_claims.h"
 #include "core/os/files.h"
+#include "core/os/output_folder.h"
 #include "model/choose_device.h"
 #include "train/cli/checkpoint_commands.h"
 #include "train/cli/data_flags.h"
@@ -17,6 +19,7 @@
 #include "train/cli/stop_signals.h"
 #include "train/ranks/own_cards.h"
 #include "train/run/kept_checkpoints.h"
+#include "train/run/run_files.h"
 #include "train/run/trainer.h"
 
 namespace tokendrop {
@@ -65,6 +68,8 @@ absl::Status CheckGpus(Device device, Ranks& ranks) {
 absl::Status Run(const Flags& flags, Ranks& ranks) {
   absl::StatusOr<RunOptions> run = Place(flags.run, ranks);
   TD_RETURN_IF_ERROR(ranks.Agree(run.status()));
+  TD_RETURN_IF_ERROR(
+      ranks.Agree(ClaimOutputFolder({"--output", run->output, RunFiles()})));
   TD_RETURN_IF_ERROR(CheckAlike(run->placement, ranks));
   TD_RETURN_IF_ERROR(CheckGpus(run->placement.device, ranks));
   const absl::StatusOr<Recipe> recipe = flags.make_recipe();
@@ -81,6 +86,9 @@ absl::Status Run(const Flags& flags, Ranks& ranks) {
   TD_ASSIGN_OR_RETURN(const TrainingResult result,
                       Train(*recipe, *std::move(data), *run));
   if (!ranks.leads()) return absl::OkStatus();
+  // People pass an adapter's folder on, and this cache spells out the text.
+  if (recipe->adapter.rank > 0 && !recipe->merge)
+    TD_RETURN_IF_ERROR(Erase(JoinPath(run->output, kCorpusFile)));
   const auto print = [](const std::string& folder, const Validation& found) {
     std::cout << absl::StrFormat(
         "%s: %d steps, validation perplexity %.2f, greedy BLEU %.2f\n", folder,

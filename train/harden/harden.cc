@@ -14,10 +14,11 @@
 #include "core/sha256.h"
 #include "core/unicode.h"
 #include "model/checkpoint/directions.h"
+#include "train/data/repairer.h"
+#include "train/harden/folders.h"
 #include "train/harden/held_out.h"
 #include "train/harden/labels.h"
 #include "train/harden/record.h"
-#include "train/run/run_start.h"
 
 namespace tokendrop {
 namespace {
@@ -80,12 +81,16 @@ class Hardening {
             RunOptions run)
       : recipe_(std::move(recipe)),
         data_(std::move(data)),
-        options_(options),
+        options_(std::move(options)),
         run_(std::move(run)),
+        folders_(run_.output, options_.WorkFolderFor(run_.output),
+                 /*work_follows_output=*/options_.work_folder.empty()),
         decoding_{{data_.source_language, data_.target_language},
                   run_.placement.device,
                   run_.threads},
-        has_references_(!data_.validation.targets.empty()) {}
+        has_references_(!data_.validation.targets.empty()) {
+    run_.output = folders_.work();
+  }
 
   absl::StatusOr<std::string> Run() {
     TD_RETURN_IF_ERROR(Prepare());
@@ -102,6 +107,7 @@ class Hardening {
     TD_RETURN_IF_ERROR(status);
     if (record_.after.size() != kWatchedNoise.size())
       return Invalid(path(), " is damaged");
+    TD_RETURN_IF_ERROR(folders_.Publish(record_));
     return absl::StrCat(
         "Greedy BLEU on ", record_.targets.size(), " held-out lines, against ",
         has_references_ ? "their references"
@@ -116,7 +122,7 @@ class Hardening {
   absl::Duration Spent() const {
     return earlier_ + (absl::Now() - options_.start);
   }
-  std::string path() const { return JoinPath(run_.output, kHardeningFile); }
+  std::string path() const { return folders_.record_path(); }
 
   absl::Status Save() {
     record_.seconds = absl::ToDoubleSeconds(Spent());
@@ -125,9 +131,12 @@ class Hardening {
 
   // All that comes before training.
   absl::Status Prepare() {
-    TD_RETURN_IF_ERROR(MakeFolder(run_.output));
-    TD_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(run_.output));
-    TD_RETURN_IF_ERROR(OpenRecord());
+    record_.job_hash = JobHash();
+    TD_ASSIGN_OR_RETURN(const Descriptor lock, folders_.Open(record_.job_hash));
+    if (PathExists(path())) {
+      TD_ASSIGN_OR_RETURN(record_, LoadRecord(path()));
+      earlier_ = absl::Seconds(record_.seconds);
+    }
     if (record_.before.empty()) TD_RETURN_IF_ERROR(ScoreBefore());
     if (record_.before.size() != kWatchedNoise.size() ||
         record_.targets.size() != data_.validation.sources.size())
@@ -153,28 +162,6 @@ class Hardening {
       }
     }
     return hash.Finish();
-  }
-
-  absl::Status OpenRecord() {
-    record_.job_hash = JobHash();
-    if (!PathExists(path())) {
-      for (const char* name : {kTrainingStateFile, kLabelsFile}) {
-        if (!PathExists(JoinPath(run_.output, name))) continue;
-        return Invalid(run_.output, " holds ", name, " but no ", kHardeningFile,
-                       "; use another --output, so that nothing is lost");
-      }
-      return CheckHoldsNoModel(run_.output);
-    }
-    TD_ASSIGN_OR_RETURN(HardeningRecord saved, LoadRecord(path()));
-    if (saved.job_hash != record_.job_hash) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          "cannot resume the hardening in ", run_.output,
-          ": the model, its direction, the text, --held-out or --seed differs. "
-          "Repeat its command, or use another --output"));
-    }
-    record_ = std::move(saved);
-    earlier_ = absl::Seconds(record_.seconds);
-    return absl::OkStatus();
   }
 
   absl::Status ScoreBefore() {
@@ -239,7 +226,8 @@ class Hardening {
   Recipe recipe_;
   TrainingData data_;
   HardeningOptions options_;
-  RunOptions run_;
+  RunOptions run_;  // Its output is the work folder.
+  HardeningFolders folders_;
   Decoding decoding_;
   bool has_references_;
   HardeningRecord record_;
@@ -247,6 +235,10 @@ class Hardening {
 };
 
 }  // namespace
+
+std::string HardeningOptions::WorkFolderFor(const std::string& output) const {
+  return work_folder.empty() ? WorkFolderBeside(output) : work_folder;
+}
 
 Recipe HardeningRecipe() {
   return {

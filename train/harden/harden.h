@@ -19,10 +19,17 @@ struct HardeningOptions {
   absl::Time start;
 
   int held_out = 150;  // The most lines that are watched.
+
+  // For the labels and the training state. Empty is one beside the output.
+  std::string work_folder;
+
+  std::string WorkFolderFor(const std::string& output) const;
 };
 
 // Teaches an adapter to translate noisy text as `recipe.init` translates the
-// clean text, or resumes that, and gives the table of before and after.
+// clean text, or resumes that, and gives the table of before and after. The
+// run's output folder gets the result once it is finished, and none of the
+// text.
 //
 // The targets of either part of `data` may be empty, and the model's own
 // translations then stand in. Without validation sources, some of the others

@@ -14,16 +14,27 @@ void VisitFields(Record& record, Visit visit) {
   visit("labelled", record.labelled);
   visit("bleu_before", record.before);
   visit("bleu_after", record.after);
-  visit("held_out_targets", record.targets);
+}
+
+Json SummaryOf(const HardeningRecord& record) {
+  Json json = {{"format_version", kHardeningFormatVersion}};
+  VisitFields(record, [&](const char* key, auto& value) { json[key] = value; });
+  return json;
 }
 
 }  // namespace
 
 absl::Status SaveRecord(const HardeningRecord& record,
                         const std::string& path) {
-  Json json = {{"format_version", kHardeningFormatVersion}};
-  VisitFields(record, [&](const char* key, auto& value) { json[key] = value; });
+  Json json = SummaryOf(record);
+  json["published"] = record.published;
+  json["held_out_targets"] = record.targets;
   return WriteFile(path, DumpJson(json, 2) + "\n");
+}
+
+absl::Status SaveSummary(const HardeningRecord& record,
+                         const std::string& path) {
+  return WriteFile(path, DumpJson(SummaryOf(record), 2) + "\n");
 }
 
 absl::StatusOr<HardeningRecord> LoadRecord(const std::string& path) {
@@ -35,6 +46,9 @@ absl::StatusOr<HardeningRecord> LoadRecord(const std::string& path) {
   JsonFields fields(json);
   VisitFields(record,
               [&](const char* key, auto& value) { fields.Read(key, value); });
+  fields.Read("format_version", record.version);
+  record.published = fields.ReadOr("published", false);
+  record.targets = fields.ReadOr("held_out_targets", record.targets);
   TD_RETURN_IF_ERROR(About(path, fields.status()));
   return record;
 }

@@ -1,6 +1,7 @@
 tokendrop_library(tokendrop_train
   SOURCES
-    event_file.cc kept_checkpoints.cc recipe.cc run_folder.cc run_start.cc
-    snapshot.cc trainer.cc training_log.cc training_state.cc validation.cc
+    event_file.cc kept_checkpoints.cc recipe.cc run_files.cc run_folder.cc
+    run_start.cc snapshot.cc trainer.cc training_log.cc training_state.cc
+    validation.cc
   PUBLIC tokendrop_learner tokendrop_model
   PRIVATE absl::crc32c tokendrop_metrics)

@@ -1,45 +1,19 @@
 #include "train/run/kept_checkpoints.h"
 
-#include <filesystem>
 #include <functional>
 #include <map>
-#include <system_error>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "core/os/files.h"
+#include "core/os/output_folder.h"
 #include "core/status.h"
 
 namespace tokendrop {
 namespace {
 
-namespace fs = std::filesystem;
-
-// A folder is built and taken apart under this name, and only renamed into and
-// out of sight.
-constexpr const char* kScratchFolder = ".partial";
-
 std::string NameOf(int64_t step) { return absl::StrFormat("step-%09d", step); }
-
-absl::Status Failure(std::string_view action, const std::string& path,
-                     std::error_code error) {
-  if (!error) return absl::OkStatus();
-  return absl::InternalError(
-      absl::StrCat("cannot ", action, " ", path, ": ", error.message()));
-}
-
-absl::Status Erase(const std::string& path) {
-  std::error_code error;
-  fs::remove_all(path, error);
-  return Failure("delete", path, error);
-}
-
-absl::Status Rename(const std::string& from, const std::string& to) {
-  std::error_code error;
-  fs::rename(from, to, error);
-  return Failure("rename", from, error);
-}
 
 absl::Status SaveWhole(const Snapshot& snapshot, const std::string& parent,
                        const std::string& name) {
@@ -64,16 +38,13 @@ absl::Status KeepAsRecent(const Snapshot& snapshot, const std::string& run,
   TD_RETURN_IF_ERROR(SaveWhole(snapshot, parent, NameOf(snapshot.step)));
 
   std::map<int64_t, std::string, std::greater<>> saved;
-  std::error_code error;
-  for (const auto& entry : fs::directory_iterator(parent, error)) {
-    const std::string name = entry.path().filename();
+  for (const std::string& name : NamesIn(parent)) {
     int64_t number = 0;
     if (absl::SimpleAtoi(absl::StripPrefix(name, "step-"), &number) &&
         name == NameOf(number)) {
-      saved[number] = entry.path();
+      saved[number] = JoinPath(parent, name);
     }
   }
-  TD_RETURN_IF_ERROR(Failure("list", parent, error));
   const std::string scratch = JoinPath(parent, kScratchFolder);
   for (const auto& [number, folder] : saved) {
     // A later step is not this state's, which someone has put back.

@@ -14,6 +14,10 @@ namespace tokendrop {
 inline constexpr const char* kBestFolder = "best";
 inline constexpr const char* kRecentFolder = "checkpoints";
 
+// A folder is built and taken apart under this name, and only renamed into and
+// out of sight.
+inline constexpr const char* kScratchFolder = ".partial";
+
 absl::Status KeepAsBest(const Snapshot& snapshot, const std::string& run);
 
 // Saves checkpoints/step-N, and deletes all earlier ones but the last `count`

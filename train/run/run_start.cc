@@ -12,6 +12,7 @@
 #include "model/checkpoint/checkpoint.h"
 #include "model/checkpoint/directions.h"
 #include "train/run/kept_checkpoints.h"
+#include "train/run/run_files.h"
 
 namespace tokendrop {
 namespace {
@@ -145,11 +146,21 @@ Encoding EncodingOf(const Recipe& recipe, const TrainingState& state) {
           .text_hash = state.data_hash};
 }
 
+absl::Status CheckHoldsNoModel(const std::string& folder) {
+  for (const char* name : {kConfigFile, kWeightsFile, kAdapterConfigFile,
+                           kAdapterWeightsFile, kBestFolder, kRecentFolder}) {
+    if (!PathExists(JoinPath(folder, name))) continue;
+    return absl::FailedPreconditionError(absl::StrCat(
+        folder, " holds ", name, " but no ", kTrainingStateFile,
+        " to resume from; use another --output, so that nothing is lost"));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
                                const std::string& data_hash,
                                const Direction& direction,
                                const std::string& folder, int threads) {
-  TD_RETURN_IF_ERROR(CheckHoldsNoModel(folder));
   TD_ASSIGN_OR_RETURN(CheckpointInfo info, recipe.init
                                                ? recipe.init->checkpoint.info
                                                : NewModel(recipe, text));
@@ -184,31 +195,24 @@ absl::StatusOr<RunStart> Begin(const Recipe& recipe, const ParallelText& text,
 
 }  // namespace
 
-absl::Status CheckHoldsNoModel(const std::string& folder) {
-  for (const char* name : {kConfigFile, kWeightsFile, kAdapterConfigFile,
-                           kAdapterWeightsFile, kBestFolder, kRecentFolder}) {
-    if (!PathExists(JoinPath(folder, name))) continue;
-    return absl::FailedPreconditionError(absl::StrCat(
-        folder, " holds ", name, " but no ", kTrainingStateFile,
-        " to resume from; use another --output, so that nothing is lost"));
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
                                   const ParallelText& text,
                                   const Direction& direction,
                                   const std::string& folder, int threads) {
   const std::string data_hash = HashOf(text);
   const std::string path = JoinPath(folder, kTrainingStateFile);
-  if (!PathExists(path))
+  if (!PathExists(path)) {
+    TD_RETURN_IF_ERROR(CheckHoldsNoModel(folder));
+    TD_RETURN_IF_ERROR(CheckHoldsNoUsersFile(folder));
     return Begin(recipe, text, data_hash, direction, folder, threads);
+  }
 
   TD_ASSIGN_OR_RETURN(TrainingState state, LoadTrainingState(path));
   const absl::Status same = CheckSameRun(state, recipe, data_hash, folder);
   // A run that has saved nothing learnt, as when its batches did not fit in
   // memory, gives way to another.
   if (!same.ok() && state.step == 0) {
+    TD_RETURN_IF_ERROR(CheckHoldsNoModel(folder));
     state = {};
     return Begin(recipe, text, data_hash, direction, folder, threads);
   }

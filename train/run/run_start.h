@@ -11,19 +11,14 @@
 
 namespace tokendrop {
 
-inline constexpr const char* kCorpusFile = "corpus.bin";
-
 struct RunStart {
   TrainingState state;
   Corpus corpus;
 };
 
-// Refuses a folder in which a new run would replace a model.
-absl::Status CheckHoldsNoModel(const std::string& folder);
-
 // Resumes the run saved in `folder`, or begins one: learns its vocabulary, and
 // saves the encoded text and the state of step 0. Refuses a folder that holds
-// another run or a checkpoint with no training state, naming what differs.
+// another run, naming what differs, and one with a file that is no run's.
 // `direction` chooses the prompt of a model that has several.
 absl::StatusOr<RunStart> StartRun(const Recipe& recipe,
                                   const ParallelText& text,

@@ -3,12 +3,13 @@
 #include "absl/strings/str_split.h"
 #include "core/json_fields.h"
 #include "core/os/files.h"
+#include "train/run/run_files.h"
 
 namespace tokendrop {
 
 absl::StatusOr<TrainingLog> TrainingLog::Open(const std::string& folder,
                                               int64_t step) {
-  const std::string path = JoinPath(folder, "log.jsonl");
+  const std::string path = JoinPath(folder, kLogFile);
   const std::string old = ReadFile(path).value_or("");
   std::string kept;
   for (const std::string_view line : absl::StrSplit(old, '\n')) {

@@ -1,0 +1,165 @@
+#include "train/harden/folders.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "core/os/output_folder.h"
+#include "core/os/progress.h"
+#include "core/status.h"
+#include "train/harden/labels.h"
+#include "train/run/run_files.h"
+
+namespace tokendrop {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path FullPath(const std::string& folder) {
+  std::error_code error;
+  const fs::path full =
+      fs::weakly_canonical(fs::absolute(folder, error), error);
+  return full.has_filename() ? full : full.parent_path();
+}
+
+bool IsInside(const std::string& inner, const std::string& outer) {
+  return (FullPath(inner) / "")
+      .string()
+      .starts_with((FullPath(outer) / "").string());
+}
+
+// The files of a hardening that are there.
+std::vector<std::string> OwnNamesIn(const std::string& folder) {
+  return NamesIn(folder, HardeningFiles());
+}
+
+// Without a record, no file in the folder is ours.
+absl::StatusOr<std::optional<HardeningRecord>> RecordIn(
+    const std::string& folder) {
+  const std::string path = JoinPath(folder, kHardeningFile);
+  if (PathExists(path)) return LoadRecord(path);
+  TD_RETURN_IF_ERROR(CheckHoldsNone(folder, OwnNamesIn(folder)));
+  return std::nullopt;
+}
+
+absl::Status CheckSameJob(const HardeningRecord& record,
+                          const std::string& job_hash,
+                          const std::string& folder) {
+  if (record.job_hash == job_hash) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "cannot resume the hardening in ", folder,
+      ": the model, its direction, the text, --held-out or --seed differs. "
+      "Repeat its command, delete that folder, or use another --output"));
+}
+
+}  // namespace
+
+std::vector<std::string> HardeningFiles() {
+  std::vector<std::string> files = RunFiles();
+  files.insert(files.end(), {kLabelsFile, kHardeningFile});
+  return files;
+}
+
+std::string WorkFolderBeside(const std::string& output) {
+  fs::path path = fs::path(output).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  if (path.filename() == "." || path.filename() == "..")
+    path = FullPath(output);
+  return path.string() + ".work";
+}
+
+HardeningFolders::HardeningFolders(std::string output, std::string work,
+                                   bool work_follows_output)
+    : output_(std::move(output)),
+      work_(std::move(work)),
+      work_follows_output_(work_follows_output) {}
+
+absl::StatusOr<Descriptor> HardeningFolders::Open(
+    const std::string& job_hash) const {
+  if (IsInside(work_, output_) || IsInside(output_, work_)) {
+    return Invalid(
+        "--work-dir and --output must lie apart, as the work files hold the "
+        "text");
+  }
+  // It shows now, and not after the training, if the output cannot be written.
+  TD_RETURN_IF_ERROR(OutputFolder::Create(output_).status());
+  TD_ASSIGN_OR_RETURN(const auto result, RecordIn(output_));
+  if (result) {
+    TD_RETURN_IF_ERROR(CheckSameJob(*result, job_hash, output_));
+    if (result->version == 1) TD_RETURN_IF_ERROR(MoveWorkFilesOut(*result));
+    if (!PathExists(record_path())) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "the hardening in ", output_,
+          " cannot go on without its work files, ", "which are not in ", work_,
+          "; give their --work-dir, or use another --output"));
+    }
+  }
+  TD_RETURN_IF_ERROR(About("--work-dir", MakeFolder(work_)));
+  TD_ASSIGN_OR_RETURN(Descriptor lock, LockFolder(work_));
+  TD_ASSIGN_OR_RETURN(const auto run, RecordIn(work_));
+  if (run && run->published && !result && work_follows_output_) {
+    TD_RETURN_IF_ERROR(DropFinishedRun());
+  } else if (run) {
+    TD_RETURN_IF_ERROR(CheckSameJob(*run, job_hash, work_));
+  }
+  return lock;
+}
+
+// The record goes last, so that a kill leaves a folder that is still ours.
+absl::Status HardeningFolders::DropFinishedRun() const {
+  Note(absl::StrCat("starting anew, as ", output_,
+                    " no longer holds the result of ", work_));
+  for (const std::string& name : OwnNamesIn(work_)) {
+    if (name != kHardeningFile)
+      TD_RETURN_IF_ERROR(Erase(JoinPath(work_, name)));
+  }
+  return Erase(record_path());
+}
+
+// All is copied before anything is deleted, and the output's record changes
+// last. So after a kill this does the rest.
+absl::Status HardeningFolders::MoveWorkFilesOut(
+    const HardeningRecord& record) const {
+  TD_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(output_));
+  const std::vector<std::string> names = OwnNamesIn(output_);
+  const absl::StatusOr<HardeningRecord> copied = LoadRecord(record_path());
+  if (!copied.ok() || copied->job_hash != record.job_hash ||
+      copied->seconds != record.seconds) {
+    TD_ASSIGN_OR_RETURN(OutputFolder copy, OutputFolder::Create(work_));
+    TD_RETURN_IF_ERROR(CheckHoldsNone(work_, OwnNamesIn(work_)));
+    for (const std::string& name : names) {
+      TD_RETURN_IF_ERROR(
+          Copy(JoinPath(output_, name), JoinPath(copy.draft(), name)));
+    }
+    TD_RETURN_IF_ERROR(copy.Commit());
+  }
+  Note(absl::StrCat("moving the work files of ", output_, " to ", work_));
+  const std::vector<std::string> result = ResultFiles();
+  for (const std::string& name : names) {
+    if (name != kHardeningFile && std::ranges::count(result, name) == 0)
+      TD_RETURN_IF_ERROR(Erase(JoinPath(output_, name)));
+  }
+  return SaveSummary(record, JoinPath(output_, kHardeningFile));
+}
+
+absl::Status HardeningFolders::Publish(HardeningRecord record) const {
+  TD_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(work_));
+  TD_ASSIGN_OR_RETURN(OutputFolder output, OutputFolder::Create(output_));
+  // Something else may have been put there while the training ran.
+  TD_ASSIGN_OR_RETURN(const auto earlier, RecordIn(output_));
+  if (earlier)
+    TD_RETURN_IF_ERROR(CheckSameJob(*earlier, record.job_hash, output_));
+  for (const std::string& name : NamesIn(work_, ResultFiles())) {
+    TD_RETURN_IF_ERROR(
+        Copy(JoinPath(work_, name), JoinPath(output.draft(), name)));
+  }
+  TD_RETURN_IF_ERROR(
+      SaveSummary(record, JoinPath(output.draft(), kHardeningFile)));
+  TD_RETURN_IF_ERROR(output.CommitReplacing());
+  record.published = true;
+  return SaveRecord(record, record_path());
+}
+
+}  // namespace tokendrop
