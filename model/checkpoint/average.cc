@@ -23,7 +23,10 @@ absl::Status CheckAlike(const CheckpointInfo& a, const CheckpointInfo& b) {
     return Invalid(key, " is ", DumpJson(one), " in one and ", DumpJson(other),
                    " in the other");
   }
-  if (a.prompts != b.prompts) return Invalid("their directions differ");
+  const Direction one{a.source_language, a.target_language};
+  const Direction other{b.source_language, b.target_language};
+  if (a.prompts != b.prompts || (!Serves(one, other) && !Serves(other, one)))
+    return Invalid("their directions differ");
   if (HashOf(a.vocabularies) == HashOf(b.vocabularies)) return absl::OkStatus();
   return Invalid("their vocabularies differ");
 }
@@ -35,6 +38,22 @@ Json OriginOf(const CheckpointInfo& info) {
   std::string init;
   settings.Read("init", init);
   return init.empty() ? settings.Get("seed") : Json(init);
+}
+
+// Runs from two seeds share nothing. Two --init models may, as when one was
+// trained from the other.
+absl::Status CheckOrigins(const CheckpointInfo& before,
+                          const CheckpointInfo& info,
+                          const std::string& folder) {
+  const Json earlier = OriginOf(before);
+  const Json own = OriginOf(info);
+  if (earlier == own) return absl::OkStatus();
+  const std::string fact =
+      folder + " began from other weights than the one before it";
+  if (earlier.is_number() && own.is_number())
+    return Invalid(fact, ", by another --seed, so their mean cannot translate");
+  Warn(fact + "; their mean translates only if they share an ancestor");
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -53,11 +72,7 @@ absl::StatusOr<Checkpoint> AverageCheckpoints(
       TD_RETURN_IF_ERROR(
           About(absl::StrCat("cannot average ", folders[0], " and ", folder),
                 CheckAlike(before, mean.info)));
-      if (OriginOf(before) != OriginOf(mean.info)) {
-        Warn(absl::StrCat(folder,
-                          " began from other weights than the one before "
-                          "it, so their mean is unlikely to translate"));
-      }
+      TD_RETURN_IF_ERROR(CheckOrigins(before, mean.info, folder));
     }
     hashes.push_back(HashOf(mean));
     for (const auto& [name, tensor] : mean.weights) {

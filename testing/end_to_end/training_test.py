@@ -92,7 +92,7 @@ def test_the_best_and_the_last_checkpoints_are_kept_and_averaged(tmp_path):
 
     train(tmp_path / "far", "--seed", 2, "--max-steps", 1)
     unrelated = ["average", mean, tmp_path / "far", "--output", tmp_path / "mixed"]
-    assert "began from other weights" in run("tokendrop-train", *unrelated).stderr
+    assert "by another --seed" in run("tokendrop-train", *unrelated, code=2).stderr
 
     output = ["--output", tmp_path / "other"]
     for arguments, words in [
