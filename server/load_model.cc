@@ -23,6 +23,12 @@ struct Plan {
   std::optional<Direction> only;  // The one direction to serve.
 };
 
+// Without its weights.
+absl::StatusOr<ModelLanguages> ReadLanguages(const std::string& folder) {
+  TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint, OpenCheckpoint(folder));
+  return LanguagesOf(checkpoint.info);
+}
+
 bool IsComplete(const Direction& direction) {
   return !CommonCode(direction.source).empty() && !direction.target.empty();
 }
@@ -66,8 +72,8 @@ absl::StatusOr<Plan> PlanAdapters(const NamedModel& entry,
     }
   }
   if (plan.adapters.empty()) return plan;
-  TD_ASSIGN_OR_RETURN(const LazyCheckpoint plain, OpenCheckpoint(entry.folder));
-  const ModelLanguages languages = LanguagesOf(plain.info);
+  TD_ASSIGN_OR_RETURN(const ModelLanguages languages,
+                      ReadLanguages(entry.folder));
   TD_RETURN_IF_ERROR(ScopeAdapters(languages, plan));
   const std::vector<Direction> all = languages.directions.empty()
                                          ? std::vector{languages.usual}
@@ -84,18 +90,28 @@ absl::StatusOr<Plan> PlanAdapters(const NamedModel& entry,
   return plan;
 }
 
-// A model of one direction keeps its own.
+// Gives `languages` the default direction `usual`. A model of one direction
+// keeps its own.
+absl::StatusOr<ModelLanguages> WithDefault(ModelLanguages languages,
+                                           const Direction& usual) {
+  if (usual == Direction() || languages.directions.empty()) return languages;
+  const absl::StatusOr<Direction> chosen = languages.Choose(usual);
+  if (!chosen.ok() && languages.directions.size() == 1) return languages;
+  TD_RETURN_IF_ERROR(chosen.status());
+  languages.usual.source = chosen->source;
+  if (!chosen->target.empty()) languages.usual.target = chosen->target;
+  return languages;
+}
+
 absl::Status SetDefault(const Direction& usual, Model& model) {
-  if (usual == Direction() || model.prompts.empty()) return absl::OkStatus();
   const ModelLanguages before = model.Languages();
-  const absl::StatusOr<Direction> chosen = before.Choose(usual);
-  if (!chosen.ok())
-    return before.directions.size() > 1 ? chosen.status() : absl::OkStatus();
-  model.source_language = chosen->source;
-  if (!chosen->target.empty()) model.target_language = chosen->target;
-  // A language that the model did not name changes how text is repaired.
-  if (model.Languages().HashFor(*chosen, model.hash) == model.hash)
-    model.hash = before.HashFor(*chosen, model.hash);
+  TD_ASSIGN_OR_RETURN(const ModelLanguages after, WithDefault(before, usual));
+  model.source_language = after.usual.source;
+  model.target_language = after.usual.target;
+  // A report names no direction where the texts' tags choose the target. The
+  // default source changes their repairs all the same.
+  if (after.reads_tags && after.usual.source != before.usual.source)
+    model.hash = HashIn({after.usual.source, ""}, model.hash);
   return absl::OkStatus();
 }
 
@@ -207,26 +223,27 @@ absl::StatusOr<NamedModel> LoadModel(NamedModel entry, const Direction& usual,
   return entry;
 }
 
-absl::Status CheckAllIsUsed(const std::vector<NamedModel>& models,
-                            const Direction& usual) {
-  const auto check = [&](const Direction& direction) {
-    absl::Status status;
-    for (const NamedModel& entry : models) {
-      status = entry.model->Languages().ScopeOf(direction).status();
-      if (status.ok()) break;
-      status = About(entry.name, status);
-    }
-    return status;
-  };
-  TD_RETURN_IF_ERROR(check(usual));
-  std::optional<Direction> first;  // Of a glossary that names no direction.
-  for (const NamedModel& entry : models) {
-    for (const GlossaryFile& file : entry.glossaries) {
-      if (file.direction)
-        TD_RETURN_IF_ERROR(About(file.path, check(*file.direction)));
+absl::Status CheckSharedGlossaries(const std::vector<NamedModel>& entries,
+                                   const Direction& usual) {
+  // For each that names its direction, why no model so far takes it.
+  std::map<std::pair<std::string, std::string>, absl::Status> unused;
+  std::optional<Direction> first;  // Of the one that names none.
+  for (const NamedModel& entry : entries) {
+    if (std::ranges::none_of(entry.glossaries, &GlossaryFile::is_for_all))
+      continue;
+    TD_ASSIGN_OR_RETURN(ModelLanguages languages, ReadLanguages(entry.folder));
+    TD_ASSIGN_OR_RETURN(languages,
+                        About(entry.folder, WithDefault(languages, usual)));
+    for (const auto& [path, direction, is_for_all] : entry.glossaries) {
+      if (!is_for_all || !direction) continue;
+      const absl::Status status = About(absl::StrCat(entry.name, ": ", path),
+                                        languages.ScopeOf(*direction).status());
+      const auto known =
+          unused.try_emplace({path, DirectionName(*direction)}, status).first;
+      if (status.ok()) known->second = status;
     }
     TD_ASSIGN_OR_RETURN(const FilesByDirection files,
-                        ScopeGlossaries(entry, entry.model->Languages()));
+                        ScopeGlossaries(entry, languages));
     for (const auto& [name, scoped] : files) {
       const auto& [scope, file] = scoped;
       if (!file->is_for_all || file->direction || scope.target.empty())
@@ -238,7 +255,19 @@ absl::Status CheckAllIsUsed(const std::vector<NamedModel>& models,
                      "; name its direction, as in --glossary de=FILE");
     }
   }
+  for (const auto& [glossary, status] : unused) TD_RETURN_IF_ERROR(status);
   return absl::OkStatus();
+}
+
+absl::Status CheckDefault(const std::vector<NamedModel>& models,
+                          const Direction& usual) {
+  absl::Status status;
+  for (const NamedModel& entry : models) {
+    status =
+        About(entry.name, entry.model->Languages().ScopeOf(usual).status());
+    if (status.ok()) break;
+  }
+  return status;
 }
 
 }  // namespace tokendrop

@@ -26,10 +26,14 @@ absl::StatusOr<NamedModel> LoadModel(NamedModel entry, const Direction& usual,
                                      bool usual_alone,
                                      const WeightsLoader& load);
 
-// Refuses a default direction or a glossary that fits none of the loaded
-// `models`, and one glossary that would go into several languages.
-absl::Status CheckAllIsUsed(const std::vector<NamedModel>& models,
-                            const Direction& usual);
+// Of the glossaries that are for all models, refuses one that fits none, or
+// that would go into several languages. It loads no weights.
+absl::Status CheckSharedGlossaries(const std::vector<NamedModel>& entries,
+                                   const Direction& usual);
+
+// Refuses a default direction that none of the loaded `models` has.
+absl::Status CheckDefault(const std::vector<NamedModel>& models,
+                          const Direction& usual);
 
 }  // namespace tokendrop
 

@@ -149,6 +149,10 @@ void AnnouncePorts(const ListenOptions& bound, const http::Listener* web,
 void Reload(const ServeOptions& options, ModelRegistry& registry,
             Telemetry& telemetry) {
   absl::StatusOr<std::vector<NamedModel>> entries = options.read_models_again();
+  if (entries.ok()) {
+    const absl::Status fit = CheckSharedGlossaries(*entries, options.direction);
+    if (!fit.ok()) entries = fit;
+  }
   const bool has_list = entries.ok();
   if (!has_list) {
     Warn(absl::StrCat("keeping the old list of models: ",
@@ -163,10 +167,6 @@ void Reload(const ServeOptions& options, ModelRegistry& registry,
   const std::vector<absl::Status> errors = registry.Reload(*std::move(entries));
   for (const absl::Status& error : errors)
     Warn(absl::StrCat("keeping the old model ", error.message()));
-  if (const absl::Status used =
-          CheckAllIsUsed(registry.List(), options.direction);
-      !used.ok())
-    Warn(used.message());
   malloc_trim(0);
   AnnounceModels(registry, telemetry);
   telemetry.CountReload(has_list && errors.empty());
@@ -266,6 +266,8 @@ absl::Status Serve(const ServeOptions& options) {
     TD_ASSIGN_OR_RETURN(backend.token, ReadToken(options.token_file));
   }
 
+  TD_RETURN_IF_ERROR(CheckSharedGlossaries(options.models, options.direction));
+
   Telemetry telemetry(options.log_requests);
   const LogQueue log([&telemetry] { telemetry.CountDroppedLine(); });
   const int default_threads = device.is_cpu() ? UsableCpus() : 2;
@@ -282,7 +284,7 @@ absl::Status Serve(const ServeOptions& options) {
   if (!signals.WaitFor(loading)) ExitAtOnce(log);
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<ModelRegistry> registry,
                       loading.get());
-  TD_RETURN_IF_ERROR(CheckAllIsUsed(registry->List(), options.direction));
+  TD_RETURN_IF_ERROR(CheckDefault(registry->List(), options.direction));
   backend.models = registry.get();
   backend.scheduler = &scheduler;
   backend.telemetry = &telemetry;
