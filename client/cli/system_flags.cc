@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "client/cli/connection_flags.h"
 #include "client/systems/secrets.h"
+#include "core/cli/file_flags.h"
 #include "core/cli/model_flags.h"
 #include "core/cli/read_flags.h"
 #include "core/input/word_pairs.h"
@@ -303,6 +304,7 @@ absl::StatusOr<SystemSpec> SystemFlags::FromTable(
   CLI::App app;
   own.AddFlags(app, /*with_reports=*/true);
   TD_RETURN_IF_ERROR(ParseTable(table, app));
+  TD_RETURN_IF_ERROR(ClaimFilesOfFlags(app));
   const auto names_system = [](const auto& flag) {
     return KindNamedBy(flag.first).has_value();
   };

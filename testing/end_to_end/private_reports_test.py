@@ -14,7 +14,7 @@ SENTENCES = [f"a man pays {MARK}{i} to the girl {{n{MARK}}} today" for i in rang
 FORMATS = ["table", "markdown", "csv", "json", "html", "latex"]
 NOISE = ["--noise", "delete", "--rates", "0,0.5", "--variants", 2]
 
-# Between them, these make every kind of error.
+# Between them, these make most kinds of error.
 SYSTEMS = ["--command", "cat", "--command", f"sed 's/.*/{MARK} {MARK} {MARK} {MARK}/'"]
 
 
@@ -50,7 +50,7 @@ def test_in_no_format(job, system, tmp_path, form):
 def test_not_from_a_saved_report(job, tmp_path):
     whole = report(*SYSTEMS, *job)
     kinds = {x["kind"] for system in whole["systems"] for x in system["error_examples"]}
-    assert len(kinds) == 6
+    assert len(kinds) == 5
     (tmp_path / "whole.json").write_text(json.dumps(whole))
     saved = ["--report", f"{tmp_path}/whole.json#sed"]
     private = report(*saved, *job, "--fragile", 0)

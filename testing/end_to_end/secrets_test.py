@@ -210,7 +210,8 @@ def far_away(tmp_path):
     server = subprocess.Popen(
         [*apart, *command("tokendrop-server", *flags)], stdout=subprocess.PIPE
     )
-    enter = ["nsenter", f"--target={server.pid}", "-Un", "--preserve-credentials"]
+    enter = ["nsenter", f"--target={server.pid}", "--user", "--net"]
+    enter += ["--preserve-credentials"]
     direct = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
 
     def tokendrop(*words):

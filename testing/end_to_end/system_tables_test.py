@@ -99,3 +99,21 @@ def test_translate_takes_the_table_of_its_own_section(config):
 )
 def test_a_faulty_table_is_refused(config, text, words):
     assert words in refusal("tokendrop", "eval", *config(text), *JOB)
+
+
+@pytest.mark.parametrize("command", [["translate"], ["eval", *JOB]])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "openai = 'http://localhost:1#m'\napi-key-file",
+        "server = 'localhost:1'\ntoken-file",
+        "server = 'localhost:1'\ntls-ca",
+        "server = 'localhost:1'\nglossary",
+    ],
+)
+def test_no_output_replaces_a_file_of_a_table(config, tmp_path, command, start):
+    file = tmp_path / "file"
+    file.write_text("dog\tHund\n")
+    flags = [*config(f"[[system]]\n{start} = '{file}'"), "--output", file]
+    assert "would replace" in refusal("tokendrop", *command, *flags)
+    assert file.read_text() == "dog\tHund\n"
