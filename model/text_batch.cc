@@ -208,6 +208,7 @@ bool TextBatch::Revise(const Segment& segment, const Hypothesis& best,
     beam.phrases.push_back(std::move(ids));
   }
   if (beam.phrases.empty()) return false;
+  segment.was_revised = true;
   beam.max_length = std::min(beam.max_length, model_->config.max_positions);
   beam.continues_word = [&target](TokenId id) {
     return IsInWord(FirstCharacter(target.Piece(id)));
@@ -280,7 +281,9 @@ Translation TextBatch::Assemble(const Text& text,
     TranslatedPart& part = parts.emplace_back(
         TranslatedPart{segment.gap_before, segment.translations});
     if (segment.sentence == nullptr) continue;
-    AddWarnings(segment.sentence->Doubts(segment.translations[0].text), doubts);
+    AddWarnings(segment.sentence->Doubts(segment.translations[0].text,
+                                         segment.was_revised),
+                doubts);
     std::vector<std::string> phrases;
     while (phrases.size() < segment.sentence->phrases().size())
       phrases.push_back(segments[s++].translations[0].text);

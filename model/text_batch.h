@@ -57,6 +57,8 @@ class TextBatch {
     // next.
     std::shared_ptr<const Sentence> sentence;
 
+    mutable bool was_revised = false;  // Only its own search sets this.
+
     std::vector<Alternative> translations;     // The best is first.
     bool ended = false;                        // Of the best.
     std::vector<std::vector<float>> reliance;  // Of the best, on each phrase.

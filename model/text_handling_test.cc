@@ -214,7 +214,13 @@ TEST(TextHandlingTest, ADoubtfulNumberIsSearchedForAndNeverReplaced) {
   const Case kCases[] = {
       {"Take 1 tablet every forty-eight hours.",
        "Nehmen Sie alle 48 Stunden eine Tablette.",
-       {"1", "48"}},
+       {}},
+      {"Take 125 mg every forty-eight hours.",
+       "Nehmen Sie es alle 48 Stunden.",
+       {"125", "48"}},
+      {"Take 1 tablet every forty-eight hours.",
+       "Nehmen Sie alle 84 Stunden eine Tablette.",
+       {"1"}},
       {"He wears the number 4817.", "Er hat die 401.", {"4817"}},
       {"Take 2 pills.", "Nimm 3 Pillen.", {"2"}},
       {"He ran 5 miles.", "Er lief 8 km.", {"5"}},
@@ -228,6 +234,17 @@ TEST(TextHandlingTest, ADoubtfulNumberIsSearchedForAndNeverReplaced) {
     EXPECT_EQ(result.text, c.answer);
     EXPECT_EQ(result.warnings.empty(), c.demands.empty());
   }
+}
+
+TEST(TextHandlingTest, AWrongNumberThatASecondSearchKeepsGivesAWarning) {
+  const Tokenizer& tokenizer = *TheModel().vocabularies.target;
+  TextBatch batch =
+      Must(TextBatch::Create(TheModel(), {"He wears the number 4817."}, {}));
+  SearchTask task = batch.Task(0);
+  ASSERT_TRUE(task.revise({tokenizer.Encode("Er hat 401."), -1, true}, task));
+  batch.SetResult(0, {{tokenizer.Encode("Er hat 401 und 4817."), -1, true}});
+  EXPECT_THAT(batch.Assemble().at(0).warnings,
+              ::testing::ElementsAre(Warning{Fault::kNumbers, "401"}));
 }
 
 TEST(TextHandlingTest, NoCountStandsInWithANumberThatTheModelMayMean) {

@@ -13,6 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/text/number_words.h"
 #include "core/text/tokens.h"
 #include "core/unicode.h"
 
@@ -156,12 +157,21 @@ bool IsOftenSpelledOut(std::string_view number) {
 }  // namespace
 
 NumberDifference CompareNumbers(std::string_view source,
-                                std::string_view translation) {
+                                std::string_view translation,
+                                const std::string& language) {
   const std::vector<Number> given = NumbersOf(source);
   if (given.empty()) return {};
   const std::vector<Number> written = NumbersOf(translation);
-  NumberDifference difference{.lost = NotIn(Forms(written), given),
-                              .added = NotIn(Forms(given), written)};
+  NumberDifference difference{.lost = NotIn(Forms(written), given)};
+  // Each look reads the whole source.
+  constexpr size_t kMostLooks = 16;
+  size_t looks = 0;
+  for (const std::string_view number : NotIn(Forms(given), written)) {
+    const bool is_from_words =
+        ++looks <= kMostLooks && SpellsOut(source, number, language);
+    (is_from_words ? difference.from_words : difference.added)
+        .push_back(number);
+  }
   if (difference.added.empty())
     std::erase_if(difference.lost, IsOftenSpelledOut);
   return difference;

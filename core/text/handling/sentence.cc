@@ -252,15 +252,15 @@ std::vector<std::string> Sentence::Demands(std::string_view translation) const {
     met = met && HasTerm(translation, term.text);
   }
   if (checks_numbers_) {
-    const NumberDifference numbers = CompareNumbers(text_, translation);
+    const NumberDifference numbers =
+        CompareNumbers(text_, translation, language_);
     met = met && numbers.lost.empty();
     for (const std::string_view number : numbers.lost) {
       if (uses[number]++ == 0) demands.emplace(OffsetOf(number, text_), number);
     }
     // The "48" that the model made of "forty-eight" must not give way to them.
-    for (const std::string_view number : numbers.added) {
-      if (!met && SpellsOut(text_, number, language_) && uses[number]++ == 0)
-        demands.emplace(text_.size(), number);
+    for (const std::string_view number : numbers.from_words) {
+      if (uses[number]++ == 0) demands.emplace(text_.size(), number);
     }
   }
   std::vector<std::string> texts;
@@ -343,9 +343,15 @@ void Sentence::PutInSpans(std::vector<Piece>& pieces) const {
   }
 }
 
-std::vector<Warning> Sentence::Doubts(std::string_view translation) const {
+std::vector<Warning> Sentence::Doubts(std::string_view translation,
+                                      bool was_forced) const {
   const std::vector<std::string_view> tokens = SplitTokens(translation);
   std::vector<Warning> doubts;
+  if (was_forced && checks_numbers_) {
+    for (const std::string_view number :
+         CompareNumbers(text_, translation, language_).added)
+      doubts.push_back({Fault::kNumbers, std::string(number)});
+  }
   auto last_in_order = tokens.begin();
   for (const StandIn& stand_in : stand_ins_) {
     bool is_certain =

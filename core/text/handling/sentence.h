@@ -53,8 +53,11 @@ class Sentence {
                       absl::Span<const std::string> phrases,
                       absl::Span<const std::vector<float>> reliance) const;
 
-  // The spans and terms whose place in `translation` Restore can only guess.
-  std::vector<Warning> Doubts(std::string_view translation) const;
+  // The spans and terms whose place in `translation` Restore can only guess. A
+  // search that `was_forced` to meet the Demands may have kept a wrong number
+  // beside the right one, so any new number is then in doubt too.
+  std::vector<Warning> Doubts(std::string_view translation,
+                              bool was_forced) const;
 
  private:
   class Builder;
