@@ -38,8 +38,8 @@ TEST(DirectionTest, HalvesAreChosenApartAndJoined) {
   EXPECT_EQ(
       Must(ChooseDirection(offered, {"", "zh"}, {"eng_Latn", "deu_Latn"})),
       (Direction{"eng_Latn", "zho_Hans"}));
-  EXPECT_ERROR(ChooseDirection(offered, {"zh", "de"}),
-               "translates zho_Hans-any, zho_Hant-any; choose");
+  EXPECT_ERROR(ChooseDirection(offered, {"", "de"}),
+               "translates eng_Latn-any, zho_Hans-any, zho_Hant-any; choose");
 }
 
 }  // namespace

@@ -11,7 +11,6 @@ from testing.support.programs import (
     PAIRS,
     SAMPLE,
     SOURCE,
-    TOKEN_DROP,
     Server,
     grpcurl,
     lines,
@@ -88,14 +87,6 @@ def test_a_direction_comes_from_the_request_or_else_from_the_server(tmp_path, fl
     )
 
 
-def test_a_model_of_one_pair_warns_of_other_languages():
-    flags = ["translate", "--model", TOKEN_DROP, "--target-lang"]
-    assert run("tokendrop", *flags, "German", stdin="A dog.").stderr == ""
-    done = run("tokendrop", *flags, "fr", stdin="A dog.")
-    assert "translates en-de, and not any-fr" in done.stderr
-    assert "Hund" in done.stdout
-
-
 def test_nllb_takes_any_two_of_its_languages(tmp_path):
     folder, _ = build(tmp_path, "nllb")
     with Server(tmp_path, "--model", folder) as server:
@@ -103,7 +94,7 @@ def test_nllb_takes_any_two_of_its_languages(tmp_path):
         [system] = report(*job, "--source-lang=French", "--target-lang=ro")["systems"]
         assert system["model_hash"].endswith("-fra_Latn-ron_Latn")
         assert "zho_Hans-any, zho_Hant-any; choose" in refusal(
-            "tokendrop", "eval", *job, "--source-lang=zh", "--target-lang=ro"
+            "tokendrop", "eval", *job, "--target-lang=ro"
         )
 
 

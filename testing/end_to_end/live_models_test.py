@@ -30,13 +30,8 @@ def test_languages_choose_the_model(tmp_path):
         assert last.report.systems[0].name == "welsh"
         wait_until(lambda: len(web.requests()) >= 3)
         assert [x["model"] for x in web.requests()[:3]] == ["welsh", "welsh", "t5"]
-        for language, words in [
-            ("ja", "no model is known to translate any-ja"),
-            ("de", "several have these languages: token-drop, t5"),
-        ]:
-            assert (
-                words in web.start(DOG, target_language=language).exception().details()
-            )
+        refused = web.start(DOG, target_language="ja").exception().details()
+        assert "no model is known to translate any-ja" in refused
         assert web.ask(
             "/translate", {"q": DOG, "source": "en", "target": "de"}
         ).json == {"translatedText": HUND}

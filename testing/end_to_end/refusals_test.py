@@ -29,7 +29,7 @@ CASES = [
         "tokendrop translate --server {server}#nope",
         "no model is named 'nope'; the server has baseline, token-drop",
     ),
-    ("tokendrop translate --server {server}", "name a model"),
+    ("tokendrop translate --server {server} --target-lang fr", "no model is known"),
     (
         "tokendrop translate --server {server}#baseline --input {tmp}/latin",
         "latin line 2 is not valid UTF-8",

@@ -76,7 +76,7 @@ def test_grpcurl_needs_no_proto_file(server):
     ("method", "fields", "words"),
     [
         ("Translate", {"model": str(BASELINE)}, "NotFound"),
-        ("Translate", {"model": ""}, "name a model"),
+        ("Translate", {"options": {"target_language": "fr"}}, "does not translate"),
         ("Translate", {"options": {"beam": 0}}, "beam must be between"),
         ("Translate", {"texts": [""] * 10001}, "--max-texts is 10000"),
         ("NoisyEval", {"examples": []}, "no examples"),

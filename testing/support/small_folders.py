@@ -28,12 +28,12 @@ TASKS = {
 }
 
 
-def learn_pieces(path, **settings):
+def learn_pieces(path, size=250, **settings):
     pieces = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(text for pair in TEXT for text in (*pair, PREFIX)),
         model_writer=pieces,
-        vocab_size=250,
+        vocab_size=size,
         minloglevel=2,
         **settings,
     )
@@ -52,7 +52,8 @@ def stir(model):
 def build_t5(folder, tags=(), added=(), shard_size="1GB", untied=False, **settings):
     """With a tokenizer.json and no spiece.model, as transformers 5 saves it."""
     ids = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
-    learn_pieces(folder / "spiece.model", user_defined_symbols=list(tags), **ids)
+    size = settings.get("vocab_size", 260) - 10
+    learn_pieces(folder / "spiece.model", size, user_defined_symbols=list(tags), **ids)
     tokenizer = transformers.T5Tokenizer.from_pretrained(folder, extra_ids=3)
     tokenizer.add_tokens(list(added))
     tokenizer.save_pretrained(folder)
@@ -71,7 +72,7 @@ def build_t5(folder, tags=(), added=(), shard_size="1GB", untied=False, **settin
     model.save_pretrained(folder, max_shard_size=shard_size)
 
 
-def build_fairseq(folder, kind):
+def build_fairseq(folder, kind, languages=NLLB_LANGUAGES):
     spm = folder / "sentencepiece.bpe.model"
     learn_pieces(spm, model_type="bpe")
     if kind == "m2m100":
@@ -84,7 +85,7 @@ def build_fairseq(folder, kind):
         tokenizer = transformers.M2M100Tokenizer(str(table), str(spm))
     else:
         tokenizer = transformers.NllbTokenizer.from_pretrained(folder)
-        tokenizer.add_special_tokens({"extra_special_tokens": NLLB_LANGUAGES})
+        tokenizer.add_special_tokens({"extra_special_tokens": languages})
     tokenizer.save_pretrained(folder)
     if kind == "nllb-json":
         spm.unlink()
