@@ -167,7 +167,10 @@ absl::StatusOr<Document> ReadInput(const Flags& flags, const System& system,
   const std::string& asked = flags.read.columns.target_language;
   const DocumentOptions options{
       .target_language = asked.empty() ? system.info.target_language : asked,
-      .replace_translated = flags.replace_translated};
+      .replace_translated = flags.replace_translated,
+      .source_language = flags.read.columns.source_language.empty()
+                             ? system.direction.source
+                             : ""};
   TD_ASSIGN_OR_RETURN(
       Document document,
       existing == nullptr

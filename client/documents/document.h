@@ -65,6 +65,10 @@ struct DocumentOptions {
 
   // Gives a slot also to what a catalogue has translated already.
   bool replace_translated = false;
+
+  // The model's. Unless it is empty, an XLIFF file that names another is
+  // refused.
+  std::string source_language;
 };
 
 // For any format but kText. Errors name the file.

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "client/documents/formats.h"
@@ -8,8 +10,11 @@
 namespace tokendrop {
 
 std::string LanguageLabel(const DocumentOptions& options, char separator) {
-  std::string code = CommonCode(options.target_language);
-  std::ranges::replace(code, '-', separator);
+  // A locale such as "zh-Hans" or "no" stays as the user's project spells it.
+  static const RE2 kLocale("[a-z]{2}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?");
+  const std::string& name = options.target_language;
+  std::string code = RE2::FullMatch(name, kLocale) ? name : CommonCode(name);
+  std::ranges::replace(code, separator == '-' ? '_' : '-', separator);
   return code;
 }
 

@@ -3,6 +3,7 @@
 #include "absl/strings/str_replace.h"
 #include "client/documents/formats.h"
 #include "client/documents/xliff_file.h"
+#include "core/model_languages.h"
 #include "core/text/tokens.h"
 #include "core/unicode.h"
 
@@ -21,8 +22,10 @@ class XliffReader {
     const bool is_second = file_.is_version_2();
     for (size_t i = 0; i < file_.tags().size(); ++i) {
       if (tag(i).kind != Tag::kOpen) continue;
-      if (file_.Name(i) == (is_second ? "xliff" : "file"))
+      if (file_.Name(i) == (is_second ? "xliff" : "file")) {
+        TD_RETURN_IF_ERROR(CheckSourceLanguage(i));
         TD_RETURN_IF_ERROR(NameLanguage(i));
+      }
       const bool is_skipped = file_.Attribute(i, "translate") == "no";
       const bool is_pair =
           file_.Name(i) == (is_second ? "segment" : "trans-unit");
@@ -36,6 +39,17 @@ class XliffReader {
 
  private:
   const Tag& tag(size_t i) const { return file_.tags()[i]; }
+
+  absl::Status CheckSourceLanguage(size_t element) const {
+    const std::string label(file_.Attribute(
+        element, file_.is_version_2() ? "srcLang" : "source-language"));
+    const std::string& read = options_->source_language;
+    if (CheckTextLanguages({read, ""}, {label, ""}).ok())
+      return absl::OkStatus();
+    return Invalid("its source language is ", Printable(label),
+                   ", but the model reads ", Printable(read),
+                   "; if the file is wrong, give --source-lang");
+  }
 
   // Version 2 demands the language of a file that has targets.
   absl::Status NameLanguage(size_t element) {
