@@ -89,6 +89,22 @@ CLI::ConfigItem ItemOf(std::vector<std::string> parents, std::string_view key,
   return item;
 }
 
+// CLI11 would take an empty value as true for a switch, and an empty list as no
+// file. Either may turn a guard off.
+void RefuseNothing(const CLI::App& app, const CLI::ConfigItem& item) {
+  const CLI::Option* flag = app.get_option_no_throw("--" + item.name);
+  if (flag == nullptr) return;
+  const bool is_switch = flag->get_expected_min() == 0;
+  const bool is_one_file =
+      flag->get_type_name() == "FILE" && flag->get_expected_max() == 1;
+  if (item.inputs.empty() ? is_switch || is_one_file
+                          : is_switch && item.inputs[0].empty()) {
+    throw CLI::ValidationError(
+        flag->get_name(),
+        "the value is empty; give one, or leave the flag out");
+  }
+}
+
 std::vector<ConfigTable> TablesOf(const toml::node& list) {
   std::vector<ConfigTable> tables;
   for (const toml::node& element : *list.as_array()) {
@@ -152,6 +168,7 @@ class SubcommandConfig final : public CLI::ConfigTOML {
                                             ": this command takes no [[", key,
                                             "]] tables"));
       items_.push_back(ItemOf(std::move(parents), key, value));
+      RefuseNothing(running, items_.back());
     } else if (!value.is_array_of_tables()) {
       throw CLI::ConfigError(absl::StrCat(
           "line ", value.source().begin.line, ": each ", key,
@@ -207,6 +224,7 @@ absl::Status ParseTable(const ConfigTable& table, CLI::App& app) {
   }
   app.config_formatter(std::make_shared<TableConfig>(table));
   try {
+    for (const CLI::ConfigItem& item : table.items) RefuseNothing(app, item);
     std::istringstream unused;
     app.parse_from_stream(unused);
   } catch (const CLI::ParseError& error) {

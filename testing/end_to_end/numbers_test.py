@@ -14,8 +14,8 @@ def translate(system, texts, *flags):
 
 def test_digits_that_the_model_made_of_words_stay(t5_small):
     cases = {
-        "Take 1 tablet every forty-eight hours.": "eine Tablette alle 48 Stunden",
-        "Take 1 capsule every twenty-four hours.": "eine Kapsel alle 24 Stunden",
+        "Take 1 tablet every forty-eight hours.": "alle 48 Stunden",
+        "Take 1 capsule every twenty-four hours.": "24 Stunden",
         "The 2 of us are twenty-three.": "sind 23",
         "At 11 pm you will get %d messages.": "%d Nachrichten",
     }

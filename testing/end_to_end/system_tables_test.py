@@ -16,12 +16,16 @@ JOB = ["--source", SOURCE, "--limit", 2, "--variants", 1, "--rates", 0]
 
 
 @pytest.fixture
-def config(tmp_path):
+def config(tmp_path, system):
+    """Writes a config file, in which URL is an engine and TARGET a server."""
+
     def write(text):
+        text = text.replace("URL", engine.flags[1]).replace("TARGET", system[1])
         (tmp_path / "c.toml").write_text(text)
         return ["--config", tmp_path / "c.toml"]
 
-    return write
+    with serving("openai") as engine:
+        yield write
 
 
 def test_tables_give_what_the_same_flags_give(config, system):
@@ -67,17 +71,16 @@ def test_a_table_changes_the_settings_of_its_own_system_alone(config, tmp_path):
 
 
 def test_translate_takes_the_table_of_its_own_section(config):
-    with serving("openai") as engine:
-        text = f"""
-            [[system]]
-            command = "cat"
+    text = """
+        [[system]]
+        command = "cat"
 
-            [[translate.system]]
-            label = "chat"
-            openai = "{engine.flags[1]}"
-            prompt = "{{text}}!"
-        """
-        assert tokendrop("translate", *config(text), stdin="a") == "ä!\n"
+        [[translate.system]]
+        label = "chat"
+        openai = "URL"
+        prompt = "{text}!"
+    """
+    assert tokendrop("translate", *config(text), stdin="a") == "ä!\n"
     assert [x["name"] for x in report(*config(text), *JOB)["systems"]] == ["cat"]
 
 
@@ -86,13 +89,16 @@ def test_translate_takes_the_table_of_its_own_section(config):
     [
         ("\n[[system]]\nlabel = 'a'", "line 2 of the --config file: it needs just one"),
         ("[[system]]\ncommand = ['cat', 'sort']", "just one"),
-        ("[[system]]\ncommand = 'cat'\nserver = 'localhost:1'", "just one"),
+        ("[[system]]\ncommand = 'cat'\nserver = 'TARGET'", "just one"),
         ("[[system]]\ncommand = 'cat'\nvariants = 3", "no key named variants"),
         ("[[system]]\ncommand = 'cat'\napi-key-file = 'k'", "api-key-file does not"),
-        ("[[system]]\nopenai = 'http://localhost:1#m'\ntoken-file = 't'", "not apply"),
-        ("[[system]]\nserver = 'localhost:1'\ntoken-file = ''", "value is empty"),
-        ("[[system]]\nserver = 'localhost:1'\ntoken-file = ['a', 'b']", "not clear"),
+        ("[[system]]\nopenai = 'URL'\ntoken-file = 't'", "not apply"),
+        ("[[system]]\nserver = 'TARGET'\ntoken-file = ''", "value is empty"),
+        ("[[system]]\nserver = 'TARGET'\ntoken-file = ['a', 'b']", "not clear"),
         ("[[system]]\ncommand = 'cat'\ncommand-timeout = 'x'", "--command-timeout"),
+        ("[[system]]\nserver = 'TARGET'\ntoken-file = []", "value is empty"),
+        ("[[system]]\nserver = 'TARGET'\nallow-plaintext = ''", "value is empty"),
+        ("server = 'TARGET'\nallow-plaintext = []", "value is empty"),
         ("[system]\ncommand = 'cat'", "[[system]], in two brackets"),
         ("[[systems]]\ncommand = 'cat'", "takes no [[systems]] tables"),
     ],
@@ -105,10 +111,10 @@ def test_a_faulty_table_is_refused(config, text, words):
 @pytest.mark.parametrize(
     "start",
     [
-        "openai = 'http://localhost:1#m'\napi-key-file",
-        "server = 'localhost:1'\ntoken-file",
-        "server = 'localhost:1'\ntls-ca",
-        "server = 'localhost:1'\nglossary",
+        "openai = 'URL'\napi-key-file",
+        "server = 'TARGET'\ntoken-file",
+        "server = 'TARGET'\ntls-ca",
+        "server = 'TARGET'\nglossary",
     ],
 )
 def test_no_output_replaces_a_file_of_a_table(config, tmp_path, command, start):
