@@ -31,7 +31,7 @@ absl::StatusOr<ExistingOutput> ExistingOutput::Open(const std::string& path,
   if (const InputFormat named = InputFormatOf(path);
       !IsCatalogue(format) && IsCatalogue(named) && !replace_translated &&
       HoldsTranslations(path)) {
-    const std::string_view name = kInputFormatNames.Name(named);
+    const std::string name = kInputFormatNames.Name(named);
     return Invalid(path, " holds translations, and the input is not read as ",
                    name, "; give --input-format ", name,
                    ", or write elsewhere");

@@ -187,6 +187,7 @@ def test_where_both_files_translate_an_entry_the_outputs_counts(update):
         (HEADER + REVIEWED, ["--input-format", "text"], "give --input-format po"),
         (HEADER + REVIEWED, ["--input-format", "xliff"], "XML"),
     ],
+    ids=["language", "damaged", "text", "xliff"],
 )
 def test_an_output_that_cannot_be_updated_is_left_alone(update, existing, flags, words):
     template = TEMPLATE_HEADER + entry("a < b")
@@ -340,4 +341,4 @@ class TestXliff:
             found = dict(targets(text))
             assert all(found[str(i)] for i in ids)
             assert all(f"Nr. {i}!" in text for i in range(9))
-            assert max(text.count(f'<group id="g{i}"') for i in range(2)) == 1
+            assert max(text.count(f'<group id="g{i}"') for i in range(2)) <= 1

@@ -100,7 +100,7 @@ def translated(system, tmp_path):
 
 
 def test_gettext_compiles_a_catalogue(translated, german, system, tmp_path):
-    output = translated("a.po", CATALOGUE, encoding="latin-1")
+    output = translated("a.po", CATALOGUE, "--replace-translated", encoding="latin-1")
     subprocess.run(["msgfmt", "--check", "-o", tmp_path / "a.mo", output], check=True)
     with (tmp_path / "a.mo").open("rb") as compiled:
         catalogue = gettext.GNUTranslations(compiled)
@@ -143,7 +143,9 @@ def test_a_reader_takes_xliff_of_both_versions(translated, german):
 
 def test_a_real_xliff_file_keeps_its_placeholders(translated, data):
     text = (data / "formats/symfony-validators.de.xlf").read_text()
-    units = xliff.xlifffile.parsefile(str(translated("a.xlf", text))).units
+    assert translated("kept.xlf", text).read_text() == text
+    output = translated("a.xlf", text, "--replace-translated")
+    units = xliff.xlifffile.parsefile(str(output)).units
     assert len(units) == 116
     for unit in units:
         source, target = (re.findall("{{.*?}}", x) for x in (unit.source, unit.target))

@@ -32,6 +32,10 @@ def harden(*flags):
     return run("tokendrop-train", *HARDEN, *flags)
 
 
+def work(folder):
+    return folder.with_name(folder.name + ".work")
+
+
 def record(folder):
     return json.loads((folder / "hardening.json").read_text())
 
@@ -56,17 +60,17 @@ def test_source_text_alone_makes_a_model_that_bears_noise(hardened):
     assert rows[0][1] == "100.00"
     after = [float(row[2]) for row in rows]
     assert after == pytest.approx(record(folder)["bleu_after"], abs=0.006)
-    [labels] = map(json.loads, lines((folder / "labels.jsonl").read_text()))
+    [labels] = map(json.loads, lines((work(folder) / "labels.jsonl").read_text()))
     assert len(labels["sources"]) == 36
 
 
 def test_a_stopped_hardening_resumes_bit_for_bit(tmp_path, hardened):
     flags = [*HARDEN, "--max-steps", 150, "--log-every", 1, "--output", tmp_path]
     job = subprocess.Popen(command("tokendrop-train", *flags), stderr=subprocess.PIPE)
-    wait_until(lambda: training_log(tmp_path) or job.poll() is not None)
+    wait_until(lambda: training_log(work(tmp_path)) or job.poll() is not None)
     job.send_signal(signal.SIGTERM)
     assert b"the same command resumes" in job.communicate(timeout=120)[1]
-    with (tmp_path / "labels.jsonl").open("a") as labels:
+    with (work(tmp_path) / "labels.jsonl").open("a") as labels:
         labels.write('{"tokens": 1, "sour')
     resumed = run("tokendrop-train", *flags)
     assert "resuming after step" in resumed.stderr
@@ -100,26 +104,29 @@ def test_the_strength_scales_the_result_and_not_the_training(tmp_path):
 def test_spent_minutes_stay_spent_and_more_go_on(tmp_path):
     def steps_after(minutes):
         harden("--minutes", minutes, "--output", tmp_path)
-        return training_log(tmp_path)[-1]["step"]
+        return training_log(work(tmp_path))[-1]["step"]
 
     first = steps_after(0.01)
-    spent = record(tmp_path) | {"seconds": 6000, "scoring_seconds": 0}
-    (tmp_path / "hardening.json").write_text(json.dumps(spent))
+    spent = record(work(tmp_path)) | {"seconds": 6000, "scoring_seconds": 0}
+    (work(tmp_path) / "hardening.json").write_text(json.dumps(spent))
     assert steps_after(99) == first
     flags = [*HARDEN, "--minutes", 200, "--log-every", 1, "--output", tmp_path]
     job = subprocess.Popen(command("tokendrop-train", *flags), stderr=subprocess.PIPE)
     wait_until(
-        lambda: training_log(tmp_path)[-1]["step"] > first or job.poll() is not None
+        lambda: (
+            training_log(work(tmp_path))[-1]["step"] > first or job.poll() is not None
+        )
     )
     job.terminate()
     assert b"the same command resumes" in job.communicate(timeout=120)[1]
-    assert record(tmp_path)["seconds"] > 6000
+    assert record(work(tmp_path))["seconds"] > 6000
 
 
 def test_references_replace_the_labels_and_merge_gives_a_checkpoint(tmp_path):
     flags = [*PAIRS[2:4], "--max-steps", 2, "--merge", "--output", tmp_path]
     assert "against their references" in harden(*flags).stdout
-    assert not {"labels.jsonl", WEIGHTS} & {path.name for path in tmp_path.iterdir()}
+    assert not (work(tmp_path) / "labels.jsonl").exists()
+    assert not (tmp_path / WEIGHTS).exists()
     both = ["--model", BASELINE, "--model", tmp_path]
     plain, merged = report(*both, *SAMPLE, "--limit=1", "--rates=0")["systems"]
     assert plain["model_hash"] != merged["model_hash"]
@@ -161,7 +168,7 @@ def test_peft_loads_our_adapter_and_translates_as_we_do(tmp_path, form, way):
 def test_wrong_flags_are_refused_before_any_work(tmp_path, flags, words):
     output = tmp_path / "new"
     assert words in refusal("tokendrop-train", *HARDEN, *flags, "--output", output)
-    assert not output.exists()
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_no_other_job_or_model_is_overwritten(tmp_path, hardened):

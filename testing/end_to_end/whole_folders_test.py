@@ -17,7 +17,6 @@ from testing.support.programs import (
     lines,
     refusal,
     run,
-    tokendrop,
 )
 
 HARDEN = ["harden", BASELINE, "--source", SOURCE, "--threads", 1, "--device", "cpu"]
@@ -58,7 +57,9 @@ def test_a_failure_leaves_no_part_and_the_same_command_works(
     assert output.exists() == exists
     assert [p.name for p in output.glob("[!.]*")] == ["README.md"] * exists
     run("tokendrop-train", *args)
-    assert tokendrop("translate", "--model", output, stdin="A dog.\n").strip()
+    run("tokendrop-train", way, BASELINE, "--output", tmp_path / "at once")
+    for path in (tmp_path / "at once").iterdir():
+        assert (output / path.name).read_bytes() == path.read_bytes()
     assert list(tmp_path.rglob(".*")) == []
     assert (output / "README.md").exists() == exists
 
