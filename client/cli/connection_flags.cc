@@ -39,10 +39,12 @@ void AddTransportFlags(CLI::App& app, ConnectionOptions& options) {
 void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
   const auto set_token = [&app, &options](const std::string& file) {
     // The config file's token is for the config file's server.
-    const std::vector<std::string> named = ValuesInConfig(app, "--server");
-    const auto target = app.get_option("--server")->as<std::string>();
-    if (IsTyped(app, "--token-file") || !IsTyped(app, "--server") ||
-        named.empty() || AddressIn(named[0]) == AddressIn(target)) {
+    const std::vector<std::string> named =
+        ValuesBeside(app, "--token-file", {"--server"});
+    const std::vector<std::string>& chosen =
+        app.get_option("--server")->results();
+    if (named.empty() || chosen.empty() ||
+        AddressIn(named[0]) == AddressIn(chosen[0])) {
       options.token_file = file;
     }
   };

@@ -100,13 +100,10 @@ std::vector<GivenSecret> SecretsOf(const CLI::App& app, const std::string& flag,
       if (IsTyped(app, name)) last_typed = systems_before;
       ++systems_before;
     }
-    if (name != flag) continue;
-    GivenSecret& secret =
-        secrets.emplace_back(GivenSecret{.file = value, .follows = last_typed});
-    if (IsTyped(app, flag)) continue;
-    for (const std::string& taker : takers) {
-      std::ranges::copy(ValuesInConfig(app, taker),
-                        std::back_inserter(secret.beside));
+    if (name == flag) {
+      secrets.push_back({.file = value,
+                         .follows = last_typed,
+                         .beside = ValuesBeside(app, flag, takers)});
     }
   }
   return secrets;

@@ -23,8 +23,8 @@ struct GivenSecret {
   // The system that was typed last before it, if both were typed.
   std::optional<size_t> follows;
 
-  // If it is from a config file, the values of that file's flags for engines,
-  // or for servers. The command line may have replaced them.
+  // If it is from a config file, the engines or servers that stand beside it
+  // there. A section or the command line may have replaced them.
   std::vector<std::string> beside;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <iterator>
 #include <map>
 #include <sstream>
 #include <string>
@@ -15,7 +16,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "core/cli/file_flags.h"
 #include "core/status.h"
 
@@ -125,9 +125,21 @@ class SubcommandConfig final : public CLI::ConfigTOML {
     tables_[{&command, name}] = &tables;
   }
 
-  std::vector<std::string> ValuesOf(std::string_view key) const {
-    const auto found = std::ranges::find(items_, key, &CLI::ConfigItem::name);
-    return found == items_.end() ? std::vector<std::string>() : found->inputs;
+  std::vector<std::string> ValuesBeside(
+      const std::string& flag, const std::vector<std::string>& others) const {
+    std::vector<std::string> in_section;
+    std::vector<std::string> outside;
+    bool is_in_section = false;
+    for (size_t i = 0; i < items_.size(); ++i) {
+      const std::string name = "--" + items_[i].name;
+      if (name == flag && i < items_in_sections_) is_in_section = true;
+      if (std::ranges::count(others, name) == 0) continue;
+      std::ranges::copy(
+          items_[i].inputs,
+          std::back_inserter(i < items_in_sections_ ? in_section : outside));
+    }
+    if (in_section.empty()) return outside;
+    return is_in_section || outside.empty() ? in_section : outside;
   }
 
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
@@ -150,6 +162,7 @@ class SubcommandConfig final : public CLI::ConfigTOML {
       for (const auto& [inner_key, inner] : *value.as_table())
         Add(*running, {section}, inner_key.str(), inner);
     }
+    items_in_sections_ = items_.size();
     for (const auto& [key, value] : file) {
       if (!value.is_table()) Add(*running, own, key.str(), value);
     }
@@ -182,6 +195,7 @@ class SubcommandConfig final : public CLI::ConfigTOML {
   std::map<std::pair<const CLI::App*, std::string>, std::vector<ConfigTable>*>
       tables_;
   mutable std::vector<CLI::ConfigItem> items_;  // Of the file last read.
+  mutable size_t items_in_sections_ = 0;        // They come first.
 };
 
 class TableConfig final : public CLI::ConfigTOML {
@@ -233,12 +247,13 @@ absl::Status ParseTable(const ConfigTable& table, CLI::App& app) {
   return ClaimFilesOfFlags(app);
 }
 
-std::vector<std::string> ValuesInConfig(const CLI::App& command,
-                                        const std::string& flag) {
+std::vector<std::string> ValuesBeside(const CLI::App& command,
+                                      const std::string& flag,
+                                      const std::vector<std::string>& others) {
   const auto* reader = dynamic_cast<const SubcommandConfig*>(
       command.get_config_formatter().get());
-  return reader == nullptr ? std::vector<std::string>()
-                           : reader->ValuesOf(absl::StripPrefix(flag, "--"));
+  if (reader == nullptr || IsTyped(command, flag)) return {};
+  return reader->ValuesBeside(flag, others);
 }
 
 bool IsTyped(const CLI::App& command, const std::string& flag) {

@@ -30,10 +30,12 @@ void AddConfigTables(CLI::App& command, const std::string& name,
 // Sets the flags of `app`, which has parsed nothing yet, from `table`.
 absl::Status ParseTable(const ConfigTable& table, CLI::App& app);
 
-// What the config file says for `flag` of the running `command`, even where the
-// command line replaces it.
-std::vector<std::string> ValuesInConfig(const CLI::App& command,
-                                        const std::string& flag);
+// What the config file gives the flags `others` next to `flag`, even if that
+// has been replaced: in the same section, or failing that anywhere that applies
+// to the running `command`. Empty if `flag` is typed.
+std::vector<std::string> ValuesBeside(const CLI::App& command,
+                                      const std::string& flag,
+                                      const std::vector<std::string>& others);
 
 // Whether `flag` is on the command line, as opposed to in the config file.
 bool IsTyped(const CLI::App& command, const std::string& flag);

@@ -104,6 +104,10 @@ def test_a_configs_key_is_not_for_an_engine_that_is_typed(engines):
     assert (one.calls, keys_seen(two)) == ([], "")
     report(*config(text), "--openai", f"{one.url}/v1#large", *JOB)
     assert keys_seen(one) == "a"
+    report(*config(f'{text}\n[eval]\nopenai = "{two.flags[1]}"'), *JOB)
+    assert (one.calls, keys_seen(two)) == ([], "")
+    report(*config(f'api-key-file = "b"\n[eval]\nopenai = "{two.flags[1]}"'), *JOB)
+    assert keys_seen(two) == "b"
     report(*config("[[system]]\n" + text), *two.flags[:2], *JOB)
     assert (keys_seen(one), keys_seen(two)) == ("a", "")
 
@@ -180,11 +184,13 @@ def test_a_token_reaches_no_other_server(system, stranger):
     own = config(f'server = "{system[1]}"\ntoken-file = "a"')
     for words in (["eval", *JOB], ["translate"], ["models"], ["health"]):
         run("tokendrop", *words, *own, *other, code=1)
-    assert tokens == [None] * 5
+    text = f'server = "{system[1]}"\ntoken-file = "a"\nmodels.server = "{address}"'
+    run("tokendrop", "models", *config(text), code=1)
+    assert tokens == [None] * 6
     own = config(f'server = "{address}"\ntoken-file = "a"')
     for typed in ([], other):
         run("tokendrop", "models", *own, *typed, code=1)
-    assert tokens[5:] == [f"Bearer {SECRETS['a']}"] * 2
+    assert tokens[6:] == [f"Bearer {SECRETS['a']}"] * 2
 
 
 def test_no_proxy_stands_between_the_command_and_loopback(system):
