@@ -22,5 +22,5 @@ tokendrop_test(core_test
   SOURCES
     direction_test.cc language_test.cc model_languages_test.cc
     input/line_reader_test.cc input/parallel_text_test.cc os/cpu_count_test.cc
-    os/files_test.cc segmentation_test.cc
+    os/file_claims_test.cc os/files_test.cc segmentation_test.cc
   LIBRARIES ZLIB::ZLIB)
