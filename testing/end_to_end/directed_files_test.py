@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 
 import pytest
 
@@ -13,12 +14,14 @@ from testing.support.programs import (
     ROOT,
     SAMPLE,
     TOKEN_DROP,
+    Server,
     refusal,
     report,
     run,
     tokendrop,
+    wait_until,
 )
-from testing.support.small_folders import build
+from testing.support.small_folders import build, with_languages
 
 ROBUST = ROOT / "examples/models/t5-small-robust"
 POST = "i dont realy know wat to say abuot teh new updaet"
@@ -155,9 +158,7 @@ def terms(tmp_path):
 
 
 def test_a_glossary_that_would_be_ignored_is_refused(tmp_path, t5, terms):
-    welsh = shutil.copytree(TOKEN_DROP, tmp_path / "welsh")
-    config = json.loads((welsh / "config.json").read_text())
-    (welsh / "config.json").write_text(json.dumps(config | {"target_language": "cy"}))
+    welsh = with_languages(tmp_path / "welsh", target_language="cy")
     file, model = terms("Pudel"), ["--model", t5]
     for flags, words in [
         ([*model, "--glossary", file], "no default direction for this glossary"),
@@ -173,6 +174,23 @@ def test_a_glossary_that_would_be_ignored_is_refused(tmp_path, t5, terms):
         ),
     ]:
         assert words in refusal("tokendrop-server", *flags, NO_PORT)
+
+
+def test_a_reload_cannot_put_a_glossary_into_another_language(tmp_path, terms):
+    welsh = with_languages(tmp_path / "welsh", target_language="cy")
+    config = tmp_path / "server.toml"
+
+    def write(*models):
+        glossary = f'glossary = "{terms("Pudel")}"'
+        config.write_text(f"model = {json.dumps(list(map(str, models)))}\n{glossary}")
+
+    write(TOKEN_DROP)
+    with Server(tmp_path, "--config", config) as server:
+        write(TOKEN_DROP, welsh)
+        server.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: "the reload failed for the list" in server.log)
+        assert "would hold for both" in server.log
+        assert "welsh" not in tokendrop("models", "--server", server.address)
 
 
 def test_a_config_gives_each_direction_a_glossary(tmp_path, t5_small, terms):

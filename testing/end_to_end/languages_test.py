@@ -24,7 +24,7 @@ from testing.support.programs import (
     run,
     tokendrop,
 )
-from testing.support.small_folders import TEXT, build_fairseq, build_t5
+from testing.support.small_folders import TEXT, build_fairseq, build_t5, with_languages
 from testing.support.web import WebServer
 
 NLLB = tokenization_nllb.FAIRSEQ_LANGUAGE_CODES
@@ -42,16 +42,11 @@ kat kaz khm kan kor ltz lug lin lao lit lvs plt mkd mal khk mar zsm mya npi nld 
 oci ory pan pol pbt por ron rus snd sin slk slv som als srp ssw sun swe swh tam tha tgl
 tsn tur ukr urd uzn vie wol xho ydd yor zho zul
 """
+XLIFF = """<xliff version="2.0" xmlns="urn:oasis:names:tc:xliff:document:2.0"
+srcLang="{}"><file id="f"><unit id="1"><segment><source>A dog runs.</source></segment>
+</unit></file></xliff>"""
 SHORT = ["--beam", 1, "--max-length", 12]
 SOURCES = [source for source, _ in TEXT[:8]]
-
-
-def with_languages(folder, **languages):
-    """A bundled model that claims other languages."""
-    shutil.copytree(TOKEN_DROP, folder)
-    config = json.loads((folder / "config.json").read_text())
-    (folder / "config.json").write_text(json.dumps(config | languages))
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -168,6 +163,29 @@ def test_eval_refuses_a_test_set_or_a_rival_in_other_languages(tmp_path, system)
     welsh = with_languages(tmp_path / "welsh", target_language="cy")
     done = run("tokendrop", "eval", *system, "--model", welsh, *SAMPLE, code=2)
     assert "welsh: it translates en-cy, and not en-de" in done.stderr
+
+
+def test_translate_refuses_a_file_that_names_another_source(tmp_path, system):
+    data, xliff = tmp_path / "text.tsv", tmp_path / "text.xlf"
+    data.write_text("es\tde\nUn perro corre.\tEin Hund rennt.\n")
+    done = run("tokendrop", "translate", *system, "--data", data, code=2)
+    assert "it translates en-de, and not es-any" in done.stderr
+    xliff.write_text(XLIFF.format("es"))
+    flags = ["translate", *system, "--input", xliff]
+    assert "source language is es, but the model reads en" in (
+        refusal("tokendrop", *flags)
+    )
+    assert HUND in tokendrop(*flags, "--source-lang=en")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "label"), [("zh-Hans", "zh-Hans"), ("no", "no"), ("arb_Arab", "ar")]
+)
+def test_a_file_is_labelled_with_a_locale(tmp_path, families, wanted, label):
+    (tmp_path / "text.xlf").write_text(XLIFF.format("en-GB"))
+    flags = ["--server", f"{families.address}#madlad", "--target-lang", wanted]
+    output = tokendrop("translate", *flags, *SHORT, "--input", tmp_path / "text.xlf")
+    assert f'trgLang="{label}"' in output
 
 
 @pytest.mark.parametrize(

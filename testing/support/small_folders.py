@@ -2,12 +2,13 @@
 
 import io
 import json
+import shutil
 
 import sentencepiece
 import torch
 import transformers
 
-from testing.support.programs import REFERENCE, SOURCE, lines
+from testing.support.programs import REFERENCE, SOURCE, TOKEN_DROP, lines
 from testing.support.prompted_oracle import Task
 
 TEXT = list(zip(lines(SOURCE.read_text()), lines(REFERENCE.read_text()), strict=True))
@@ -128,3 +129,11 @@ def build(parent, form):
     make, settings, task = FORMS[form]
     make(parent / form, **settings)
     return parent / form, task
+
+
+def with_languages(folder, **languages):
+    """A bundled model that claims other languages."""
+    shutil.copytree(TOKEN_DROP, folder)
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | languages))
+    return folder
