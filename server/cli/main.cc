@@ -23,6 +23,31 @@ constexpr const char* kExamples = R"(Examples:
 SIGHUP reloads the models, and takes their list from --config anew.
 SIGTERM finishes the calls under way and exits.)";
 
+void AddModelFlags(CLI::App& app, std::vector<std::string>& models,
+                   ServeOptions& options) {
+  app.add_option(
+         "--model", models,
+         "A checkpoint or published model; its name defaults to the folder's")
+      ->type_name("[NAME=]DIR")
+      ->default_str("")
+      ->required();
+  AddAdapterFlag(app);
+  RefuseEmpty(
+      app.add_option("--glossary", CLI::callback_t(),
+                     "Terms for the --model before it, or for all: a "
+                     "term, a tab, its translation. With de= or en-de=, "
+                     "for that direction; else for the default one"))
+      ->type_name("[DIRECTION=]FILE")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  app.add_option(
+      "--source-lang", options.direction.source,
+      "With --target-lang, the default direction of a model that has several");
+  app.add_option("--target-lang", options.direction.target,
+                 "A request may name other languages");
+  // For the server that `tokendrop --model` starts.
+  app.add_flag("--one-direction", options.one_direction)->group("");
+}
+
 void AddSecurityFlags(CLI::App& app, ServeOptions& options) {
   const auto add = [&app](const char* flag, std::string& path,
                           const char* help) {
@@ -105,27 +130,7 @@ Action Define(CLI::App& app,
   app.footer(kExamples);
   auto options = std::make_shared<ServeOptions>();
   auto models = std::make_shared<std::vector<std::string>>();
-  app.add_option(
-         "--model", *models,
-         "A checkpoint or published model; its name defaults to the folder's")
-      ->type_name("[NAME=]DIR")
-      ->default_str("")
-      ->required();
-  AddAdapterFlag(app);
-  RefuseEmpty(
-      app.add_option("--glossary", CLI::callback_t(),
-                     "Terms for the --model before it, or for all: a "
-                     "term, a tab, its translation. With de= or en-de=, "
-                     "for that direction; else for the default one"))
-      ->type_name("[DIRECTION=]FILE")
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  app.add_option(
-      "--source-lang", options->direction.source,
-      "With --target-lang, the default direction of a model that has several");
-  app.add_option("--target-lang", options->direction.target,
-                 "A request may name other languages");
-  // For the server that `tokendrop --model` starts.
-  app.add_flag("--one-direction", options->one_direction)->group("");
+  AddModelFlags(app, *models, *options);
   app.add_option("--listen", options->listen.address,
                  "HOST:PORT or unix:PATH; port 0 takes a free one");
   CLI::Option* http =
