@@ -38,7 +38,7 @@ absl::Status Check(int card, cublasStatus_t error) {
 class CardStream final : public Stream {
  public:
   CardStream(int card, NumberType type)
-      : card_(card), type_(type), products_(type) {
+      : card_(card), type_(type), products_(card, type) {
     Do([&] {
       return cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking);
     });

@@ -1,6 +1,7 @@
 #include "model/backends/cuda/card/products.h"
 
 #include <cstdint>
+#include <mutex>
 #include <utility>
 
 #define TD_RETURN_IF_CUBLAS_FAILS(call)          \
@@ -44,9 +45,25 @@ cublasStatus_t Set(cublasLtMatmulPreference_t preference,
                                               sizeof value);
 }
 
+// A card's handle lasts as long as the process. Destroying one may wait for the
+// whole card, which spoils any graph that another thread is recording.
+cublasStatus_t FindLibrary(int card, cublasLtHandle_t& library) {
+  static std::mutex mutex;
+  static auto& libraries = *new std::map<int, cublasLtHandle_t>;
+  const std::scoped_lock lock(mutex);
+  if (!libraries.contains(card)) {
+    cublasLtHandle_t made = nullptr;
+    TD_RETURN_IF_CUBLAS_FAILS(cublasLtCreate(&made));
+    libraries[card] = made;
+  }
+  library = libraries[card];
+  return CUBLAS_STATUS_SUCCESS;
+}
+
 }  // namespace
 
-Products::Products(NumberType type) : type_(DataType(type)) {}
+Products::Products(int card, NumberType type)
+    : card_(card), type_(DataType(type)) {}
 
 // cuBLAS stores matrices by columns, so it is asked for out' = W x'.
 cublasStatus_t Products::Describe(const Product& product, Plan& plan) const {
@@ -83,7 +100,7 @@ cublasStatus_t Products::ChooseMethod(Plan& plan) const {
           uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE}));
   int found = 0;
   TD_RETURN_IF_CUBLAS_FAILS(cublasLtMatmulAlgoGetHeuristic(
-      library_.get(), plan.operation.get(), plan.weight.get(), plan.x.get(),
+      library_, plan.operation.get(), plan.weight.get(), plan.x.get(),
       plan.out.get(), plan.out.get(), preference.get(), 1, &plan.method,
       &found));
   return found > 0 ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED;
@@ -92,7 +109,7 @@ cublasStatus_t Products::ChooseMethod(Plan& plan) const {
 cublasStatus_t Products::Multiply(const Product& product, void* workspace,
                                   cudaStream_t stream) {
   if (library_ == nullptr)
-    TD_RETURN_IF_CUBLAS_FAILS(Make(library_, cublasLtCreate, cublasLtDestroy));
+    TD_RETURN_IF_CUBLAS_FAILS(FindLibrary(card_, library_));
   const std::tuple shape(product.count, product.in, product.width,
                          product.relu);
   auto found = plans_.find(shape);
@@ -107,7 +124,7 @@ cublasStatus_t Products::Multiply(const Product& product, void* workspace,
       plan.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.bias));
   const float one = 1;
   const float zero = 0;
-  return cublasLtMatmul(library_.get(), plan.operation.get(), &one,
+  return cublasLtMatmul(library_, plan.operation.get(), &one,
                         product.weight, plan.weight.get(), product.x,
                         plan.x.get(), &zero, product.out, plan.out.get(),
                         product.out, plan.out.get(), &plan.method.algo,

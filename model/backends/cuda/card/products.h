@@ -20,7 +20,8 @@ class Products {
   // What NVIDIA recommends for its newest cards.
   static constexpr size_t kWorkspaceBytes = size_t{32} << 20;
 
-  explicit Products(NumberType type);
+  // `card` must be the thread's current one in every call of Multiply.
+  Products(int card, NumberType type);
 
   cublasStatus_t Multiply(const Product& product, void* workspace,
                           cudaStream_t stream);
@@ -41,8 +42,9 @@ class Products {
   cublasStatus_t Describe(const Product& product, Plan& plan) const;
   cublasStatus_t ChooseMethod(Plan& plan) const;
 
+  int card_;
   cudaDataType_t type_;
-  Owned<cublasLtHandle_t> library_;
+  cublasLtHandle_t library_ = nullptr;  // Shared by all on this card.
   std::map<std::tuple<int, int, int, bool>, Plan> plans_;
 };
 
