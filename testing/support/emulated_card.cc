@@ -84,6 +84,7 @@ class EmulatedStream final : public Stream {
     recording_ = &recording;
     work();
     recording_ = nullptr;
+    if (card_->spoils_recordings) return nullptr;
     return [this, recording] {
       Queue([&] {
         for (const auto& step : recording) step();

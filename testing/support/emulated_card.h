@@ -28,6 +28,7 @@ struct EmulatedCard {
   StreamFactory Streams(NumberType type);
 
   Counts counts;
+  bool spoils_recordings = false;
   size_t free_bytes = std::numeric_limits<size_t>::max();
   std::map<const char*, Allocation> allocations;
 };

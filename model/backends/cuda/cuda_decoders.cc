@@ -65,7 +65,7 @@ class CudaDecoder final : public StepDecoder {
   struct Pass {
     Mirror indices;
 
-    // By the number of rows. Empty for one that has run but once.
+    // By the number of rows. Null for one that has run, but is not recorded yet.
     std::map<int, std::function<void()>> recordings;
   };
 
@@ -103,8 +103,10 @@ class CudaDecoder final : public StepDecoder {
     if (const auto found = pass.recordings.find(count);
         found != pass.recordings.end()) {
       if (!found->second) found->second = stream_->Record(work);
-      found->second();
-      return;
+      if (found->second) {
+        found->second();
+        return;
+      }
     }
     work();
     if (kernels_.TakeMoved()) ForgetRecordings();

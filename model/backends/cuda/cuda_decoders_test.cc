@@ -80,6 +80,13 @@ TEST_F(CudaDecodersTest, TheCacheKeepsItsKeysWhenItGrows) {
       ::testing::Pointwise(::testing::FloatNear(1e-4F), Expected(240, 16, 1)));
 }
 
+TEST_F(CudaDecodersTest, AStepThatCannotBeRecordedRunsUnrecorded) {
+  card_.spoils_recordings = true;
+  EXPECT_THAT(
+      Scores(On(card_.Streams(gpu::NumberType::kFloat)), 2, 5, 2),
+      ::testing::Pointwise(::testing::FloatNear(1e-4F), Expected(2, 5, 2)));
+}
+
 TEST_F(CudaDecodersTest, AFullCardFailsNoSentence) {
   const DecoderFactory decoders = On(card_.Streams(gpu::NumberType::kFloat));
   size_t needed = 0;

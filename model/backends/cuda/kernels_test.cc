@@ -1,10 +1,13 @@
 // Each CUDA kernel against ATen on the CPU. The kernels run on the emulated
 // card, or on the real one that TestDevice names.
 
+#include <ATen/detail/CUDAHooksInterface.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <numeric>
+#include <thread>
 
 #include "core/random.h"
 #include "model/backends/aten/aten_kernels.h"
@@ -244,6 +247,36 @@ TEST_P(CudaKernelsTest, AttentionToHistoryStoresItsKeysAndAddsT5sBias) {
   stream_->Start(job);
   EXPECT_TRUE(Holds(job.out, expected));
   EXPECT_TRUE(Holds(job.cache, after));
+}
+
+TEST_P(CudaKernelsTest, AStreamGoesOnAfterAnotherThreadSpoilsItsRecording) {
+  const Device device = TestDevice();
+  if (device.is_cpu()) GTEST_SKIP() << "needs a GPU";
+  const at::Tensor x = Draw(8, 16);
+  const AtenKernels::Linear layer{Draw(24, 16).div(8), Draw(1, 24)[0]};
+  Product product{.x = Send(x),
+                  .weight = Send(layer.weight),
+                  .bias = Send(layer.bias),
+                  .out = Send(Draw(8, 24)),
+                  .count = 8,
+                  .in = 16,
+                  .width = 24};
+  stream_->Multiply(product);
+  product.out = Send(Draw(8, 24));
+  const auto wait_for_the_card = [device] {
+    EXPECT_ANY_THROW(at::detail::getCUDAHooks().deviceSynchronize(
+        TorchDevice(device).index()));
+  };
+  EXPECT_EQ(stream_->Record([&] {
+    stream_->Multiply(product);
+    std::jthread(wait_for_the_card).join();
+    stream_->Multiply(product);
+  }),
+            nullptr);
+  const auto replay = stream_->Record([&] { stream_->Multiply(product); });
+  ASSERT_NE(replay, nullptr) << stream_->status();
+  replay();
+  EXPECT_TRUE(Holds(product.out, AtenKernels::Apply(layer, x)));
 }
 
 // Half precision makes many ties, so ids are checked through their scores.

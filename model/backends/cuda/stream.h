@@ -39,6 +39,9 @@ class Stream {
 
   // Gives a function that queues what `work` would, as one CUDA graph. `work`
   // may only call Start and Multiply, and is not done now.
+  //
+  // Null if the recording failed, as it does when another thread waits for the
+  // whole card meanwhile. That is no error, and the caller does `work` itself.
   virtual std::function<void()> Record(absl::FunctionRef<void()> work) = 0;
 
   // Waits for all that is queued.

@@ -84,14 +84,19 @@ class CardStream final : public Stream {
     Do([&] {
       return cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal);
     });
-    if (!status_.ok()) return [] {};
+    if (!status_.ok()) return nullptr;
     work();
     cudaGraph_t graph = nullptr;
     status_.Update(Check(card_, cudaStreamEndCapture(stream_, &graph)));
     cudaGraphExec_t ready = nullptr;
     Do([&] { return cudaGraphInstantiate(&ready, graph); });
     if (graph != nullptr) cudaGraphDestroy(graph);
-    if (!status_.ok()) return [] {};
+    if (!status_.ok()) {
+      // Nothing was queued. An error of the work itself comes again without a
+      // graph.
+      status_ = CheckCard(card_);
+      return nullptr;
+    }
     return [this, owned = std::shared_ptr<CUgraphExec_st>(
                       ready, cudaGraphExecDestroy)] {
       Do([&] { return cudaGraphLaunch(owned.get(), stream_); });
