@@ -57,6 +57,16 @@ TEST(AtenDecodersTest, ASteadyStepCopiesOnceEachWayAndRepeatsNoWork) {
   EXPECT_EQ(calls["aten::scaled_dot_product_attention"], 4);
 }
 
+TEST(AtenDecodersTest, CublasWithoutMemoryCountsAsAFullCard) {
+  const auto failing = [](const char* code) {
+    return CatchTorch([code]() -> absl::Status {
+      TORCH_CHECK(false, "CUDA error: ", code, " when calling `cublasCreate`");
+    });
+  };
+  EXPECT_TRUE(absl::IsResourceExhausted(failing("CUBLAS_STATUS_ALLOC_FAILED")));
+  EXPECT_TRUE(absl::IsInternal(failing("CUBLAS_STATUS_INVALID_VALUE")));
+}
+
 TEST(AtenKernelsTest, PositionsAreThoseOfTheTableInEveryFamily) {
   ModelConfig config = TinyConfig(NormPlacement::kPre, /*joint=*/true);
   const at::Tensor zeros =

@@ -62,7 +62,9 @@ absl::Status StatusOf(const std::exception& error) {
   std::string_view message = error.what();
   message = message.substr(0, message.find('\n'));
   if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
-      dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+      dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+      // LibTorch gives cuBLAS's errors no type of their own.
+      absl::StrContains(message, "CUBLAS_STATUS_ALLOC_FAILED")) {
     return absl::ResourceExhaustedError(message);
   }
   if (dynamic_cast<const c10::AcceleratorError*>(&error) != nullptr) {
