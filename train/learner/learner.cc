@@ -29,6 +29,18 @@ constexpr double kEpsilon = 1e-8;
 constexpr int kScaleWindow = 2000;
 constexpr double kMostLossScale = 0x1p24;
 
+// CUDA's `dot` takes fewer than 2^31 values, and a large model has more.
+std::vector<at::Tensor> InRuns(const at::Tensor& flat) {
+  return flat.split(int64_t{1} << 30);
+}
+
+double Length(const at::Tensor& flat) {
+  double squares = 0;
+  for (const at::Tensor& run : InRuns(flat))
+    squares += run.dot(run).item<double>();
+  return std::sqrt(squares);
+}
+
 // Tensors that lie in one buffer, so that one call can sum or update them all.
 struct FlatTensors {
   // `spare` values follow the tensors. Padding and those start as zeros.
@@ -179,8 +191,7 @@ class TorchLearner final : public Learner {
     TD_RETURN_IF_ERROR(ranks_->Sum(sums_.all.data_ptr<float>(),
                                    sums_.all.numel(), placement_.device));
     const std::vector<float> losses = ToHost(losses_).values;
-    const double norm =
-        std::sqrt(gradients_.dot(gradients_).item<double>()) / scale();
+    const double norm = Length(gradients_) / scale();
     StepResult result{
         .gradient_norm = norm,
         .skipped = !std::isfinite(losses[0]) || !std::isfinite(norm)};
@@ -193,10 +204,12 @@ class TorchLearner final : public Learner {
         options_.clip_norm > 0
             ? std::max(1.0, gradient_norm / options_.clip_norm)
             : 1;
-    at::_fused_adam_({weights_.all}, {gradients_}, {first_moments_.all},
-                     {second_moments_.all}, {},
-                     {losses_.new_full({}, ++updates_)}, learning_rate, kBeta1,
-                     kBeta2, /*weight_decay=*/0, kEpsilon, /*amsgrad=*/false,
+    const std::vector<at::Tensor> weights = InRuns(weights_.all);
+    const std::vector steps(weights.size(), losses_.new_full({}, ++updates_));
+    at::_fused_adam_(weights, InRuns(gradients_), InRuns(first_moments_.all),
+                     InRuns(second_moments_.all), {}, steps, learning_rate,
+                     kBeta1, kBeta2, /*weight_decay=*/0, kEpsilon,
+                     /*amsgrad=*/false,
                      /*maximize=*/false,
                      /*grad_scale=*/losses_.new_full({}, excess * scale()));
     if (scales() && updates_ % kScaleWindow == 0)

@@ -130,6 +130,30 @@ TEST_F(LearnerTest, AnOverflowInFp16LowersTheScaleAndLosesNoStep) {
   EXPECT_EQ(Step({.precision = Precision::kFp16}).loss_scale, 8);
 }
 
+// The model's own tensors lie behind one that is never used.
+class LargeLearnerTest : public LearnerTest {};
+
+TEST_F(LargeLearnerTest, MoreWeightsThanAnInt32CountsLearnAsFewDo) {
+  const Device device = TestDevice();
+  if (device.is_cpu() ||
+      Must(gpu::DescribeCard(device.gpu)).free_bytes < int64_t{48} << 30)
+    GTEST_SKIP() << "needs a GPU with 48 GiB free";
+  const auto second_step = [&] {
+    const auto learner =
+        Must(Learner::Create(config_, start_, options_, {.device = device}));
+    Must(learner->Step(batch_, 0.01, 1));
+    return Must(learner->Step(batch_, 0.01, 1));
+  };
+  const StepResult expected = second_step();
+  constexpr int64_t kUnused = int64_t{1} << 31;
+  for (HostTensors* tensors :
+       {&start_.weights, &start_.first_moments, &start_.second_moments})
+    (*tensors)["a"] = {{kUnused}, std::vector<float>(kUnused)};
+  const StepResult found = second_step();
+  EXPECT_NEAR(found.losses.total, expected.losses.total, 1e-3);
+  EXPECT_NEAR(found.gradient_norm, expected.gradient_norm, 1e-3);
+}
+
 TEST_F(LearnerTest, AStepThatIsNotFiniteChangesNothing) {
   for (float& x : start_.weights[EmbeddingName(config_, "encoder")].values)
     x *= 1e30F;
