@@ -29,7 +29,7 @@ services:
       dockerfile: docker/Dockerfile
       args:
         VARIANT: cuda
-    command: [--model=/model, --device=cuda, --precision=fp16]
+    command: [--model=/model, --device=cuda]
     deploy:
       resources:
         reservations:

@@ -7,14 +7,12 @@
 #include "model/torch_runtime.h"
 
 namespace tokendrop {
-namespace {
 
-bool HasBf16(Device device) {
+bool GpuHasBf16(Device device) {
+  if (device.is_cpu()) return false;
   const absl::StatusOr<gpu::CardFacts> card = gpu::DescribeCard(device.gpu);
   return card.ok() && card->capability >= 80;
 }
-
-}  // namespace
 
 absl::StatusOr<Device> ChooseDevice(std::string_view name) {
   if (name == "cpu") return Device{};
@@ -48,11 +46,9 @@ absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device) {
   if (wanted == kInt8)
     return Invalid(
         "--precision int8 needs --device cpu; a GPU has fp32, fp16 and bf16");
-  if (wanted == kFp16) return wanted;
-  if (HasBf16(device)) return kBf16;
-  if (wanted == kAuto) return kFp16;
+  if (wanted != kBf16 || GpuHasBf16(device)) return wanted;
   return Invalid("--precision bf16: ", device.Name(),
-                 " does not have it; use fp16");
+                 " does not have it; use auto");
 }
 
 }  // namespace tokendrop

@@ -11,9 +11,19 @@ namespace tokendrop {
 // Takes "cpu", "cuda", "cuda:N", or "auto" for the first GPU if there is one.
 absl::StatusOr<Device> ChooseDevice(std::string_view name);
 
-// Refuses what `device` cannot do, and turns kAuto into fp32 on a CPU and into
-// bf16 on a GPU, or fp16 on a card without it.
+// False for a CPU.
+bool GpuHasBf16(Device device);
+
+// Refuses what `device` cannot do, and turns kAuto into fp32 on a CPU. On a GPU
+// kAuto stays, as the best precision depends on the model.
 absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device);
+
+// What kAuto is for decoding on a GPU. fp16 is as fast as bf16 and has three
+// more bits, so it serves every model whose values fit its range.
+constexpr Precision BestGpuPrecision(bool fits_fp16, bool has_bf16) {
+  if (fits_fp16) return Precision::kFp16;
+  return has_bf16 ? Precision::kBf16 : Precision::kFp32;
+}
 
 }  // namespace tokendrop
 

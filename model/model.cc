@@ -7,6 +7,7 @@
 #include "model/backends/cpu/cpu_decoders.h"
 #include "model/checkpoint/directions.h"
 #include "model/checkpoint/model_hash.h"
+#include "model/choose_device.h"
 #include "model/gpu_model.h"
 #include "model/transformer/tensor_table.h"
 
@@ -44,10 +45,11 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     const LazyCheckpoint& checkpoint, Device device, Precision precision,
     GpuBackend backend) {
   const CheckpointInfo info = WithEveryPrompt(checkpoint.info);
+  if (precision == Precision::kAuto)
+    precision = BestGpuPrecision(info.config.fits_fp16, GpuHasBf16(device));
   if (precision == Precision::kFp16 && !info.config.fits_fp16) {
     return Invalid(
-        "--precision fp16: this kind of model overflows in it; use bf16 or "
-        "fp32");
+        "--precision fp16: this kind of model overflows in it; use auto");
   }
   Model model{.config = info.config,
               .source_language = info.source_language,

@@ -145,9 +145,9 @@ Action Define(CLI::App& app,
       ->group("Security")
       ->needs(http);
   app.add_option("--device", options->device, "auto, cpu, cuda or cuda:N");
-  AddEnumFlag(
-      app, "--precision", options->precision, kPrecisionNames,
-      "auto is fp32 on a CPU, and bf16 or fp16 on a GPU; int8 is for a CPU");
+  AddEnumFlag(app, "--precision", options->precision, kPrecisionNames,
+              "auto is fp32 on a CPU, and on a GPU fp16 if the model fits it, "
+              "else bf16; int8 is for a CPU");
   AddEnumFlag(app, "--backend", options->backend, kGpuBackendNames,
               "On a GPU: LibTorch's operations, or our own CUDA kernels");
   app.add_option("--threads", options->threads,

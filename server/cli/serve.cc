@@ -110,7 +110,8 @@ void AnnounceModels(const ModelRegistry& registry, Telemetry& telemetry) {
   for (const NamedModel& entry : models) {
     Note(absl::StrCat("model ", entry.name, ": ", entry.model->parameters,
                       " parameters, hash ", entry.model->hash.substr(0, 12),
-                      ", backend ", entry.model->backend));
+                      ", backend ", entry.model->backend, ", precision ",
+                      kPrecisionNames.Name(entry.model->precision)));
   }
 }
 

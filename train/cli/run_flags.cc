@@ -25,6 +25,8 @@ absl::StatusOr<Precision> TrainingPrecision(const RunFlags& flags,
   if (wanted == Precision::kAuto && flags.bf16_on_cpus && device.is_cpu() &&
       CpuHasBf16())
     return Precision::kBf16;
+  if (wanted == Precision::kAuto && !device.is_cpu())
+    return GpuHasBf16(device) ? Precision::kBf16 : Precision::kFp16;
   if (wanted == Precision::kInt8 ||
       (wanted == Precision::kFp16 && device.is_cpu())) {
     return Invalid("--precision ", kPrecisionNames.Name(wanted),

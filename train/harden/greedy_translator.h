@@ -27,11 +27,9 @@ class GreedyTranslator {
                                                  bool fastest) {
     const bool on_cpu = decoding.device.is_cpu();
     TD_ASSIGN_OR_RETURN(
-        Precision precision,
+        const Precision precision,
         ChoosePrecision(on_cpu && fastest ? Precision::kInt8 : Precision::kAuto,
                         decoding.device));
-    if (precision == Precision::kFp16 && !checkpoint.info.config.fits_fp16)
-      precision = Precision::kFp32;
     TD_ASSIGN_OR_RETURN(auto model, PrepareModel({checkpoint.info,
                                                   ReaderOf(checkpoint.weights)},
                                                  decoding.device, precision));

@@ -20,7 +20,7 @@ patches:
               - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
             containers:
               - name: server
-                args: [--model=/model, --shutdown-delay=5, --device=cuda, --precision=fp16]
+                args: [--model=/model, --shutdown-delay=5, --device=cuda]
                 resources:
                   limits: {cpu: "4", memory: 8Gi, nvidia.com/gpu: 1}
   # The processor says little of a GPU's load. This needs an adapter that offers
