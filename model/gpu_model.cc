@@ -3,43 +3,83 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/random.h"
 #include "core/status.h"
 #include "model/backends/aten/aten_decoders.h"
 #include "model/backends/compare_decoders.h"
+#include "model/backends/cpu/cpu_decoders.h"
 #include "model/backends/cuda/card.h"
 #include "model/backends/cuda/cuda_decoders.h"
+#include "model/transformer/weight_reader.h"
 
 namespace tokendrop {
 namespace {
 
-// `model` has ATen's decoders, to compare with.
+// A small model that takes the same kernels as one with `config`. A real
+// model's weights can magnify rounding until it looks like a fault.
+ModelConfig StandInFor(ModelConfig config) {
+  config.encoder_layers = config.decoder_layers = 1;
+  config.feed_forward_width = 64;
+  config.source_vocabulary_size = config.target_vocabulary_size = 301;
+  config.max_source_length = config.max_positions = 32;
+  config.scale_attention = true;
+  config.scale_output = config.tied_output = false;
+  return config;
+}
+
+// Biases and norms are moved off their initial values, which would hide a slip.
+HostTensors MadeUpWeights(const ModelConfig& config) {
+  const std::vector<TensorSpec> table = TensorTable(config);
+  HostTensors weights = InitialTensors(table, 1);
+  Random random(1);
+  for (const TensorSpec& spec : table) {
+    if (spec.initializer != Initializer::kZeros &&
+        spec.initializer != Initializer::kOnes)
+      continue;
+    for (float& x : weights[spec.name].values)
+      x += static_cast<float>(random.Uniform() - 0.5);
+  }
+  return weights;
+}
+
 absl::StatusOr<DecoderFactory> PrepareOurKernels(const WeightReader& read,
                                                  const Model& model) {
   TD_ASSIGN_OR_RETURN(
       const gpu::StreamFactory streams,
       gpu::StreamsOn(model.device.gpu, NumberTypeOf(model.precision)));
-  TD_ASSIGN_OR_RETURN(DecoderFactory ours,
-                      PrepareCudaDecoders(model.config, read, streams));
-  TD_RETURN_IF_ERROR(About("the comparison with --backend aten",
-                           CompareDecoders(model.config, model.precision,
-                                           *model.new_decoder(), *ours())));
-  return ours;
+  TD_RETURN_IF_ERROR(CheckCudaShape(model.config));
+  TD_RETURN_IF_ERROR(
+      About("the trial of our kernels against the CPU's",
+            TryCudaKernels(model.config, model.precision, streams)));
+  return PrepareCudaDecoders(model.config, read, streams);
 }
 
 }  // namespace
 
+absl::Status TryCudaKernels(const ModelConfig& config, Precision precision,
+                            const gpu::StreamFactory& streams) {
+  const ModelConfig small = StandInFor(config);
+  const HostTensors weights = MadeUpWeights(small);
+  TD_ASSIGN_OR_RETURN(
+      const DecoderFactory trusted,
+      PrepareCpuDecoders(small, ReaderOf(weights), Precision::kFp32));
+  TD_ASSIGN_OR_RETURN(const DecoderFactory tried,
+                      PrepareCudaDecoders(small, ReaderOf(weights), streams));
+  return CompareDecoders(small, precision, *trusted(), *tried());
+}
+
 absl::Status PrepareOnGpu(const WeightReader& read, GpuBackend backend,
                           Model& model) {
-  model.backend = "aten";
-  TD_ASSIGN_OR_RETURN(
-      model.new_decoder,
-      PrepareAtenDecoders(model.config, read, model.device, model.precision));
   if (backend == GpuBackend::kCuda) {
+    model.backend = "cuda";
     TD_ASSIGN_OR_RETURN(
         model.new_decoder,
         About("--backend cuda", PrepareOurKernels(read, model)));
-    model.backend = "cuda";
-    TD_RETURN_IF_ERROR(ReleaseAtenMemory());
+  } else {
+    model.backend = "aten";
+    TD_ASSIGN_OR_RETURN(
+        model.new_decoder,
+        PrepareAtenDecoders(model.config, read, model.device, model.precision));
   }
   TD_ASSIGN_OR_RETURN(const gpu::CardFacts card,
                       gpu::DescribeCard(model.device.gpu));

@@ -18,7 +18,7 @@ constexpr int kCandidates = 8;
 
 double Tolerance(Precision precision) {
   if (precision == Precision::kFp32) return 0.002;
-  return precision == Precision::kFp16 ? 0.05 : 0.3;
+  return precision == Precision::kFp16 ? 0.0125 : 0.1;
 }
 
 Sequences MakeUpSources(const ModelConfig& config, Random& random) {

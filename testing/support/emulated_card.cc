@@ -63,7 +63,9 @@ class EmulatedStream final : public Stream {
     std::memcpy(to, from, bytes);
   }
 
-  void Start(const Launch& launch) override {
+  void Start(const Launch& asked) override {
+    Launch launch = asked;
+    if (card_->change_launch) card_->change_launch(launch);
     Queue([this, launch] {
       Dispatch<c10::Half, c10::BFloat16>(
           type_, launch,

@@ -2,6 +2,7 @@
 #define TOKENDROP_TESTING_SUPPORT_EMULATED_CARD_H_
 
 #include <cstddef>
+#include <functional>
 #include <limits>
 #include <map>
 
@@ -29,6 +30,7 @@ struct EmulatedCard {
 
   Counts counts;
   bool spoils_recordings = false;
+  std::function<void(Launch&)> change_launch;  // May be empty.
   size_t free_bytes = std::numeric_limits<size_t>::max();
   std::map<const char*, Allocation> allocations;
 };

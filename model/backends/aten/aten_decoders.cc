@@ -176,11 +176,4 @@ absl::StatusOr<DecoderFactory> PrepareAtenDecoders(const ModelConfig& config,
   });
 }
 
-absl::Status ReleaseAtenMemory() {
-  return CatchTorch([] {
-    at::accelerator::emptyCache();
-    return absl::OkStatus();
-  });
-}
-
 }  // namespace tokendrop

@@ -16,9 +16,6 @@ absl::StatusOr<DecoderFactory> PrepareAtenDecoders(const ModelConfig& config,
                                                    Device device,
                                                    Precision precision);
 
-// Gives back the GPU memory that LibTorch keeps for tensors yet to come.
-absl::Status ReleaseAtenMemory();
-
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_MODEL_BACKENDS_ATEN_ATEN_DECODERS_H_

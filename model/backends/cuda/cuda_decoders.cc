@@ -65,7 +65,8 @@ class CudaDecoder final : public StepDecoder {
   struct Pass {
     Mirror indices;
 
-    // By the number of rows. Null for one that has run, but is not recorded yet.
+    // By the number of rows. Null for one that has run, but is not recorded
+    // yet.
     std::map<int, std::function<void()>> recordings;
   };
 
@@ -150,7 +151,9 @@ class CudaDecoder final : public StepDecoder {
   Pass decoder_;
 };
 
-absl::Status CheckShape(const ModelConfig& config) {
+}  // namespace
+
+absl::Status CheckCudaShape(const ModelConfig& config) {
   const int head_width = config.HeadWidth();
   if (head_width % gpu::kPack == 0 && config.width % gpu::kPack == 0 &&
       config.feed_forward_width % gpu::kPack == 0 &&
@@ -164,8 +167,6 @@ absl::Status CheckShape(const ModelConfig& config) {
       head_width, " and feed-forward width ", config.feed_forward_width);
 }
 
-}  // namespace
-
 gpu::NumberType NumberTypeOf(Precision precision) {
   using enum gpu::NumberType;
   if (precision == Precision::kFp16) return kHalf;
@@ -175,7 +176,7 @@ gpu::NumberType NumberTypeOf(Precision precision) {
 absl::StatusOr<DecoderFactory> PrepareCudaDecoders(
     const ModelConfig& config, const WeightReader& read,
     const gpu::StreamFactory& new_stream) {
-  TD_RETURN_IF_ERROR(CheckShape(config));
+  TD_RETURN_IF_ERROR(CheckCudaShape(config));
   const std::unique_ptr<gpu::Stream> stream = new_stream();
   CudaWeights weights(TensorTable(config), read, *stream);
   const auto transformer =

@@ -13,6 +13,9 @@ namespace tokendrop {
 // For fp32, fp16 or bf16.
 gpu::NumberType NumberTypeOf(Precision precision);
 
+// InvalidArgument for a shape that the kernels cannot take.
+absl::Status CheckCudaShape(const ModelConfig& config);
+
 // With CudaKernels, in the streams' type of number. Each decoder takes a stream
 // of its own. It reads the weights of TensorTable(config) once. It refuses a
 // shape that the kernels cannot take.

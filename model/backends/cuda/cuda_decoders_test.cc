@@ -2,9 +2,8 @@
 
 #include "model/backends/cuda/cuda_decoders.h"
 
-#include "model/backends/aten/aten_decoders.h"
-#include "model/backends/compare_decoders.h"
 #include "model/backends/cpu/cpu_decoders.h"
+#include "model/gpu_model.h"
 #include "model/search/search_batch.h"
 #include "model/transformer/weight_reader.h"
 #include "testing/support/test_device.h"
@@ -108,25 +107,58 @@ TEST_F(CudaDecodersTest, AFullCardFailsNoSentence) {
                   ::testing::HasSubstr("RESOURCE_EXHAUSTED")));
 }
 
-TEST_F(CudaDecodersTest, TheComparisonAtStartUpNoticesOneWrongTensor) {
-  for (const Precision precision :
-       {Precision::kFp32, Precision::kFp16, Precision::kBf16}) {
-    const auto trusted = Must(PrepareAtenDecoders(config_, ReaderOf(weights_),
-                                                  TestDevice(), precision));
-    const auto compare = [&] {
-      return CompareDecoders(
-          config_, precision, *trusted(),
-          *On(TestStreams(card_, NumberTypeOf(precision)))());
-    };
-    EXPECT_EQ(Outcome(compare()), "OK");
-    const HostTensors right = weights_;
-    for (float& x :
-         weights_.at("model.decoder.layers.1.encoder_attn.v_proj.weight")
-             .values)
-      x *= -4;
-    EXPECT_ERROR(compare(), "log-probabilities differ by");
-    weights_ = right;
+TEST_F(CudaDecodersTest, TheTrialAtStartUpPassesEveryFamilyInEveryPrecision) {
+  const ModelConfig marian = TinyConfig(NormPlacement::kPost, false);
+  const ModelConfig ours = TinyConfig(NormPlacement::kPre, true);
+  std::vector configs = {WithHeads(marian, 2, 32), WithHeads(ours, 4, 32),
+                         AsT5(ours, true), AsT5(ours, false)};
+  if (!TestDevice().is_cpu()) {  // These would take the emulated card minutes.
+    for (size_t i = 0, count = configs.size(); i < count; ++i) {
+      for (const int width : {512, 768, 1024, 2048}) {
+        ModelConfig& wide = configs.emplace_back(ModelConfig(configs[i]));
+        wide.width = width;
+        wide.heads = 16;
+        wide.head_width = width < 1024 ? 64 : 128;
+      }
+    }
   }
+  for (const ModelConfig& config : configs) {
+    for (const Precision precision :
+         {Precision::kFp32, Precision::kFp16, Precision::kBf16}) {
+      EXPECT_EQ(
+          Outcome(TryCudaKernels(config, precision,
+                                 TestStreams(card_, NumberTypeOf(precision)))),
+          "OK")
+          << config.width;
+    }
+  }
+}
+
+TEST_F(CudaDecodersTest, TheTrialAtStartUpNoticesAKernelThatIsALittleWrong) {
+  const std::function<void(gpu::Launch&)> slips[] = {
+      [](gpu::Launch& launch) {
+        if (auto* job = std::get_if<gpu::Attend>(&launch)) job->scale *= 2;
+      },
+      [](gpu::Launch& launch) {
+        if (auto* job = std::get_if<gpu::Embed>(&launch)) job->scale /= 2;
+      },
+      [](gpu::Launch& launch) {
+        if (auto* job = std::get_if<gpu::AddAndNormalize>(&launch))
+          job->post_norm = false;
+      }};
+  for (const auto& slip : slips) {
+    card_.change_launch = slip;
+    EXPECT_ERROR(TryCudaKernels(WithHeads(config_, 2, 32), Precision::kBf16,
+                                card_.Streams(gpu::NumberType::kBFloat16)),
+                 "log-probabilities differ by");
+  }
+}
+
+TEST(GpuPrecisionTest, AutoIsTheFinestFastOneThatTheModelFits) {
+  EXPECT_EQ(BestGpuPrecision(true, true), Precision::kFp16);
+  EXPECT_EQ(BestGpuPrecision(true, false), Precision::kFp16);
+  EXPECT_EQ(BestGpuPrecision(false, true), Precision::kBf16);
+  EXPECT_EQ(BestGpuPrecision(false, false), Precision::kFp32);
 }
 
 TEST_F(CudaDecodersTest, AShapeThatTheKernelsCannotTakeIsRefused) {
