@@ -14,6 +14,7 @@ from bench.timing import timed
 # The server's counters of encoded tokens, of decoded rows and of steps.
 COUNTERS = ['tokens_total{side="source"}', "batch_rows_sum", "batch_rows_count"]
 BYTES_OF_A_WEIGHT = {"fp32": 4, "int8": 1, "fp16": 2, "bf16": 2}
+TORCH_TYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,7 @@ def measure_peak(device: str, precision: str) -> Peak:
         cores = str(len(os.sched_getaffinity(0)))
         rates = json.loads(subprocess.check_output([BIN / "machine-peak", cores]))
         return Peak(rates[precision], rates["bytes"])
-    kind = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}[
-        precision
-    ]
-    matrix = torch.randn(8192, 8192, dtype=kind, device=device)
+    matrix = torch.randn(8192, 8192, dtype=TORCH_TYPES[precision], device=device)
     large = matrix.repeat(8, 1)
     product, reading = (
         timed(lambda: (matrix @ matrix)[0, 0].item()),

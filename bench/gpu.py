@@ -1,4 +1,4 @@
-"""A base-size model on a GPU, with only what a machine with PyTorch and a kit has."""
+"""Two shapes of model on a GPU, with only what a machine with PyTorch and a kit has."""
 
 import argparse
 import sys
@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 import transformers
 
-from bench import gpu_peers, marian_model
+from bench import gpu_peers, marian_model, t5_model
 from bench.floor import COUNTERS, describe_floor
 from bench.gpu_peers import Job, Rival
 from bench.programs import Server, read_lines, serving
@@ -19,15 +19,21 @@ from bench.timing import take_turns
 from bench.training import Race
 
 
-def make_job(data: Path | None, device: str) -> Job:
+def make_job(shape: str, args: argparse.Namespace) -> Job:
     """A CPU only rehearses, on a few sentences."""
     stems = ("wmt16-enro/newstest2016", "wmt16-enro/newsdev2016")
-    sources = [line for stem in stems for line in read_lines(data, stem, "en")]
-    model = partial(Job, marian_model.make_base(data), device)
-    if device == "cpu":
-        return model("fp32", marian_model.BASE_LENGTH, sources[:4], sources[:1])
+    sources = [line for stem in stems for line in read_lines(args.data, stem, "en")]
+    length, prefix, precision = marian_model.BASE_LENGTH, t5_model.PREFIX, "bf16"
+    if shape == "opus-mt":
+        folder, prefix, precision = marian_model.make_base(args.data), "", "fp16"
+    elif args.t5_model:
+        folder, length = args.t5_model, 256
+    else:
+        folder = t5_model.make_small(sources)
+    if args.device == "cpu":
+        return Job(folder, "cpu", "fp32", length, sources[:4], sources[:1], prefix)
     sources *= max(1, 4000 // len(sources))
-    return model("fp16", marian_model.BASE_LENGTH, sources, sources[:50])
+    return Job(folder, args.device, precision, length, sources, sources[:50], prefix)
 
 
 def start_rival(job: Job, name: str, stack: ExitStack) -> Rival:
@@ -68,14 +74,16 @@ def race(job: Job, servers: dict[str, Server], rival: Rival, rounds: int) -> Non
 
 
 def run_serving(args: argparse.Namespace) -> None:
-    job = make_job(args.data, args.device)
+    job = make_job(args.part, args)
     place = "cpu" if job.device == "cpu" else torch.cuda.get_device_name()
     print(
-        f"{place}, {job.precision}, beam 4, {len(job.sources)} sentences in one call "
+        f"{job.folder.name} on {place}, {job.precision}, beam 4, "
+        f"{len(job.sources)} sentences in one call "
         f"and {len(job.singles)} one at a time, medians of {args.rounds}"
     )
     backends = ["auto"] if job.device == "cpu" else ["cuda", "aten"]
     flags = [f"--device={job.device}", f"--precision={job.precision}"]
+    flags += ["--target-lang=ro"] if job.prefix else []
     with ExitStack() as stack:
         servers = {
             f"--backend {name}": stack.enter_context(
@@ -96,9 +104,10 @@ def run_training(args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run kit-bench", description=__doc__)
     add = parser.add_argument
-    add("part", choices=["serving", "training"])
+    add("part", choices=["t5", "opus-mt", "training"])
     add("--device", choices=["cuda", "cpu"], default="cuda")
     add("--data", type=Path, help="holds multi30k/ and wmt16-enro/")
+    add("--t5-model", type=Path, help="a published T5, in place of random weights")
     add("--peer", choices=["ctranslate2", "transformers"], default="ctranslate2")
     add("--rounds", type=int, choices=range(1, 100), metavar="N", default=5)
     args = parser.parse_args()
@@ -107,7 +116,7 @@ def main() -> None:
     warnings.simplefilter("ignore")  # The results are to be read in one screen.
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
-    {"serving": run_serving, "training": run_training}[args.part](args)
+    (run_training if args.part == "training" else run_serving)(args)
 
 
 main()

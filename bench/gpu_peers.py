@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import MarianMTModel, MarianTokenizer
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
+from bench.floor import TORCH_TYPES
 from bench.timing import Way, timed
 
 
@@ -22,6 +23,7 @@ class Job:
     max_length: int
     sources: list[str]
     singles: list[str]  # Sent one at a time.
+    prefix: str = ""  # T5 has one, which a peer's caller puts before each source.
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,16 @@ def ctranslate2(job: Job) -> Iterator[Rival]:
     # These import CTranslate2, which may not load here.
     from bench import peer, subjects
 
-    converted = subjects.convert_marian(job.folder)
+    convert = subjects.convert_t5 if job.prefix else subjects.convert_marian
     subject = subjects.Subject(
-        "base", job.folder, converted, job.sources, [], job.singles, job.max_length
+        job.folder.name,
+        job.folder,
+        convert(job.folder),
+        job.sources,
+        [],
+        job.singles,
+        job.max_length,
+        job.prefix,
     )
     running = partial(peer.running, subject, job.device, job.precision)
 
@@ -80,17 +89,17 @@ def ctranslate2(job: Job) -> Iterator[Rival]:
 
 @contextmanager
 def transformers(job: Job) -> Iterator[Rival]:
-    kind = torch.float16 if job.precision == "fp16" else torch.float32
-    tokenizer = MarianTokenizer.from_pretrained(job.folder)
-    model = MarianMTModel.from_pretrained(job.folder, dtype=kind).to(job.device)
+    tokenizer = AutoTokenizer.from_pretrained(job.folder)
+    model = AutoModelForSeq2SeqLM.from_pretrained(
+        job.folder, dtype=TORCH_TYPES[job.precision]
+    ).to(job.device)
     torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for each shape.
 
     def translate(texts: list[str], batch: int) -> list[str]:
         ordered, outputs = sorted(texts, key=len), []
         for first in range(0, len(ordered), batch):
-            inputs = tokenizer(
-                ordered[first : first + batch], padding=True, return_tensors="pt"
-            )
+            prompts = [job.prefix + text for text in ordered[first : first + batch]]
+            inputs = tokenizer(prompts, padding=True, return_tensors="pt")
             ids = model.generate(
                 **inputs.to(job.device), num_beams=4, max_new_tokens=job.max_length
             )

@@ -107,6 +107,14 @@ def convert_marian(folder: Path) -> Path:
     return Path(converter.convert(str(MADE / "base-ct2"), force=True))
 
 
+def convert_t5(folder: Path) -> Path:
+    converted = MADE / f"{folder.name}-ct2"
+    converters.TransformersConverter(str(folder)).convert(str(converted), force=True)
+    for side in ("source", "target"):
+        shutil.copy(folder / "spiece.model", converted / f"{side}.spm")
+    return converted
+
+
 def bundled(data: Path | None) -> Subject:
     convert_pre_norm(BUNDLED, MADE / "bundled-ct2")
     sources, references = (
@@ -155,10 +163,6 @@ def t5(
 ) -> Subject:
     """Without `folder`, t5-small. Without `data`, German on the bundled sample."""
     folder = folder or pulled_t5()
-    converted = MADE / f"{folder.name}-ct2"
-    converters.TransformersConverter(str(folder)).convert(str(converted), force=True)
-    for side in ("source", "target"):
-        shutil.copy(folder / "spiece.model", converted / f"{side}.spm")
     language = language if data else "de"
     sources, references = (
         read_lines(data, NEWS[language], side)[:lines] for side in ("en", language)
@@ -167,7 +171,7 @@ def t5(
     return Subject(
         folder.name,
         folder,
-        converted,
+        convert_t5(folder),
         sources,
         references,
         sources[:6],

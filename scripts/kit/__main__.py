@@ -31,7 +31,7 @@ def measure(device: str, arguments: list[str]) -> list[Outcome]:
     if (KIT / "data").exists():
         flags.insert(0, f"--data={KIT / 'data'}")
     outcomes = []
-    for name in ("serving", "training"):
+    for name in ("t5", "opus-mt", "training"):
         command = [sys.executable, "-u", "-m", "bench.gpu", name, *flags]
         outcomes.append(run_part(Part(name, command, variables), LOGS, AN_HOUR))
     for outcome in outcomes:

@@ -28,7 +28,7 @@ def checks(build: Path, device: str) -> list[Part]:
         "kernels against ATen": kernels,
         "decoding": unit_tests("model/model_test", "*DecodingTest*:AtenDecoders*"),
         "losses and precisions": unit_tests(
-            "train/train_test", "ObjectivesTest*:LearnerTest*"
+            "train/train_test", "ObjectivesTest*:LearnerTest*:LargeLearnerTest*"
         ),
         "training and resuming": program_tests("training"),
     }
