@@ -5,12 +5,13 @@ import struct
 from itertools import pairwise
 from pathlib import Path
 
-# Collations, currencies, number and date formats, transliterations, the names of
-# characters, and the names of regions in any language but English. The kit's text
-# also needs no legacy encoding, and no dictionary to find its words.
+# Collations, transliterations, units, time zones, the names of characters, the
+# formats of regions, and the names of regions in any language but English. The kit's
+# text also needs no legacy encoding, and no dictionary to find its words. Spelling
+# numbers out needs each language's formats and currencies.
 UNUSED_LOCALE_DATA = re.compile(
-    rb"icudt\w+/((coll|curr|rbnf|translit|unit|zone)/|unames|[\w,/-]+\.(cnv|dict)\0"
-    rb"|(region/)?(?!en\.|res_index)[a-z]{2,3}(_\w+)?\.res)"
+    rb"icudt\w+/((coll|translit|unit|zone)/|unames|[\w,/-]+\.(cnv|dict)\0"
+    rb"|(region/(?!en\.|res_index)[a-z]{2,3}(_\w+)?|(?!res_index)[a-z]{2,3}_\w+)\.res)"
 )
 # A fat binary's magic number, version and header size. Its entries' size follows.
 FAT_BINARY = re.compile(rb"\x50\xed\x55\xba\x01\x00\x10\x00")
