@@ -1,5 +1,6 @@
 #include "client/cli/connection_flags.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -43,10 +44,11 @@ void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
         ValuesBeside(app, "--token-file", {"--server"});
     const std::vector<std::string>& chosen =
         app.get_option("--server")->results();
-    if (named.empty() || chosen.empty() ||
-        AddressIn(named[0]) == AddressIn(chosen[0])) {
+    const auto is_chosen = [&chosen](const std::string& server) {
+      return AddressIn(server) == AddressIn(chosen[0]);
+    };
+    if (chosen.empty() || std::ranges::all_of(named, is_chosen))
       options.token_file = file;
-    }
   };
   RefuseEmpty(app.add_option_function<std::string>("--token-file", set_token,
                                                    "Send this bearer token"))

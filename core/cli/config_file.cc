@@ -116,6 +116,26 @@ std::vector<ConfigTable> TablesOf(const toml::node& list) {
   return tables;
 }
 
+// From every section and table, whichever subcommand it is for.
+void AppendValuesOf(const std::string& key, const toml::table& file,
+                    std::vector<std::string>& values) {
+  for (std::vector pending = {&file}; !pending.empty();) {
+    const toml::table& table = *pending.back();
+    pending.pop_back();
+    for (const auto& [name, value] : table) {
+      std::vector elements = {&value};
+      if (const toml::array* list = value.as_array()) {
+        for (const toml::node& element : *list) elements.push_back(&element);
+      }
+      for (const toml::node* element : elements) {
+        if (element->is_table()) pending.push_back(element->as_table());
+        if (element->is_string() && name.str() == key)
+          values.push_back(Spell(*element));
+      }
+    }
+  }
+}
+
 class SubcommandConfig final : public CLI::ConfigTOML {
  public:
   explicit SubcommandConfig(const CLI::App& app) : app_(&app) {}
@@ -138,12 +158,16 @@ class SubcommandConfig final : public CLI::ConfigTOML {
           items_[i].inputs,
           std::back_inserter(i < items_in_sections_ ? in_section : outside));
     }
-    if (in_section.empty()) return outside;
-    return is_in_section || outside.empty() ? in_section : outside;
+    if (is_in_section && !in_section.empty()) return in_section;
+    if (!outside.empty()) return outside;
+    std::vector<std::string> anywhere;
+    for (const std::string& other : others)
+      AppendValuesOf(other.substr(2), file_, anywhere);
+    return anywhere;
   }
 
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    const toml::table file = Parse(input);
+    const toml::table& file = file_ = Parse(input);
     const CLI::App* running = app_;
     std::vector<std::string> own;
     if (!app_->get_subcommands().empty()) {
@@ -194,7 +218,8 @@ class SubcommandConfig final : public CLI::ConfigTOML {
   const CLI::App* app_;
   std::map<std::pair<const CLI::App*, std::string>, std::vector<ConfigTable>*>
       tables_;
-  mutable std::vector<CLI::ConfigItem> items_;  // Of the file last read.
+  mutable toml::table file_;                    // The one last read.
+  mutable std::vector<CLI::ConfigItem> items_;  // Of `file_`.
   mutable size_t items_in_sections_ = 0;        // They come first.
 };
 

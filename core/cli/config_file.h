@@ -31,8 +31,8 @@ void AddConfigTables(CLI::App& command, const std::string& name,
 absl::Status ParseTable(const ConfigTable& table, CLI::App& app);
 
 // What the config file gives the flags `others` next to `flag`, even if that
-// has been replaced: in the same section, or failing that anywhere that applies
-// to the running `command`. Empty if `flag` is typed.
+// has been replaced: in the same section, or failing that outside all sections,
+// or failing that anywhere in the file. Empty if `flag` is typed.
 std::vector<std::string> ValuesBeside(const CLI::App& command,
                                       const std::string& flag,
                                       const std::vector<std::string>& others);

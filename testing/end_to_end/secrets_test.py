@@ -112,6 +112,17 @@ def test_a_configs_key_is_not_for_an_engine_that_is_typed(engines):
     assert (keys_seen(one), keys_seen(two)) == ("a", "")
 
 
+@pytest.mark.parametrize("place", ["[translate]", "[[translate.system]]"])
+def test_a_configs_key_is_for_its_engine_in_any_section(engines, place):
+    one, two = engines.values()
+    text = f'api-key-file = "a"\n{place}\nopenai = "{one.flags[1]}"\n'
+    report(*config(text), *two.flags[:2], *JOB)
+    assert keys_seen(two) == ""
+    both = config(f'{text}[eval]\nopenai = "{two.flags[1]}"')
+    assert "[[system]]" in refusal("tokendrop", "eval", *both, *JOB)
+    assert one.calls == two.calls == []
+
+
 def test_a_typed_key_is_not_for_the_last_engine_of_a_config(engines):
     with serving("libretranslate") as libre:
         flags = [*config(f'libretranslate = "{libre.url}"'), *flags_for("bB", engines)]
