@@ -122,7 +122,7 @@ def test_the_work_folder_may_lie_anywhere_but_in_the_output(tmp_path):
     assert (output / "adapter_model.safetensors").read_bytes() == adapter
 
 
-def test_taking_the_result_away_starts_anew(tmp_path):
+def test_taking_the_result_away_starts_anew_and_keeps_the_earlier_work(tmp_path):
     harden(tmp_path / "out")
     (tmp_path / "out").rename(tmp_path / "first")
     assert "resuming" not in harden(tmp_path / "out", "--learning-rate", 0.1).stderr
@@ -130,6 +130,8 @@ def test_taking_the_result_away_starts_anew(tmp_path):
         tmp_path / x / "adapter_model.safetensors" for x in ("first", "out")
     )
     assert first.read_bytes() != second.read_bytes()
+    aside = ["--work-dir", tmp_path / "out.work.1"]
+    assert "resuming" in harden(tmp_path / "first", *aside).stderr
 
 
 @pytest.mark.parametrize("was_killed", [False, True])

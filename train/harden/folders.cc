@@ -100,22 +100,30 @@ absl::StatusOr<Descriptor> HardeningFolders::Open(
   TD_ASSIGN_OR_RETURN(Descriptor lock, LockFolder(work_));
   TD_ASSIGN_OR_RETURN(const auto run, RecordIn(work_));
   if (run && run->published && !result && work_follows_output_) {
-    TD_RETURN_IF_ERROR(DropFinishedRun());
-  } else if (run) {
-    TD_RETURN_IF_ERROR(CheckSameJob(*run, job_hash, work_));
+    TD_RETURN_IF_ERROR(SetFinishedRunAside());
+    TD_RETURN_IF_ERROR(MakeFolder(work_));
+    return LockFolder(work_);
   }
+  if (run) TD_RETURN_IF_ERROR(CheckSameJob(*run, job_hash, work_));
   return lock;
 }
 
-// The record goes last, so that a kill leaves a folder that is still ours.
-absl::Status HardeningFolders::DropFinishedRun() const {
-  Note(absl::StrCat("starting anew, as ", output_,
-                    " no longer holds the result of ", work_));
-  for (const std::string& name : OwnNamesIn(work_)) {
-    if (name != kHardeningFile)
-      TD_RETURN_IF_ERROR(Erase(JoinPath(work_, name)));
+// The result may only have been moved, and its training is worth hours.
+absl::Status HardeningFolders::SetFinishedRunAside() const {
+  std::string aside;
+  for (int i = 1; aside.empty() || PathExists(aside); ++i)
+    aside = absl::StrCat(work_, ".", i);
+  std::error_code error;
+  fs::rename(work_, aside, error);
+  if (error) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        work_, " holds a finished hardening, and cannot be renamed: ",
+        error.message(), "; empty it, or name it as --work-dir to go on"));
   }
-  return Erase(record_path());
+  Note(absl::StrCat("starting anew, as ", output_,
+                    " holds no result; the earlier work files are now in ",
+                    aside));
+  return absl::OkStatus();
 }
 
 // All is copied before anything is deleted, and the output's record changes

@@ -38,7 +38,7 @@ class HardeningFolders {
 
  private:
   absl::Status MoveWorkFilesOut(const HardeningRecord& record) const;
-  absl::Status DropFinishedRun() const;
+  absl::Status SetFinishedRunAside() const;
 
   std::string output_;
   std::string work_;
