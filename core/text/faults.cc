@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <iterator>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -149,7 +150,10 @@ std::vector<Warning> FindFaults(std::string_view source,
     for (size_t i = 0; i < std::min(texts.size(), kMostWarningsOfAKind); ++i)
       warnings.push_back({kind, Start(texts[i])});
   };
-  add(Fault::kNumbers, CompareNumbers(given.prose, written.prose).lost);
+  Views numbers = CompareNumbers(given.prose, written.prose).lost;
+  std::ranges::copy(MiswrittenNumberWords(given.prose, written.prose),
+                    std::back_inserter(numbers));
+  add(Fault::kNumbers, numbers);
   add(Fault::kSpans, LostSpans(given, written, translation));
   if (const std::string loop = Repeated(written);
       !loop.empty() && Repeated(given).empty())

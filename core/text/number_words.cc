@@ -1,5 +1,6 @@
 #include "core/text/number_words.h"
 
+#include <re2/re2.h>
 #include <unicode/locid.h>
 #include <unicode/rbnf.h>
 
@@ -58,6 +59,28 @@ bool SpellsOut(std::string_view text, std::string_view number,
          absl::StrContains(
              Spaced(text),
              Spaced(InWords(value, language.empty() ? "en" : language)));
+}
+
+std::vector<SpelledNumber> FindEnglishNumbers(std::string_view text) {
+  static const RE2 kWords(
+      R"((?i)\b(?:(?:thir|four|fif|six|seven|eigh|nine)teen|)"
+      R"((?:twen|thir|for|fif|six|seven|eigh|nine)ty)"
+      R"((?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?)\b)");
+  static const absl::NoDestructor kValues([] {
+    std::map<std::string, int> values;
+    for (int value = 13; value < 100; ++value)
+      values[Spaced(InWords(value, "en"))] = value;
+    return values;
+  }());
+  std::vector<SpelledNumber> found;
+  std::string_view words;
+  for (size_t at = 0;
+       kWords.Match(text, at, text.size(), RE2::UNANCHORED, &words, 1);
+       at = OffsetOf(words, text) + words.size()) {
+    const auto value = kValues->find(Spaced(words));
+    if (value != kValues->end()) found.push_back({words, value->second});
+  }
+  return found;
 }
 
 bool MayYield(std::string_view text, std::string_view number,

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tokendrop {
 
@@ -11,6 +12,15 @@ namespace tokendrop {
 // as English.
 bool SpellsOut(std::string_view text, std::string_view number,
                const std::string& language);
+
+struct SpelledNumber {
+  std::string_view words;  // Into the text.
+  int value = 0;
+};
+
+// The numbers from 13 to 99 that `text` has in English words. Smaller ones are
+// too often no count at all, as in "no one".
+std::vector<SpelledNumber> FindEnglishNumbers(std::string_view text);
 
 // Whether a right translation of `text` may have the digits `number`: as `text`
 // has them, has them in words, or has that hour on the 12-hour clock.

@@ -177,4 +177,33 @@ NumberDifference CompareNumbers(std::string_view source,
   return difference;
 }
 
+std::vector<std::string_view> MiswrittenNumberWords(
+    std::string_view source, std::string_view translation) {
+  const std::vector<SpelledNumber> spelled = FindEnglishNumbers(source);
+  if (spelled.empty()) return {};
+  absl::flat_hash_set<std::string> missing;
+  for (const SpelledNumber& number : spelled)
+    missing.insert(absl::StrCat(number.value));
+  const absl::flat_hash_set<std::string> all = missing;
+  bool has_stranger = false;
+  // Words may be a part of a larger number, as in "forty thousand".
+  for (const std::string_view number :
+       NotIn(Forms(NumbersOf(source)), NumbersOf(translation))) {
+    const std::string digits = absl::StrJoin(GroupsOf(number), "");
+    bool is_known = false;
+    for (const std::string& value : all) {
+      if (!absl::StrContains(digits, value)) continue;
+      is_known = true;
+      missing.erase(value);
+    }
+    has_stranger = has_stranger || !is_known;
+  }
+  std::vector<std::string_view> miswritten;
+  for (const SpelledNumber& number : spelled) {
+    if (has_stranger && missing.contains(absl::StrCat(number.value)))
+      miswritten.push_back(number.words);
+  }
+  return miswritten;
+}
+
 }  // namespace tokendrop

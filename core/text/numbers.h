@@ -25,6 +25,11 @@ NumberDifference CompareNumbers(std::string_view source,
                                 std::string_view translation,
                                 const std::string& language = "");
 
+// The English number words of `source` that seem to have become other digits,
+// as "ninety-seven" in a translation that has "70" and no "97".
+std::vector<std::string_view> MiswrittenNumberWords(
+    std::string_view source, std::string_view translation);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_CORE_TEXT_NUMBERS_H_
