@@ -3,7 +3,7 @@
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
-from testing.support.browser import showing
+from testing.support.browser import ELSEWHERE, showing
 from testing.support.calls import DOG, HUND
 from testing.support.programs import BASELINE, wait_until
 from testing.support.web import WebServer
@@ -60,3 +60,16 @@ def test_typing_shows_each_models_translation_and_markup_stays_text(tmp_path):
         assert browser.execute_script(
             "return document.documentElement.scrollWidth <= innerWidth"
         )
+
+
+def test_the_page_sends_no_token_beyond_loopback_in_the_clear(tmp_path):
+    (tmp_path / "token").write_text("secret")
+    with (
+        WebServer(tmp_path, "--token-file", tmp_path / "token") as web,
+        showing(f"http://{ELSEWHERE}:{web.port}") as browser,
+    ):
+        error = browser.find_element("id", "error")
+        wait_until(lambda: error.text == "this server needs a bearer token")
+        browser.find_element("id", "token").send_keys("secret")
+        wait_until(lambda: "unencrypted" in error.text)
+        assert browser.find_elements("css selector", ".name") == []

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from selenium import webdriver
 
+ELSEWHERE = "tokendrop.test"  # It leads to loopback, but a page cannot tell.
+
 
 @contextmanager
 def showing(page):
     options = webdriver.FirefoxOptions()
     options.add_argument("-headless")
+    options.set_preference("network.dns.localDomains", ELSEWHERE)
     prefix = Path(sys.prefix)
     options.binary_location = str(prefix / "bin/FirefoxApp/firefox")
     libraries = {"LD_LIBRARY_PATH": str(prefix / "lib")}

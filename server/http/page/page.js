@@ -16,6 +16,9 @@ let pause;
 
 async function call(path, body, signal) {
   const token = element("token").value.trim();
+  if (token && !isSecureContext) {
+    throw new Error("the token would travel unencrypted; open this page over https, or on localhost");
+  }
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
     headers: token ? { Authorization: `Bearer ${token}` } : {},
