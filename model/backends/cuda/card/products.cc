@@ -124,11 +124,10 @@ cublasStatus_t Products::Multiply(const Product& product, void* workspace,
       plan.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.bias));
   const float one = 1;
   const float zero = 0;
-  return cublasLtMatmul(library_, plan.operation.get(), &one,
-                        product.weight, plan.weight.get(), product.x,
-                        plan.x.get(), &zero, product.out, plan.out.get(),
-                        product.out, plan.out.get(), &plan.method.algo,
-                        workspace, kWorkspaceBytes, stream);
+  return cublasLtMatmul(
+      library_, plan.operation.get(), &one, product.weight, plan.weight.get(),
+      product.x, plan.x.get(), &zero, product.out, plan.out.get(), product.out,
+      plan.out.get(), &plan.method.algo, workspace, kWorkspaceBytes, stream);
 }
 
 }  // namespace tokendrop::gpu
