@@ -15,7 +15,10 @@ int main() {
   tokendrop::Telemetry telemetry(/*log_requests=*/false);
   tokendrop::Scheduler scheduler({.workers = tokendrop::UsableCpus()});
   const auto registry = Must(tokendrop::ModelRegistry::Create(
-      {{.name = "copy"}}, [](const auto&) { return tokendrop::CopyModel(); }));
+      {{.name = "copy"}}, [](tokendrop::NamedModel entry) {
+        entry.model = tokendrop::CopyModel();
+        return entry;
+      }));
   tokendrop::Api api({registry.get(), &scheduler, &telemetry});
   const auto server =
       Must(tokendrop::RpcServer::Start({.address = "127.0.0.1:0"}, api));
