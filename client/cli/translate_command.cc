@@ -232,8 +232,8 @@ absl::StatusOr<ExistingOutput> ClaimAndOpenOutput(const Flags& flags) {
   if (IsCatalogue(flags.InputKind()))
     claim.updates = {"--input", kStandardInput};
   // It is opened first, as no output can be once it is claimed.
-  absl::StatusOr<ExistingOutput> existing = ExistingOutput::Open(
-      flags.output, flags.input, flags.InputKind(), flags.replace_translated);
+  absl::StatusOr<ExistingOutput> existing =
+      ExistingOutput::Open(flags.output, flags.input, flags.InputKind());
   TD_RETURN_IF_ERROR(ClaimOutput(claim));
   return existing;
 }

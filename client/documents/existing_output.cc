@@ -1,49 +1,41 @@
 #include "client/documents/existing_output.h"
 
 #include <system_error>
+#include <utility>
 
 #include "core/status.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
-namespace {
 
 namespace fs = std::filesystem;
 
-bool HoldsTranslations(const std::string& path) {
-  absl::StatusOr<LineReader> reader = LineReader::Open(path, "");
-  if (!reader.ok()) return false;
-  const absl::StatusOr<Document> document =
-      ReadDocument(*reader, InputFormatOf(path), {});
-  return document.ok() && document->kept > 0;
-}
-
-}  // namespace
-
 absl::StatusOr<ExistingOutput> ExistingOutput::Open(const std::string& path,
                                                     const std::string& input,
-                                                    InputFormat format,
-                                                    bool replace_translated) {
+                                                    InputFormat format) {
   ExistingOutput existing;
   std::error_code error;
-  if (path == "-" || path == "/dev/stdout" || !fs::is_regular_file(path, error))
+  const InputFormat named = InputFormatOf(path);
+  if (path == "-" || path == "/dev/stdout" ||
+      (!IsCatalogue(format) && !IsCatalogue(named)))
     return existing;
-  if (const InputFormat named = InputFormatOf(path);
-      !IsCatalogue(format) && IsCatalogue(named) && !replace_translated &&
-      HoldsTranslations(path)) {
-    const std::string name = kInputFormatNames.Name(named);
-    return Invalid(path, " holds translations, and the input is not read as ",
-                   name, "; give --input-format ", name,
-                   ", or write elsewhere");
-  }
-  if (!IsCatalogue(format)) return existing;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) return existing;
   existing.path_ = path;
   existing.saved_ = fs::last_write_time(path, error);
-  if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input, error))
-    return existing;
-  TD_ASSIGN_OR_RETURN(existing.reader_, LineReader::Open(path, ""));
-  TD_ASSIGN_OR_RETURN(const std::string_view head, existing.reader_->Head());
-  if (IsUtf8(head) && IsBlank(head)) existing.reader_.reset();
+  existing.is_input_ =
+      fs::equivalent(path, input == "-" ? "/dev/stdin" : input, error);
+  if (!fs::exists(status) || existing.is_input_) return existing;
+  TD_ASSIGN_OR_RETURN(LineReader reader, LineReader::Open(path, ""));
+  TD_ASSIGN_OR_RETURN(const std::string_view head, reader.Head());
+  if (IsUtf8(head) && IsBlank(head)) return existing;
+  if (!IsCatalogue(format)) {
+    const std::string name = kInputFormatNames.Name(named);
+    return Invalid(
+        path, " may hold translations, and the input is not read as ", name,
+        "; give --input-format ", name, ", or write elsewhere");
+  }
+  existing.reader_ = std::move(reader);
   return existing;
 }
 

@@ -205,6 +205,27 @@ def test_a_catalogue_that_is_saved_during_the_run_is_not_replaced(tmp_path):
     assert path.read_text() == HEADER + entry("Open") + "# Saved.\n"
 
 
+def test_a_catalogue_that_is_made_during_the_run_is_not_replaced(tmp_path):
+    (tmp_path / "a.pot").write_text(TEMPLATE_HEADER + entry("Open"))
+    (tmp_path / "engine").write_text("echo '# Saved.' >de.po; cat")
+    args = ["--command", "sh engine", "--input", "a.pot", "--output", "de.po"]
+    said = refusal("tokendrop", "translate", *args, cwd=tmp_path, code=1)
+    assert "changed meanwhile" in said
+    assert (tmp_path / "de.po").read_text() == "# Saved.\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--replace-translated"]])
+@pytest.mark.parametrize(
+    "body", [REVIEWED, REVIEWED + "<<<<<<< HEAD\n", entry("a", "b", "#, fuzzy\n")]
+)
+def test_lines_of_text_never_replace_a_catalogue(tmp_path, body, flags):
+    path = tmp_path / "de.po"
+    path.write_text(HEADER + body)
+    args = ["translate", "--command", "cat", "--output", path, *flags]
+    assert "give --input-format po" in refusal("tokendrop", *args, stdin=UNCHANGED)
+    assert path.read_text() == HEADER + body
+
+
 def test_no_run_of_templates_loses_a_word_of_the_translators(update):
     chance, text, written = random.Random(1), HEADER, {}
     for step in range(12):
