@@ -126,14 +126,22 @@ absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
   return absl::OkStatus();
 }
 
-absl::Status TranslateLines(const Flags& flags, const System& system,
-                            const SearchOptions& search,
+SearchOptions SearchFor(const Flags& flags, const System& system) {
+  SearchOptions search = flags.search;
+  search.direction = system.direction;
+  search.split_sentences = system.split_sentences;
+  search.text = system.handling;
+  return search;
+}
+
+absl::Status TranslateLines(const Flags& flags, const SystemSpec& spec,
                             std::optional<LineReader>& reader,
                             OutputFile& output) {
+  TD_ASSIGN_OR_RETURN(const System system, OpenSystem(spec, flags.read));
   Progress progress("translating", "lines");
   int64_t done = 0;
   BatchTranslator translator(
-      system, search, "line",
+      system, SearchFor(flags, system), "line",
       [&](const std::vector<Translation>& translations) {
         std::string text;
         for (const Translation& translation : translations)
@@ -162,26 +170,39 @@ absl::Status TranslateLines(const Flags& flags, const System& system,
   return translator.Finish();
 }
 
-absl::StatusOr<Document> ReadInput(const Flags& flags, const System& system,
-                                   LineReader& reader, LineReader* existing) {
-  const std::string& asked = flags.read.columns.target_language;
-  const DocumentOptions options{
-      .target_language = asked.empty() ? system.info.target_language : asked,
-      .replace_translated = flags.replace_translated,
-      .source_language = flags.read.columns.source_language.empty()
-                             ? system.direction.source
-                             : ""};
-  TD_ASSIGN_OR_RETURN(
-      Document document,
-      existing == nullptr
-          ? ReadDocument(reader, flags.InputKind(), options)
-          : ReadUpdate(reader, *existing, flags.InputKind(), options));
+// What the flags alone say.
+DocumentOptions GivenOptions(const Flags& flags) {
+  const auto& given = flags.read.columns;
+  return {.target_language = given.target_language,
+          .replace_translated = flags.replace_translated,
+          .source_language = given.source_language,
+          .source_is_given = !given.source_language.empty(),
+          .target_is_given = !given.target_language.empty()};
+}
+
+absl::StatusOr<Document> ParseInput(const Flags& flags, const System& system,
+                                    const DocumentText& input,
+                                    ExistingOutput& existing,
+                                    DocumentOptions options) {
+  if (options.target_language.empty())
+    options.target_language = system.info.target_language;
+  if (!options.source_is_given)
+    options.source_language = system.direction.source;
+  options.is_in_place = existing.is_input();
+  std::optional<DocumentText> old;
+  if (existing.reader() != nullptr) {
+    TD_ASSIGN_OR_RETURN(old, About("cannot update the output",
+                                   ReadDocumentText(*existing.reader())));
+  }
+  TD_ASSIGN_OR_RETURN(Document document,
+                      old ? ParseUpdate(input, *old, flags.InputKind(), options)
+                          : ParseDocument(input, flags.InputKind(), options));
   if (document.markup != Markup::kNone && system.is_outside) {
-    return Invalid(reader.name(),
+    return Invalid(input.name,
                    " has markup, which only a --model or a --server keeps");
   }
   if (!document.conflicts.empty()) {
-    Warn(absl::StrCat("entries that ", reader.name(),
+    Warn(absl::StrCat("entries that ", input.name,
                       " translates otherwise: ", document.conflicts.size(),
                       ", the first being '", document.conflicts[0],
                       "'; those of ", flags.output, " are kept"));
@@ -189,9 +210,9 @@ absl::StatusOr<Document> ReadInput(const Flags& flags, const System& system,
   return document;
 }
 
-absl::Status TranslateDocument(const Flags& flags, const System& system,
-                               SearchOptions search, const Document& document,
-                               OutputFile& output) {
+absl::Status TranslateSlots(const Flags& flags, const System& system,
+                            const Document& document, OutputFile& output) {
+  SearchOptions search = SearchFor(flags, system);
   // Cues are escaped as XML, whether or not any of them needs it.
   const bool is_escaped =
       flags.InputKind() != InputFormat::kPo && !system.is_outside;
@@ -226,6 +247,31 @@ absl::Status TranslateDocument(const Flags& flags, const System& system,
   return output.Write(document.Fill(texts));
 }
 
+// A catalogue's own language is asked for, unless a flag names one.
+absl::Status TranslateDocument(const Flags& flags, const SystemSpec& spec,
+                               LineReader& reader, ExistingOutput& existing,
+                               OutputFile& output) {
+  TD_ASSIGN_OR_RETURN(const DocumentText input, ReadDocumentText(reader));
+  DocumentOptions options = GivenOptions(flags);
+  if (IsCatalogue(flags.InputKind()) && !options.target_is_given) {
+    TD_ASSIGN_OR_RETURN(options.target_language,
+                        RequestedLanguage(input, flags.InputKind(), options));
+  }
+  ReadOptions languages = flags.read;
+  languages.columns.target_language = options.target_language;
+  absl::StatusOr<System> system = OpenSystem(spec, languages);
+  if (!system.ok()) {
+    if (options.target_is_given || options.target_language.empty())
+      return system.status();
+    return About(absl::StrCat(input.name, " asks for ",
+                              Printable(options.target_language)),
+                 system.status());
+  }
+  TD_ASSIGN_OR_RETURN(const Document document,
+                      ParseInput(flags, *system, input, existing, options));
+  return TranslateSlots(flags, *system, document, output);
+}
+
 // A catalogue is read whole and then updated, so it may be its own input.
 absl::StatusOr<ExistingOutput> ClaimAndOpenOutput(const Flags& flags) {
   FileClaim claim{.name = "--output", .path = flags.output};
@@ -255,19 +301,10 @@ absl::Status Run(const Flags& flags) {
                         LineReader::Open(flags.input, flags.read.encoding));
   }
   TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
-  TD_ASSIGN_OR_RETURN(const System system, OpenSystem(specs[0], flags.read));
-  SearchOptions search = flags.search;
-  search.direction = system.direction;
-  search.split_sentences = system.split_sentences;
-  search.text = system.handling;
-  if (flags.InputKind() == InputFormat::kText) {
-    TD_RETURN_IF_ERROR(TranslateLines(flags, system, search, reader, output));
-  } else {
-    TD_ASSIGN_OR_RETURN(const Document document,
-                        ReadInput(flags, system, *reader, existing.reader()));
-    TD_RETURN_IF_ERROR(
-        TranslateDocument(flags, system, search, document, output));
-  }
+  TD_RETURN_IF_ERROR(
+      flags.InputKind() == InputFormat::kText
+          ? TranslateLines(flags, specs[0], reader, output)
+          : TranslateDocument(flags, specs[0], *reader, existing, output));
   TD_RETURN_IF_ERROR(existing.CheckUnchanged());
   return output.Commit();
 }

@@ -1,8 +1,8 @@
 tokendrop_library(tokendrop_documents
   SOURCES
-    document.cc existing_output.cc language_label.cc po.cc po_entries.cc
-    po_update.cc subtitles.cc xliff.cc xliff_file.cc xliff_units.cc
-    xliff_update.cc
+    catalogue_language.cc document.cc existing_output.cc po.cc po_entries.cc
+    po_language.cc po_update.cc subtitles.cc xliff.cc xliff_file.cc
+    xliff_language.cc xliff_units.cc xliff_update.cc
   PUBLIC tokendrop_core
   PRIVATE absl::flat_hash_set re2::re2)
 

@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "client/documents/formats.h"
+#include "core/language.h"
 #include "core/text/markup.h"
 #include "core/text/tokens.h"
 #include "core/unicode.h"
@@ -82,40 +83,60 @@ std::string Document::Fill(absl::Span<const std::string> translations) const {
   return result.append(text, at);
 }
 
-absl::StatusOr<Document> ReadDocument(LineReader& reader, InputFormat format,
-                                      const DocumentOptions& options) {
-  Document document;
-  TD_ASSIGN_OR_RETURN(document.text,
+absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader) {
+  TD_ASSIGN_OR_RETURN(std::string text,
                       reader.Document({.name = "a document",
                                        .max_bytes = 30 << 20,
                                        .declared_encoding = DeclaredEncoding}));
-  if (IsBlank(document.text)) return Invalid(reader.name(), " is empty");
-  if (const std::string_view name = DeclaredEncoding(document.text);
+  if (IsBlank(text)) return Invalid(reader.name(), " is empty");
+  if (const std::string_view name = DeclaredEncoding(text);
       !name.empty() && !absl::EqualsIgnoreCase(name, "utf-8")) {
-    document.text.replace(OffsetOf(name, document.text), name.size(), "UTF-8");
+    text.replace(OffsetOf(name, text), name.size(), "UTF-8");
   }
-  TD_RETURN_IF_ERROR(
-      About(reader.name(), FindSlots(document, format, options)));
+  return DocumentText{reader.name(), std::move(text)};
+}
+
+absl::StatusOr<Document> ParseDocument(const DocumentText& input,
+                                       InputFormat format,
+                                       const DocumentOptions& options) {
+  Document document{.text = input.text};
+  if (IsCatalogue(format)) {
+    const CatalogueRole role =
+        options.is_in_place ? CatalogueRole::kBoth : CatalogueRole::kInput;
+    TD_ASSIGN_OR_RETURN(
+        document.text,
+        About(input.name, InTargetLanguage(input.text, format, role, options)));
+  }
+  TD_RETURN_IF_ERROR(About(input.name, FindSlots(document, format, options)));
   return document;
 }
 
-absl::StatusOr<Document> ReadUpdate(LineReader& reader, LineReader& existing,
-                                    InputFormat format,
-                                    const DocumentOptions& options) {
-  TD_ASSIGN_OR_RETURN(const Document fresh,
-                      ReadDocument(reader, format, options));
-  TD_ASSIGN_OR_RETURN(const Document old,
-                      About("cannot update the output",
-                            ReadDocument(existing, format, options)));
+absl::StatusOr<Document> ParseUpdate(const DocumentText& input,
+                                     const DocumentText& existing,
+                                     InputFormat format,
+                                     const DocumentOptions& options) {
+  TD_ASSIGN_OR_RETURN(const std::string old,
+                      About("cannot update the output: " + existing.name,
+                            InTargetLanguage(existing.text, format,
+                                             CatalogueRole::kOutput, options)));
+  // The output may name a region, which the input then must not contradict.
+  DocumentOptions narrowed = options;
+  TD_ASSIGN_OR_RETURN(const std::string label,
+                      RequestedLanguage(existing, format, options));
+  if (CommonCode(label).size() > CommonCode(options.target_language).size())
+    narrowed.target_language = label;
   TD_ASSIGN_OR_RETURN(
-      Updated updated,
-      About(existing.name(), format == InputFormat::kPo
-                                 ? UpdatePo(fresh.text, old.text)
-                                 : UpdateXliff(fresh.text, old.text)));
+      const std::string fresh,
+      About(input.name, InTargetLanguage(input.text, format,
+                                         CatalogueRole::kInput, narrowed)));
+  TD_ASSIGN_OR_RETURN(Updated updated,
+                      About(existing.name, format == InputFormat::kPo
+                                               ? UpdatePo(fresh, old)
+                                               : UpdateXliff(fresh, old)));
   Document document{.text = std::move(updated.text)};
   if (!options.replace_translated)
     document.conflicts = std::move(updated.conflicts);
-  TD_RETURN_IF_ERROR(About("the update of " + existing.name(),
+  TD_RETURN_IF_ERROR(About("the update of " + existing.name,
                            FindSlots(document, format, options)));
   return document;
 }

@@ -66,21 +66,42 @@ struct DocumentOptions {
   // Gives a slot also to what a catalogue has translated already.
   bool replace_translated = false;
 
-  // The model's. Unless it is empty, an XLIFF file that names another is
-  // refused.
+  // Unless it is empty or given, an XLIFF file that names another is refused.
   std::string source_language;
+
+  // Whether the user has named each language, and not a model or a file.
+  bool source_is_given = false;
+  bool target_is_given = false;
+
+  bool is_in_place = false;  // Whether the input is also the output.
 };
 
+struct DocumentText {
+  std::string name;  // For errors.
+  std::string text;  // In UTF-8.
+};
+
+absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader);
+
+// The language that a catalogue is to be translated into by its own account.
+// Empty if it names none, or that of its sources.
+absl::StatusOr<std::string> RequestedLanguage(const DocumentText& catalogue,
+                                              InputFormat format,
+                                              const DocumentOptions& options);
+
 // For any format but kText. Errors name the file.
-absl::StatusOr<Document> ReadDocument(LineReader& reader, InputFormat format,
-                                      const DocumentOptions& options);
+absl::StatusOr<Document> ParseDocument(const DocumentText& input,
+                                       InputFormat format,
+                                       const DocumentOptions& options);
 
 // The same for a catalogue, as an update of its `existing` translation. The
-// result has the entries of `reader`, and all that people have put into either
-// file. Where both translate an entry, `existing` counts.
-absl::StatusOr<Document> ReadUpdate(LineReader& reader, LineReader& existing,
-                                    InputFormat format,
-                                    const DocumentOptions& options);
+// result has the entries of `input`, and all that people have put into either
+// file. Where both translate an entry, `existing` counts, unless it is less
+// finished.
+absl::StatusOr<Document> ParseUpdate(const DocumentText& input,
+                                     const DocumentText& existing,
+                                     InputFormat format,
+                                     const DocumentOptions& options);
 
 }  // namespace tokendrop
 

@@ -31,17 +31,27 @@ void Check(Document document) {
   ABSL_CHECK(IsUtf8(document.Fill(sources)));
 }
 
+absl::StatusOr<DocumentText> Read(const uint8_t* data, size_t size) {
+  const MemoryFile file(data, size);
+  absl::StatusOr<LineReader> reader = LineReader::Open(file.path(), "");
+  if (!reader.ok()) return reader.status();
+  return ReadDocumentText(*reader);
+}
+
+DocumentOptions Options(size_t size) {
+  return {.target_language = "de",
+          .replace_translated = size % 3 == 0,
+          .target_is_given = true};
+}
+
 void CheckUpdate(const uint8_t* data, size_t size) {
   const size_t cut = std::find(data, data + size, '\f') - data;
   const size_t second = cut < size ? cut + 1 : 0;
-  const MemoryFile fresh(data, cut);
-  const MemoryFile old(data + second, size - second);
+  const auto fresh = Read(data, cut);
+  const auto old = Read(data + second, size - second);
+  if (!fresh.ok() || !old.ok()) return;
   for (const auto format : {InputFormat::kXliff, InputFormat::kPo}) {
-    auto reader = LineReader::Open(fresh.path(), "");
-    auto existing = LineReader::Open(old.path(), "");
-    if (!reader.ok() || !existing.ok()) return;
-    auto document =
-        ReadUpdate(*reader, *existing, format, {.target_language = "de"});
+    auto document = ParseUpdate(*fresh, *old, format, Options(size));
     if (document.ok()) Check(*std::move(document));
   }
 }
@@ -51,15 +61,13 @@ void CheckUpdate(const uint8_t* data, size_t size) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using enum tokendrop::InputFormat;
-  const tokendrop::MemoryFile file(data, size);
+  tokendrop::CheckUpdate(data, size);
+  const auto text = tokendrop::Read(data, size);
+  if (!text.ok()) return 0;
   for (const auto format : {kHtml, kXliff, kPo, kSrt, kVtt}) {
-    auto reader = tokendrop::LineReader::Open(file.path(), "");
-    if (!reader.ok()) return 0;
-    auto document = tokendrop::ReadDocument(
-        *reader, format,
-        {.target_language = "de", .replace_translated = size % 3 == 0});
+    auto document =
+        tokendrop::ParseDocument(*text, format, tokendrop::Options(size));
     if (document.ok()) tokendrop::Check(*std::move(document));
   }
-  tokendrop::CheckUpdate(data, size);
   return 0;
 }

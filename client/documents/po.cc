@@ -9,31 +9,13 @@
 namespace tokendrop {
 namespace {
 
-// From the start of the first line of `kind` to the end of the entry.
-std::string_view TextFrom(PoLine::Kind kind, const PoEntry& entry) {
-  const auto first = std::ranges::find_if(
-      entry.lines, [kind](const PoLine& line) { return line.kind >= kind; });
-  return {first->text.begin(), entry.lines.back().text.end()};
-}
-
-// A view into the text, or empty.
-std::string_view LanguageOf(const PoEntry* header) {
-  static const RE2 kLanguage(R"re("Language:[ \t]*([^\s\\"]+))re");
-  std::string_view label;
-  if (header != nullptr) {
-    RE2::PartialMatch(TextFrom(PoLine::kTranslation, *header), kLanguage,
-                      &label);
-  }
-  return label;
-}
-
 // A person may have written the draft that the last slot replaces.
 void KeepDraft(const std::string& draft, const PoEntry& entry,
                std::string_view line_end, Document& document) {
   const std::string comment = EarlierTranslationComment(draft);
   if (std::ranges::count(entry.lines, comment, &PoLine::text) > 0) return;
   const size_t at =
-      OffsetOf(TextFrom(PoLine::kFromSource, entry), document.text);
+      OffsetOf(entry.TextFrom(PoLine::kFromSource), document.text);
   document.slots.push_back({.begin = at,
                             .end = at,
                             .write =
@@ -52,7 +34,7 @@ absl::Status AddEntry(const PoEntry& entry, std::string_view line_end,
   const PoMessage& message = entry.message;
   const size_t forms = message.translations.size();
   const size_t slots_before = document.slots.size();
-  std::string_view rest = TextFrom(PoLine::kTranslation, entry);
+  std::string_view rest = entry.TextFrom(PoLine::kTranslation);
   for (size_t i = 0; i < forms; ++i) {
     std::string_view strings;
     if (!RE2::FindAndConsume(&rest, kTranslation, &strings))
@@ -81,7 +63,7 @@ absl::Status FindPoSlots(Document& document, const DocumentOptions& options) {
     if (entry.message.singular.empty() || entry.message.is_obsolete) continue;
     TD_RETURN_IF_ERROR(AddEntry(entry, file.line_end, options, document));
   }
-  return CheckLanguage(LanguageOf(file.Header()), '_', options, document);
+  return absl::OkStatus();
 }
 
 }  // namespace tokendrop

@@ -38,6 +38,12 @@ void DropBlankEnd(std::vector<PoLine>& lines) {
 
 }  // namespace
 
+std::string_view PoEntry::TextFrom(PoLine::Kind kind) const {
+  const auto first = std::ranges::find_if(
+      lines, [kind](const PoLine& line) { return line.kind >= kind; });
+  return {first->text.begin(), lines.back().text.end()};
+}
+
 const PoEntry* PoFile::Header() const {
   const auto found = std::ranges::find_if(entries, [](const PoEntry& entry) {
     return entry.message.IsHeader() && !entry.message.is_obsolete;

@@ -30,6 +30,9 @@ struct PoLine {
 struct PoEntry {
   PoMessage message;
   std::vector<PoLine> lines;  // From its first comment on.
+
+  // From the start of the first line of `kind`, or of a later kind, to the end.
+  std::string_view TextFrom(PoLine::Kind kind) const;
 };
 
 struct PoFile {

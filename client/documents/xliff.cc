@@ -3,7 +3,6 @@
 #include "absl/strings/str_replace.h"
 #include "client/documents/formats.h"
 #include "client/documents/xliff_file.h"
-#include "core/model_languages.h"
 #include "core/text/tokens.h"
 #include "core/unicode.h"
 
@@ -18,56 +17,20 @@ class XliffReader {
               XliffFile file)
       : document_(&document), options_(&options), file_(std::move(file)) {}
 
-  absl::Status Run() {
+  void Run() {
     const bool is_second = file_.is_version_2();
     for (size_t i = 0; i < file_.tags().size(); ++i) {
       if (tag(i).kind != Tag::kOpen) continue;
-      if (file_.Name(i) == (is_second ? "xliff" : "file")) {
-        TD_RETURN_IF_ERROR(CheckSourceLanguage(i));
-        TD_RETURN_IF_ERROR(NameLanguage(i));
-      }
       const bool is_skipped = file_.Attribute(i, "translate") == "no";
       const bool is_pair =
           file_.Name(i) == (is_second ? "segment" : "trans-unit");
       if (is_pair && !is_skipped) AddPair(i);
       if (is_pair || is_skipped) i = file_.Last(i);
     }
-    for (const std::string_view label : languages_)
-      TD_RETURN_IF_ERROR(CheckLanguage(label, '-', *options_, *document_));
-    return absl::OkStatus();
   }
 
  private:
   const Tag& tag(size_t i) const { return file_.tags()[i]; }
-
-  absl::Status CheckSourceLanguage(size_t element) const {
-    const std::string label(file_.Attribute(
-        element, file_.is_version_2() ? "srcLang" : "source-language"));
-    const std::string& read = options_->source_language;
-    if (CheckTextLanguages({read, ""}, {label, ""}).ok())
-      return absl::OkStatus();
-    return Invalid("its source language is ", Printable(label),
-                   ", but the model reads ", Printable(read),
-                   "; if the file is wrong, give --source-lang");
-  }
-
-  // Version 2 demands the language of a file that has targets.
-  absl::Status NameLanguage(size_t element) {
-    const char* name = file_.is_version_2() ? "trgLang" : "target-language";
-    if (const std::string_view label = file_.Attribute(element, name);
-        label.data() != nullptr) {
-      languages_.push_back(label);
-    } else if (const std::string target = LanguageLabel(*options_, '-');
-               !target.empty()) {
-      document_->Set(file_.text().substr(tag(element).end - 1, 0),
-                     absl::StrCat(" ", name, "=\"", target, "\""));
-    } else if (file_.is_version_2()) {
-      return Invalid(
-          "it names no target language, and nor does the system; give "
-          "--target-lang");
-    }
-    return absl::OkStatus();
-  }
 
   // The content of a <source>, in which the original file's codes are hidden.
   std::string Hide(size_t source, Replacements& hidden) const {
@@ -166,7 +129,6 @@ class XliffReader {
   Document* document_;
   const DocumentOptions* options_;
   XliffFile file_;
-  std::vector<std::string_view> languages_;  // That the file names as targets.
 };
 
 }  // namespace
@@ -175,7 +137,8 @@ absl::Status FindXliffSlots(Document& document,
                             const DocumentOptions& options) {
   document.markup = Markup::kXml;
   TD_ASSIGN_OR_RETURN(XliffFile file, XliffFile::Parse(document.text));
-  return XliffReader(document, options, std::move(file)).Run();
+  XliffReader(document, options, std::move(file)).Run();
+  return absl::OkStatus();
 }
 
 }  // namespace tokendrop

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "core/status.h"
 #include "core/text/tokens.h"
@@ -36,6 +37,10 @@ std::string_view XliffFile::Whole(size_t element) const {
   return text_.substr(begin, tags_[Last(element)].end - begin);
 }
 
+std::string_view XliffFile::OpeningTag(size_t element) const {
+  return tags_[element].In(text_);
+}
+
 std::string_view XliffFile::Content(size_t element) const {
   const size_t begin = tags_[element].end;
   return text_.substr(begin,
@@ -44,12 +49,16 @@ std::string_view XliffFile::Content(size_t element) const {
 
 std::string_view XliffFile::Attribute(size_t element,
                                       std::string_view name) const {
-  return AttributeOf(tags_[element].In(text_), name);
+  return AttributeOf(OpeningTag(element), name);
 }
 
 std::string_view XliffFile::Indent(size_t element) const {
   const std::string_view before = text_.substr(0, tags_[element].begin);
   return before.substr(before.find_last_not_of(" \t\r\n") + 1);
+}
+
+std::string_view XliffFile::WithIndent(size_t element) const {
+  return {Indent(element).begin(), Whole(element).end()};
 }
 
 std::vector<size_t> XliffFile::Children(size_t element) const {
@@ -76,6 +85,26 @@ bool XliffFile::IsTranslated(size_t pair) const {
   if (is_version_2_) return Attribute(pair, "state") != "initial";
   return Attribute(pair, "approved") == "yes" ||
          !IsListed(Attribute(target, "state"), "new needs-translation");
+}
+
+std::string WithAttribute(std::string tag, std::string_view name,
+                          std::string_view value) {
+  const char* quote = absl::StrContains(value, '"') ? "'" : "\"";
+  const std::string attribute =
+      value.data() == nullptr
+          ? ""
+          : absl::StrCat(" ", name, "=", quote, value, quote);
+  const std::string_view old = AttributeOf(tag, name);
+  if (old.data() == nullptr)
+    return tag.insert(tag.size() - (tag.ends_with("/>") ? 2 : 1), attribute);
+  if (old == value && value.data() != nullptr) return tag;
+  const size_t at = OffsetOf(old, tag);
+  const bool is_quoted = tag[at - 1] == '"' || tag[at - 1] == '\'';
+  const size_t end = at + old.size() + (is_quoted ? 1 : 0);
+  const size_t begin =
+      tag.find_last_not_of(" \t\r\n\f", tag.rfind('=', at - 1) - 1) -
+      name.size();
+  return tag.replace(begin, end - begin, attribute);
 }
 
 std::string EarlierVersionComment(std::string_view xml) {

@@ -32,11 +32,13 @@ class XliffFile {
 
   // These are views into the text. A missing attribute's is null.
   std::string_view Whole(size_t element) const;
+  std::string_view OpeningTag(size_t element) const;
   std::string_view Content(size_t element) const;
   std::string_view Attribute(size_t element, std::string_view name) const;
 
-  // The line break and the spaces before the element.
+  // The line break and the spaces before the element, alone and with it.
   std::string_view Indent(size_t element) const;
+  std::string_view WithIndent(size_t element) const;
 
   // Those directly inside, and the last of them with a name, or kNone.
   std::vector<size_t> Children(size_t element) const;
@@ -52,6 +54,11 @@ class XliffFile {
   size_t root_ = 0;
   bool is_version_2_ = false;
 };
+
+// `tag` with an attribute set to `value`, which is XML, or without it if
+// `value` is null.
+std::string WithAttribute(std::string tag, std::string_view name,
+                          std::string_view value);
 
 // An XML comment that holds `xml`, which may itself have comments.
 std::string EarlierVersionComment(std::string_view xml);

@@ -115,7 +115,10 @@ def test_gettext_compiles_a_catalogue(translated, german, system, tmp_path):
     def without_translations(text):
         return re.sub(r"(?m)^msgstr.*|charset=.*", "", text)
 
-    assert without_translations(output.read_text()) == without_translations(CATALOGUE)
+    # An obsolete entry of an unknown language is not to come back as German.
+    labelled = CATALOGUE.replace('1;\\n"\n', '1;\\n"\n"Language: de\\n"\n')
+    labelled = labelled.replace("#~ msgid", "#, fuzzy\n#~ msgid")
+    assert without_translations(output.read_text()) == without_translations(labelled)
     assert (
         "Schön."
         in translated(
