@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "core/status.h"
 #include "core/text/tokens.h"
 #include "core/unicode.h"
@@ -107,9 +108,18 @@ std::string WithAttribute(std::string tag, std::string_view name,
   return tag.replace(begin, end - begin, attribute);
 }
 
+// What looks like our escape is escaped too, so that it can be undone.
 std::string EarlierVersionComment(std::string_view xml) {
   return absl::StrCat(
-      "<!-- Earlier: ", absl::StrReplaceAll(xml, {{"--", "-&#45;"}}), " -->");
+      "<!-- Earlier: ",
+      absl::StrReplaceAll(xml, {{"--", "-&#45;"}, {"-&#", "-&#38;#"}}), " -->");
+}
+
+std::string EarlierVersionIn(std::string_view comment) {
+  if (!absl::ConsumePrefix(&comment, "<!-- Earlier: ") ||
+      !absl::ConsumeSuffix(&comment, " -->"))
+    return "";
+  return absl::StrReplaceAll(comment, {{"-&#45;", "--"}, {"-&#38;#", "-&#"}});
 }
 
 }  // namespace tokendrop

@@ -63,6 +63,9 @@ std::string WithAttribute(std::string tag, std::string_view name,
 // An XML comment that holds `xml`, which may itself have comments.
 std::string EarlierVersionComment(std::string_view xml);
 
+// The `xml` of such a comment. Empty for any other.
+std::string EarlierVersionIn(std::string_view comment);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_CLIENT_DOCUMENTS_XLIFF_FILE_H_

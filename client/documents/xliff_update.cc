@@ -2,11 +2,12 @@
 // edited, so all that people and their tools have put into it stays.
 //
 //   A unit that     is
-//   is unchanged    left as it is, but for a new id
+//   is unchanged    left as it is, but for its id, its name and new notes
 //   is new          put beside its neighbours
 //   has changed     replaced, and its old text becomes a comment
-//   has gone        left if it is translated and its id is still free, and else
-//                   a comment
+//   has gone        a comment, until it returns
+
+#include "client/documents/xliff_update.h"
 
 #include <re2/re2.h>
 
@@ -16,24 +17,12 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "client/documents/formats.h"
-#include "client/documents/xliff_file.h"
-#include "client/documents/xliff_units.h"
 #include "core/text/tokens.h"
 
 namespace tokendrop {
 namespace {
 
 constexpr size_t kNone = XliffFile::kNone;
-
-// Whether `old` holds words that `fresh`, which may be null, does not.
-bool HasOwnWords(const XliffUnit& old, const XliffUnit* fresh) {
-  absl::flat_hash_set<std::string_view> notes;
-  if (fresh != nullptr) notes.insert(fresh->notes.begin(), fresh->notes.end());
-  return (!old.target.empty() && old.target != old.source) ||
-         !std::ranges::all_of(old.notes, [&notes](std::string_view note) {
-           return notes.contains(note);
-         });
-}
 
 class XliffUpdate {
  public:
@@ -48,31 +37,24 @@ class XliffUpdate {
 
   Updated Run() {
     DeclareNamespaces();
+    absl::flat_hash_set<size_t> kept;
     for (const auto& [file, partner] : PairFiles()) {
       places_[file] = partner;
       UpdateUnits(file, partner);
       PairGroups(file, partner);
+      kept.insert(partner);
+    }
+    for (const size_t file : FilesIn(old_)) {
+      const std::string_view text = old_.Whole(file);
+      if (!kept.contains(file))
+        edits_.push_back({text, EarlierVersionComment(text)});
     }
     AddNewChildren(fresh_.root(), old_.root());
-    std::ranges::stable_sort(edits_, {}, [](const Edit& edit) {
-      return std::pair(edit.part.data(), edit.part.size());
-    });
-    size_t at = 0;
-    for (const auto& [part, text] : edits_) {
-      const size_t begin = OffsetOf(part, old_.text());
-      absl::StrAppend(&result_.text, old_.text().substr(at, begin - at), text);
-      at = begin + part.size();
-    }
-    result_.text += old_.text().substr(at);
+    result_.text = Edited(old_.text(), std::move(edits_));
     return std::move(result_);
   }
 
  private:
-  struct Edit {
-    std::string_view part;  // Of the old text.
-    std::string text;
-  };
-
   void Insert(size_t at, std::string text) {
     edits_.push_back({old_.text().substr(at, 0), std::move(text)});
   }
@@ -92,23 +74,28 @@ class XliffUpdate {
     }
   }
 
-  // By their names. Two lone files are one if they have a source in common.
+  // By their names. If one is left on each side, and they have a source in
+  // common, it has been renamed.
   std::vector<std::pair<size_t, size_t>> PairFiles() const {
-    const char* key = old_.is_version_2() ? "id" : "original";
-    const std::vector<size_t> files = fresh_.Children(fresh_.root());
-    const std::vector<size_t> old_files = old_.Children(old_.root());
-    if (files.size() == 1 && old_files.size() == 1 &&
-        ShareASource(files[0], old_files[0]))
-      return {{files[0], old_files[0]}};
+    const std::vector<size_t> old_files = FilesIn(old_);
     absl::flat_hash_map<std::string_view, std::vector<size_t>> free;
     for (auto file = old_files.rbegin(); file != old_files.rend(); ++file)
-      free[old_.Attribute(*file, key)].push_back(*file);
+      free[FileName(old_, *file)].push_back(*file);
     std::vector<std::pair<size_t, size_t>> pairs;
-    for (const size_t file : files) {
-      std::vector<size_t>& same = free[fresh_.Attribute(file, key)];
-      if (same.empty()) continue;
+    std::vector<size_t> left;
+    for (const size_t file : FilesIn(fresh_)) {
+      std::vector<size_t>& same = free[FileName(fresh_, file)];
+      if (same.empty()) {
+        left.push_back(file);
+        continue;
+      }
       pairs.emplace_back(file, same.back());
       same.pop_back();
+    }
+    if (left.size() != 1 || old_files.size() != pairs.size() + 1) return pairs;
+    for (const auto& [name, files] : free) {
+      if (!files.empty() && ShareASource(left[0], files[0]))
+        pairs.emplace_back(left[0], files[0]);
     }
     return pairs;
   }
@@ -125,55 +112,24 @@ class XliffUpdate {
   void UpdateUnits(size_t file, size_t old_file) {
     const std::vector<XliffUnit> units = UnitsIn(fresh_, file);
     const std::vector<XliffUnit> old_units = UnitsIn(old_, old_file);
-    const std::vector<const XliffUnit*> partners = Pair(units, old_units);
-    absl::flat_hash_set<std::string_view> ids;
+    const std::vector<Partner> partners = Pair(units, old_units);
+    absl::flat_hash_set<const XliffUnit*> paired;
     for (size_t i = 0; i < units.size(); ++i) {
-      ids.insert(units[i].id);
-      if (partners[i] == nullptr) continue;
-      places_[units[i].element] = partners[i]->element;
-      UpdateUnit(units[i], *partners[i]);
+      const XliffUnit* old = partners[i].unit;
+      if (old == nullptr) continue;
+      paired.insert(old);
+      places_[units[i].element] = old->element;
+      MergedUnit merged = Merge(units[i], partners[i]);
+      edits_.push_back({old_.Whole(old->element), std::move(merged.text)});
+      if (merged.overrules_fresh) result_.conflicts.emplace_back(units[i].id);
     }
-    const absl::flat_hash_set<const XliffUnit*> paired(partners.begin(),
-                                                       partners.end());
     for (const XliffUnit& old : old_units) {
-      const bool is_fixed = old_.Attribute(old.element, "translate") == "no";
-      if (paired.contains(&old) ||
-          ((old.is_translated || is_fixed) && !ids.contains(old.id)))
-        continue;
+      if (paired.contains(&old)) continue;
       const std::string_view text = old_.Whole(old.element);
-      if (HasOwnWords(old, nullptr)) {
-        edits_.push_back({text, EarlierVersionComment(text)});
-      } else {
-        edits_.push_back({{old_.Indent(old.element).begin(), text.end()}, ""});
-      }
+      edits_.push_back(HasOwnWords(old, nullptr)
+                           ? Edit{text, EarlierVersionComment(text)}
+                           : Edit{old_.WithIndent(old.element), ""});
     }
-  }
-
-  void UpdateUnit(const XliffUnit& fresh, const XliffUnit& old) {
-    const bool has_own_words = HasOwnWords(old, &fresh);
-    const bool old_stays =
-        fresh.source == old.source &&
-        (old.is_translated || (has_own_words && !fresh.is_translated));
-    const std::string_view text = old_.Whole(old.element);
-    if (!old_stays) {
-      edits_.push_back(
-          {text, absl::StrCat(has_own_words
-                                  ? absl::StrCat(EarlierVersionComment(text),
-                                                 old_.Indent(old.element))
-                                  : "",
-                              fresh_.Whole(fresh.element))});
-      return;
-    }
-    if (fresh.id != old.id && old.id.data() != nullptr) {
-      // With the quotation marks around it, as the id may hold the other kind.
-      const auto quoted = [](std::string_view id) {
-        return std::string_view(id.data() - 1, id.size() + 2);
-      };
-      if (fresh.id.data() != nullptr)
-        edits_.push_back({quoted(old.id), std::string(quoted(fresh.id))});
-    }
-    if (fresh.is_translated && fresh.target != old.target)
-      result_.conflicts.emplace_back(fresh.id);
   }
 
   // A body is its file's, and a group has its id or else its first known unit.
@@ -274,6 +230,10 @@ absl::StatusOr<Updated> UpdateXliff(const std::string& fresh,
         "it is not of the input's version of XLIFF; convert it, or write "
         "elsewhere");
   }
+  const std::string with_files = WithFilesRevived(fresh_file, old_file);
+  TD_ASSIGN_OR_RETURN(old_file, XliffFile::Parse(with_files));
+  const std::string with_units = WithUnitsRevived(fresh_file, old_file);
+  TD_ASSIGN_OR_RETURN(old_file, XliffFile::Parse(with_units));
   return XliffUpdate(std::move(fresh_file), std::move(old_file)).Run();
 }
 
