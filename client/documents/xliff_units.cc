@@ -127,11 +127,30 @@ bool HasNewNote(const XliffUnit& fresh, const XliffUnit& old) {
   });
 }
 
-// `is_unique` if each file has their source just once.
-bool IsCertain(const XliffUnit& fresh, const XliffUnit& old, bool is_unique) {
+using Sources = absl::flat_hash_set<std::string_view>;
+
+// The sources that have a number and no name in `units`, but not that number in
+// `others`.
+Sources WithOtherNumbers(const std::vector<XliffUnit>& units,
+                         const std::vector<XliffUnit>& others) {
+  absl::flat_hash_set<std::pair<std::string_view, std::string_view>> known;
+  for (const XliffUnit& unit : others) known.emplace(unit.id, unit.source);
+  Sources sources;
+  for (const XliffUnit& unit : units) {
+    if (unit.name.empty() && IsNumber(unit.id) &&
+        !known.contains({unit.id, unit.source}))
+      sources.insert(unit.source);
+  }
+  return sources;
+}
+
+// `is_unique` if each file has their source just once, and `is_renumbered` if
+// units with that source have other numbers than they had.
+bool IsCertain(const XliffUnit& fresh, const XliffUnit& old, bool is_unique,
+               bool is_renumbered) {
   if (!fresh.name.empty() && !old.name.empty()) return fresh.name == old.name;
-  return fresh.id == old.id || (is_unique && IsNumber(fresh.id) &&
-                                IsNumber(old.id) && !HasNewNote(fresh, old));
+  if (!is_renumbered) return fresh.id == old.id;
+  return is_unique && !HasNewNote(fresh, old);
 }
 
 }  // namespace
@@ -199,6 +218,15 @@ std::vector<Partner> Pair(const std::vector<XliffUnit>& fresh,
     }
   };
   using Unit = const XliffUnit&;
+  // Where like sources were numbered anew, their order says more than an id.
+  Sources renumbered;
+  const Sources lost = WithOtherNumbers(old, fresh);
+  for (const std::string_view source : WithOtherNumbers(fresh, old)) {
+    if (lost.contains(source)) renumbered.insert(source);
+  }
+  pair_by([&renumbered](Unit u) {
+    return u.name.empty() && renumbered.contains(u.source) ? u.source : "";
+  });
   pair_by(
       [](Unit u) { return absl::StrCat(u.name, "<", u.id, "<", u.source); });
   pair_by([](Unit u) {
@@ -215,7 +243,8 @@ std::vector<Partner> Pair(const std::vector<XliffUnit>& fresh,
   for (size_t i = 0; i < fresh.size(); ++i) {
     partners[i].is_certain =
         partners[i].unit != nullptr &&
-        IsCertain(fresh[i], *partners[i].unit, uses[fresh[i].source] == 2);
+        IsCertain(fresh[i], *partners[i].unit, uses[fresh[i].source] == 2,
+                  renumbered.contains(fresh[i].source));
   }
   return partners;
 }

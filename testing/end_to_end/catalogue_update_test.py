@@ -375,6 +375,16 @@ class TestXliff:
         assert targets(text) == [("0", "Zwei"), ("1", "Drei")]
         assert "Eins" in text
 
+    def test_like_sources_that_are_numbered_anew_keep_their_order(
+        self, update_xliff, v
+    ):
+        old = unit(v, 1, "Open", "Öffnen") + unit(v, 2, "Open", "Geöffnet")
+        new = xliff(v, unit(v, 2, "Open") + unit(v, 3, "Open"))
+        text = update_xliff(new, xliff(v, old))
+        assert targets(text) == [("2", "Öffnen"), ("3", "Geöffnet")]
+        assert text.count("needs-review") == 2
+        assert update_xliff(new, text) == text
+
     def test_a_name_counts_before_an_id(self, update_xliff, v):
         def both(first, *words):
             menu = unit(v, first, "Open", *words[:1], key="menu.open")
