@@ -220,6 +220,9 @@ def test_a_client_gives_up_on_a_server_that_is_gone(tmp_path, number, words):
             print(DOG, file=client.stdin, flush=True)
             assert client.stdout.readline() == HUND + "\n"
             server.process.send_signal(number)
+            # Until the signal takes effect, the server's threads may still answer.
+            changes = os.WSTOPPED | os.WEXITED | os.WNOWAIT
+            os.waitid(os.P_PID, server.process.pid, changes)
             try:
                 # The default is 30 seconds.
                 error = client.communicate(DOG, timeout=29)[1]
