@@ -182,9 +182,12 @@ def test_sighup_reloads_and_a_bad_checkpoint_leaves_the_old(tmp_path, system):
         assert translate(server.address) == old != new
 
         shutil.copytree(TOKEN_DROP, folder, dirs_exist_ok=True)
-        during = pool.map(translate, [server.address] * 8)
+        during = [pool.submit(translate, server.address) for _ in range(8)]
         server.process.send_signal(signal.SIGHUP)
-        assert set(during) <= {old, new}
+        # A run that the reload falls into must stop, and say why.
+        for error in filter(None, (call.exception() for call in during)):
+            assert "the model changed during the run" in str(error)
+        assert {c.result() for c in during if not c.exception()} <= {old, new}
         wait_until(lambda: "reloaded" in server.log)
         assert translate(server.address) == new
 
