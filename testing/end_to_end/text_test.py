@@ -34,6 +34,11 @@ def translate(system, texts, *flags):
     return lines(tokendrop("translate", *system, *flags, stdin="\n".join(texts) + "\n"))
 
 
+def with_warnings(system, texts, *flags):
+    rows = map(json.loads, translate(system, texts, "--format=jsonl", *flags))
+    return [(row["text"], row["warnings"]) for row in rows]
+
+
 def test_what_has_no_language_is_copied(any_model):
     texts = ["-", "2024", "😀", "https://example.com"]
     assert translate(any_model, texts) == texts
@@ -57,15 +62,30 @@ def test_what_stands_beside_a_sentence_leaves_its_translation_alone(any_model):
     assert fancy == simple
 
 
-def test_spans_and_numbers_come_out_once(any_model):
+def test_spans_and_numbers_come_out_once_where_the_model_wrote_them(any_model):
     spans = ["{name}", "%s", "%d", "%1$s", "%(n)s", "${x}", "{{x}}", "{0}", "@ann"]
     spans += ["#tag", "`ls -l`", "https://example.com/a?b=1", "ann@example.com"]
     spans += ["😀", "€", "東京", "4817", "84213"]
     for frame in ("SPAN is riding a bike.", "A man has SPAN on his shirt."):
-        outputs = translate(any_model, [frame.replace("SPAN", x) for x in spans])
-        for span, output in zip(spans, outputs, strict=True):
+        outputs = with_warnings(any_model, [frame.replace("SPAN", x) for x in spans])
+        for span, (output, warnings) in zip(spans, outputs, strict=True):
             assert output.count(span) == 1, output
             assert len(output.split()) >= 3, output
+            assert warnings == [], output  # A place that is guessed gives one.
+
+
+@pytest.mark.parametrize(
+    ("text", "span", "stand_in"),
+    [
+        ("A girl in a red dress is watching {name}.", "{name}", "X"),
+        ("A man has 4817 on his shirt.", "4817", "4817"),
+    ],
+)
+def test_a_second_search_writes_what_the_first_leaves_out(system, text, span, stand_in):
+    [first] = translate(system, [text.replace(span, stand_in)], "--raw")
+    assert stand_in not in first
+    [(second, warnings)] = with_warnings(system, [text])
+    assert (second.count(span), warnings) == (1, [])
 
 
 def test_tags_wrap_the_words_that_correspond(any_model):
@@ -90,7 +110,9 @@ def test_tags_wrap_the_words_that_correspond(any_model):
 def test_a_glossary_takes_the_place_of_the_usual_word(any_model, tmp_path):
     (tmp_path / "terms").write_text("dog\tVierbeiner\nice cream\tSpeiseeis\n")
     texts = [RUNS, "A girl eats ice cream.", "A man holds a dogma."]
-    dog, ice, other = translate(any_model, texts, "--glossary", tmp_path / "terms")
+    found = with_warnings(any_model, texts, "--glossary", tmp_path / "terms")
+    (dog, ice, other), warnings = zip(*found, strict=True)
+    assert not any(warnings)
     assert "Vierbeiner" in dog
     assert "Hund" not in dog
     assert "Speiseeis" in ice
