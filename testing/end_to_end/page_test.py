@@ -64,8 +64,11 @@ def test_typing_shows_each_models_translation_and_markup_stays_text(tmp_path):
 
 def test_the_page_sends_no_token_beyond_loopback_in_the_clear(tmp_path):
     (tmp_path / "token").write_text("secret")
+    # The page makes two calls at once, and shows the first error. A server on loopback
+    # would refuse one of them for its foreign origin, and the other for the token.
+    flags = ["--token-file", tmp_path / "token", "--allow-origin", "*"]
     with (
-        WebServer(tmp_path, "--token-file", tmp_path / "token") as web,
+        WebServer(tmp_path, *flags) as web,
         showing(f"http://{ELSEWHERE}:{web.port}") as browser,
     ):
         error = browser.find_element("id", "error")

@@ -15,7 +15,6 @@ def showing(page):
     options = webdriver.FirefoxOptions()
     options.add_argument("-headless")
     options.set_preference("network.dns.localDomains", ELSEWHERE)
-    options.set_preference("dom.security.https_first", False)
     prefix = Path(sys.prefix)
     options.binary_location = str(prefix / "bin/FirefoxApp/firefox")
     libraries = {"LD_LIBRARY_PATH": str(prefix / "lib")}
