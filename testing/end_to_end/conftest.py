@@ -38,9 +38,4 @@ def data():
 @pytest.fixture(scope="session")
 def t5_small():
     names = ["config.json", "model.safetensors", "spiece.model", "tokenizer*.json"]
-    try:
-        return huggingface_hub.snapshot_download(
-            "google-t5/t5-small", allow_patterns=names
-        )
-    except OSError as error:
-        pytest.skip(f"t5-small cannot be downloaded: {error}")
+    return huggingface_hub.snapshot_download("google-t5/t5-small", allow_patterns=names)

@@ -122,13 +122,10 @@ def test_score_compares_several_hypotheses(tmp_path, length):
 
 
 def test_the_example_metric_with_a_real_model(tmp_path):
-    try:
-        model = huggingface_hub.snapshot_download(
-            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-            allow_patterns=["config.json", "model.safetensors", "tokenizer*.json"],
-        )
-    except OSError as error:
-        pytest.skip(f"the embedding model cannot be downloaded: {error}")
+    model = huggingface_hub.snapshot_download(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        allow_patterns=["config.json", "model.safetensors", "tokenizer*.json"],
+    )
     # With no reference it compares across languages. The noisy twins get the right
     # German of other sentences.
     for name, rows in [("clean", CLEAN[:8]), ("other", CLEAN[8:16])]:
