@@ -6,6 +6,10 @@ import huggingface_hub
 import pytest
 
 from testing.support.programs import BASELINE, TOKEN_DROP, Server
+from testing.support.unchanged import (  # noqa: F401 (pytest finds its hooks here.)
+    pytest_runtest_makereport,
+    pytest_runtest_setup,
+)
 
 # The tests expect a CPU's exact arithmetic, and `--device auto` would take a GPU.
 if "TOKENDROP_TEST_DEVICE" not in os.environ:

@@ -11,7 +11,10 @@ from testing.support.programs import ROOT
 
 KERNELS = 13  # As kernels/dispatch.h makes them, for each of three types.
 
-pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not on PATH")
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not on PATH"),
+    pytest.mark.covers("*.cu", "*.h", programs=["nvcc", "gcc"]),
+]
 
 
 @pytest.mark.parametrize("card", ["sm_80", "sm_90"])

@@ -28,6 +28,9 @@ def container(spec):
     return only
 
 
+@pytest.mark.covers(
+    ".", ":!*.md", ":!*_test.*", programs=["tokendrop", "tokendrop-server"]
+)
 def test_an_installed_prefix_stands_alone_and_has_a_cmake_package(tmp_path):
     prefix = tmp_path / "prefix"
     output(ROOT / "run", "install", "prefix", cwd=tmp_path)

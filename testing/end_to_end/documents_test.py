@@ -170,6 +170,7 @@ def test_a_subtitle_parser_finds_the_same_times(translated, german, kind):
     assert ("NOTE A cat." in output.read_text()) == (kind == "vtt")
 
 
+@pytest.mark.covers(programs=["tokendrop", "tokendrop-server"])
 def test_a_browser_shows_the_page(translated, german):
     output = translated("a.html", PAGE)
     assert f"<!-- {SLEEPS} -->" in output.read_text()

@@ -9,6 +9,7 @@ import subprocess
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
+import pytest
 import yaml
 
 from testing.support.calls import CalledServer
@@ -57,6 +58,7 @@ def scraping(folder, target):
             process.kill()
 
 
+@pytest.mark.covers("docker/monitoring", programs=["tokendrop-server", "prometheus"])
 def test_every_panel_has_data_and_every_alert_is_evaluated(tmp_path):
     (tmp_path / "terms.tsv").write_text("cat\tKatze\n")
     panels = json.loads((FOLDER / "dashboard.json").read_text())["panels"]

@@ -1,5 +1,6 @@
 """The server's page, in a real browser."""
 
+import pytest
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
@@ -7,6 +8,8 @@ from testing.support.browser import ELSEWHERE, showing
 from testing.support.calls import DOG, HUND
 from testing.support.programs import BASELINE, wait_until
 from testing.support.web import WebServer
+
+pytestmark = pytest.mark.covers(programs=["tokendrop-server"])
 
 MARKUP = '<img src=x onerror="document.title=1"> <b>A dog</b> and 731 men.'
 

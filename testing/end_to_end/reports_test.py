@@ -79,6 +79,7 @@ def test_latex_has_no_command_of_the_users(saved):
     assert "& 100.00 &" in tables[0][1]
 
 
+@pytest.mark.covers(programs=["tokendrop"])
 def test_the_page_in_a_browser(saved, tmp_path):
     page = tmp_path / "report.html"
     tokendrop("merge", saved, "--output", page)
