@@ -1,14 +1,20 @@
 """The Python package, installed into a fresh environment outside the checkout."""
 
+import re
 import shutil
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
 from testing.support.programs import ROOT, lines
 
 PACKAGE = ROOT / "client/python"
+
+pytestmark = pytest.mark.covers(
+    "client/python", programs=["tokendrop", "tokendrop-server"]
+)
 
 
 def output(*words, cwd):
@@ -28,31 +34,22 @@ def python(tmp_path_factory):
     def run(*words, cwd=folder):
         return output(folder / "env/bin/python", *words, cwd=cwd)
 
-    run(
-        "-m",
-        "pip",
-        "install",
-        "build",
-        "mypy==1.20.*",
-        "pytest",
-        "types-grpcio",
-        "types-protobuf",
-    )
+    install = ["-m", "pip", "install", "--no-compile"]
+    run(*install, "build", "mypy==1.20.*", "pytest", "types-grpcio", "types-protobuf")
     run("-m", "build", "--outdir", "dist", PACKAGE)
-    run("-m", "pip", "install", *folder.glob("dist/*.whl"))
+    run(*install, *folder.glob("dist/*.whl"))
     return run
 
 
-def test_its_own_tests_pass(python):
-    assert "13 passed" in python(
-        "-m",
-        "pytest",
-        "-q",
-        "-c/dev/null",
-        "-pno:cacheprovider",
-        PACKAGE / "client_test.py",
-        cwd=ROOT,
-    )
+def test_its_own_tests_all_run_and_pass(python, tmp_path):
+    tests, results = PACKAGE / "client_test.py", tmp_path / "results.xml"
+    flags = ["-q", "-c/dev/null", "-pno:cacheprovider", f"--junit-xml={results}"]
+    python("-m", "pytest", *flags, tests, cwd=ROOT)
+    cases = list(ElementTree.parse(results).iter("testcase"))
+    # A case has an element inside it if it failed or was skipped.
+    assert [case.get("name") for case in cases if len(case)] == []
+    written = re.findall(r"^def (test_\w+)", tests.read_text(), re.MULTILINE)
+    assert {case.get("name").split("[")[0] for case in cases} == set(written)
 
 
 def test_the_example_runs_anywhere_and_the_types_hold(python, server, tmp_path):
