@@ -9,7 +9,7 @@
 #include "testing/support/memory_file.h"
 
 // libgettextpo does not free what it had read of a message with an error.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTNEXTLINE(clang-diagnostic-reserved-identifier,readability-identifier-naming)
 extern "C" const char* __lsan_default_suppressions() {
   return "leak:libgettextpo";
 }
