@@ -55,7 +55,15 @@ build_targets() {
   alone build cmake --build "$1" --parallel "$(job_count)" --target "${@:2}" >&2
 }
 
+# build_programs [PROGRAM...]: all three, unless some are named.
 build_programs() {
+  local program all=(tokendrop tokendrop-server tokendrop-train)
+  for program; do
+    if [[ " ${all[*]} " != *" $program "* ]]; then
+      say "unknown program '$program'; choose from ${all[*]}"
+      return 2
+    fi
+  done
   configure build
-  build_targets build tokendrop tokendrop-server tokendrop-train
+  build_targets build "${@:-${all[@]}}"
 }
