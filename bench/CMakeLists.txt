@@ -1,13 +1,13 @@
 if(TOKENDROP_TESTS)
-  tokendrop_program(copy-server
+  tokendrop_program(copy-server PROFILE cold
     SOURCES copy_server.cc
     LIBRARIES GTest::gmock tokendrop_grpc_server tokendrop_testing)
   tokendrop_program(linear-work
     SOURCES linear_work.cc
     LIBRARIES GTest::gmock tokendrop_noise tokendrop_testing tokendrop_text_batch)
-  tokendrop_program(machine-peak SOURCES machine_peak.cc LIBRARIES hwy::hwy tokendrop_cpu)
+  tokendrop_program(machine-peak PROFILE own SOURCES machine_peak.cc LIBRARIES hwy::hwy tokendrop_cpu)
   tokendrop_program(many-clients
     SOURCES many_clients.cc
     LIBRARIES GTest::gmock tokendrop_client tokendrop_testing)
-  tokendrop_program(print-batches SOURCES print_batches.cc LIBRARIES tokendrop_harden)
+  tokendrop_program(print-batches PROFILE cold SOURCES print_batches.cc LIBRARIES tokendrop_harden)
 endif()

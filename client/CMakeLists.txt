@@ -1,5 +1,5 @@
 # What programs link to call a server.
-tokendrop_library(tokendrop_client
+tokendrop_library(tokendrop_client PROFILE cold
   SOURCES channel.cc connection.cc
   PUBLIC tokendrop_eval
   PRIVATE tokendrop_proto)

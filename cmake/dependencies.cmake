@@ -31,10 +31,6 @@ set_target_properties(gettextpo PROPERTIES
 
 # The package of cpp-httplib would also ask for zstd, which we do not use.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
-add_library(httplib INTERFACE IMPORTED)
-target_include_directories(httplib INTERFACE "${HTTPLIB_INCLUDE_DIR}")
-target_compile_definitions(httplib INTERFACE CPPHTTPLIB_OPENSSL_SUPPORT)
-target_link_libraries(httplib INTERFACE OpenSSL::SSL Threads::Threads)
 
 if(NOT TOKENDROP_SLIM)
   include(cmake/torch.cmake)
@@ -44,9 +40,3 @@ if(TOKENDROP_TESTS)
   find_package(GTest CONFIG REQUIRED)
   enable_testing()
 endif()
-
-add_library(tokendrop_cli11 STATIC cmake/cli11.cc)
-target_compile_definitions(tokendrop_cli11 PUBLIC CLI11_COMPILE)
-# Not -O0: its copies of std::string's functions would serve the whole process.
-target_compile_options(tokendrop_cli11 PRIVATE -O1)
-target_link_libraries(tokendrop_cli11 PUBLIC CLI11::CLI11)

@@ -3,7 +3,19 @@
 # The packaged Abseil is built with NDEBUG, and its Mutex links only with it.
 add_compile_definitions(NDEBUG)
 
+# Position-independent code is then inlined as any other.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+
+# GCC would spend a tenth of its time on collecting its garbage.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
+
+# tokendrop_configure(TARGET [PROFILE]); see cmake/profiles.cmake.
 function(tokendrop_configure target)
+  set(profile ${ARGN})
+  if(NOT profile)
+    set(profile hot)
+  endif()
+  tokendrop_use_profile(${target} ${profile})
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
   # Options structs are built by naming only the fields that matter.
   set(warnings -Wall -Wextra -Wno-missing-field-initializers
@@ -11,19 +23,19 @@ function(tokendrop_configure target)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 endfunction()
 
-# tokendrop_library(NAME SOURCES ... [PUBLIC libraries] [PRIVATE libraries])
+# tokendrop_library(NAME [PROFILE name] SOURCES ... [PUBLIC libraries] [PRIVATE libraries])
 function(tokendrop_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PROFILE "SOURCES;PUBLIC;PRIVATE")
   add_library(${name} STATIC ${arg_SOURCES})
-  tokendrop_configure(${name})
+  tokendrop_configure(${name} ${arg_PROFILE})
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# tokendrop_program(NAME SOURCES ... LIBRARIES ...)
+# tokendrop_program(NAME [PROFILE name] SOURCES ... LIBRARIES ...)
 function(tokendrop_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PROFILE "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
-  tokendrop_configure(${name})
+  tokendrop_configure(${name} ${arg_PROFILE})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
@@ -36,9 +48,7 @@ function(tokendrop_test name)
   endif()
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
-  tokendrop_configure(${name})
-  # Optimising test bodies costs more time than it saves.
-  target_compile_options(${name} PRIVATE -O0)
+  tokendrop_configure(${name} test)
   target_link_libraries(${name} PRIVATE
     ${arg_LIBRARIES} tokendrop_testing GTest::gmock_main)
   add_test(NAME ${name} COMMAND ${name})
@@ -63,6 +73,6 @@ function(tokendrop_fuzzer name library)
   else()
     return()
   endif()
-  tokendrop_configure(${name})
+  tokendrop_configure(${name} cold)
   target_link_libraries(${name} PRIVATE ${library})
 endfunction()

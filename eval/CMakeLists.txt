@@ -9,7 +9,8 @@ tokendrop_library(tokendrop_eval
   PUBLIC tokendrop_metrics tokendrop_noise
   PRIVATE ICU::uc ZLIB::ZLIB)
 # Vectorises the sums over resamples.
-set_source_files_properties(bootstrap.cc PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(bootstrap.cc PROPERTIES
+  COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 tokendrop_test(eval_test
   SOURCES

@@ -106,6 +106,8 @@ use_toolchain() {
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache}
   # Each checkout has a compiler and paths of its own.
   export CCACHE_BASEDIR=$root CCACHE_COMPILERCHECK=content
+  # What ccache needs for precompiled headers.
+  export CCACHE_SLOPPINESS=pch_defines,time_macros
 }
 
 use_python() {

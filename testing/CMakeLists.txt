@@ -20,7 +20,7 @@ if(TOKENDROP_TESTS)
     SOURCES support/emulated_block.cc support/emulated_card.cc
     PUBLIC tokendrop_core
     PRIVATE ${TORCH_LIBRARIES})
-  tokendrop_program(model-probe
+  tokendrop_program(model-probe PROFILE cold
     SOURCES support/model_probe.cc
     LIBRARIES GTest::gmock tokendrop_model tokendrop_testing)
 endif()

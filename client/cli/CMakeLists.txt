@@ -1,4 +1,4 @@
-tokendrop_program(tokendrop
+tokendrop_program(tokendrop PROFILE cold
   SOURCES
     connection_flags.cc eval_command.cc eval_flags.cc health.cc list_flags.cc
     main.cc merge_command.cc noise_command.cc output_watch.cc participant.cc

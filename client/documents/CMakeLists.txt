@@ -1,4 +1,4 @@
-tokendrop_library(tokendrop_documents
+tokendrop_library(tokendrop_documents PROFILE cold
   SOURCES
     catalogue_language.cc document.cc existing_output.cc po.cc po_entries.cc
     po_language.cc po_update.cc subtitles.cc xliff.cc xliff_file.cc

@@ -1,4 +1,4 @@
-tokendrop_library(tokendrop_systems
+tokendrop_library(tokendrop_systems PROFILE cold
   SOURCES
     batch_translator.cc child_process.cc chunk_store.cc command_translator.cc
     line_filter.cc measure.cc metric_command.cc private_server.cc secrets.cc

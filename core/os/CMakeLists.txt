@@ -1,4 +1,4 @@
-tokendrop_library(tokendrop_os
+tokendrop_library(tokendrop_os PROFILE cold
   SOURCES
     cpu_count.cc file_claims.cc files.cc labelled_path.cc mapped_file.cc
     output_folder.cc progress.cc

@@ -1,4 +1,4 @@
-tokendrop_library(tokendrop_render
+tokendrop_library(tokendrop_render PROFILE cold
   SOURCES
     report_html.cc report_json.cc report_plot.cc report_tables.cc
     report_text.cc

@@ -1,4 +1,4 @@
-tokendrop_program(tokendrop-server
+tokendrop_program(tokendrop-server PROFILE cold
   SOURCES log_queue.cc main.cc serve.cc signals.cc
   LIBRARIES
     tokendrop_command_line tokendrop_grpc_server tokendrop_health

@@ -1,7 +1,5 @@
 #include "server/http/listener.h"
 
-// Its own default of 5 would drop connections in a burst.
-#define CPPHTTPLIB_LISTEN_BACKLOG 1024
 #include <httplib.h>
 
 #include <algorithm>
@@ -20,6 +18,24 @@
 #include "server/http/origins.h"
 #include "server/trace_headers.h"
 #include "server/translate_cost.h"
+
+// These lie in the part of the library that cmake/httplib.cc compiles.
+namespace httplib {
+namespace tls {
+session_t create_session(ctx_t, socket_t);
+void free_session(session_t);
+bool accept_nonblocking(session_t, socket_t, time_t, time_t, TlsError*);
+}  // namespace tls
+namespace detail {
+template <typename Serve>
+bool process_server_socket(const std::atomic<socket_t>&, socket_t, size_t,
+                           time_t, time_t, time_t, time_t, time_t, Serve);
+template <typename Serve>
+bool process_server_socket_ssl(const std::atomic<socket_t>&, tls::session_t,
+                               socket_t, size_t, time_t, time_t, time_t, time_t,
+                               time_t, Serve);
+}  // namespace detail
+}  // namespace httplib
 
 namespace tokendrop::http {
 namespace {
@@ -222,8 +238,8 @@ class LibraryListener final : public Listener, httplib::Server {
     Connections::Watch own(connections_, socket);
     watch = &own;
     own.CutAt(absl::Now() + options_.stall_timeout);
-    const auto serve = [this](httplib::Stream& stream, bool is_last,
-                              bool& closed) {
+    const std::function serve = [this](httplib::Stream& stream, bool is_last,
+                                       bool& closed) {
       watch->CutAt(absl::Now() + options_.stall_timeout);
       std::string host;
       int port = 0;

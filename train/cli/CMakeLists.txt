@@ -1,4 +1,4 @@
-tokendrop_program(tokendrop-train
+tokendrop_program(tokendrop-train PROFILE cold
   SOURCES
     checkpoint_commands.cc data_flags.cc harden_command.cc main.cc
     recipe_flags.cc run_flags.cc stop_signals.cc

@@ -1,4 +1,4 @@
-tokendrop_library(tokendrop_train_simd
+tokendrop_library(tokendrop_train_simd PROFILE own
   SOURCES
     simd_training_attention.cc simd_training_dense.cc simd_training_rows.cc
     simd_training_sparse.cc
@@ -6,9 +6,9 @@ tokendrop_library(tokendrop_train_simd
   PRIVATE hwy::hwy)
 target_compile_options(tokendrop_train_simd PRIVATE -O3)
 
-tokendrop_library(tokendrop_train_kernels
+tokendrop_library(tokendrop_train_kernels PROFILE autograd
   SOURCES
     arithmetic.cc cpu_product.cc custom_operation.cc fused_kernels.cc
     sentence_attention.cc trained_weights.cc
   PUBLIC tokendrop_aten
-  PRIVATE OpenMP::OpenMP_CXX tokendrop_train_simd ${TORCH_LIBRARIES})
+  PRIVATE tokendrop_train_simd)

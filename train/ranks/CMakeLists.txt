@@ -1,4 +1,4 @@
-tokendrop_library(tokendrop_ranks
+tokendrop_library(tokendrop_ranks PROFILE cold
   SOURCES own_cards.cc ranks.cc
   PUBLIC tokendrop_core)
 if(MPI_C_FOUND)

@@ -1,4 +1,4 @@
-tokendrop_library(tokendrop_train
+tokendrop_library(tokendrop_train PROFILE cold
   SOURCES
     event_file.cc kept_checkpoints.cc recipe.cc run_files.cc run_folder.cc
     run_start.cc snapshot.cc trainer.cc training_log.cc training_state.cc

@@ -4,7 +4,7 @@ tokendrop_library(tokendrop_thread_team
   PUBLIC tokendrop_core
   PRIVATE hwy::hwy)
 
-tokendrop_library(tokendrop_cpu
+tokendrop_library(tokendrop_cpu PROFILE own
   SOURCES
     amx.cc cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc
     simd_attention.cc simd_linear.cc simd_pack.cc simd_rows.cc simd_sparse.cc

@@ -2,7 +2,7 @@
 if(TARGET torch_cuda)
   # LibTorch's package leaves its own choice of cards in the flags.
   set(CMAKE_CUDA_FLAGS "")
-  tokendrop_library(tokendrop_card
+  tokendrop_library(tokendrop_card PROFILE own
     SOURCES card/card.cc card/products.cc card/start_kernel.cu
     PUBLIC tokendrop_core
     PRIVATE CUDA::cublasLt CUDA::cudart)
@@ -14,7 +14,7 @@ if(TARGET torch_cuda)
   target_compile_options(tokendrop_card PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:--ftz=true --prec-div=false -lineinfo>)
 else()
-  tokendrop_library(tokendrop_card SOURCES no_card.cc PUBLIC tokendrop_core)
+  tokendrop_library(tokendrop_card PROFILE own SOURCES no_card.cc PUBLIC tokendrop_core)
 endif()
 
 tokendrop_library(tokendrop_cuda
