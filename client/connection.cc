@@ -94,7 +94,6 @@ class GrpcConnection final : public Connection {
     if (limits_.variant_bytes() > 0)
       info_.variant_bytes = limits_.variant_bytes();
     info_.icu_version = response.icu_version();
-    info_.handles_text = limits_.terms() > 0;
     for (const v1::ModelInfo& model : response.models()) {
       info_.models.push_back({.name = model.name(),
                               .hash = model.model_hash(),
@@ -122,7 +121,6 @@ class GrpcConnection final : public Connection {
       const CallContext& call) override {
     // gRPC would reject invalid UTF-8 without saying where it is.
     TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
-    TD_RETURN_IF_ERROR(CheckServerHandles(options.text));
     v1::TranslateRequest request;
     request.set_model(model);
     *request.mutable_options() = ToProto(options);
@@ -159,13 +157,11 @@ class GrpcConnection final : public Connection {
                                    absl::Span<const Example> examples,
                                    const EvalOptions& options, bool keep_texts,
                                    const CallContext& call) override {
-    TD_RETURN_IF_ERROR(CheckServerHandles(options.text));
     v1::NoisyEvalRequest request;
     request.set_model(model.name);
     *request.mutable_options() = ToProto(options);
     request.mutable_options()->set_intervals(false);
     request.mutable_options()->set_return_counts(true);
-    request.mutable_options()->set_counts_version(kCountsFormatVersion);
     request.mutable_options()->set_return_texts(keep_texts);
     const int64_t most = std::min(
         limits_.examples(),
@@ -193,16 +189,6 @@ class GrpcConnection final : public Connection {
   int64_t RoomBeside(const google::protobuf::Message& options) const {
     return limits_.message_bytes() -
            static_cast<int64_t>(options.ByteSizeLong());
-  }
-
-  // An older server would ignore the fields.
-  absl::Status CheckServerHandles(const TextOptions& text) const {
-    if (info_.handles_text || (text.markup == Markup::kNone &&
-                               text.glossary.empty() && text.keep.empty()))
-      return absl::OkStatus();
-    return Invalid(
-        "the server is too old for markup, glossaries and patterns to keep; "
-        "upgrade it");
   }
 
   absl::StatusOr<std::string> StreamCounts(const ModelInfo& model,

@@ -62,9 +62,6 @@ struct ServerInfo {
 
   // The most bytes in all the noisy inputs of one source.
   int64_t variant_bytes = int64_t{512} << 20;
-
-  // False for a server from before TextOptions, whose text is always raw.
-  bool handles_text = true;
 };
 
 // A client of one server, or of all the replicas that one target names, which

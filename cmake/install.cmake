@@ -30,7 +30,7 @@ target_link_libraries(tokendrop_installed_client INTERFACE
   absl::time gRPC::grpc++ ICU::i18n ICU::uc OpenSSL::Crypto protobuf::libprotobuf
   re2::re2 Threads::Threads ZLIB::ZLIB)
 install(TARGETS tokendrop_installed_client EXPORT targets
-  ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+  ARCHIVE DESTINATION lib INCLUDES DESTINATION include include/tokendrop)
 install(EXPORT targets NAMESPACE tokendrop:: DESTINATION lib/cmake/tokendrop)
 write_basic_package_version_file(tokendrop-config-version.cmake
   COMPATIBILITY AnyNewerVersion)
@@ -38,27 +38,19 @@ install(FILES cmake/tokendrop-config.cmake
   "${PROJECT_BINARY_DIR}/tokendrop-config-version.cmake"
   DESTINATION lib/cmake/tokendrop)
 
-# Its headers and all that they include, moved under tokendrop/ so that names
-# such as core/ stay free for our users. Subfolders are left out of the installed
-# paths, which so stay the same when a source moves.
-set(pending client/connection.h eval/report.h)
+# The headers that the manual shows, and all that they include.
+set(pending client/connection.h)
 set(installed "")
 while(pending)
   list(POP_FRONT pending header)
-  if(header IN_LIST installed)
+  if(header IN_LIST installed OR NOT EXISTS "${PROJECT_SOURCE_DIR}/${header}")
     continue()
   endif()
   list(APPEND installed ${header})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  file(READ ${header} text)
-  string(REGEX MATCHALL "\"(client|core|eval)/[a-z_0-9/]+\\.h" included "${text}")
-  string(REPLACE "\"" "" included "${included}")
+  file(STRINGS ${header} included REGEX "^#include \"")
+  list(TRANSFORM included REPLACE "^#include \"(.*)\"" "\\1")
   list(APPEND pending ${included})
-  string(REGEX REPLACE "#include \"(client|core|eval)/([a-z]+/)?"
-    "#include \"tokendrop/\\1/" text "${text}")
-  string(REGEX REPLACE "/.*/" "/" header ${header})
-  file(WRITE "${PROJECT_BINARY_DIR}/include/tokendrop/${header}" "${text}")
   cmake_path(GET header PARENT_PATH folder)
-  install(FILES "${PROJECT_BINARY_DIR}/include/tokendrop/${header}"
-    DESTINATION include/tokendrop/${folder})
+  install(FILES ${header} DESTINATION include/tokendrop/${folder})
 endwhile()

@@ -43,8 +43,6 @@ concept Resizable = requires(T list) { list.resize(0); };
 
 class Writer {
  public:
-  explicit Writer(int version) : version_(version) {}
-
   template <typename T>
   void Put(const T& value) {
     if constexpr (std::integral<T> || std::is_enum_v<T>) {
@@ -60,7 +58,7 @@ class Writer {
       if constexpr (Resizable<T>) Put(value.size());
       for (const auto& element : value) Put(element);
     } else {
-      VisitFields(value, version_,
+      VisitFields(value, kCountsFormatVersion,
                   [this](const auto&... fields) { (this->Put(fields), ...); });
     }
   }
@@ -68,7 +66,6 @@ class Writer {
   std::string& bytes() { return bytes_; }
 
  private:
-  int version_;
   std::string bytes_;
 };
 
@@ -165,7 +162,7 @@ bool Fits(const Counts& counts, const EvalOptions& options) {
 // joined.
 class CountsEncoder::Deflater {
  public:
-  explicit Deflater(int version) : version_(version) {
+  Deflater() {
     ABSL_CHECK_EQ(deflateInit2(&stream_, /*level=*/3, Z_DEFLATED, -MAX_WBITS, 8,
                                Z_DEFAULT_STRATEGY),
                   Z_OK);
@@ -176,7 +173,7 @@ class CountsEncoder::Deflater {
 
   template <typename... Fields>
   void Put(int flush, const Fields&... fields) {
-    Writer writer(version_);
+    Writer writer;
     (writer.Put(fields), ...);
     stream_.next_in = reinterpret_cast<Bytef*>(writer.bytes().data());
     stream_.avail_in = writer.bytes().size();
@@ -195,14 +192,12 @@ class CountsEncoder::Deflater {
   std::string& bytes() { return bytes_; }
 
  private:
-  int version_;
   z_stream stream_{};
   uLong checksum_ = 1;
   std::string bytes_;
 };
 
-CountsEncoder::CountsEncoder(int version)
-    : version_(version), body_(std::make_unique<Deflater>(version)) {}
+CountsEncoder::CountsEncoder() : body_(std::make_unique<Deflater>()) {}
 CountsEncoder::~CountsEncoder() = default;
 
 void CountsEncoder::Add(const SentenceCounts& sentence) {
@@ -213,19 +208,17 @@ void CountsEncoder::Add(const SentenceCounts& sentence) {
 size_t CountsEncoder::size() const { return body_->bytes().capacity(); }
 
 std::array<std::string, 2> CountsEncoder::Finish(const Counts& counts) && {
-  Deflater head(version_);
+  Deflater head;
   head.Put(Z_SYNC_FLUSH, counts.decoded, sentences_);
-  body_->Put(Z_NO_FLUSH, counts.fragile, counts.in_clean_outputs,
-             counts.in_references);
-  if (version_ > 1) body_->Put(Z_NO_FLUSH, counts.faulty);
-  body_->Put(Z_FINISH);
+  body_->Put(Z_FINISH, counts.fragile, counts.in_clean_outputs,
+             counts.in_references, counts.faulty);
   const uLong checksum =
       adler32_combine(head.checksum(), body_->checksum(),
                       static_cast<z_off_t>(body_->plain_size()));
   for (const int shift : {24, 16, 8, 0})
     body_->bytes() += static_cast<char>(checksum >> shift);
-  Writer file(version_);
-  file.Put(version_);
+  Writer file;
+  file.Put(kCountsFormatVersion);
   file.Put(head.plain_size() + body_->plain_size());
   constexpr std::string_view kZlibHeader = "\x78\x5e";
   return {absl::StrCat(file.bytes(), kZlibHeader, head.bytes()),

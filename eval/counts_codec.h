@@ -14,7 +14,7 @@
 // folders. docs/formats.md gives the layout.
 namespace tokendrop {
 
-// Version 2 adds faults, hashes and the scores of a metric.
+// Version 1, which is still read, lacks faults, hashes and a metric's scores.
 inline constexpr int kCountsFormatVersion = 2;
 
 std::string EncodeCounts(const Counts& counts);
@@ -27,7 +27,7 @@ absl::StatusOr<Counts> DecodeCounts(std::string_view bytes,
 // compressed as it comes; its variants are so alike that little is left.
 class CountsEncoder {
  public:
-  explicit CountsEncoder(int version = kCountsFormatVersion);
+  CountsEncoder();
   ~CountsEncoder();
 
   void Add(const SentenceCounts& sentence);
@@ -41,7 +41,6 @@ class CountsEncoder {
  private:
   class Deflater;
 
-  int version_;
   std::unique_ptr<Deflater> body_;
   size_t sentences_ = 0;
 };

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "core/json_fields.h"
+#include "core/os/files.h"
 #include "eval/counts_codec.h"
 #include "eval/gates.h"
 #include "eval/render/report_json.h"
@@ -155,15 +157,13 @@ TEST(CountsCodecTest, ReadsBackAndNoticesDamage) {
 }
 
 TEST(CountsCodecTest, VersionOneGivesTheSameScoresAndNoErrors) {
-  const SystemCounts system = Measure(true);
-  CountsEncoder encoder(/*version=*/1);
-  for (const SentenceCounts& sentence : system.counts.sentences)
-    encoder.Add(sentence);
-  const auto [head, body] = std::move(encoder).Finish(system.counts);
-  const Report old =
-      Compare({{.counts = Must(DecodeCounts(head + body, kOptions))}});
-  const CellScores& scores = old.systems[0].results[2];
-  EXPECT_EQ(scores.bleu, Compare({system}).systems[0].results[2].bleu);
+  const std::string text = Must(
+      ReadFile(TOKENDROP_SOURCE_DIR "/testing/stored/54bbba5/report.json"));
+  const Report old = MakeReport(Must(ParseReport(text)), /*intervals=*/false);
+  const CellScores& scores = old.systems[0].results[1];
+  EXPECT_DOUBLE_EQ(
+      *scores.bleu,
+      Must(ParseJson(text))["systems"][0]["results"][1]["bleu"].get<double>());
   EXPECT_FALSE(scores.errors);
   EXPECT_THAT(Judge({.max_errors = 1}, old).failures,
               ::testing::Contains(::testing::HasSubstr("measure it again")));

@@ -27,7 +27,6 @@ struct Job {
   EvalOptions options;
   bool keep_texts = false;
   bool send_counts = false;
-  int counts_version = 1;
 };
 
 absl::Status CheckLimits(const Limits& limits, const Job& job) {
@@ -73,8 +72,6 @@ absl::StatusOr<Job> Parse(const Backend& backend,
                           const v1::NoisyEvalRequest& request) {
   Job job{.keep_texts = request.options().return_texts()};
   job.send_counts = job.keep_texts || request.options().return_counts();
-  job.counts_version =
-      std::clamp(request.options().counts_version(), 1, kCountsFormatVersion);
   const Direction wanted{request.options().source_language(),
                          request.options().target_language()};
   TD_ASSIGN_OR_RETURN(job.models.emplace_back(),
@@ -153,7 +150,7 @@ class Run {
     for (const Chunk& chunk : chunks)
       working = std::max(working, BytesToCount(chunk, options));
     Counts all;
-    CountsEncoder encoder(job_->counts_version);
+    CountsEncoder encoder;
     for (const Chunk& chunk : chunks) {
       // Growing by doubling, its bytes are there twice for a moment.
       TD_RETURN_IF_ERROR(share_->Resize(

@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_split.h"
 #include "core/os/labelled_path.h"
-#include "core/os/progress.h"
 #include "core/unicode.h"
 
 namespace tokendrop {
@@ -37,14 +36,6 @@ absl::Status Connect(const std::string& target, const std::string& model,
   system.info = *info;
   system.icu_version = connection->info().icu_version;
   system.variant_bytes = connection->info().variant_bytes;
-  if (!connection->info().handles_text &&
-      (system.handling.repair || system.handling.protect)) {
-    Warn(absl::StrCat(
-        target,
-        " is an older server, which neither repairs nor protects text"));
-    system.handling.repair = system.handling.protect = false;
-  }
-  system.splits_in_eval = connection->info().handles_text;
   system.translator =
       std::make_unique<RemoteTranslator>(connection, info->name, info->hash);
   system.count = [connection, model = *info](
@@ -106,7 +97,7 @@ absl::Status OpenEngine(const SystemSpec& spec, const std::string& value,
 
 EvalOptions System::Own(EvalOptions options) const {
   options.direction = direction;
-  options.split_sentences = split_sentences && splits_in_eval;
+  options.split_sentences = split_sentences;
   options.text = handling;
   return options;
 }

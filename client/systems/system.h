@@ -76,7 +76,6 @@ struct System {
   bool split_sentences = true;
   TextOptions handling;
   bool is_outside = false;
-  bool splits_in_eval = true;  // An older server does not.
 
   // Texts in a call, and calls at once, that keep it busy.
   size_t lines_a_call = 500;

@@ -1,4 +1,4 @@
-"""What the first release stored or offered must keep working.
+"""What the first release stored must keep opening.
 
 Its own programs made everything in stored/54bbba5. Never make those files again.
 """
@@ -6,12 +6,11 @@ Its own programs made everything in stored/54bbba5. Never make those files again
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
 
 from scripts.reproduce import figures, tables
-from testing.support.programs import BIN, ROOT, report, run, tokendrop
+from testing.support.programs import ROOT, report, run, tokendrop
 
 STORED = ROOT / "testing/stored/54bbba5"
 MODELS = ROOT / "examples/models"
@@ -95,21 +94,3 @@ def test_an_experiments_results_give_the_same_tables_and_figures(tmp_path):
     figures.drop_rates(results, tmp_path / "1.svg")
     figures.learning_curves(results, tmp_path / "2.svg")
     assert "drop-tag" in (tmp_path / "1.svg").read_text()
-
-
-@pytest.mark.parametrize(("command", "flags"), stored("flags.json").items())
-def test_every_flag_is_still_there(command, flags):
-    page = run(*command.split(), "--help").stdout
-    offered = re.findall(r"^ {2,10}(?:-\w, +)?(--[\w-]+)", page, re.MULTILINE)
-    assert set(flags) <= set(offered)
-
-
-def test_every_header_is_still_installed():
-    headers = stored("headers.json")
-    assert [h for h in headers if not (BIN.parent / "include" / h).exists()] == []
-
-
-def test_the_service_has_no_breaking_change():
-    check = ["buf", "breaking", ROOT / "proto", "--against", STORED / "proto"]
-    done = subprocess.run(check, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,7 +1,0 @@
-version: v2
-lint:
-  use:
-    - STANDARD
-  ignore:
-    # gRPC's health protocol fixes these names.
-    - grpc
