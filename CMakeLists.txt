@@ -22,7 +22,8 @@ include(cmake/targets.cmake)
 include(cmake/profiles.cmake)
 include(cmake/header_libraries.cmake)
 
-foreach(folder core eval model proto server client testing bench)
+foreach(folder
+    base api text formats model eval engine proto flags server client testing bench)
   add_subdirectory(${folder})
 endforeach()
 if(NOT TOKENDROP_SLIM)

@@ -4,7 +4,7 @@ if(TOKENDROP_TESTS)
     LIBRARIES GTest::gmock tokendrop_grpc_server tokendrop_testing)
   tokendrop_program(linear-work
     SOURCES linear_work.cc
-    LIBRARIES GTest::gmock tokendrop_noise tokendrop_testing tokendrop_text_batch)
+    LIBRARIES GTest::gmock tokendrop_noise tokendrop_scheduler tokendrop_testing)
   tokendrop_program(machine-peak PROFILE own SOURCES machine_peak.cc LIBRARIES hwy::hwy tokendrop_cpu)
   tokendrop_program(many-clients
     SOURCES many_clients.cc

@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "core/os/cpu_count.h"
+#include "base/os/cpu_count.h"
 #include "server/api.h"
 #include "server/grpc/rpc_server.h"
 #include "testing/support/copy_model.h"

@@ -11,9 +11,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "eval/noise/noise.h"
-#include "model/text_batch.h"
+#include "engine/text_batch.h"
 #include "testing/support/copy_model.h"
+#include "text/noise/noise.h"
 
 // Callgrind counts from its start to its end.
 extern "C" [[gnu::noinline]] void Counted(const std::function<void()>& work) {

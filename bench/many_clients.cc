@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "absl/time/clock.h"
+#include "base/json_fields.h"
 #include "client/connection.h"
-#include "core/json_fields.h"
 #include "testing/support/expect.h"
 
 int main(int argc, char** argv) {

@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "absl/strings/numbers.h"
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 #include "train/data/batches.h"
 #include "train/harden/harden.h"
 #include "train/run/run_start.h"

@@ -5,7 +5,6 @@ tokendrop_library(tokendrop_client PROFILE cold
   PRIVATE tokendrop_proto)
 
 add_subdirectory(systems)
-add_subdirectory(documents)
 add_subdirectory(engines)
 add_subdirectory(cli)
 

@@ -8,10 +8,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "api/model_names.h"
 #include "client/channel.h"
 #include "eval/counts_codec.h"
 #include "proto/convert.h"
-#include "proto/model_names.h"
 #include "tokendrop/v1/translation.grpc.pb.h"
 
 namespace tokendrop {

@@ -9,8 +9,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "core/model_languages.h"
-#include "core/translator.h"
+#include "api/model_languages.h"
+#include "api/translator.h"
 #include "eval/counts.h"
 #include "eval/eval_options.h"
 

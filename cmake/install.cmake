@@ -18,8 +18,8 @@ install(DIRECTORY examples DESTINATION share/tokendrop
 
 # The client library, as one archive.
 add_library(tokendrop_installed_client STATIC)
-foreach(part client proto messages status_details render eval metrics noise
-    input table text os base)
+foreach(part client proto messages status_details eval metrics noise text
+    api os base)
   target_sources(tokendrop_installed_client PRIVATE $<TARGET_OBJECTS:tokendrop_${part}>)
 endforeach()
 set_target_properties(tokendrop_installed_client PROPERTIES

@@ -1,5 +1,4 @@
 add_subdirectory(metrics)
-add_subdirectory(noise)
 add_subdirectory(render)
 
 tokendrop_library(tokendrop_eval
@@ -13,7 +12,5 @@ set_source_files_properties(bootstrap.cc PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 tokendrop_test(eval_test
-  SOURCES
-    ../core/text/faults_test.cc metrics/bleu_test.cc noise/careless_test.cc
-    noise/noise_test.cc robustness_test.cc
+  SOURCES metrics/bleu_test.cc robustness_test.cc
   LIBRARIES tokendrop_render)

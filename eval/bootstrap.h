@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/translator.h"
+#include "api/translator.h"
 #include "eval/counts.h"
 #include "eval/eval_options.h"
 

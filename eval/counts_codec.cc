@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "absl/log/absl_check.h"
-#include "core/unicode.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

@@ -6,9 +6,9 @@
 #include <set>
 #include <utility>
 
-#include "core/sha256.h"
-#include "core/translator.h"
-#include "core/unicode.h"
+#include "api/translator.h"
+#include "base/sha256.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

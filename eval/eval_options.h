@@ -10,11 +10,11 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "core/direction.h"
-#include "core/names.h"
-#include "core/text_options.h"
+#include "api/direction.h"
+#include "api/options.h"
+#include "base/names.h"
 #include "eval/metrics/bleu.h"
-#include "eval/noise/noise.h"
+#include "text/noise/noise.h"
 
 namespace tokendrop {
 

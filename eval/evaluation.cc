@@ -5,7 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "core/sha256.h"
+#include "base/sha256.h"
 
 namespace tokendrop {
 namespace {

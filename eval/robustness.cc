@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/text/faults.h"
-#include "core/unicode.h"
+#include "base/unicode.h"
+#include "text/faults.h"
 
 namespace tokendrop {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/translator.h"
+#include "api/translator.h"
 #include "eval/counts.h"
 #include "eval/eval_options.h"
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
 #include "eval/counts_codec.h"
 #include "eval/gates.h"
 #include "eval/render/report_json.h"

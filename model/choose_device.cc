@@ -2,7 +2,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "core/status.h"
+#include "base/status.h"
 #include "model/backends/cuda/card.h"
 #include "model/torch_runtime.h"
 

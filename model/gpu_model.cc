@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/random.h"
-#include "core/status.h"
+#include "base/random.h"
+#include "base/status.h"
 #include "model/backends/aten/aten_decoders.h"
 #include "model/backends/compare_decoders.h"
 #include "model/backends/cpu/cpu_decoders.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/status.h"
+#include "base/status.h"
 #include "model/backends/cpu/cpu_decoders.h"
 #include "model/checkpoint/directions.h"
 #include "model/checkpoint/model_hash.h"

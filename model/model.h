@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/language.h"
-#include "core/model_languages.h"
-#include "core/status.h"
+#include "api/model_languages.h"
+#include "base/language.h"
+#include "base/status.h"
 #include "model/backends/device.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/search/search_batch.h"

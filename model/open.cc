@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
 #include "model/checkpoint/directions.h"
 #include "model/huggingface/adapter.h"
 #include "model/huggingface/family.h"

@@ -9,9 +9,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "core/os/files.h"
-#include "core/os/loopback.h"
-#include "core/status.h"
+#include "base/os/files.h"
+#include "base/os/loopback.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/translator.h"
+#include "api/translator.h"
 #include "eval/eval_options.h"
 #include "eval/report.h"
 #include "tokendrop/v1/translation.pb.h"

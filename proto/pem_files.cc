@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "core/os/files.h"
-#include "core/status.h"
+#include "base/os/files.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

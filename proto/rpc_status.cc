@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/translator.h"
-#include "core/unicode.h"
+#include "api/translator.h"
+#include "base/unicode.h"
 #include "tokendrop/internal/v1/status_details.pb.h"
 
 namespace tokendrop {

@@ -82,7 +82,7 @@ sanitize() {
       -DCMAKE_CXX_FLAGS="-fsanitize=$kind ${flags[*]}"
     build_targets "$folder" scheduler_test
     TSAN_OPTIONS=suppressions=$root/testing/support/tsan.supp \
-      "$folder/server/scheduler_test" --gtest_brief=1
+      "$folder/engine/scheduler_test" --gtest_brief=1
   done
   say "the vector kernels, with -fsanitize=address,undefined"
   build_targets build-address vector_kernels_test

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/sha256.h"
+#include "base/sha256.h"
 #include "proto/convert.h"
 #include "server/list_models.h"
 #include "server/noisy_eval.h"

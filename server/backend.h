@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "server/model_registry.h"
+#include "engine/model_registry.h"
+#include "engine/scheduler.h"
 #include "server/request_limits.h"
-#include "server/scheduler.h"
 #include "server/telemetry.h"
 
 namespace tokendrop {

@@ -1,6 +1,6 @@
 #include "server/list_models.h"
 
-#include "core/unicode.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/unicode.h"
+#include "base/unicode.h"
 #include "eval/auto_variants.h"
 #include "eval/counts_codec.h"
 #include "eval/robustness.h"

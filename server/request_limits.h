@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "core/status.h"
-#include "core/translator.h"
+#include "api/translator.h"
+#include "base/status.h"
 
 namespace tokendrop {
 

@@ -10,7 +10,7 @@
 #include <exception>
 #include <iostream>
 
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 #include "proto/address.h"
 
 namespace tokendrop {

@@ -8,8 +8,8 @@
 
 #include "absl/status/status.h"
 #include "absl/time/clock.h"
-#include "server/model_registry.h"
-#include "server/scheduler.h"
+#include "engine/model_registry.h"
+#include "engine/scheduler.h"
 #include "server/trace_headers.h"
 
 namespace tokendrop {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
-#include "core/segmentation.h"
-#include "core/text/handling/masked_text.h"
+#include "base/segmentation.h"
+#include "text/handling/masked_text.h"
 
 namespace tokendrop {
 namespace {

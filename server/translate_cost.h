@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "absl/status/status.h"
-#include "core/translator.h"
+#include "api/translator.h"
 #include "server/work_budget.h"
 #include "tokendrop/v1/translation.pb.h"
 

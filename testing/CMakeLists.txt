@@ -1,11 +1,11 @@
 add_library(tokendrop_testing INTERFACE)
-target_link_libraries(tokendrop_testing INTERFACE tokendrop_core)
+target_link_libraries(tokendrop_testing INTERFACE tokendrop_api)
 target_compile_definitions(tokendrop_testing INTERFACE
   TOKENDROP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 tokendrop_test(remote_translator_test
   SOURCES end_to_end/remote_translator_test.cc
-  LIBRARIES tokendrop_client tokendrop_grpc_server)
+  LIBRARIES tokendrop_client tokendrop_console tokendrop_grpc_server)
 
 # Apart from the rest, so that `./run sanitize` has little to build.
 tokendrop_test(vector_kernels_test
@@ -18,7 +18,7 @@ tokendrop_test(vector_kernels_test
 if(TOKENDROP_TESTS)
   tokendrop_library(tokendrop_emulated_card
     SOURCES support/emulated_block.cc support/emulated_card.cc
-    PUBLIC tokendrop_core
+    PUBLIC tokendrop_api
     PRIVATE ${TORCH_LIBRARIES})
   tokendrop_program(model-probe PROFILE cold
     SOURCES support/model_probe.cc

@@ -5,5 +5,5 @@ tokendrop_program(tokendrop PROFILE cold
     report_output.cc score_command.cc server_commands.cc system_flags.cc
     translate_command.cc
   LIBRARIES
-    absl::log_globals re2::re2 tokendrop_command_line tokendrop_documents
+    absl::log_globals re2::re2 tokendrop_flags tokendrop_documents
     tokendrop_health tokendrop_render tokendrop_systems)

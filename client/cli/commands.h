@@ -1,7 +1,7 @@
 #ifndef TOKENDROP_CLIENT_CLI_COMMANDS_H_
 #define TOKENDROP_CLIENT_CLI_COMMANDS_H_
 
-#include "core/cli/command_line.h"
+#include "flags/command_line.h"
 
 // Each adds the flags of one subcommand to `app` and returns what runs it.
 namespace tokendrop {

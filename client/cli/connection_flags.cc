@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "client/systems/secrets.h"
-#include "core/cli/config_file.h"
-#include "core/cli/read_flags.h"
+#include "flags/config_file.h"
+#include "flags/read_flags.h"
 
 namespace tokendrop {
 

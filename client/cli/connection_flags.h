@@ -2,7 +2,7 @@
 #define TOKENDROP_CLIENT_CLI_CONNECTION_FLAGS_H_
 
 #include "client/connection.h"
-#include "core/cli/command_line.h"
+#include "flags/command_line.h"
 
 namespace tokendrop {
 

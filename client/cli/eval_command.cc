@@ -2,15 +2,15 @@
 #include <memory>
 #include <utility>
 
+#include "api/model_languages.h"
+#include "base/os/file_claims.h"
+#include "base/unicode.h"
 #include "client/cli/commands.h"
 #include "client/cli/eval_flags.h"
 #include "client/cli/output_watch.h"
 #include "client/cli/participant.h"
-#include "core/model_languages.h"
-#include "core/os/file_claims.h"
-#include "core/os/progress.h"
-#include "core/unicode.h"
 #include "eval/auto_variants.h"
+#include "flags/console/progress.h"
 
 namespace tokendrop {
 namespace {

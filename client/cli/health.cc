@@ -3,8 +3,8 @@
 #include <grpcpp/channel.h>
 
 #include "absl/time/clock.h"
+#include "base/status.h"
 #include "client/channel.h"
-#include "core/status.h"
 #include "grpc/health/v1/health.grpc.pb.h"
 
 namespace tokendrop {

@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "eval/noise/word_list_file.h"
+#include "flags/read_flags.h"
+#include "formats/word_pairs.h"
 
 namespace tokendrop {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/cli/read_flags.h"
 #include "eval/eval_options.h"
+#include "flags/read_flags.h"
 
 namespace tokendrop {
 

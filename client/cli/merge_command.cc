@@ -1,10 +1,10 @@
 #include <memory>
 #include <utility>
 
+#include "base/os/file_claims.h"
 #include "client/cli/commands.h"
 #include "client/cli/report_output.h"
-#include "core/cli/read_flags.h"
-#include "core/os/file_claims.h"
+#include "flags/read_flags.h"
 
 namespace tokendrop {
 namespace {

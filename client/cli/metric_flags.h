@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "core/cli/command_line.h"
 #include "eval/metrics/bleu.h"
+#include "flags/command_line.h"
 
 namespace tokendrop {
 

@@ -1,10 +1,10 @@
 #include <memory>
 
+#include "base/os/files.h"
 #include "client/cli/commands.h"
 #include "client/cli/list_flags.h"
-#include "core/cli/read_flags.h"
-#include "core/os/files.h"
-#include "eval/noise/noise.h"
+#include "flags/read_flags.h"
+#include "text/noise/noise.h"
 
 namespace tokendrop {
 namespace {

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <utility>
 
-#include "core/os/progress.h"
 #include "eval/metrics/score_warnings.h"
+#include "flags/console/progress.h"
 
 namespace tokendrop {
 namespace {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "base/os/labelled_path.h"
 #include "client/cli/report_output.h"
-#include "core/os/labelled_path.h"
 
 namespace tokendrop {
 namespace {

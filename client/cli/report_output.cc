@@ -5,12 +5,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "core/cli/read_flags.h"
-#include "core/input/byte_source.h"
-#include "core/os/progress.h"
 #include "eval/render/report_html.h"
 #include "eval/render/report_json.h"
 #include "eval/render/report_text.h"
+#include "flags/console/progress.h"
+#include "flags/read_flags.h"
+#include "formats/byte_source.h"
 
 namespace tokendrop {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "core/cli/command_line.h"
-#include "core/os/files.h"
+#include "base/os/files.h"
 #include "eval/evaluation.h"
 #include "eval/gates.h"
+#include "flags/command_line.h"
 
 // What `eval` and `merge` share: reports on disk, their formats, and the gates.
 namespace tokendrop {

@@ -2,20 +2,20 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
+#include "base/unicode.h"
 #include "client/cli/commands.h"
 #include "client/cli/metric_flags.h"
 #include "client/cli/report_output.h"
 #include "client/systems/metric_command.h"
-#include "core/cli/read_flags.h"
-#include "core/json_fields.h"
-#include "core/os/files.h"
-#include "core/os/progress.h"
-#include "core/unicode.h"
 #include "eval/gates.h"
 #include "eval/metrics/chrf.h"
 #include "eval/metrics/score_warnings.h"
 #include "eval/render/report_text.h"
 #include "eval/report.h"
+#include "flags/console/progress.h"
+#include "flags/read_flags.h"
 
 namespace tokendrop {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/json_fields.h"
+#include "base/os/files.h"
 #include "client/cli/commands.h"
 #include "client/cli/connection_flags.h"
 #include "client/cli/health.h"
-#include "core/json_fields.h"
-#include "core/os/files.h"
 #include "eval/render/report_text.h"
 
 namespace tokendrop {

@@ -10,12 +10,12 @@
 #include "absl/strings/numbers.h"
 #include "client/cli/connection_flags.h"
 #include "client/systems/secrets.h"
-#include "core/cli/file_flags.h"
-#include "core/cli/model_flags.h"
-#include "core/cli/read_flags.h"
-#include "core/input/word_pairs.h"
-#include "core/os/progress.h"
-#include "core/text/tokens.h"
+#include "flags/console/progress.h"
+#include "flags/file_flags.h"
+#include "flags/model_flags.h"
+#include "flags/read_flags.h"
+#include "formats/word_pairs.h"
+#include "text/tokens.h"
 
 namespace tokendrop {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "client/systems/system.h"
-#include "core/cli/command_line.h"
-#include "core/cli/config_file.h"
+#include "flags/command_line.h"
+#include "flags/config_file.h"
 
 namespace tokendrop {
 

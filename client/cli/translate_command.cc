@@ -4,17 +4,17 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "base/os/file_claims.h"
+#include "base/unicode.h"
 #include "client/cli/commands.h"
 #include "client/cli/system_flags.h"
-#include "client/documents/document.h"
-#include "client/documents/existing_output.h"
 #include "client/systems/batch_translator.h"
-#include "core/cli/read_flags.h"
-#include "core/input/file_format.h"
-#include "core/input/line_reader.h"
-#include "core/os/file_claims.h"
-#include "core/os/progress.h"
-#include "core/unicode.h"
+#include "flags/console/progress.h"
+#include "flags/read_flags.h"
+#include "formats/documents/document.h"
+#include "formats/documents/existing_output.h"
+#include "formats/file_format.h"
+#include "formats/line_reader.h"
 
 namespace tokendrop {
 namespace {

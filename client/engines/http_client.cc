@@ -5,9 +5,9 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
+#include "base/os/loopback.h"
+#include "base/status.h"
 #include "client/engines/broken_pipe.h"
-#include "core/os/loopback.h"
-#include "core/status.h"
 
 namespace tokendrop {
 namespace {

@@ -8,11 +8,11 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "core/os/files.h"
-#include "core/os/progress.h"
-#include "core/sha256.h"
-#include "core/text/faults.h"
-#include "core/unicode.h"
+#include "base/os/files.h"
+#include "base/sha256.h"
+#include "base/unicode.h"
+#include "flags/console/progress.h"
+#include "text/faults.h"
 
 namespace tokendrop {
 namespace {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "api/translator.h"
 #include "client/engines/journal.h"
 #include "client/engines/protocols.h"
-#include "core/translator.h"
 
 namespace tokendrop {
 

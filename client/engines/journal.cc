@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "core/json_fields.h"
-#include "core/os/files.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
 
 namespace tokendrop {
 namespace {

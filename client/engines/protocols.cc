@@ -9,9 +9,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "core/language.h"
-#include "core/os/progress.h"
-#include "core/unicode.h"
+#include "base/language.h"
+#include "base/unicode.h"
+#include "flags/console/progress.h"
 
 namespace tokendrop {
 namespace {

@@ -9,10 +9,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "api/direction.h"
+#include "base/json_fields.h"
 #include "client/engines/answer.h"
 #include "client/engines/http_client.h"
-#include "core/direction.h"
-#include "core/json_fields.h"
 
 namespace tokendrop {
 

@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
-#include "core/json_fields.h"
-#include "core/os/progress.h"
+#include "base/json_fields.h"
+#include "flags/console/progress.h"
 
 namespace tokendrop {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/os/files.h"
+#include "base/os/files.h"
 
 namespace tokendrop {
 

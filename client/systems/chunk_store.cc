@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "core/os/files.h"
-#include "core/os/progress.h"
-#include "core/sha256.h"
+#include "base/os/files.h"
+#include "base/sha256.h"
 #include "eval/counts_codec.h"
+#include "flags/console/progress.h"
 
 namespace tokendrop {
 

@@ -1,11 +1,11 @@
 #include "client/systems/command_translator.h"
 
 #include "absl/strings/str_replace.h"
+#include "base/sha256.h"
+#include "base/status.h"
+#include "base/unicode.h"
 #include "client/systems/child_process.h"
-#include "core/sha256.h"
-#include "core/status.h"
-#include "core/text/faults.h"
-#include "core/unicode.h"
+#include "text/faults.h"
 
 namespace tokendrop {
 

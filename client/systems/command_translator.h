@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "api/translator.h"
 #include "client/systems/line_filter.h"
-#include "core/translator.h"
 
 namespace tokendrop {
 

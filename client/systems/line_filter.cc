@@ -9,11 +9,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "base/os/labelled_path.h"
+#include "base/status.h"
+#include "base/unicode.h"
 #include "client/engines/broken_pipe.h"
 #include "client/systems/child_process.h"
-#include "core/os/labelled_path.h"
-#include "core/status.h"
-#include "core/unicode.h"
 
 namespace tokendrop {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "core/translator.h"
+#include "api/translator.h"
 
 namespace tokendrop {
 

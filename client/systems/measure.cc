@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
+#include "base/unicode.h"
 #include "client/systems/chunk_store.h"
 #include "client/systems/pipeline.h"
-#include "core/json_fields.h"
-#include "core/os/files.h"
-#include "core/os/progress.h"
-#include "core/unicode.h"
 #include "eval/error_counts.h"
+#include "flags/console/progress.h"
 
 namespace tokendrop {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/numbers.h"
-#include "core/json_fields.h"
-#include "core/unicode.h"
+#include "base/json_fields.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 

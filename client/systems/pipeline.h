@@ -8,8 +8,8 @@
 #include <future>
 #include <utility>
 
-#include "core/status.h"
-#include "core/translator.h"
+#include "api/translator.h"
+#include "base/status.h"
 
 namespace tokendrop {
 

@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
-#include "core/status.h"
-#include "core/unicode.h"
+#include "base/status.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

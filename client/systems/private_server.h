@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "api/direction.h"
 #include "client/systems/child_process.h"
-#include "core/direction.h"
 
 namespace tokendrop {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/os/labelled_path.h"
-#include "core/status.h"
+#include "base/os/labelled_path.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "core/os/labelled_path.h"
-#include "core/unicode.h"
+#include "base/os/labelled_path.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

@@ -12,9 +12,9 @@
 #include "client/engines/http_translator.h"
 #include "client/systems/command_translator.h"
 #include "client/systems/private_server.h"
-#include "core/input/parallel_text.h"
 #include "eval/evaluation.h"
 #include "eval/robustness.h"
+#include "formats/parallel_text.h"
 
 namespace tokendrop {
 

@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "core/unicode.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

@@ -1,6 +1,6 @@
 #include "eval/metrics/chrf.h"
 
-#include "core/unicode.h"
+#include "base/unicode.h"
 #include "eval/metrics/metric_tokenizer.h"
 
 namespace tokendrop {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_replace.h"
-#include "core/language.h"
-#include "core/segmentation.h"
-#include "core/unicode.h"
+#include "base/language.h"
+#include "base/segmentation.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

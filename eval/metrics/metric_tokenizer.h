@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/names.h"
+#include "base/names.h"
 
 namespace tokendrop {
 

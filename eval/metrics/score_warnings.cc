@@ -1,7 +1,7 @@
 #include "eval/metrics/score_warnings.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/unicode.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 #include "eval/counts_codec.h"
 
 namespace tokendrop {

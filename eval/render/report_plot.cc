@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "core/unicode.h"
+#include "base/unicode.h"
 #include "eval/render/report_tables.h"
 
 namespace tokendrop {

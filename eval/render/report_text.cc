@@ -5,7 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "core/unicode.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <vector>
 
-#include "core/random.h"
-#include "core/status.h"
+#include "base/random.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

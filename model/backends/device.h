@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "core/names.h"
+#include "base/names.h"
 
 namespace tokendrop {
 

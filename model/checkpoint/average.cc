@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "core/json_fields.h"
-#include "core/os/progress.h"
+#include "base/json_fields.h"
+#include "flags/console/progress.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/checkpoint/vocabulary_files.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
-#include "core/sha256.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
+#include "base/sha256.h"
 #include "model/checkpoint/vocabulary_files.h"
 #include "model/transformer/tensor_table.h"
 #include "model/transformer/weight_reader.h"

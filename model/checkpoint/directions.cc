@@ -4,9 +4,9 @@
 #include <functional>
 #include <utility>
 
-#include "core/language.h"
-#include "core/status.h"
-#include "core/unicode.h"
+#include "base/language.h"
+#include "base/status.h"
+#include "base/unicode.h"
 #include "model/vocabulary/prompt_languages.h"
 
 namespace tokendrop {

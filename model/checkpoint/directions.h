@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/model_languages.h"
+#include "api/model_languages.h"
 #include "model/checkpoint/checkpoint.h"
 
 // The directions that a checkpoint can be asked for.

@@ -1,6 +1,6 @@
 #include "model/checkpoint/model_hash.h"
 
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 #include "model/checkpoint/vocabulary_files.h"
 #include "model/transformer/weight_reader.h"
 

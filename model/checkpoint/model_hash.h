@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/sha256.h"
+#include "base/sha256.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/transformer/tensor_table.h"
 

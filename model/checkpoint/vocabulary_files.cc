@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "core/os/files.h"
-#include "core/sha256.h"
-#include "core/status.h"
+#include "base/os/files.h"
+#include "base/sha256.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

@@ -6,10 +6,10 @@
 #include <map>
 #include <utility>
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
-#include "core/os/labelled_path.h"
-#include "core/unicode.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
+#include "base/os/labelled_path.h"
+#include "base/unicode.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/huggingface/family.h"
 #include "model/transformer/weight_reader.h"

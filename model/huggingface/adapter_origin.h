@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "core/direction.h"
+#include "api/direction.h"
 
 namespace tokendrop {
 

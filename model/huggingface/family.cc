@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 #include "model/huggingface/m2m_folder.h"
 #include "model/huggingface/marian_export.h"
 #include "model/huggingface/marian_import.h"

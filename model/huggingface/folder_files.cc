@@ -1,7 +1,7 @@
 #include "model/huggingface/folder_files.h"
 
-#include "core/os/files.h"
-#include "core/status.h"
+#include "base/os/files.h"
+#include "base/status.h"
 #include "model/checkpoint/checkpoint.h"
 
 namespace tokendrop {

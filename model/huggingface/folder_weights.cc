@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
 #include "model/transformer/weight_reader.h"
 
 namespace tokendrop {

@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"
 #include "model/huggingface/tokenizer/added_tokens.h"

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/json_fields.h"
-#include "core/translator.h"
+#include "api/translator.h"
+#include "base/json_fields.h"
 #include "model/checkpoint/vocabulary_files.h"
 #include "model/huggingface/marian_config.h"
 #include "model/transformer/tensor_table.h"

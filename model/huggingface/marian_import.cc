@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
-#include "core/os/progress.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
+#include "flags/console/progress.h"
 #include "model/checkpoint/vocabulary_files.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "absl/log/absl_check.h"
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 
 namespace tokendrop {
 namespace {

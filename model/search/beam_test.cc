@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "testing/support/expect.h"
 
 namespace tokendrop {

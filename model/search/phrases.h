@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/token_id.h"
+#include "base/token_id.h"
 
 namespace tokendrop {
 

@@ -1,6 +1,6 @@
 #include "model/transformer/config.h"
 
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 
 namespace tokendrop {
 namespace {

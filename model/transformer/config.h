@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "core/names.h"
+#include "base/names.h"
 
 namespace tokendrop {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/token_id.h"
+#include "base/token_id.h"
 
 // The Transformer works on matrices with one row a token and no padding. These
 // structs say what the rows are and which may look at which.

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "absl/strings/str_join.h"
-#include "core/random.h"
-#include "core/status.h"
+#include "base/random.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

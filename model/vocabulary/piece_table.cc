@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 
 namespace tokendrop {
 

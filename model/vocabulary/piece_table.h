@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/token_id.h"
+#include "base/token_id.h"
 
 namespace tokendrop {
 

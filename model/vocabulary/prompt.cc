@@ -1,6 +1,6 @@
 #include "model/vocabulary/prompt.h"
 
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 #include "model/vocabulary/prompt_languages.h"
 
 namespace tokendrop {

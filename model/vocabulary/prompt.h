@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/direction.h"
+#include "api/direction.h"
 #include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {

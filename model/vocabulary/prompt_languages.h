@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/model_languages.h"
+#include "api/model_languages.h"
 #include "model/vocabulary/prompt.h"
 #include "model/vocabulary/tokenizer.h"
 

@@ -9,9 +9,9 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "core/status.h"
-#include "core/translator.h"
-#include "core/unicode.h"
+#include "base/segmentation.h"
+#include "base/status.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

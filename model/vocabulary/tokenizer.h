@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/segmentation.h"
+#include "base/segmentation.h"
 #include "model/vocabulary/piece_table.h"
 
 namespace sentencepiece {

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "core/status.h"
+#include "base/status.h"
 #include "model/weights/random_access_file.h"
 
 namespace tokendrop {

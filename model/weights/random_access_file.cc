@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "core/status.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

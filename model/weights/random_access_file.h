@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/os/files.h"
+#include "base/os/files.h"
 
 namespace tokendrop {
 

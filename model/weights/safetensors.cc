@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/json_fields.h"
-#include "core/sha256.h"
+#include "base/json_fields.h"
+#include "base/sha256.h"
 
 namespace tokendrop {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/names.h"
+#include "base/names.h"
 #include "model/weights/host_tensor.h"
 #include "model/weights/random_access_file.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "core/status.h"
+#include "base/status.h"
 
 // The offsets of the fields are those of PKWARE's APPNOTE, section 4.3.
 namespace tokendrop {

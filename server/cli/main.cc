@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "core/cli/command_line.h"
-#include "core/cli/model_flags.h"
-#include "core/os/labelled_path.h"
+#include "base/os/labelled_path.h"
+#include "flags/command_line.h"
+#include "flags/model_flags.h"
 #include "proto/grpc_logging.h"
 #include "server/cli/serve.h"
 

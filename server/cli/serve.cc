@@ -12,10 +12,11 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "core/os/cpu_count.h"
-#include "core/os/files.h"
-#include "core/os/progress.h"
-#include "core/os/standby_thread.h"
+#include "base/os/cpu_count.h"
+#include "base/os/files.h"
+#include "base/os/standby_thread.h"
+#include "engine/load_model.h"
+#include "flags/console/progress.h"
 #include "model/backends/cuda/card.h"
 #include "model/choose_device.h"
 #include "model/open.h"
@@ -26,7 +27,6 @@
 #include "server/cli/signals.h"
 #include "server/http/origins.h"
 #include "server/http/routes.h"
-#include "server/load_model.h"
 
 namespace tokendrop {
 namespace {

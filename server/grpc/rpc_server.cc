@@ -16,7 +16,7 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "core/os/standby_thread.h"
+#include "base/os/standby_thread.h"
 #include "proto/address.h"
 #include "proto/pem_files.h"
 #include "server/grpc/service.h"

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "core/status.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

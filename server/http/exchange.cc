@@ -1,6 +1,6 @@
 #include "server/http/exchange.h"
 
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 
 namespace tokendrop::http {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/translator.h"
+#include "api/translator.h"
 #include "server/work_budget.h"
 
 // A request and its response as the handlers see them, without the HTTP

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/language.h"
-#include "core/language_groups.h"
+#include "base/language.h"
+#include "base/language_groups.h"
 
 namespace tokendrop::http {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "core/model_languages.h"
+#include "api/model_languages.h"
 
 namespace tokendrop::http {
 

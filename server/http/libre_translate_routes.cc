@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
-#include "core/json_fields.h"
-#include "core/language.h"
+#include "base/json_fields.h"
+#include "base/language.h"
 #include "server/http/api_call.h"
 #include "server/http/language_pairs.h"
 #include "server/http/routes.h"

@@ -11,8 +11,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
-#include "core/os/files.h"
-#include "core/status.h"
+#include "base/os/files.h"
+#include "base/status.h"
 #include "proto/address.h"
 #include "server/http/connections.h"
 #include "server/http/origins.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/status.h"
+#include "base/status.h"
 #include "proto/address.h"
 
 namespace tokendrop::http {

@@ -1,13 +1,13 @@
 #include <string>
 #include <utility>
 
-#include "core/json_fields.h"
-#include "core/segmentation.h"
-#include "eval/noise/noise.h"
+#include "base/json_fields.h"
+#include "base/segmentation.h"
 #include "page_files.h"
 #include "server/http/api_call.h"
 #include "server/http/routes.h"
 #include "server/translate_cost.h"
+#include "text/noise/noise.h"
 
 namespace tokendrop::http {
 namespace {

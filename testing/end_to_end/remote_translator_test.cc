@@ -1,7 +1,7 @@
 // The client library against a real server in this process.
 
+#include "base/advice.h"
 #include "client/connection.h"
-#include "core/advice.h"
 #include "eval/robustness.h"
 #include "server/api.h"
 #include "server/grpc/rpc_server.h"

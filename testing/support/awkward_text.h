@@ -4,8 +4,8 @@
 #include <iterator>
 #include <string>
 
-#include "core/random.h"
-#include "core/unicode.h"
+#include "base/random.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/os/files.h"
+#include "base/os/files.h"
 #include "model/model.h"
 #include "testing/support/expect.h"
 

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "absl/log/absl_check.h"
-#include "core/os/files.h"
+#include "base/os/files.h"
 
 namespace tokendrop {
 

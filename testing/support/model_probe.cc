@@ -6,7 +6,7 @@
 #include <iostream>
 #include <numeric>
 
-#include "core/json_fields.h"
+#include "base/json_fields.h"
 #include "model/model.h"
 #include "model/open.h"
 #include "testing/support/expect.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/os/files.h"
+#include "base/os/files.h"
 #include "testing/support/expect.h"
 
 namespace tokendrop {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "model/transformer/tensor_table.h"
 #include "model/vocabulary/tokenizer.h"
 

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "core/translator.h"
+#include "api/translator.h"
 #include "testing/support/expect.h"
 
 namespace tokendrop {
 
-// The promises of core/translator.h, for a translator that tells the sentences
+// The promises of api/translator.h, for a translator that tells the sentences
 // below apart.
 inline void CheckTranslatorContract(Translator& translator) {
   const std::vector<std::string> sources = {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/os/file_claims.h"
-#include "core/os/files.h"
-#include "core/os/output_folder.h"
-#include "core/os/progress.h"
+#include "base/os/file_claims.h"
+#include "base/os/files.h"
+#include "base/os/output_folder.h"
+#include "flags/console/progress.h"
 #include "model/checkpoint/average.h"
 #include "model/huggingface/family.h"
 #include "model/open.h"

@@ -1,7 +1,7 @@
 #ifndef TOKENDROP_TRAIN_CLI_CHECKPOINT_COMMANDS_H_
 #define TOKENDROP_TRAIN_CLI_CHECKPOINT_COMMANDS_H_
 
-#include "core/cli/command_line.h"
+#include "flags/command_line.h"
 
 // The commands of tokendrop-train that turn checkpoints into another. Each adds
 // its arguments to `app`.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/os/progress.h"
+#include "flags/console/progress.h"
 #include "model/checkpoint/directions.h"
 
 namespace tokendrop {

@@ -2,7 +2,7 @@
 #define TOKENDROP_TRAIN_CLI_DATA_FLAGS_H_
 
 #include "absl/status/statusor.h"
-#include "core/cli/read_flags.h"
+#include "flags/read_flags.h"
 #include "train/run/trainer.h"
 
 namespace tokendrop {

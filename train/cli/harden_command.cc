@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "core/os/file_claims.h"
-#include "core/os/files.h"
+#include "base/os/file_claims.h"
+#include "base/os/files.h"
 #include "train/cli/data_flags.h"
 #include "train/cli/recipe_flags.h"
 #include "train/cli/run_flags.h"

@@ -1,7 +1,7 @@
 #ifndef TOKENDROP_TRAIN_CLI_HARDEN_COMMAND_H_
 #define TOKENDROP_TRAIN_CLI_HARDEN_COMMAND_H_
 
-#include "core/cli/command_line.h"
+#include "flags/command_line.h"
 
 namespace tokendrop {
 

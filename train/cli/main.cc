@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/os/file_claims.h"
-#include "core/os/files.h"
-#include "core/os/output_folder.h"
+#include "base/os/file_claims.h"
+#include "base/os/files.h"
+#include "base/os/output_folder.h"
 #include "model/choose_device.h"
 #include "train/cli/checkpoint_commands.h"
 #include "train/cli/data_flags.h"

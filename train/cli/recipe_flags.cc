@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/cli/read_flags.h"
-#include "eval/noise/word_list_file.h"
+#include "flags/read_flags.h"
+#include "formats/word_pairs.h"
 
 namespace tokendrop {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/cli/command_line.h"
+#include "flags/command_line.h"
 #include "train/run/recipe.h"
 
 namespace tokendrop {

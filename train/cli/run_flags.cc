@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/os/cpu_count.h"
-#include "core/os/progress.h"
+#include "base/os/cpu_count.h"
+#include "flags/console/progress.h"
 #include "model/choose_device.h"
 #include "model/torch_runtime.h"
 

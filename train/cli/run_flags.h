@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/cli/command_line.h"
+#include "flags/command_line.h"
 #include "train/run/trainer.h"
 
 namespace tokendrop {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/random.h"
+#include "base/random.h"
 #include "train/data/corpus.h"
 #include "train/data/piece_splitter.h"
 #include "train/data/text_noise.h"

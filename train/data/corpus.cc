@@ -6,9 +6,9 @@
 #include <memory>
 #include <utility>
 
-#include "core/os/progress.h"
-#include "core/sha256.h"
-#include "core/status.h"
+#include "base/sha256.h"
+#include "base/status.h"
+#include "flags/console/progress.h"
 #include "model/checkpoint/vocabulary_files.h"
 
 namespace tokendrop {

@@ -9,7 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/os/mapped_file.h"
+#include "base/os/mapped_file.h"
 #include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {

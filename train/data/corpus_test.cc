@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/unicode.h"
+#include "base/unicode.h"
 #include "testing/support/copy_model.h"
 #include "testing/support/temp_folder.h"
 #include "train/data/batches.h"

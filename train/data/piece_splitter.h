@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/random.h"
+#include "base/random.h"
 #include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {

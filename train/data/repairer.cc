@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/language.h"
-#include "core/text/handling/repairs.h"
-#include "core/unicode.h"
+#include "base/language.h"
+#include "base/unicode.h"
+#include "text/handling/repairs.h"
 
 namespace tokendrop {
 

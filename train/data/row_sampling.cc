@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/random.h"
+#include "base/random.h"
 
 namespace tokendrop {
 

@@ -7,8 +7,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "core/text/spans.h"
-#include "core/unicode.h"
+#include "base/unicode.h"
+#include "text/spans.h"
 
 namespace tokendrop {
 namespace {

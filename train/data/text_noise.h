@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/random.h"
-#include "eval/noise/noise.h"
+#include "base/random.h"
+#include "text/noise/noise.h"
 #include "train/data/repairer.h"
 
 namespace tokendrop {

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "core/names.h"
-#include "core/random.h"
+#include "base/names.h"
+#include "base/random.h"
 #include "model/vocabulary/tokenizer.h"
 #include "train/data/training_batch.h"
 

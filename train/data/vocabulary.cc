@@ -12,9 +12,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "core/status.h"
-#include "core/translator.h"
-#include "core/unicode.h"
+#include "base/segmentation.h"
+#include "base/status.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {

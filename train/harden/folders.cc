@@ -6,9 +6,9 @@
 #include <system_error>
 #include <utility>
 
-#include "core/os/output_folder.h"
-#include "core/os/progress.h"
-#include "core/status.h"
+#include "base/os/output_folder.h"
+#include "base/status.h"
+#include "flags/console/progress.h"
 #include "train/harden/labels.h"
 #include "train/run/run_files.h"
 

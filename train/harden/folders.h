@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/os/files.h"
+#include "base/os/files.h"
 #include "train/harden/record.h"
 
 namespace tokendrop {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "engine/local_translator.h"
 #include "model/choose_device.h"
-#include "model/local_translator.h"
 #include "model/transformer/weight_reader.h"
 
 namespace tokendrop {

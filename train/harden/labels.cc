@@ -7,12 +7,12 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "core/json_fields.h"
-#include "core/language.h"
-#include "core/os/files.h"
-#include "core/os/progress.h"
-#include "core/text/faults.h"
-#include "core/unicode.h"
+#include "base/json_fields.h"
+#include "base/language.h"
+#include "base/os/files.h"
+#include "base/unicode.h"
+#include "flags/console/progress.h"
+#include "text/faults.h"
 #include "train/data/repairer.h"
 
 namespace tokendrop {

@@ -1,7 +1,7 @@
 #include "train/harden/record.h"
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
 
 namespace tokendrop {
 namespace {

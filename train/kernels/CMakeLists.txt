@@ -2,7 +2,7 @@ tokendrop_library(tokendrop_train_simd PROFILE own
   SOURCES
     simd_training_attention.cc simd_training_dense.cc simd_training_rows.cc
     simd_training_sparse.cc
-  PUBLIC tokendrop_core
+  PUBLIC tokendrop_api
   PRIVATE hwy::hwy)
 target_compile_options(tokendrop_train_simd PRIVATE -O3)
 

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "model/backends/aten/aten_kernels.h"
 #include "train/kernels/simd_training.h"
 #include "train/kernels/trained_weights.h"

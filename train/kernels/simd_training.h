@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/token_id.h"
+#include "base/token_id.h"
 
 // The arithmetic of FusedKernels, with its gradients, on plain arrays. Every
 // array of a call but the bias, the norm's weight and a product's factors is

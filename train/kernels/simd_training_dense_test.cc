@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "testing/support/instruction_sets.h"
 #include "train/kernels/simd_training.h"
 

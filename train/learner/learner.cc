@@ -12,7 +12,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/status.h"
+#include "base/status.h"
 #include "model/backends/aten/tensors.h"
 #include "train/kernels/arithmetic.h"
 #include "train/learner/language_model.h"

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/names.h"
+#include "base/names.h"
 
 namespace tokendrop {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/names.h"
+#include "base/names.h"
 #include "model/huggingface/adapter.h"
 #include "model/transformer/tensor_table.h"
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "absl/types/span.h"
-#include "core/random.h"
+#include "base/random.h"
 #include "model/backends/aten/tensors.h"
 #include "model/transformer/config.h"
 #include "model/transformer/rows.h"

@@ -1,6 +1,6 @@
 tokendrop_library(tokendrop_ranks PROFILE cold
   SOURCES own_cards.cc ranks.cc
-  PUBLIC tokendrop_core)
+  PUBLIC tokendrop_console)
 if(MPI_C_FOUND)
   target_sources(tokendrop_ranks PRIVATE gpus.cc mpi_ranks.cc)
   target_compile_definitions(tokendrop_ranks PRIVATE

@@ -1,6 +1,6 @@
 #include "train/ranks/gpus.h"
 
-#include "core/status.h"
+#include "base/status.h"
 
 #ifdef TOKENDROP_NCCL
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <string>
 
-#include "core/os/progress.h"
-#include "core/status.h"
+#include "base/status.h"
+#include "flags/console/progress.h"
 #include "train/ranks/gpus.h"
 
 namespace tokendrop {

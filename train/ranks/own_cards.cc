@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/status.h"
+#include "base/status.h"
 
 namespace tokendrop {
 

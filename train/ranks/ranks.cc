@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "absl/strings/numbers.h"
-#include "core/status.h"
+#include "base/status.h"
 #include "train/ranks/mpi_ranks.h"
 
 namespace tokendrop {

@@ -5,7 +5,7 @@
 
 #include "absl/crc/crc32c.h"
 #include "absl/time/clock.h"
-#include "core/os/files.h"
+#include "base/os/files.h"
 
 namespace tokendrop {
 namespace {

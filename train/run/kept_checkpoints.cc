@@ -6,9 +6,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "core/os/files.h"
-#include "core/os/output_folder.h"
-#include "core/status.h"
+#include "base/os/files.h"
+#include "base/os/output_folder.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

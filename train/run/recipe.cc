@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/json_fields.h"
-#include "core/os/labelled_path.h"
+#include "base/json_fields.h"
+#include "base/os/labelled_path.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/open.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "core/names.h"
+#include "base/names.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/transformer/config.h"
 #include "train/data/batches.h"

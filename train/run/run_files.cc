@@ -1,7 +1,7 @@
 #include "train/run/run_files.h"
 
-#include "core/os/files.h"
-#include "core/os/output_folder.h"
+#include "base/os/files.h"
+#include "base/os/output_folder.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/huggingface/adapter.h"
 #include "train/data/corpus.h"

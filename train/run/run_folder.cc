@@ -1,10 +1,10 @@
 #include "train/run/run_folder.h"
 
 #include "absl/strings/str_format.h"
-#include "core/json_fields.h"
-#include "core/language.h"
-#include "core/os/progress.h"
+#include "base/json_fields.h"
+#include "base/language.h"
 #include "eval/metrics/bleu.h"
+#include "flags/console/progress.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/transformer/weight_reader.h"
 #include "train/run/kept_checkpoints.h"

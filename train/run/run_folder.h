@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "core/os/files.h"
+#include "base/os/files.h"
 #include "train/run/run_start.h"
 #include "train/run/snapshot.h"
 #include "train/run/trainer.h"

@@ -6,9 +6,9 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "core/json_fields.h"
-#include "core/os/files.h"
-#include "core/os/progress.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
+#include "flags/console/progress.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/checkpoint/directions.h"
 #include "train/run/kept_checkpoints.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/json_fields.h"
-#include "core/os/files.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/open.h"
 

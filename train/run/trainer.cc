@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "core/os/progress.h"
+#include "flags/console/progress.h"
 #include "train/data/batches.h"
 #include "train/run/run_folder.h"
 

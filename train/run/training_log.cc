@@ -1,8 +1,8 @@
 #include "train/run/training_log.h"
 
 #include "absl/strings/str_split.h"
-#include "core/json_fields.h"
-#include "core/os/files.h"
+#include "base/json_fields.h"
+#include "base/os/files.h"
 #include "train/run/run_files.h"
 
 namespace tokendrop {

@@ -4,8 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "engine/local_translator.h"
 #include "eval/metrics/bleu.h"
-#include "model/local_translator.h"
 #include "model/transformer/weight_reader.h"
 #include "train/data/batches.h"
 

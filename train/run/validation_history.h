@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/names.h"
+#include "base/names.h"
 
 namespace tokendrop {
 

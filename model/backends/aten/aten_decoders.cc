@@ -12,7 +12,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/status.h"
+#include "base/status.h"
 #include "model/backends/aten/aten_kernels.h"
 #include "model/transformer/transformer.h"
 #include "model/transformer/weight_reader.h"

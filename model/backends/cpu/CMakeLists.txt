@@ -1,7 +1,7 @@
 # Apart, as the scheduler owns the team.
 tokendrop_library(tokendrop_thread_team
   SOURCES thread_team.cc
-  PUBLIC tokendrop_core
+  PUBLIC tokendrop_api
   PRIVATE hwy::hwy)
 
 tokendrop_library(tokendrop_cpu PROFILE own

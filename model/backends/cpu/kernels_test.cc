@@ -1,6 +1,6 @@
 // CpuKernels against AtenKernels.
 
-#include "core/random.h"
+#include "base/random.h"
 #include "model/backends/aten/aten_kernels.h"
 #include "model/backends/cpu/cpu_kernels.h"
 #include "model/backends/cpu/cpu_weights.h"

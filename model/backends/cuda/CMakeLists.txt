@@ -4,7 +4,7 @@ if(TARGET torch_cuda)
   set(CMAKE_CUDA_FLAGS "")
   tokendrop_library(tokendrop_card PROFILE own
     SOURCES card/card.cc card/products.cc card/start_kernel.cu
-    PUBLIC tokendrop_core
+    PUBLIC tokendrop_api
     PRIVATE CUDA::cublasLt CUDA::cudart)
   # The code for sm_80 also runs on sm_86 and sm_89, and later cards compile
   # their own from that for sm_90.
@@ -14,7 +14,7 @@ if(TARGET torch_cuda)
   target_compile_options(tokendrop_card PRIVATE
     $<$<COMPILE_LANGUAGE:CUDA>:--ftz=true --prec-div=false -lineinfo>)
 else()
-  tokendrop_library(tokendrop_card PROFILE own SOURCES no_card.cc PUBLIC tokendrop_core)
+  tokendrop_library(tokendrop_card PROFILE own SOURCES no_card.cc PUBLIC tokendrop_api)
 endif()
 
 tokendrop_library(tokendrop_cuda

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "core/status.h"
+#include "base/status.h"
 #include "model/backends/cuda/cuda_weights.h"
 #include "model/backends/cuda/packed_rows.h"
 #include "model/transformer/transformer.h"

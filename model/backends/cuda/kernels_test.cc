@@ -9,7 +9,7 @@
 #include <numeric>
 #include <thread>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "model/backends/aten/aten_kernels.h"
 #include "model/backends/cuda/packed_rows.h"
 #include "testing/support/test_device.h"

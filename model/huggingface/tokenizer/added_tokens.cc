@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "core/status.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "core/os/files.h"
-#include "core/status.h"
+#include "base/os/files.h"
+#include "base/status.h"
 #include "model/huggingface/tokenizer/added_tokens.h"
 #include "model/huggingface/tokenizer/tokenizer_json.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/strings/escaping.h"
-#include "core/status.h"
+#include "base/status.h"
 
 namespace tokendrop {
 namespace {

@@ -7,7 +7,7 @@
 #include <bit>
 #include <string_view>
 
-#include "core/status.h"
+#include "base/status.h"
 #include "model/backends/cuda/card/products.h"
 #include "model/backends/cuda/card/start_kernel.h"
 

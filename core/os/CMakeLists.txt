@@ -1,6 +1,0 @@
-tokendrop_library(tokendrop_os PROFILE cold
-  SOURCES
-    cpu_count.cc file_claims.cc files.cc labelled_path.cc mapped_file.cc
-    output_folder.cc progress.cc
-  PUBLIC tokendrop_base
-  PRIVATE indicators::indicators)

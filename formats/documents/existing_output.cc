@@ -1,0 +1,50 @@
+#include "formats/documents/existing_output.h"
+
+#include <system_error>
+#include <utility>
+
+#include "base/status.h"
+#include "base/unicode.h"
+
+namespace tokendrop {
+
+namespace fs = std::filesystem;
+
+absl::StatusOr<ExistingOutput> ExistingOutput::Open(const std::string& path,
+                                                    const std::string& input,
+                                                    InputFormat format) {
+  ExistingOutput existing;
+  std::error_code error;
+  const InputFormat named = InputFormatOf(path);
+  if (path == "-" || path == "/dev/stdout" ||
+      (!IsCatalogue(format) && !IsCatalogue(named)))
+    return existing;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) return existing;
+  existing.path_ = path;
+  existing.saved_ = fs::last_write_time(path, error);
+  existing.is_input_ =
+      fs::equivalent(path, input == "-" ? "/dev/stdin" : input, error);
+  if (!fs::exists(status) || existing.is_input_) return existing;
+  TD_ASSIGN_OR_RETURN(LineReader reader, LineReader::Open(path, ""));
+  TD_ASSIGN_OR_RETURN(const std::string_view head, reader.Head());
+  if (IsUtf8(head) && IsBlank(head)) return existing;
+  if (!IsCatalogue(format)) {
+    const std::string name = kInputFormatNames.Name(named);
+    return Invalid(
+        path, " may hold translations, and the input is not read as ", name,
+        "; give --input-format ", name, ", or write elsewhere");
+  }
+  existing.reader_ = std::move(reader);
+  return existing;
+}
+
+absl::Status ExistingOutput::CheckUnchanged() const {
+  std::error_code error;
+  if (path_.empty() || fs::last_write_time(path_, error) == saved_)
+    return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat(
+      path_, " was changed meanwhile, and stays as it is; run this again"));
+}
+
+}  // namespace tokendrop

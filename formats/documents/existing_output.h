@@ -1,0 +1,39 @@
+#ifndef TOKENDROP_FORMATS_DOCUMENTS_EXISTING_OUTPUT_H_
+#define TOKENDROP_FORMATS_DOCUMENTS_EXISTING_OUTPUT_H_
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "formats/documents/document.h"
+
+namespace tokendrop {
+
+// The catalogue that a translation is about to be written over, if any.
+class ExistingOutput {
+ public:
+  // `format` is that of `input`. A file that is named like a catalogue, and is
+  // not blank, is refused as the output of any other format.
+  static absl::StatusOr<ExistingOutput> Open(const std::string& path,
+                                             const std::string& input,
+                                             InputFormat format);
+
+  bool is_input() const { return is_input_; }
+
+  // Null if there is nothing to merge: no catalogue, or the input itself.
+  LineReader* reader() { return reader_ ? &*reader_ : nullptr; }
+
+  // Fails if someone has saved or made the catalogue since Open.
+  absl::Status CheckUnchanged() const;
+
+ private:
+  std::string path_;  // Empty if the output is no catalogue.
+  std::filesystem::file_time_type saved_;  // The least, if there is no file.
+  bool is_input_ = false;
+  std::optional<LineReader> reader_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_FORMATS_DOCUMENTS_EXISTING_OUTPUT_H_

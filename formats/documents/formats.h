@@ -1,0 +1,64 @@
+#ifndef TOKENDROP_FORMATS_DOCUMENTS_FORMATS_H_
+#define TOKENDROP_FORMATS_DOCUMENTS_FORMATS_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "formats/documents/document.h"
+#include "formats/documents/edits.h"
+
+namespace tokendrop {
+
+// Each finds the slots of `document.text`.
+absl::Status FindXliffSlots(Document& document, const DocumentOptions& options);
+absl::Status FindPoSlots(Document& document, const DocumentOptions& options);
+absl::Status FindCues(Document& document, InputFormat format);
+
+// What of a catalogue has one pair of languages: as a rule, all of it.
+struct CataloguePart {
+  // As it names them; empty if it does not.
+  std::string source_language;
+  std::string target_language;
+
+  bool needs_language = false;      // Whether its format demands a target.
+  bool holds_translations = false;  // Drafts and obsolete ones too; no copies.
+
+  // Makes it name another target language.
+  std::function<Edit(const std::string& label)> name;
+
+  std::vector<Edit> without_translations;
+  std::vector<Edit> without_copies;  // Of sources, that no state vouches for.
+  std::vector<Edit> obsolete_as_drafts;
+};
+
+// The results have views into `text`.
+absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text);
+absl::StatusOr<std::vector<CataloguePart>> XliffParts(const std::string& text);
+
+enum class CatalogueRole : uint8_t { kInput, kOutput, kBoth };
+
+// A catalogue that names the target language, if that is known, and has no
+// translation into another. Refuses one that is not to be made so.
+absl::StatusOr<std::string> InTargetLanguage(const std::string& text,
+                                             InputFormat format,
+                                             CatalogueRole role,
+                                             const DocumentOptions& options);
+
+struct Updated {
+  std::string text;
+  std::vector<std::string> conflicts;  // As in Document.
+};
+
+// Each gives the entries of `fresh` with all that people have put into `old`.
+absl::StatusOr<Updated> UpdatePo(const std::string& fresh,
+                                 const std::string& old);
+absl::StatusOr<Updated> UpdateXliff(const std::string& fresh,
+                                    const std::string& old);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_FORMATS_DOCUMENTS_FORMATS_H_

@@ -1,0 +1,69 @@
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "formats/documents/formats.h"
+#include "formats/documents/po_entries.h"
+#include "text/tokens.h"
+
+namespace tokendrop {
+namespace {
+
+// A person may have written the draft that the last slot replaces.
+void KeepDraft(const std::string& draft, const PoEntry& entry,
+               std::string_view line_end, Document& document) {
+  const std::string comment = EarlierTranslationComment(draft);
+  if (std::ranges::count(entry.lines, comment, &PoLine::text) > 0) return;
+  const size_t at =
+      OffsetOf(entry.TextFrom(PoLine::kFromSource), document.text);
+  document.slots.push_back({.begin = at,
+                            .end = at,
+                            .write =
+                                [draft, line = absl::StrCat(comment, line_end)](
+                                    const std::string& translation) {
+                                  return translation == draft ? "" : line;
+                                },
+                            .shares_with = document.slots.size() - 1});
+}
+
+// Each msgstr is replaced where it stands.
+absl::Status AddEntry(const PoEntry& entry, std::string_view line_end,
+                      const DocumentOptions& options, Document& document) {
+  static const RE2 kTranslation(
+      R"re(msgstr\s*(?:\[\s*\d+\s*\])?[ \t]*((?:\s*"(?:[^"\\\n]|\\.)*")+))re");
+  const PoMessage& message = entry.message;
+  const size_t forms = message.translations.size();
+  const size_t slots_before = document.slots.size();
+  std::string_view rest = entry.TextFrom(PoLine::kTranslation);
+  for (size_t i = 0; i < forms; ++i) {
+    std::string_view strings;
+    if (!RE2::FindAndConsume(&rest, kTranslation, &strings))
+      return Invalid(
+          "each msgstr must start a line; write it anew with msgcat");
+    const std::string& old = message.translations[i];
+    if (!old.empty() && !message.is_fuzzy && !options.replace_translated)
+      continue;
+    const bool is_singular = message.plural.empty() || (i == 0 && forms > 1);
+    const size_t begin = OffsetOf(strings, document.text);
+    document.slots.push_back({begin, begin + strings.size(),
+                              is_singular ? message.singular : message.plural,
+                              Quoted});
+    if (!old.empty() && !options.replace_translated)
+      KeepDraft(old, entry, line_end, document);
+  }
+  ++(document.slots.size() == slots_before ? document.kept : document.to_do);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status FindPoSlots(Document& document, const DocumentOptions& options) {
+  TD_ASSIGN_OR_RETURN(const PoFile file, SplitPo(document.text));
+  for (const PoEntry& entry : file.entries) {
+    if (entry.message.singular.empty() || entry.message.is_obsolete) continue;
+    TD_RETURN_IF_ERROR(AddEntry(entry, file.line_end, options, document));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,23 @@
+#ifndef TOKENDROP_FORMATS_FILE_FORMAT_H_
+#define TOKENDROP_FORMATS_FILE_FORMAT_H_
+
+#include <cstdint>
+#include <string_view>
+
+namespace tokendrop {
+
+enum class FileFormat : uint8_t {
+  kLines,        // Plain text, or a table with delimiters.
+  kJson,         // JSON Lines, or an array.
+  kSgml,         // One side of a test set. IWSLT's XML is of this kind.
+  kParallelXml,  // TMX, XLIFF or WMT's XML.
+  kOtherXml,
+  kPo,
+};
+
+// Tells the format from `head`, the start of a text.
+FileFormat FormatOf(std::string_view head);
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_FORMATS_FILE_FORMAT_H_

@@ -1,0 +1,38 @@
+#ifndef TOKENDROP_TEXT_HANDLING_LEXICON_H_
+#define TOKENDROP_TEXT_HANDLING_LEXICON_H_
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace tokendrop {
+
+// What the handling of text must know of a model's vocabularies. For one
+// thread.
+class Lexicon {
+ public:
+  // How unusual a word is to a vocabulary; infinite if it cannot spell it.
+  using Rarity = std::function<double(std::string_view)>;
+
+  Lexicon(Rarity in_source, Rarity in_target);
+
+  double RarityOf(std::string_view word) const { return in_source_(word); }
+  bool Reads(std::string_view text) const;
+  bool Writes(std::string_view text) const;
+  bool Reads(char32_t c) const;
+
+  // A spelling of `c` that the model reads, such as "fi" for the ligature, or
+  // a straight quote for a curly one. Empty if there is none.
+  std::string Fold(char32_t c) const;
+
+ private:
+  Rarity in_source_;
+  Rarity in_target_;
+  mutable absl::flat_hash_map<char32_t, bool> reads_;
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TEXT_HANDLING_LEXICON_H_

@@ -1,0 +1,214 @@
+#include "text/handling/repairs.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/unicode.h"
+#include "text/handling/english_words.h"
+#include "text/tokens.h"
+
+namespace tokendrop {
+namespace {
+
+using Glossaries = decltype(TextRules::glossaries);
+
+constexpr double kRareWord = 2;
+constexpr double kFavourForNames = 0.3;
+
+// Calls `rewrite(token, the token that touches its start)` for the new spelling
+// of each token that is in no term of `glossaries`.
+template <typename Rewrite>
+std::string RewriteTokens(std::string_view text, const Glossaries& glossaries,
+                          Rewrite rewrite) {
+  const std::vector<std::string_view> tokens = SplitTokens(text);
+  std::string result;
+  size_t end_of_terms = 0;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    for (const auto& glossary : glossaries) {
+      const Glossary::Match term =
+          glossary->AtStartOf(absl::MakeSpan(tokens).subspan(i), false);
+      end_of_terms = std::max(end_of_terms, i + term.tokens);
+    }
+    const std::string_view gap = text.substr(0, OffsetOf(tokens[i], text));
+    result += gap;
+    result +=
+        i < end_of_terms
+            ? std::string(tokens[i])
+            : rewrite(tokens[i], i > 0 && gap.empty() ? tokens[i - 1] : "");
+    text.remove_prefix(gap.size() + tokens[i].size());
+  }
+  return result.append(text);
+}
+
+std::string FoldLetters(std::string_view text, const Lexicon& lexicon) {
+  std::string result;
+  for (const char32_t c : ToUtf32(text)) {
+    const std::string plain = lexicon.Reads(c) ? "" : lexicon.Fold(c);
+    if (plain.empty()) AppendUtf8(c, result);
+    result += plain;
+  }
+  return result;
+}
+
+// One short word in capitals is more often an abbreviation than a shout.
+bool IsInCapitals(std::string_view text) {
+  int capitals = 0;
+  while (!text.empty()) {
+    const char32_t c = TakeCharacter(text);
+    if (IsLower(c) && c != U'ß') return false;
+    if (IsUpper(c)) ++capitals;
+  }
+  return capitals >= 4;
+}
+
+// Gives each word the case in which the vocabulary knows it best.
+std::string ToOrdinaryCase(std::string_view text, const Lexicon& lexicon,
+                           const Glossaries& spared) {
+  return RewriteTokens(
+      text, spared, [&](std::string_view word, std::string_view before) {
+        std::string lower = Lowercase(word);
+        if (lower == word || before == "'" || before == "’") return lower;
+        if (before == "." || (word.size() == 1 && word.data()[1] == '.'))
+          return std::string(word);
+        std::string best = lower;
+        double least = lexicon.RarityOf(lower);
+        // A word that is rare in any case is likely a name.
+        const double favour = least > kRareWord ? kFavourForNames : 0;
+        for (const auto& [form, bonus] :
+             {std::pair(Capitalize(lower), favour),
+              {std::string(word), word.size() <= 4 ? 0 : -1.0}}) {
+          if (const double rarity = lexicon.RarityOf(form) - bonus;
+              rarity < least) {
+            least = rarity;
+            best = form;
+          }
+        }
+        return best;
+      });
+}
+
+// Not "I", nor a code such as "MAX_SIZE" or "B52".
+bool IsShouted(std::string_view word) {
+  return word.size() > 1 && Lowercase(word) != word &&
+         Uppercase(word) == word &&
+         word.find_first_of("_0123456789") == std::string_view::npos;
+}
+
+// For words in capitals inside an ordinary sentence. Fewer than three, or three
+// with commas between them, are more often abbreviations or keywords.
+std::string LowerShouts(std::string_view text, const TextRules& rules) {
+  constexpr int kWordsOfAShout = 3;
+  const std::vector<std::string_view> words = absl::StrSplit(text, ' ');
+  std::string result;
+  for (size_t i = 0; i < words.size();) {
+    const size_t first = i;
+    int shouted = 0;
+    while (i < words.size()) {
+      if (IsShouted(words[i])) {
+        ++shouted;
+      } else if (!IsListed(words[i], "I A")) {
+        break;
+      }
+      if (words[i++].ends_with(',') && shouted < kWordsOfAShout) break;
+    }
+    i = std::max(i, first + 1);
+    const std::string run(words[first].begin(), words[i - 1].end());
+    absl::StrAppend(&result, first > 0 ? " " : "",
+                    shouted < kWordsOfAShout
+                        ? run
+                        : ToOrdinaryCase(run, rules.lexicon, rules.glossaries));
+  }
+  return result;
+}
+
+// Not in "msg_id", "u.txt", "U-turn" or "thru's".
+bool StandsAlone(std::string_view before, std::string_view after) {
+  if (!before.empty() && !IsListed(before, "( \" “")) return false;
+  while (!after.empty() &&
+         std::u32string_view(U".,!?;:)\"”…").find(FirstCharacter(after)) !=
+             std::u32string_view::npos)
+    TakeCharacter(after);
+  return after.empty() || IsBlank(FirstCharacter(after));
+}
+
+std::string MendEnglishWords(std::string_view text, const Glossaries& spared,
+                             bool is_careless) {
+  return RewriteTokens(
+      text, spared, [&](std::string_view word, std::string_view before) {
+        std::string typed(word);
+        typed[0] = absl::ascii_tolower(typed[0]);
+        const std::optional<EnglishWord> found = FindEnglishWord(typed);
+        if (!found) return std::string(word);
+        const size_t at = OffsetOf(word, text);
+        const std::string_view after = text.substr(at + word.size());
+        bool is_meant = false;
+        switch (found->kind) {
+          case EnglishWord::kUnmarked:  // Not in "i.e.", "(i)" or "Wi-i".
+            is_meant =
+                typed != "i" || (before.empty() && !after.starts_with('.') &&
+                                 !after.starts_with(')'));
+            break;
+          case EnglishWord::kChat:  // Further on, a capital marks a name.
+            is_meant = (typed == word || at == 0) && StandsAlone(before, after);
+            break;
+          case EnglishWord::kDoubtful:
+            is_meant =
+                is_careless && typed == word && StandsAlone(before, after);
+            break;
+        }
+        if (!is_meant) return std::string(word);
+        return typed == word ? std::string(found->standard)
+                             : Capitalize(found->standard);
+      });
+}
+
+// Not for a word such as "iPhone".
+void RaiseFirstLetter(std::string& text, std::string_view first) {
+  if (!IsLower(FirstCharacter(first)) || Lowercase(first) != first) return;
+  text.replace(OffsetOf(first, text), first.size(), Capitalize(first));
+}
+
+}  // namespace
+
+Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules) {
+  sentence = FoldLetters(sentence, rules.lexicon);
+  Repairs repairs{.in_capitals = IsInCapitals(sentence)};
+  const bool starts_low = IsLower(FirstCharacter(sentence));
+  // In a line of capitals, terms are found in any case.
+  sentence = repairs.in_capitals ? ToOrdinaryCase(sentence, rules.lexicon, {})
+                                 : LowerShouts(sentence, rules);
+  if (rules.language == "en") {
+    const bool is_careless =
+        (is_whole && starts_low) ||
+        MendEnglishWords(sentence, rules.glossaries, false) != sentence;
+    if (is_careless)
+      sentence = MendEnglishWords(sentence, rules.glossaries, true);
+  }
+
+  // Fewer words are a label or a name, which the model should see as one.
+  constexpr int kWordsOfASentence = 3;
+  const std::vector<std::string_view> tokens = SplitTokens(sentence);
+  const bool is_sentence =
+      std::ranges::count_if(tokens, [](std::string_view token) {
+        return HasLetter(token) || token == kMasked;
+      }) >= kWordsOfASentence;
+  if (!is_whole || (!is_sentence && !repairs.in_capitals)) return repairs;
+  const char32_t last = LastCharacter(sentence);
+  // The stop is that of the Latin, Greek and Cyrillic scripts.
+  const bool lacks_stop =
+      (IsInWord(last) && last < 0x530) || sentence.ends_with(kMasked);
+  const bool is_quoted =
+      tokens.size() > 1 && IsPunctuation(FirstCharacter(tokens[0]));
+  RaiseFirstLetter(sentence, tokens[is_quoted ? 1 : 0]);
+  if (is_sentence && lacks_stop) {
+    sentence += '.';
+    repairs.stop_added = repairs.in_capitals || !starts_low;
+  }
+  return repairs;
+}
+
+}  // namespace tokendrop

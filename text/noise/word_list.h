@@ -1,0 +1,54 @@
+#ifndef TOKENDROP_TEXT_NOISE_WORD_LIST_H_
+#define TOKENDROP_TEXT_NOISE_WORD_LIST_H_
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+
+namespace tokendrop {
+
+struct Spelling {
+  std::string wrong;
+  std::string right;
+};
+
+inline constexpr size_t kMaxSpellings = 200'000;
+
+absl::Status CheckSpellings(absl::Span<const Spelling> spellings);
+
+// The wrong ways to write some words and phrases.
+class WordList {
+ public:
+  static constexpr size_t kLongestPhrase = 4;  // In words.
+
+  explicit WordList(std::vector<Spelling> spellings = {});
+
+  // Case and the form of an apostrophe do not matter in `right`.
+  absl::Span<const std::string> WrongFormsOf(std::string_view right) const;
+
+  const std::vector<Spelling>& spellings() const { return spellings_; }
+
+ private:
+  std::vector<Spelling> spellings_;
+  absl::flat_hash_map<std::string, std::vector<std::string>> wrong_forms_;
+};
+
+// A user's lists.
+struct WordLists {
+  WordList misspellings;
+  WordList informal;  // Added to BuiltInInformal().
+
+  std::string Hash() const;
+};
+
+// English as it is written in chat. The list is model-written.
+const WordList& BuiltInInformal();
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_TEXT_NOISE_WORD_LIST_H_
