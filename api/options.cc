@@ -29,6 +29,19 @@ absl::Status CheckPattern(const std::string& text) {
 
 }  // namespace
 
+absl::Status Validate(const SearchOptions& options) {
+  absl::Status status;
+  SearchOptions::ForEachField(
+      [&]<typename T>(T SearchOptions::* member, const Field& field) {
+        status.Update(CheckRange(field.noun, options.*member,
+                                 static_cast<T>(field.least),
+                                 static_cast<T>(field.most)));
+      });
+  TD_RETURN_IF_ERROR(status);
+  return CheckRange("n-best, which cannot exceed the beam,", options.n_best, 1,
+                    options.beam);
+}
+
 absl::Status Validate(const TextOptions& options) {
   if (options.glossary.size() > kMaxTerms) {
     return Invalid("the glossary has ", options.glossary.size(),
@@ -47,6 +60,11 @@ absl::Status Validate(const TextOptions& options) {
   for (const std::string& pattern : options.keep)
     TD_RETURN_IF_ERROR(CheckPattern(pattern));
   return absl::OkStatus();
+}
+
+absl::Status Validate(const TranslateOptions& options) {
+  TD_RETURN_IF_ERROR(Validate(options.text));
+  return Validate(options.search);
 }
 
 }  // namespace tokendrop

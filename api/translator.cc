@@ -22,21 +22,6 @@ bool IsQueueFull(const absl::Status& status) {
   return status.GetPayload(kQueueFullPayload).has_value();
 }
 
-absl::Status Validate(const SearchOptions& options) {
-  TD_RETURN_IF_ERROR(Validate(options.text));
-  TD_RETURN_IF_ERROR(CheckRange("beam", options.beam, 1, kMaxBeam));
-  TD_RETURN_IF_ERROR(CheckRange("n-best, which cannot exceed the beam,",
-                                options.n_best, 1, options.beam));
-  TD_RETURN_IF_ERROR(
-      CheckRange("the length penalty", options.length_penalty, -5.0, 5.0));
-  TD_RETURN_IF_ERROR(
-      CheckRange("the beam's margin", options.beam_margin, 0.0, 1000.0));
-  TD_RETURN_IF_ERROR(
-      CheckRange("the maximum length", options.max_length, 0, 1 << 20));
-  return CheckRange("the no-repeat n-gram size", options.no_repeat_ngram, 0,
-                    1 << 20);
-}
-
 absl::Status CallContext::Check() const {
   if (deadline != absl::InfiniteFuture() && absl::Now() >= deadline) {
     return absl::DeadlineExceededError("the deadline passed");
@@ -48,7 +33,8 @@ absl::Status CallContext::Check() const {
 }
 
 absl::Status CheckCall(absl::Span<const std::string> sources,
-                       const SearchOptions& options, const CallContext& call) {
+                       const TranslateOptions& options,
+                       const CallContext& call) {
   TD_RETURN_IF_ERROR(Validate(options));
   for (size_t i = 0; i < sources.size(); ++i) {
     if (!IsUtf8(sources[i])) {

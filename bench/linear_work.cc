@@ -88,8 +88,8 @@ void AddTextSteps(const Model& model, Steps& steps) {
   steps.emplace_back("pieces", Whole([&](const std::string& text) {
                        tokenizer.PieceUnits(text);
                      }));
-  const std::pair<const char*, SearchOptions> ways[] = {
-      {"raw", {.split_sentences = false, .text = TextOptions::Raw()}},
+  const std::pair<const char*, TranslateOptions> ways[] = {
+      {"raw", {.text = TextOptions::Raw()}},
       {"repaired", {}},
       {"HTML with terms",
        {.text = {.markup = Markup::kHtml,

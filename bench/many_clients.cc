@@ -21,9 +21,9 @@ int main(int argc, char** argv) {
       std::stoi(argv[2]));
   for (auto& connection : connections)
     connection = Must(tokendrop::Connection::Open(argv[1]));
-  const tokendrop::SearchOptions options{.split_sentences = false,
-                                         .max_length = std::stoi(argv[3]),
-                                         .text = tokendrop::TextOptions::Raw()};
+  const tokendrop::TranslateOptions options{
+      .search = {.max_length = std::stoi(argv[3])},
+      .text = tokendrop::TextOptions::Raw()};
 
   std::vector<std::pair<std::string, float>> answers(lines.size());
   const size_t at_once = std::stoul(argv[4]);

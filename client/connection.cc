@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "api/model_names.h"
 #include "client/channel.h"
+#include "client/eval_messages.h"
 #include "eval/counts_codec.h"
 #include "proto/convert.h"
 #include "tokendrop/v1/translation.grpc.pb.h"
@@ -117,13 +118,13 @@ class GrpcConnection final : public Connection {
 
   absl::StatusOr<std::vector<Translation>> TranslateWith(
       const std::string& model, std::string hash,
-      absl::Span<const std::string> sources, const SearchOptions& options,
+      absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) override {
     // gRPC would reject invalid UTF-8 without saying where it is.
     TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
     v1::TranslateRequest request;
     request.set_model(model);
-    *request.mutable_options() = ToProto(options);
+    WriteTranslateOptions(options, *request.mutable_options());
     std::vector<Translation> translations;
     const auto fit = [&](absl::Span<const std::string> rest) {
       return CountThatFit(

@@ -84,7 +84,7 @@ class Connection {
   // Aborted if different weights answer them, as after a reload.
   absl::StatusOr<std::vector<Translation>> Translate(
       const std::string& model, absl::Span<const std::string> sources,
-      const SearchOptions& options, const CallContext& call) {
+      const TranslateOptions& options, const CallContext& call) {
     return TranslateWith(model, "", sources, options, call);
   }
 
@@ -92,7 +92,7 @@ class Connection {
   // empty.
   virtual absl::StatusOr<std::vector<Translation>> TranslateWith(
       const std::string& model, std::string hash,
-      absl::Span<const std::string> sources, const SearchOptions& options,
+      absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) = 0;
 
   // CountChunk through NoisyEval. Fails if the replica that answers has other
@@ -116,7 +116,7 @@ class RemoteTranslator final : public Translator {
         hash_(std::move(hash)) {}
 
   absl::StatusOr<std::vector<Translation>> Translate(
-      absl::Span<const std::string> sources, const SearchOptions& options,
+      absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) override {
     return connection_->TranslateWith(model_, hash_, sources, options, call);
   }

@@ -31,7 +31,7 @@ absl::Status TranslateShare(const Model& model, TextBatch& texts, size_t first,
 }  // namespace
 
 absl::StatusOr<std::vector<Translation>> LocalTranslator::Translate(
-    absl::Span<const std::string> sources, const SearchOptions& options,
+    absl::Span<const std::string> sources, const TranslateOptions& options,
     const CallContext& call) {
   TD_ASSIGN_OR_RETURN(TextBatch texts,
                       TextBatch::Create(*model_, sources, options, call));

@@ -17,7 +17,7 @@ class LocalTranslator final : public Translator {
       : model_(std::move(model)), threads_(threads) {}
 
   absl::StatusOr<std::vector<Translation>> Translate(
-      absl::Span<const std::string> sources, const SearchOptions& options,
+      absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) override;
 
  private:

@@ -238,13 +238,13 @@ void Scheduler::ReportQueues() const {
 }
 
 void Scheduler::Start(const Lane& lane, absl::Span<const std::string> sources,
-                      const SearchOptions& options, const CallContext& call,
+                      const TranslateOptions& options, const CallContext& call,
                       std::function<void(Texts)> done) {
   const bool is_bulk = lane.priority == Priority::kBulk;
   absl::Status status;
   // So that an overloaded server refuses before it tokenizes. A sentence has
   // two tokens at least.
-  if (!is_bulk && 2 * std::ssize(sources) * options.beam > kSmallCost) {
+  if (!is_bulk && 2 * std::ssize(sources) * options.search.beam > kSmallCost) {
     const std::scoped_lock lock(mutex_);
     status = CheckRoom(kLarge, sources.size());
   }
@@ -276,7 +276,7 @@ void Scheduler::Start(const Lane& lane, absl::Span<const std::string> sources,
 }
 
 void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
-                       const SearchOptions& options, const CallContext& call,
+                       const TranslateOptions& options, const CallContext& call,
                        std::function<void(Result)> done) {
   Start(lane, sources, options, call,
         [done = std::move(done)](const Texts& texts) {
@@ -287,7 +287,7 @@ void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,
 
 Scheduler::Result Scheduler::Translate(const Lane& lane,
                                        absl::Span<const std::string> sources,
-                                       const SearchOptions& options,
+                                       const TranslateOptions& options,
                                        const CallContext& call) {
   const auto answer = std::make_shared<std::promise<Texts>>();
   std::future<Texts> future = answer->get_future();

@@ -62,13 +62,13 @@ class Scheduler {
   // Translator::Translate without the wait. `done` is called once, here or on a
   // worker, and `call` is not used after that.
   void Submit(const Lane& lane, absl::Span<const std::string> sources,
-              const SearchOptions& options, const CallContext& call,
+              const TranslateOptions& options, const CallContext& call,
               std::function<void(Result)> done);
 
   // As Translator::Translate. The caller's thread puts the result together, so
   // this suits large calls.
   Result Translate(const Lane& lane, absl::Span<const std::string> sources,
-                   const SearchOptions& options, const CallContext& call);
+                   const TranslateOptions& options, const CallContext& call);
 
  private:
   // Each has its own queue and batches.
@@ -87,7 +87,7 @@ class Scheduler {
 
   using Texts = absl::StatusOr<std::shared_ptr<TextBatch>>;
   void Start(const Lane& lane, absl::Span<const std::string> sources,
-             const SearchOptions& options, const CallContext& call,
+             const TranslateOptions& options, const CallContext& call,
              std::function<void(Texts)> done);
 
   const SchedulerOptions options_;
@@ -110,7 +110,7 @@ class ScheduledTranslator final : public Translator {
       : scheduler_(&scheduler), lane_(std::move(lane)) {}
 
   Scheduler::Result Translate(absl::Span<const std::string> sources,
-                              const SearchOptions& options,
+                              const TranslateOptions& options,
                               const CallContext& call) override {
     return scheduler_->Translate(lane_, sources, options, call);
   }

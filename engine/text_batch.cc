@@ -86,7 +86,7 @@ struct TextBatch::Draft {
 
 absl::StatusOr<TextBatch> TextBatch::Create(
     const Model& model, absl::Span<const std::string> sources,
-    const SearchOptions& options, const CallContext& call) {
+    const TranslateOptions& options, const CallContext& call) {
   TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
   const Tokenizer& tokenizer = *model.vocabularies.source;
   TD_RETURN_IF_ERROR(tokenizer.CheckLanguageTags(sources));
@@ -98,7 +98,7 @@ absl::StatusOr<TextBatch> TextBatch::Create(
   TD_ASSIGN_OR_RETURN(const TextRules rules,
                       RulesFor(model, options.text, prompt.direction));
   // A glossary may be large, and is not needed again.
-  batch.options_.text = {};
+  batch.options_.text.glossary = std::vector<Term>();
   for (size_t i = 0; i < sources.size(); ++i) {
     absl::Status status =
         CheckTarget(model, prompt.direction.target, sources[i]);
@@ -124,12 +124,13 @@ absl::Status TextBatch::AddText(std::string_view source, const TextRules& rules,
     source.remove_prefix(tag.data() + tag.size() - source.data());
     if (source.starts_with(' ')) source.remove_prefix(1);
   }
-  if (!options_.split_sentences || IsBlank(source)) source = TrimBlank(source);
+  if (!options_.text.split_sentences || IsBlank(source))
+    source = TrimBlank(source);
   draft.text.source = source;
   TD_ASSIGN_OR_RETURN(draft.masked, MaskText(source, rules, call));
   draft.rest = draft.masked.text;
   for (const std::string_view part :
-       SplitParts(draft.masked, rules, options_.split_sentences, call)) {
+       SplitParts(draft.masked, rules, options_.text.split_sentences, call)) {
     AddPart(part, draft, call);
   }
   draft.text.gap_after = draft.masked.Copy(draft.rest);
@@ -203,19 +204,20 @@ bool TextBatch::Revise(const Segment& segment, const Hypothesis& best,
     if (ids.empty() || beam.phrases.size() == kMaxPhrases ||
         std::ranges::count(ids, target.special().unknown) > 0)
       continue;
-    beam.max_length +=
-        options_.max_length > 0 ? 0 : static_cast<int>(ids.size());
+    beam.search.max_length +=
+        options_.search.max_length > 0 ? 0 : static_cast<int>(ids.size());
     beam.phrases.push_back(std::move(ids));
   }
   if (beam.phrases.empty()) return false;
   segment.was_revised = true;
-  beam.max_length = std::min(beam.max_length, model_->config.max_positions);
+  beam.search.max_length =
+      std::min(beam.search.max_length, model_->config.max_positions);
   beam.continues_word = [&target](TokenId id) {
     return IsInWord(FirstCharacter(target.Piece(id)));
   };
   // Hypotheses at different stages share the beam.
   constexpr int kLeastWidth = 6;
-  beam.width = std::max(beam.width, kLeastWidth);
+  beam.search.beam = std::max(beam.search.beam, kLeastWidth);
   std::vector<TokenId> source =
       Encode(absl::MakeConstSpan(segment.source).first(segment.tag_size),
              segment.sentence->text_with_terms());
@@ -224,17 +226,12 @@ bool TextBatch::Revise(const Segment& segment, const Hypothesis& best,
 }
 
 BeamOptions TextBatch::BeamFor(size_t source_tokens) const {
-  const int max_length = options_.max_length > 0
-                             ? options_.max_length
-                             : 3 * static_cast<int>(source_tokens) + 10;
-  return {.width = options_.beam,
-          .max_length = std::min(max_length + (prompt_.first >= 0 ? 1 : 0),
-                                 model_->config.max_positions),
-          .n_best = options_.n_best,
-          .length_penalty = static_cast<float>(options_.length_penalty),
-          .no_repeat_ngram = options_.no_repeat_ngram,
-          .margin = static_cast<float>(options_.beam_margin),
-          .first = prompt_.first};
+  SearchOptions search = options_.search;
+  if (search.max_length == 0)
+    search.max_length = 3 * static_cast<int>(source_tokens) + 10;
+  search.max_length = std::min(search.max_length + (prompt_.first >= 0 ? 1 : 0),
+                               model_->config.max_positions);
+  return {.search = search, .first = prompt_.first};
 }
 
 SearchTask TextBatch::Task(size_t i) const {
@@ -294,7 +291,7 @@ Translation TextBatch::Assemble(const Text& text,
     }
   }
   std::vector<Alternative> ranked =
-      JoinParts(parts, text.gap_after, options_.n_best);
+      JoinParts(parts, text.gap_after, options_.search.n_best);
   std::vector<Warning> warnings = FindFaults(text.source, ranked[0].text);
   AddWarnings(doubts, warnings);
   return {

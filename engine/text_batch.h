@@ -27,7 +27,7 @@ class TextBatch {
   // of the direction, of language tags and of markup.
   static absl::StatusOr<TextBatch> Create(const Model& model,
                                           absl::Span<const std::string> sources,
-                                          const SearchOptions& options,
+                                          const TranslateOptions& options,
                                           const CallContext& call = {});
 
   // The number of segments. Texts with nothing to translate have none.
@@ -72,7 +72,7 @@ class TextBatch {
   };
   struct Draft;
 
-  TextBatch(const Model& model, SearchOptions options)
+  TextBatch(const Model& model, TranslateOptions options)
       : model_(&model), options_(std::move(options)) {}
 
   BeamOptions BeamFor(size_t source_tokens) const;
@@ -96,7 +96,7 @@ class TextBatch {
                        absl::Span<const Segment> segments) const;
 
   const Model* model_;
-  SearchOptions options_;
+  TranslateOptions options_;
   PromptIds prompt_;
   std::vector<Text> texts_;
   std::vector<Segment> segments_;  // In the order of the texts.

@@ -11,7 +11,7 @@ namespace tokendrop {
 namespace {
 
 // The small vocabularies cannot spell all of the texts.
-SearchOptions Unprotected(const Direction& direction = {}) {
+TranslateOptions Unprotected(const Direction& direction = {}) {
   return {.direction = direction, .text = {.protect = false}};
 }
 
@@ -35,7 +35,7 @@ TEST(TextBatchTest, SentencesAreRejoinedWithTheirSpacing) {
       " Ja.  Ja.\n\nJa.\n");
   EXPECT_EQ(AnswerAll("门开了。灯灭了。船走了。", "Ja.").text, "Ja. Ja. Ja.");
   EXPECT_EQ(Must(TextBatch::Create(*CopyModel(), {"It is. It is."},
-                                   {.split_sentences = false}))
+                                   {.text = {.split_sentences = false}}))
                 .size(),
             1);
 }
@@ -73,8 +73,8 @@ TEST(TextBatchTest, TheLengthLimitIsEachSentencesOwnAndIsMarked) {
   const auto model = CopyModel();
   const TextBatch batch =
       Must(TextBatch::Create(*model, {"A dog", "A dog on a red boat."}, {}));
-  EXPECT_EQ(batch.Task(0).beam.max_length, 3 * 8 + 10);
-  EXPECT_EQ(batch.Task(1).beam.max_length, 3 * 3 + 10);
+  EXPECT_EQ(batch.Task(0).beam.search.max_length, 3 * 8 + 10);
+  EXPECT_EQ(batch.Task(1).beam.search.max_length, 3 * 3 + 10);
   EXPECT_EQ(AnswerAll("ha ha", "ha", /*ended=*/false).finish_reason,
             FinishReason::kLengthLimit);
 }
@@ -84,8 +84,8 @@ TEST(TextBatchTest, TheNBestOfAParagraphAreTheBestCombinations) {
   const auto ids = [&](const char* text) {
     return model->vocabularies.target->Encode(text);
   };
-  TextBatch batch = Must(
-      TextBatch::Create(*model, {"A red dog runs.\nIt is."}, {.n_best = 3}));
+  TextBatch batch = Must(TextBatch::Create(*model, {"A red dog runs.\nIt is."},
+                                           {.search = {.n_best = 3}}));
   batch.SetResult(
       0, {{ids("A"), -1, true}, {ids("B"), -4, true}, {ids("C"), -9, true}});
   batch.SetResult(

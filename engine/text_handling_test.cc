@@ -143,9 +143,8 @@ TEST(TextHandlingTest, RawTextReachesTheModelAsItWasTyped) {
         absl::StrCat("a", AwkwardText(random, 5), i % 2 ? " {x} \ufffc" : "");
     std::vector<TokenId> expected = tokenizer.Encode(TrimBlank(text));
     expected.push_back(tokenizer.special().end);
-    const TextBatch batch = Must(TextBatch::Create(
-        TheModel(), {text},
-        {.split_sentences = false, .text = TextOptions::Raw()}));
+    const TextBatch batch = Must(
+        TextBatch::Create(TheModel(), {text}, {.text = TextOptions::Raw()}));
     ASSERT_EQ(batch.size(), 1) << text;
     ASSERT_EQ(batch.Task(0).source, expected) << text;
     ASSERT_FALSE(batch.Task(0).revise) << text;
@@ -297,8 +296,8 @@ void ExpectTheNumbersOf(const std::string& answer, const std::string& text) {
     return model;
   }();
   const Tokenizer& tokenizer = *kRoomy.vocabularies.target;
-  TextBatch batch =
-      Must(TextBatch::Create(kRoomy, {text}, {.split_sentences = false}));
+  TextBatch batch = Must(
+      TextBatch::Create(kRoomy, {text}, {.text = {.split_sentences = false}}));
   if (batch.size() != 1) return;
   const std::vector<TokenId> ids = tokenizer.Encode(answer);
   batch.SetResult(0, {{ids, -1, true}});

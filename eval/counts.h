@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "api/options.h"
+#include "api/translation.h"
 #include "eval/metrics/bleu.h"
 #include "eval/metrics/chrf.h"
 #include "eval/metrics/score_warnings.h"

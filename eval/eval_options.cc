@@ -6,7 +6,6 @@
 #include <set>
 #include <utility>
 
-#include "api/translator.h"
 #include "base/sha256.h"
 #include "base/unicode.h"
 
@@ -114,7 +113,7 @@ absl::Status Validate(const EvalOptions& options) {
     return Invalid("the noise '", kNoiseKindNames.Name(last),
                    "' cannot hit pieces");
   }
-  return Validate(SearchOptions{.beam = options.beam, .text = options.text});
+  return Validate(options.translate);
 }
 
 std::string FormatExactly(double value) {
@@ -131,14 +130,19 @@ std::string Signature(const EvalOptions& options, int references,
   const auto rate = [](std::string* out, double x) {
     *out += FormatExactly(x);
   };
-  return absl::StrCat("unit:", kNoiseUnitNames.Name(options.unit),
-                      "|variants:", options.variants, "|seed:", options.seed,
-                      "|beam:", options.beam, "|", Signature(options.bleu),
-                      "|nrefs:", references,
-                      "|noise:", absl::StrJoin(options.noises, ",", noise),
-                      "|rates:", absl::StrJoin(options.rates, ",", rate),
-                      options.lists_hash.empty() ? "" : "|lists:",
-                      options.lists_hash, "|icu:", icu_version);
+  std::string search;
+  options.translate.search.ForEachRecorded(
+      [&search](std::string_view name, double value) {
+        absl::StrAppend(&search, "|", name, ":", FormatExactly(value));
+      });
+  return absl::StrCat(
+      "unit:", kNoiseUnitNames.Name(options.unit),
+      "|variants:", options.variants, "|seed:", options.seed, search, "|",
+      Signature(options.bleu), "|nrefs:", references,
+      "|noise:", absl::StrJoin(options.noises, ",", noise),
+      "|rates:", absl::StrJoin(options.rates, ",", rate),
+      options.lists_hash.empty() ? "" : "|lists:", options.lists_hash,
+      "|icu:", icu_version);
 }
 
 }  // namespace tokendrop

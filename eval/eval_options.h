@@ -10,7 +10,6 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "api/direction.h"
 #include "api/options.h"
 #include "base/names.h"
 #include "eval/metrics/bleu.h"
@@ -55,16 +54,14 @@ struct EvalOptions {
 
   uint64_t seed = 1;
   NoiseUnit unit = NoiseUnit::kWord;
-  int beam = 4;
   BleuOptions bleu;  // Its `lowercase` applies to chrF too.
 
   // How many of the most fragile sentences to keep. Changes no score.
   int fragile_sentences = 5;
 
-  // As in SearchOptions. These belong to a system, and so are in no signature.
-  Direction direction;
-  bool split_sentences = true;
-  TextOptions text;
+  // All systems share the search. The direction and the handling of text belong
+  // to a system, and so are in no signature.
+  TranslateOptions translate;
 
   // A user's lists for noise, or null. A saved report has only their hash.
   std::shared_ptr<const WordLists> lists;

@@ -49,12 +49,10 @@ absl::StatusOr<Shard> ParseShard(std::string_view text) {
   return shard;
 }
 
-SystemSettings SystemSettings::Of(const EvalOptions& options) {
-  const TextOptions& text = options.text;
-  SystemSettings settings{.split = options.split_sentences,
-                          .repair = text.repair,
-                          .protect = text.protect,
-                          .markup = text.markup};
+SystemSettings SystemSettings::Of(const TextOptions& text) {
+  SystemSettings settings{.text = text};
+  settings.text.glossary.clear();
+  settings.text.keep.clear();
   if (text.glossary.empty() && text.keep.empty()) return settings;
   Sha256 hash;
   hash.AddField(absl::StrCat(text.keep.size()));
@@ -69,16 +67,22 @@ SystemSettings SystemSettings::Of(const EvalOptions& options) {
 
 std::string SystemSettings::Name() const {
   std::vector<std::string> words;
-  if (split) words.emplace_back("split");
-  if (repair) words.emplace_back("repair");
-  if (protect) words.emplace_back("protect");
-  if (markup != Markup::kNone) words.push_back(kMarkupNames.Name(markup));
+  TextOptions::ForEachSwitch([&](auto member, const Field& field) {
+    if (text.*member) words.emplace_back(field.noun);
+  });
+  if (text.markup != Markup::kNone)
+    words.push_back(kMarkupNames.Name(text.markup));
   if (!terms_hash.empty()) words.push_back("terms " + terms_hash);
   return words.empty() ? "raw" : absl::StrJoin(words, ", ");
 }
 
-std::string SystemSettings::Describe(int beam) const {
-  return is_ours ? absl::StrCat("beam ", beam, ", ", Name()) : "";
+std::string SystemSettings::Describe(const SearchOptions& search) const {
+  if (!is_ours) return "";
+  std::string words;
+  search.ForEachRecorded([&words](std::string_view name, double value) {
+    absl::StrAppend(&words, name, " ", FormatExactly(value), ", ");
+  });
+  return words + Name();
 }
 
 std::string Setup::Signature() const {

@@ -46,20 +46,17 @@ absl::Status CheckComparable(const Setup& a, const Setup& b);
 // What a system did besides its weights. The defaults are those of counts that
 // were saved without any.
 struct SystemSettings {
-  bool is_ours = true;  // Nothing is known of any other.
-  bool split = false;
-  bool repair = false;
-  bool protect = false;
-  Markup markup = Markup::kNone;
+  bool is_ours = true;                    // Nothing is known of any other.
+  TextOptions text = TextOptions::Raw();  // With no glossary or patterns.
   std::string terms_hash;  // Of the glossary and the patterns to keep, if any.
 
-  static SystemSettings Of(const EvalOptions& options);
+  static SystemSettings Of(const TextOptions& text);
 
   // "split, repair, protect", or "raw".
   std::string Name() const;
 
-  // The same after the beam. Empty for a system that is not ours.
-  std::string Describe(int beam) const;
+  // The same after the search's options. Empty for a system that is not ours.
+  std::string Describe(const SearchOptions& search) const;
 };
 
 struct SystemCounts {

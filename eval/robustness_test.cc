@@ -19,7 +19,8 @@ class Echo final : public Translator {
   explicit Echo(bool brittle) : brittle_(brittle) {}
 
   absl::StatusOr<std::vector<Translation>> Translate(
-      absl::Span<const std::string> sources, const SearchOptions& /*options*/,
+      absl::Span<const std::string> sources,
+      const TranslateOptions& /*options*/,
       const CallContext& /*call*/) override {
     std::vector<Translation> outputs;
     for (const std::string& source : sources) {

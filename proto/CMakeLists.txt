@@ -21,5 +21,5 @@ tokendrop_generate(tokendrop_health grpc/health/v1/health.proto GRPC)
 
 tokendrop_library(tokendrop_proto
   SOURCES address.cc convert.cc pem_files.cc rpc_status.cc
-  PUBLIC absl::log_globals tokendrop_eval tokendrop_messages
+  PUBLIC absl::log_globals tokendrop_api tokendrop_messages
   PRIVATE OpenSSL::Crypto tokendrop_status_details)

@@ -1,160 +1,112 @@
 #include "proto/convert.h"
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/log/absl_check.h"
 
 namespace tokendrop {
 namespace {
 
-// Both kinds of request have these fields.
-template <typename Message>
-absl::Status ReadTextFields(const Message& message, bool& split,
-                            TextOptions& text) {
-  const auto is_on = [&message](bool is_set, bool value) {
-    return !message.raw() && (!is_set || value);
-  };
-  split = is_on(message.has_split_sentences(), message.split_sentences());
-  text.repair = is_on(message.has_repair(), message.repair());
-  text.protect = is_on(message.has_protect(), message.protect());
-  if (!message.markup().empty()) {
-    TD_ASSIGN_OR_RETURN(text.markup, kMarkupNames.Parse(message.markup()));
+using google::protobuf::Message;
+
+// An option's field in a message, found by its name.
+class WireField {
+ public:
+  WireField(const Message& message, std::string_view name)
+      : access_(message.GetReflection()),
+        field_(message.GetDescriptor()->FindFieldByName(name)) {
+    ABSL_CHECK(field_ != nullptr) << "translation.proto lacks " << name;
   }
-  for (const v1::Term& term : message.glossary())
-    text.glossary.push_back({term.source(), term.target()});
-  text.keep.assign(message.keep().begin(), message.keep().end());
-  return absl::OkStatus();
-}
 
-template <typename Message>
-void WriteTextFields(bool split, const TextOptions& text, Message& message) {
-  message.set_split_sentences(split);
-  message.set_repair(text.repair);
-  message.set_protect(text.protect);
-  message.set_markup(kMarkupNames.Name(text.markup));
-  for (const Term& term : text.glossary) {
-    v1::Term& entry = *message.add_glossary();
-    entry.set_source(term.source);
-    entry.set_target(term.target);
+  // Leaves `value` as it is unless the field is set.
+  template <typename T>
+  absl::Status Read(const Message& from, T& value) const {
+    if constexpr (std::is_same_v<T, std::vector<Term>>) {
+      for (int i = 0; i < access_->FieldSize(from, field_); ++i) {
+        const auto& term = static_cast<const v1::Term&>(
+            access_->GetRepeatedMessage(from, field_, i));
+        value.push_back({term.source(), term.target()});
+      }
+    } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+      for (int i = 0; i < access_->FieldSize(from, field_); ++i)
+        value.push_back(access_->GetRepeatedString(from, field_, i));
+    } else if (!access_->HasField(from, field_)) {
+      return absl::OkStatus();
+    } else if constexpr (std::is_same_v<T, bool>) {
+      value = access_->GetBool(from, field_);
+    } else if constexpr (std::is_same_v<T, int>) {
+      value = access_->GetInt32(from, field_);
+    } else if constexpr (std::is_same_v<T, double>) {
+      value = access_->GetDouble(from, field_);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      value = access_->GetString(from, field_);
+    } else if (const std::string name = access_->GetString(from, field_);
+               !name.empty()) {
+      TD_ASSIGN_OR_RETURN(value, kMarkupNames.Parse(name));
+    }
+    return absl::OkStatus();
   }
-  message.mutable_keep()->Assign(text.keep.begin(), text.keep.end());
-}
 
-using SpellingMessages = google::protobuf::RepeatedPtrField<v1::Spelling>;
-
-absl::StatusOr<std::vector<Spelling>> ReadSpellings(
-    const SpellingMessages& messages) {
-  std::vector<Spelling> spellings;
-  for (const v1::Spelling& entry : messages)
-    spellings.push_back({entry.wrong(), entry.right()});
-  TD_RETURN_IF_ERROR(CheckSpellings(spellings));
-  return spellings;
-}
-
-void WriteSpellings(const WordList& list, SpellingMessages& messages) {
-  for (const Spelling& spelling : list.spellings()) {
-    v1::Spelling& entry = *messages.Add();
-    entry.set_wrong(spelling.wrong);
-    entry.set_right(spelling.right);
+  template <typename T>
+  void Write(const T& value, Message& to) const {
+    if constexpr (std::is_same_v<T, std::vector<Term>>) {
+      for (const Term& term : value) {
+        auto& entry = static_cast<v1::Term&>(*access_->AddMessage(&to, field_));
+        entry.set_source(term.source);
+        entry.set_target(term.target);
+      }
+    } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+      for (const std::string& text : value)
+        access_->AddString(&to, field_, text);
+    } else if constexpr (std::is_same_v<T, bool>) {
+      access_->SetBool(&to, field_, value);
+    } else if constexpr (std::is_same_v<T, int>) {
+      access_->SetInt32(&to, field_, value);
+    } else if constexpr (std::is_same_v<T, double>) {
+      access_->SetDouble(&to, field_, value);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      access_->SetString(&to, field_, value);
+    } else {
+      access_->SetString(&to, field_, kMarkupNames.Name(value));
+    }
   }
-}
 
-v1::Interval ToProto(const Interval& interval) {
-  v1::Interval message;
-  message.set_low(interval.low);
-  message.set_high(interval.high);
-  return message;
-}
+ private:
+  const google::protobuf::Reflection* access_;
+  const google::protobuf::FieldDescriptor* field_;
+};
 
-v1::CellResult ToProto(const CellScores& scores) {
-  v1::CellResult message;
-  message.set_noise(kNoiseKindNames.Name(scores.cell.noise));
-  message.set_rate(scores.cell.rate);
-  message.set_replaced_fraction(scores.replaced_fraction);
-  message.set_consistency(scores.consistency);
-  if (scores.bleu) message.set_bleu(*scores.bleu);
-  if (scores.bleu_stddev) message.set_bleu_stddev(*scores.bleu_stddev);
-  if (scores.chrf) message.set_chrf(*scores.chrf);
-  if (scores.robust) message.set_robust(*scores.robust);
-  if (scores.bleu_interval) {
-    *message.mutable_bleu_interval() = ToProto(*scores.bleu_interval);
-  }
-  if (scores.difference) {
-    v1::Difference& difference = *message.mutable_difference();
-    difference.set_bleu(scores.difference->bleu);
-    *difference.mutable_interval() = ToProto(scores.difference->interval);
-    *difference.mutable_adjusted_interval() =
-        ToProto(scores.difference->adjusted_interval);
-  }
-  for (size_t kind = 0; scores.errors && kind < kErrorKinds; ++kind) {
-    const Estimate& share = (*scores.errors)[kind];
-    (*message.mutable_errors())[ErrorName(kind)] = share.mean;
-    if (share.interval)
-      (*message.mutable_error_intervals())[ErrorName(kind)] =
-          ToProto(*share.interval);
-  }
-  return message;
-}
-
-v1::ErrorExample ToProto(const FaultExample& example,
-                         const EvalOptions& options) {
-  const Cell cell = options.CellOf(example.column);
-  v1::ErrorExample message;
-  message.set_kind(kFaultNames.Name(example.kind));
-  message.set_sentence(example.index);
-  message.set_noise(kNoiseKindNames.Name(cell.noise));
-  message.set_rate(cell.rate);
-  message.set_variant(static_cast<int32_t>(example.column % options.variants));
-  message.set_input(example.exchange.input);
-  message.set_output(example.exchange.output);
-  message.set_text(example.text);
-  return message;
-}
-
-v1::FragileSentence ToProto(const FragileSentence& sentence,
-                            const EvalOptions& options) {
-  const Cell cell = options.CellOf(sentence.column);
-  v1::FragileSentence message;
-  message.set_sentence(sentence.index);
-  message.set_mean_chrf_loss(sentence.loss);
-  message.set_noise(kNoiseKindNames.Name(cell.noise));
-  message.set_rate(cell.rate);
-  message.set_variant(static_cast<int32_t>(sentence.column % options.variants));
-  message.set_clean_input(sentence.clean.input);
-  message.set_noisy_input(sentence.noisy.input);
-  message.set_clean_output(sentence.clean.output);
-  message.set_noisy_output(sentence.noisy.output);
-  return message;
+// Calls `visit(name on the wire, value)` for every option.
+template <typename Options, typename Visit>
+void ForEachOption(Options& options, Visit visit) {
+  visit("source_language", options.direction.source);
+  visit("target_language", options.direction.target);
+  SearchOptions::ForEachField([&](auto member, const Field& field) {
+    visit(field.name, options.search.*member);
+  });
+  TextOptions::ForEachField([&](auto member, const Field& field) {
+    visit(field.name, options.text.*member);
+  });
 }
 
 }  // namespace
 
-absl::StatusOr<SearchOptions> FromProto(const v1::TranslateOptions& message) {
-  SearchOptions options;
-  if (message.has_beam()) options.beam = message.beam();
-  TD_RETURN_IF_ERROR(
-      ReadTextFields(message, options.split_sentences, options.text));
-  if (message.has_n_best()) options.n_best = message.n_best();
-  if (message.has_length_penalty()) {
-    options.length_penalty = message.length_penalty();
-  }
-  options.beam_margin = message.beam_margin();
-  options.max_length = message.max_length();
-  options.no_repeat_ngram = message.no_repeat_ngram();
-  options.direction = {message.source_language(), message.target_language()};
+absl::StatusOr<TranslateOptions> ReadTranslateOptions(const Message& message) {
+  TranslateOptions options;
+  absl::Status status;
+  const auto read = [&](std::string_view name, auto& value) {
+    status.Update(WireField(message, name).Read(message, value));
+  };
+  ForEachOption(options, read);
+  bool is_raw = false;
+  read("raw", is_raw);
+  TD_RETURN_IF_ERROR(status);
+  if (is_raw) options.text.MakeRaw();
   return options;
 }
 
-v1::TranslateOptions ToProto(const SearchOptions& options) {
-  v1::TranslateOptions message;
-  message.set_beam(options.beam);
-  WriteTextFields(options.split_sentences, options.text, message);
-  message.set_n_best(options.n_best);
-  message.set_length_penalty(options.length_penalty);
-  message.set_beam_margin(options.beam_margin);
-  message.set_max_length(options.max_length);
-  message.set_no_repeat_ngram(options.no_repeat_ngram);
-  message.set_source_language(options.direction.source);
-  message.set_target_language(options.direction.target);
-  return message;
+void WriteTranslateOptions(const TranslateOptions& options, Message& message) {
+  ForEachOption(options, [&message](std::string_view name, const auto& value) {
+    WireField(message, name).Write(value, message);
+  });
 }
 
 Translation FromProto(const v1::Translation& message) {
@@ -202,136 +154,6 @@ v1::Translation ToProto(const Translation& translation) {
     case FinishReason::kEmptySource:
       message.set_finish_reason(v1::FINISH_REASON_EMPTY_SOURCE);
       break;
-  }
-  return message;
-}
-
-absl::StatusOr<std::vector<Example>> ExamplesOf(
-    const v1::NoisyEvalRequest& request) {
-  if (request.examples().empty()) return Invalid("there are no examples");
-  const int references = request.examples(0).references_size();
-  std::vector<Example> examples;
-  absl::flat_hash_set<int64_t> indices;
-  for (const v1::Example& message : request.examples()) {
-    const int64_t position = std::ssize(examples);
-    const int64_t index = message.has_index() ? message.index() : position;
-    if (index < 0 || !indices.insert(index).second) {
-      return Invalid("examples[", position, "] has index ", index,
-                     ", which is negative or already taken");
-    }
-    if (message.references_size() != references) {
-      return Invalid("examples[", position, "] has ", message.references_size(),
-                     " references but examples[0] has ", references);
-    }
-    if (message.has_noisy_source() != request.examples(0).has_noisy_source()) {
-      return Invalid("of examples[0] and examples[", position,
-                     "], only one has a noisy source");
-    }
-    examples.push_back({.index = index,
-                        .source = message.source(),
-                        .references = {message.references().begin(),
-                                       message.references().end()}});
-    if (message.has_noisy_source())
-      examples.back().noisy_source = message.noisy_source();
-  }
-  return examples;
-}
-
-v1::Example ToProto(const Example& example) {
-  v1::Example message;
-  message.set_index(example.index);
-  message.set_source(example.source);
-  if (example.noisy_source) message.set_noisy_source(*example.noisy_source);
-  message.mutable_references()->Assign(example.references.begin(),
-                                       example.references.end());
-  return message;
-}
-
-absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
-                                      MetricTokenizer tokenizer,
-                                      bool has_twins) {
-  EvalOptions options{.bleu = {.tokenizer = tokenizer,
-                               .lowercase = message.lowercase(),
-                               .multi_bleu = message.multi_bleu()}};
-  options.direction = {message.source_language(), message.target_language()};
-  if (!message.noise().empty() || has_twins) options.noises.clear();
-  for (const std::string& name : message.noise()) {
-    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
-                        kNoiseKindNames.Parse(name));
-  }
-  if (has_twins) options.AddGivenNoise();
-  if (!message.rates().empty()) {
-    options.rates.assign(message.rates().begin(), message.rates().end());
-  }
-  if (message.has_variants()) options.variants = message.variants();
-  if (message.has_seed()) options.seed = message.seed();
-  if (message.has_beam()) options.beam = message.beam();
-  if (message.has_fragile_sentences()) {
-    options.fragile_sentences = message.fragile_sentences();
-  }
-  if (message.has_unit()) {
-    TD_ASSIGN_OR_RETURN(options.unit, kNoiseUnitNames.Parse(message.unit()));
-  }
-  if (message.has_tokenize()) {
-    TD_ASSIGN_OR_RETURN(options.bleu.tokenizer,
-                        kMetricTokenizerNames.Parse(message.tokenize()));
-  }
-  TD_RETURN_IF_ERROR(
-      ReadTextFields(message, options.split_sentences, options.text));
-  TD_ASSIGN_OR_RETURN(auto misspellings, ReadSpellings(message.misspellings()));
-  TD_ASSIGN_OR_RETURN(auto informal, ReadSpellings(message.informal()));
-  options.SetLists(std::move(misspellings), std::move(informal));
-  TD_RETURN_IF_ERROR(CheckNoiseSources(options, has_twins));
-  TD_RETURN_IF_ERROR(Validate(options));
-  return options;
-}
-
-v1::NoisyEvalOptions ToProto(const EvalOptions& options) {
-  v1::NoisyEvalOptions message;
-  for (const NoiseKind kind : options.noises) {
-    message.add_noise(kNoiseKindNames.Name(kind));
-  }
-  message.mutable_rates()->Assign(options.rates.begin(), options.rates.end());
-  message.set_variants(options.variants);
-  message.set_seed(options.seed);
-  message.set_unit(kNoiseUnitNames.Name(options.unit));
-  message.set_beam(options.beam);
-  message.set_tokenize(kMetricTokenizerNames.Name(options.bleu.tokenizer));
-  message.set_lowercase(options.bleu.lowercase);
-  message.set_multi_bleu(options.bleu.multi_bleu);
-  message.set_fragile_sentences(options.fragile_sentences);
-  WriteTextFields(options.split_sentences, options.text, message);
-  if (options.lists != nullptr) {
-    WriteSpellings(options.lists->misspellings,
-                   *message.mutable_misspellings());
-    WriteSpellings(options.lists->informal, *message.mutable_informal());
-  }
-  message.set_source_language(options.direction.source);
-  message.set_target_language(options.direction.target);
-  return message;
-}
-
-v1::Report ToProto(const Report& report) {
-  v1::Report message;
-  message.set_signature(report.setup.Signature());
-  message.set_sentences(report.sentences);
-  message.set_test_set_hash(report.setup.test_set_hash);
-  message.mutable_warnings()->Assign(report.warnings.begin(),
-                                     report.warnings.end());
-  for (const SystemReport& system : report.systems) {
-    v1::SystemReport& entry = *message.add_systems();
-    entry.set_name(system.name);
-    entry.set_model_hash(system.model_hash);
-    entry.set_decoded(system.counts.decoded);
-    entry.set_settings(system.settings.Describe(report.setup.options.beam));
-    for (const FaultExample& example : system.examples)
-      *entry.add_error_examples() = ToProto(example, report.setup.options);
-    for (const CellScores& scores : system.results) {
-      *entry.add_results() = ToProto(scores);
-    }
-    for (const FragileSentence& sentence : system.counts.fragile) {
-      *entry.add_fragile_sentences() = ToProto(sentence, report.setup.options);
-    }
   }
   return message;
 }

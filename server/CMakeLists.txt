@@ -1,6 +1,6 @@
 tokendrop_library(tokendrop_server
   SOURCES
-    api.cc list_models.cc noisy_eval.cc telemetry.cc
+    api.cc eval_messages.cc list_models.cc noisy_eval.cc telemetry.cc
     trace_headers.cc translate_cost.cc work_budget.cc
   PUBLIC tokendrop_engine tokendrop_eval tokendrop_proto
   PRIVATE prometheus-cpp::pull re2::re2)

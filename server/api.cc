@@ -33,12 +33,12 @@ absl::Status Api::Authenticate(std::string_view authorization) const {
 }
 
 absl::StatusOr<NamedModel> Api::Admit(const v1::TranslateRequest& request,
-                                      SearchOptions& options,
+                                      TranslateOptions& options,
                                       RequestRecord& record) const {
   record.items = request.texts_size();
   TD_RETURN_IF_ERROR(backend_.limits.texts.Check(request.texts_size()));
-  TD_ASSIGN_OR_RETURN(options, FromProto(request.options()));
-  TD_RETURN_IF_ERROR(backend_.limits.beam.Check(options.beam));
+  TD_ASSIGN_OR_RETURN(options, ReadTranslateOptions(request.options()));
+  TD_RETURN_IF_ERROR(backend_.limits.beam.Check(options.search.beam));
   TD_ASSIGN_OR_RETURN(
       NamedModel entry,
       backend_.models->Find(request.model(), options.direction));
@@ -64,7 +64,7 @@ void Api::StartTranslate(
     RequestRecord record,
     std::function<void(const RequestRecord&, const TranslateResult&)> done)
     const {
-  SearchOptions options;
+  TranslateOptions options;
   const absl::StatusOr<NamedModel> entry = Admit(request, options, record);
   if (!entry.ok()) {
     done(record, entry.status());
@@ -82,7 +82,7 @@ Api::TranslateResult Api::Translate(const v1::TranslateRequest& request,
                                     const CallContext& call,
                                     WorkBudget::Share* share,
                                     RequestRecord& record) const {
-  SearchOptions options;
+  TranslateOptions options;
   TD_ASSIGN_OR_RETURN(const NamedModel entry, Admit(request, options, record));
   if (share != nullptr)
     TD_RETURN_IF_ERROR(ReserveFor(request, options, *share));

@@ -63,7 +63,7 @@ class Api {
 
  private:
   absl::StatusOr<NamedModel> Admit(const v1::TranslateRequest& request,
-                                   SearchOptions& options,
+                                   TranslateOptions& options,
                                    RequestRecord& record) const;
   TranslateResult Answer(const Scheduler::Result& result,
                          const std::string& model_hash,

@@ -8,7 +8,7 @@
 #include "eval/auto_variants.h"
 #include "eval/counts_codec.h"
 #include "eval/robustness.h"
-#include "proto/convert.h"
+#include "server/eval_messages.h"
 
 namespace tokendrop {
 namespace {
@@ -33,7 +33,7 @@ absl::Status CheckLimits(const Limits& limits, const Job& job) {
   const EvalOptions& options = job.options;
   TD_RETURN_IF_ERROR(limits.variants.Check(options.variants));
   TD_RETURN_IF_ERROR(limits.rates.Check(std::ssize(options.rates)));
-  TD_RETURN_IF_ERROR(limits.beam.Check(options.beam));
+  TD_RETURN_IF_ERROR(limits.beam.Check(options.translate.search.beam));
   const auto columns = static_cast<int64_t>(options.Columns());
   TD_RETURN_IF_ERROR(limits.noisy_inputs.Check(
       std::ssize(job.models) * std::ssize(job.examples) * columns));
@@ -243,7 +243,7 @@ absl::Status RunNoisyEval(const Backend& backend,
         {.name = entry.name,
          .model_hash = entry.model->HashFor(job.prompts[i]),
          .counts = std::move(counts),
-         .settings = SystemSettings::Of(job.options)});
+         .settings = SystemSettings::Of(job.options.translate.text)});
   }
   const v1::NoisyEvalOptions& wishes = request.options();
   const Report report =

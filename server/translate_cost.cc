@@ -29,22 +29,22 @@ bool IsQuickToStart(const v1::TranslateRequest& request) {
 }
 
 absl::Status ReserveFor(const v1::TranslateRequest& request,
-                        const SearchOptions& options,
+                        const TranslateOptions& options,
                         WorkBudget::Share& share) {
   TD_RETURN_IF_ERROR(Validate(options));
   // A text is held as it came, as a copy and as tokens. Each of its
   // translations is held in parts, whole, in the response and as that leaves.
-  const int64_t for_a_byte = 10 + 6 * options.n_best;
-  const int64_t for_a_sentence = 200 + 150 * options.n_best;
+  const int64_t for_a_byte = 10 + 6 * options.search.n_best;
+  const int64_t for_a_sentence = 200 + 150 * options.search.n_best;
   constexpr int64_t kForAMask = 400;
   constexpr int64_t kForAThread = 1 << 20;
   int64_t bytes =
       kForAThread + for_a_byte * static_cast<int64_t>(request.ByteSizeLong());
   TD_RETURN_IF_ERROR(share.Resize(bytes));
   for (const std::string& text : request.texts()) {
-    bytes +=
-        for_a_sentence *
-        static_cast<int64_t>(options.split_sentences ? MostSentences(text) : 1);
+    bytes += for_a_sentence * static_cast<int64_t>(options.text.split_sentences
+                                                       ? MostSentences(text)
+                                                       : 1);
     bytes += kForAMask * MostMasks(text, options.text);
   }
   return share.Resize(bytes);

@@ -20,7 +20,8 @@ bool IsQuickToStart(const v1::TranslateRequest& request);
 // Sizes `share` for `request`, from its bytes and the sentences that it can
 // have.
 absl::Status ReserveFor(const v1::TranslateRequest& request,
-                        const SearchOptions& options, WorkBudget::Share& share);
+                        const TranslateOptions& options,
+                        WorkBudget::Share& share);
 
 }  // namespace tokendrop
 

@@ -224,6 +224,7 @@ absl::Status Run(const EvalFlags& flags) {
   TD_RETURN_IF_ERROR(ClaimOutputs(flags));
   TD_ASSIGN_OR_RETURN(const EvalOptions options, flags.Options());
   TD_ASSIGN_OR_RETURN(std::vector<SystemSpec> specs, flags.systems.Specs());
+  TD_RETURN_IF_ERROR(CheckSearchIsUsed(options.translate.search, specs));
   for (const std::string& folder :
        {flags.measure.state_folder, flags.measure.translations_folder}) {
     if (!folder.empty()) TD_RETURN_IF_ERROR(MakeFolder(folder));

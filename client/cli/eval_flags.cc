@@ -1,6 +1,7 @@
 #include "client/cli/eval_flags.h"
 
 #include "absl/strings/numbers.h"
+#include "flags/option_flags.h"
 
 namespace tokendrop {
 namespace {
@@ -77,7 +78,6 @@ void EvalFlags::AddTo(CLI::App& app) {
       ->needs("--data");
   app.add_option("--limit", limit, "Use only the first sentences; 0 is all")
       ->check(CLI::Range(0, 1 << 30).description(""));
-  app.add_option("--beam", eval.beam, "Beam size; 1 is greedy search");
   metric.AddTo(app);
   AddMetricCommandFlag(app, metric_command);
   lists.AddTo(app);
@@ -87,6 +87,7 @@ void EvalFlags::AddTo(CLI::App& app) {
                  "Keep every noisy input and output here")
       ->type_name("DIR");
   systems.AddTo(app, /*with_reports=*/true);
+  AddSearchFlags(app, eval.translate.search);
   AddNoiseFlags(app, *this);
   AddReportFlags(app, report);
   AddJobFlags(app, *this);

@@ -13,6 +13,7 @@
 #include "flags/console/progress.h"
 #include "flags/file_flags.h"
 #include "flags/model_flags.h"
+#include "flags/option_flags.h"
 #include "flags/read_flags.h"
 #include "formats/word_pairs.h"
 #include "text/tokens.h"
@@ -22,8 +23,6 @@ namespace {
 
 using Kind = SystemSpec::Kind;
 
-constexpr std::string_view kTextFlags =
-    "--no-split --no-repair --no-protect --raw";
 constexpr std::string_view kSecretFlags = "--api-key-file --token-file";
 
 constexpr std::array<std::pair<std::string_view, Kind>, 6> kKinds = {
@@ -41,14 +40,19 @@ std::optional<Kind> KindNamedBy(std::string_view flag) {
   return std::nullopt;
 }
 
+bool IsTextSwitch(std::string_view flag) {
+  return std::ranges::count(TextSwitches(), flag) > 0;
+}
+
 // The flags whose place among the systems matters.
 std::vector<std::pair<std::string, std::string>> OrderedFlags(
     const CLI::App& app) {
-  return InOrder(app,
-                 {"--no-split", "--no-repair", "--no-protect", "--raw",
-                  "--api-key-file", "--token-file", "--requests-per-minute",
-                  "--prompt", "--report", "--server", "--model", "--command",
-                  "--libretranslate", "--openai", "--label", "--unk-word"});
+  std::vector<std::string> flags = TextSwitches();
+  flags.insert(flags.end(),
+               {"--api-key-file", "--token-file", "--requests-per-minute",
+                "--prompt", "--report", "--server", "--model", "--command",
+                "--libretranslate", "--openai", "--label", "--unk-word"});
+  return InOrder(app, flags);
 }
 
 // A flag whose values stay in its option, for Specs.
@@ -75,10 +79,7 @@ absl::Status Apply(const std::string& flag, const std::string& value,
     return CheckRange(flag, rate, 0.01, 1e9);
   } else if (bool on = false; absl::SimpleAtob(value, &on) && on) {
     spec.has_text_flag = true;
-    if (flag == "--raw" || flag == "--no-split") spec.split_sentences = false;
-    if (flag == "--raw" || flag == "--no-repair") spec.handling.repair = false;
-    if (flag == "--raw" || flag == "--no-protect")
-      spec.handling.protect = false;
+    ApplyTextSwitch(flag, spec.handling);
   }
   return absl::OkStatus();
 }
@@ -87,7 +88,7 @@ absl::Status Apply(const std::string& flag, const std::string& value,
 bool IsForLater(const std::string& flag, const SystemSpec& last) {
   if (flag == "--unk-word") return !last.IsOutside();
   if (flag == "--prompt") return last.kind != Kind::kOpenAi;
-  return !IsListed(flag, kTextFlags) && !last.IsEngine();
+  return !IsTextSwitch(flag) && !last.IsEngine();
 }
 
 std::vector<GivenSecret> SecretsOf(const CLI::App& app, const std::string& flag,
@@ -121,8 +122,7 @@ bool AppliesTo(const SystemSpec& spec, std::string_view flag) {
     return is_server || spec.IsEngine();
   if (IsListed(flag, "--api-key-file --requests-per-minute --request-timeout"))
     return spec.IsEngine();
-  if (IsListed(flag, kTextFlags) ||
-      IsListed(flag, "--markup --glossary --keep"))
+  if (IsTextSwitch(flag) || IsListed(flag, "--markup --glossary --keep"))
     return is_server || is_model;
   if (flag == "--command-timeout") return spec.kind == Kind::kCommand;
   if (flag == "--prompt") return spec.kind == Kind::kOpenAi;
@@ -204,18 +204,8 @@ void SystemFlags::AddEngineFlags(CLI::App& app) {
 }
 
 void SystemFlags::AddTextFlags(CLI::App& app) {
-  const auto add = [&app](const char* flag, const char* help) {
-    return app.add_flag(flag)->description(help)->multi_option_policy(
-        CLI::MultiOptionPolicy::TakeAll);
-  };
+  AddTextSwitches(app);
   for (CLI::Option* flag : {
-           add("--no-split", "Take each line as one sentence"),
-           add("--no-repair",
-               "Leave case, punctuation and odd letters as typed"),
-           add("--no-protect",
-               "Send placeholders, URLs and the like to the model"),
-           add("--raw",
-               "These three; each holds for the system before it, or for all"),
            AddEnumFlag(app, "--markup", text_.markup, kMarkupNames,
                        "The text holds tags and entities"),
            RefuseEmpty(AddFileFlag(
@@ -267,7 +257,7 @@ absl::Status SystemFlags::AddNamed(SystemSpec common,
       if (flag == "--model") spec.adapters = *adapter++;
     } else if (flag != "--label") {
       const bool is_for_later = is_first || IsForLater(flag, specs.back());
-      if (!is_for_later && IsListed(flag, kTextFlags) &&
+      if (!is_for_later && IsTextSwitch(flag) &&
           !AppliesTo(specs.back(), flag)) {
         Warn(absl::StrCat(
             flag,

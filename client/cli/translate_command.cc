@@ -10,6 +10,7 @@
 #include "client/cli/system_flags.h"
 #include "client/systems/batch_translator.h"
 #include "flags/console/progress.h"
+#include "flags/option_flags.h"
 #include "flags/read_flags.h"
 #include "formats/documents/document.h"
 #include "formats/documents/existing_output.h"
@@ -113,11 +114,7 @@ absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
         "--n-best needs --format jsonl; plain text has room for one "
         "translation a line");
   }
-  if (spec.IsOutside() && search != SearchOptions{.beam = search.beam}) {
-    return Invalid(
-        "a --command or an engine gives no scores and does its own search; put "
-        "search options into its command line");
-  }
+  TD_RETURN_IF_ERROR(CheckSearchIsUsed(search, {&spec, 1}));
   if (flags.InputKind() != InputFormat::kText && flags.WantsJson()) {
     return Invalid(
         "a document is written in its own format; --input-format text takes it "
@@ -126,12 +123,8 @@ absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
   return absl::OkStatus();
 }
 
-SearchOptions SearchFor(const Flags& flags, const System& system) {
-  SearchOptions search = flags.search;
-  search.direction = system.direction;
-  search.split_sentences = system.split_sentences;
-  search.text = system.handling;
-  return search;
+TranslateOptions OptionsFor(const Flags& flags, const System& system) {
+  return {system.direction, flags.search, system.handling};
 }
 
 absl::Status TranslateLines(const Flags& flags, const SystemSpec& spec,
@@ -141,7 +134,7 @@ absl::Status TranslateLines(const Flags& flags, const SystemSpec& spec,
   Progress progress("translating", "lines");
   int64_t done = 0;
   BatchTranslator translator(
-      system, SearchFor(flags, system), "line",
+      system, OptionsFor(flags, system), "line",
       [&](const std::vector<Translation>& translations) {
         std::string text;
         for (const Translation& translation : translations)
@@ -212,12 +205,12 @@ absl::StatusOr<Document> ParseInput(const Flags& flags, const System& system,
 
 absl::Status TranslateSlots(const Flags& flags, const System& system,
                             const Document& document, OutputFile& output) {
-  SearchOptions search = SearchFor(flags, system);
+  TranslateOptions options = OptionsFor(flags, system);
   // Cues are escaped as XML, whether or not any of them needs it.
   const bool is_escaped =
       flags.InputKind() != InputFormat::kPo && !system.is_outside;
   if (is_escaped)
-    search.text.markup =
+    options.text.markup =
         document.markup == Markup::kNone ? Markup::kXml : document.markup;
   std::vector<std::string> sources;
   sources.reserve(document.slots.size());
@@ -226,7 +219,7 @@ absl::Status TranslateSlots(const Flags& flags, const System& system,
   std::vector<std::string> texts;
   Progress progress("translating", "texts");
   BatchTranslator translator(
-      system, search, "text",
+      system, options, "text",
       [&](const std::vector<Translation>& translations) {
         for (const Translation& translation : translations) {
           // The spaces and line breaks at its ends stay, as gettext demands.
@@ -307,30 +300,6 @@ absl::Status Run(const Flags& flags) {
           : TranslateDocument(flags, specs[0], *reader, existing, output));
   TD_RETURN_IF_ERROR(existing.CheckUnchanged());
   return output.Commit();
-}
-
-void AddSearchFlags(CLI::App& app, SearchOptions& search) {
-  for (CLI::Option* flag : {
-           app.add_option("--beam", search.beam,
-                          "Beam size; 1 is greedy search"),
-           app.add_option(
-               "--beam-margin", search.beam_margin,
-               "Give up hypotheses whose log-probability is this far "
-               "below the best; 0 keeps all"),
-           app.add_option("--n-best", search.n_best,
-                          "Translations of each line; at most --beam"),
-           app.add_option("--length-penalty", search.length_penalty,
-                          "Power of the length that divides a log-probability; "
-                          "higher favours longer translations"),
-           app.add_option(
-               "--max-length", search.max_length,
-               "The most pieces in a sentence; 0 is 3 x the source's + 10"),
-           app.add_option(
-               "--no-repeat-ngram", search.no_repeat_ngram,
-               "No run of this many pieces occurs twice in a sentence"),
-       }) {
-    flag->group("Search");
-  }
 }
 
 }  // namespace

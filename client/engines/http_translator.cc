@@ -166,7 +166,7 @@ absl::StatusOr<std::vector<EngineAnswer>> HttpTranslator::Ask(
 }
 
 absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
-    absl::Span<const std::string> sources, const SearchOptions& options,
+    absl::Span<const std::string> sources, const TranslateOptions& options,
     const CallContext& call) {
   TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
   std::vector<Translation> translations(

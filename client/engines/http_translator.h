@@ -32,7 +32,7 @@ struct EngineOptions {
 };
 
 // An engine behind HTTP. It never sees a blank text, and takes no
-// SearchOptions. A reply of several lines to a text of one is joined with
+// TranslateOptions. A reply of several lines to a text of one is joined with
 // spaces.
 class HttpTranslator final : public Translator {
  public:
@@ -42,7 +42,7 @@ class HttpTranslator final : public Translator {
   // An engine that refuses, or goes on failing, gives Aborted. No message holds
   // the key.
   absl::StatusOr<std::vector<Translation>> Translate(
-      absl::Span<const std::string> sources, const SearchOptions& options,
+      absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) override;
 
   bool HasAnswered(const std::string& source) const {

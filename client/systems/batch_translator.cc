@@ -52,10 +52,10 @@ void Tally::Report() const {
   }
 }
 
-BatchTranslator::BatchTranslator(const System& system, SearchOptions search,
+BatchTranslator::BatchTranslator(const System& system, TranslateOptions options,
                                  std::string unit, Take take)
     : system_(&system),
-      search_(std::move(search)),
+      options_(std::move(options)),
       tally_(std::move(unit)),
       pipeline_(system.calls_at_once,
                 [this, take = std::move(take)](
@@ -71,7 +71,7 @@ absl::Status BatchTranslator::Add(absl::Span<const std::string> texts) {
     TD_RETURN_IF_ERROR(pipeline_.Add(
         [this, before = sent_, batch = std::vector(part.begin(), part.end())](
             const CallContext& call) {
-          auto result = system_->translator->Translate(batch, search_, call);
+          auto result = system_->translator->Translate(batch, options_, call);
           if (!result.ok())
             result = Renumber(result.status(), before, tally_.unit());
           return result;

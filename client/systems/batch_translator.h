@@ -40,8 +40,8 @@ class BatchTranslator {
  public:
   using Take = std::function<absl::Status(const std::vector<Translation>&)>;
 
-  BatchTranslator(const System& system, SearchOptions search, std::string unit,
-                  Take take);
+  BatchTranslator(const System& system, TranslateOptions options,
+                  std::string unit, Take take);
 
   // The most texts worth sending at once.
   size_t batch_size() const { return system_->lines_a_call; }
@@ -54,7 +54,7 @@ class BatchTranslator {
 
  private:
   const System* system_;
-  SearchOptions search_;
+  TranslateOptions options_;
   Tally tally_;
   int64_t sent_ = 0;
   Pipeline<std::vector<Translation>> pipeline_;

@@ -25,7 +25,7 @@ absl::StatusOr<std::unique_ptr<CommandTranslator>> CommandTranslator::Create(
 }
 
 absl::StatusOr<std::vector<Translation>> CommandTranslator::Translate(
-    absl::Span<const std::string> sources, const SearchOptions& options,
+    absl::Span<const std::string> sources, const TranslateOptions& options,
     const CallContext& call) {
   TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
   std::vector<Translation> translations(

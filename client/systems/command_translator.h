@@ -21,7 +21,7 @@ struct CommandOptions {
 };
 
 // A LineFilter that translates. It never sees a blank line, and takes no
-// SearchOptions.
+// TranslateOptions.
 class CommandTranslator final : public Translator {
  public:
   static absl::StatusOr<std::unique_ptr<CommandTranslator>> Create(
@@ -30,7 +30,7 @@ class CommandTranslator final : public Translator {
   // A program that fails, hangs, miscounts or writes invalid UTF-8 gives
   // Aborted.
   absl::StatusOr<std::vector<Translation>> Translate(
-      absl::Span<const std::string> sources, const SearchOptions& options,
+      absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) override;
 
   // The program's file name.

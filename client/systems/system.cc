@@ -96,16 +96,25 @@ absl::Status OpenEngine(const SystemSpec& spec, const std::string& value,
 }  // namespace
 
 EvalOptions System::Own(EvalOptions options) const {
-  options.direction = direction;
-  options.split_sentences = split_sentences;
-  options.text = handling;
+  options.translate.direction = direction;
+  options.translate.text = handling;
   return options;
 }
 
 SystemSettings System::Settings() const {
-  SystemSettings settings = SystemSettings::Of(Own({}));
+  SystemSettings settings = SystemSettings::Of(handling);
   settings.is_ours = !is_outside;
   return settings;
+}
+
+absl::Status CheckSearchIsUsed(const SearchOptions& search,
+                               absl::Span<const SystemSpec> specs) {
+  if (search == SearchOptions{.beam = search.beam} ||
+      !std::ranges::all_of(specs, &SystemSpec::IsOutside))
+    return absl::OkStatus();
+  return Invalid(
+      "a --command or an engine gives no scores and does its own search; put "
+      "search options into its command line");
 }
 
 ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model) {
@@ -115,8 +124,7 @@ ReadOptions WithLanguageHints(ReadOptions options, const ModelInfo& model) {
 
 absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
                                   const ReadOptions& languages) {
-  System system{.split_sentences = spec.split_sentences,
-                .handling = spec.handling};
+  System system{.handling = spec.handling};
   const Direction wanted{languages.columns.source_language,
                          languages.columns.target_language};
   Labelled given = SplitLabel(spec.text);

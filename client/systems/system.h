@@ -41,7 +41,6 @@ struct SystemSpec {
   bool has_unknown_word = false;  // Whether --unk-word was given for it.
 
   // For a server or a model.
-  bool split_sentences = true;
   TextOptions handling;
   bool has_text_flag = false;
 
@@ -73,7 +72,6 @@ struct System {
   std::function<int64_t()> answers_cut_off;
 
   // As in SystemSpec. An outside system takes no options.
-  bool split_sentences = true;
   TextOptions handling;
   bool is_outside = false;
 
@@ -82,16 +80,17 @@ struct System {
   size_t inputs_a_chunk = kChunkInputs;
   int calls_at_once = 4;
 
-  void MakeRaw() {
-    split_sentences = false;
-    handling = TextOptions::Raw();
-  }
+  void MakeRaw() { handling = TextOptions::Raw(); }
 
   // `options` with what belongs to this system.
   EvalOptions Own(EvalOptions options) const;
 
   SystemSettings Settings() const;
 };
+
+// Refuses options of search, but for the beam, if no system would use them.
+absl::Status CheckSearchIsUsed(const SearchOptions& search,
+                               absl::Span<const SystemSpec> specs);
 
 // Lets a model's languages choose the columns of a data file, where no flag
 // does.

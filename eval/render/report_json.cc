@@ -26,14 +26,23 @@ Json ToJson(const std::optional<Difference>& difference, const char* key) {
           {"adjusted_interval", ToJson(difference->adjusted_interval)}};
 }
 
-Json ToJson(const SystemSettings& settings, int beam) {
+Json ToJson(const SearchOptions& search) {
+  Json json;
+  search.ForEachRecorded([&json](std::string_view name, auto value) {
+    json[std::string(name)] = value;
+  });
+  return json;
+}
+
+Json ToJson(const SystemSettings& settings, const SearchOptions& search) {
   if (!settings.is_ours) return {};
-  return {{"beam", beam},
-          {"split", settings.split},
-          {"repair", settings.repair},
-          {"protect", settings.protect},
-          {"markup", kMarkupNames.Name(settings.markup)},
-          {"terms_hash", settings.terms_hash}};
+  Json json = ToJson(search);
+  TextOptions::ForEachSwitch([&](auto member, const Field& field) {
+    json[std::string(field.noun)] = settings.text.*member;
+  });
+  json["markup"] = kMarkupNames.Name(settings.text.markup);
+  json["terms_hash"] = settings.terms_hash;
+  return json;
 }
 
 absl::StatusOr<SystemSettings> ParseSettings(const Json& system) {
@@ -41,10 +50,10 @@ absl::StatusOr<SystemSettings> ParseSettings(const Json& system) {
   if (!system.contains("settings")) return settings;
   if (system["settings"].is_null()) return SystemSettings{.is_ours = false};
   JsonFields fields(system["settings"]);
-  fields.Read("split", settings.split);
-  fields.Read("repair", settings.repair);
-  fields.Read("protect", settings.protect);
-  fields.Read("markup", kMarkupNames, settings.markup);
+  TextOptions::ForEachSwitch([&](auto member, const Field& field) {
+    settings.text.*member = fields.ReadOr(std::string(field.noun), false);
+  });
+  fields.Read("markup", kMarkupNames, settings.text.markup);
   fields.Read("terms_hash", settings.terms_hash);
   TD_RETURN_IF_ERROR(fields.status());
   return settings;
@@ -110,7 +119,7 @@ Json ToJson(const SystemReport& system, const EvalOptions& options) {
     examples.push_back(ToJson(example, options));
   return {{"name", system.name},
           {"model_hash", system.model_hash},
-          {"settings", ToJson(system.settings, options.beam)},
+          {"settings", ToJson(system.settings, options.translate.search)},
           {"decoded", system.counts.decoded},
           {"results", results},
           {"fragile_sentences", fragile},
@@ -123,17 +132,19 @@ Json ToJson(const EvalOptions& options) {
   for (const NoiseKind kind : options.noises) {
     noises.push_back(kNoiseKindNames.Name(kind));
   }
-  return {{"noise", noises},
-          {"rates", options.rates},
-          {"variants", options.variants},
-          {"seed", options.seed},
-          {"unit", kNoiseUnitNames.Name(options.unit)},
-          {"beam", options.beam},
-          {"tokenize", kMetricTokenizerNames.Name(options.bleu.tokenizer)},
-          {"lowercase", options.bleu.lowercase},
-          {"multi_bleu", options.bleu.multi_bleu},
-          {"fragile", options.fragile_sentences},
-          {"lists_hash", options.lists_hash}};
+  Json json = {{"noise", noises},
+               {"rates", options.rates},
+               {"variants", options.variants},
+               {"seed", options.seed},
+               {"unit", kNoiseUnitNames.Name(options.unit)}};
+  json.update(ToJson(options.translate.search));
+  json.update(
+      Json{{"tokenize", kMetricTokenizerNames.Name(options.bleu.tokenizer)},
+           {"lowercase", options.bleu.lowercase},
+           {"multi_bleu", options.bleu.multi_bleu},
+           {"fragile", options.fragile_sentences},
+           {"lists_hash", options.lists_hash}});
+  return json;
 }
 
 absl::StatusOr<EvalOptions> ParseOptions(const Json& json) {
@@ -145,7 +156,10 @@ absl::StatusOr<EvalOptions> ParseOptions(const Json& json) {
   fields.Read("variants", options.variants);
   fields.Read("seed", options.seed);
   fields.Read("unit", kNoiseUnitNames, options.unit);
-  fields.Read("beam", options.beam);
+  SearchOptions::ForEachField([&](auto member, const Field& field) {
+    auto& value = options.translate.search.*member;
+    value = fields.ReadOr(std::string(field.name), value);
+  });
   fields.Read("tokenize", kMetricTokenizerNames, options.bleu.tokenizer);
   fields.Read("lowercase", options.bleu.lowercase);
   fields.Read("multi_bleu", options.bleu.multi_bleu);

@@ -190,7 +190,7 @@ Table ErrorExamples(const SystemReport& system, const EvalOptions& options) {
 std::string Provenance(const SystemReport& system, const Report& report,
                        size_t digits) {
   const std::string settings =
-      system.settings.Describe(report.setup.options.beam);
+      system.settings.Describe(report.setup.options.translate.search);
   return absl::StrCat("hash ", system.model_hash.substr(0, digits), ", ",
                       system.counts.decoded, " inputs decoded",
                       settings.empty() ? "" : "; ", settings);

@@ -10,10 +10,11 @@ int main(int argc, char** argv) {
     return 2;
   }
   const auto connection = tokendrop::Connection::Open(argv[1]);
-  const auto translations =
-      connection.ok()
-          ? (*connection)->Translate(/*model=*/"", {argv[2]}, {.beam = 4}, {})
-          : connection.status();
+  const auto translations = connection.ok()
+                                ? (*connection)
+                                      ->Translate(/*model=*/"", {argv[2]},
+                                                  {.search = {.beam = 4}}, {})
+                                : connection.status();
   if (!translations.ok()) {
     std::cerr << translations.status() << '\n';
     return 1;

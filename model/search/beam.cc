@@ -22,18 +22,18 @@ Slot SlotPool::Take() {
 Beam::Beam(const BeamOptions& options, const SearchTokens& tokens)
     : options_(options),
       tokens_(tokens),
-      best_(options.n_best),
-      live_(options.width),
-      next_(options.width) {
+      best_(options.search.n_best),
+      live_(options.search.beam),
+      next_(options.search.beam) {
   for (Hypothesis& hypothesis : best_)
-    hypothesis.ids.reserve(options.max_length);
+    hypothesis.ids.reserve(options.search.max_length);
   for (std::vector<Path>* paths : {&live_, &next_}) {
     for (Path& path : *paths) {
-      path.ids.reserve(options.max_length);
-      path.slots.reserve(options.max_length);
+      path.ids.reserve(options.search.max_length);
+      path.slots.reserve(options.search.max_length);
     }
   }
-  extensions_.reserve(options.width * candidates_needed());
+  extensions_.reserve(options.search.beam * candidates_needed());
   forced_scores_.reserve(options.forced.size());
 }
 
@@ -48,7 +48,7 @@ void Beam::AppendBans(const Path& path, Sequences& banned) const {
     if (id >= 0) banned.ids.push_back(id);
   }
   // Whatever once followed the path's last n - 1 pieces may not do so again.
-  const int context = options_.no_repeat_ngram - 1;
+  const int context = options_.search.no_repeat_ngram - 1;
   for (int i = context; context >= 0 && i < length_; ++i) {
     if (path.ids[i] != wanted &&
         std::equal(path.ids.end() - context, path.ids.end(),
@@ -141,7 +141,7 @@ void Beam::RankExtensions(absl::Span<const Candidate> candidates, int stride) {
   });
   if (!options_.phrases.empty()) {
     InterleaveByProgress();
-  } else if (options_.margin > 0 && !extensions_.empty()) {
+  } else if (options_.search.beam_margin > 0 && !extensions_.empty()) {
     DropStragglers();
   }
 }
@@ -149,7 +149,7 @@ void Beam::RankExtensions(absl::Span<const Candidate> candidates, int stride) {
 void Beam::DropStragglers() {
   const float least =
       std::max(extensions_[0].log_probability, likeliest_finished_) -
-      options_.margin;
+      static_cast<float>(options_.search.beam_margin);
   std::erase_if(extensions_, [least](const Extension& extension) {
     return extension.log_probability < least;
   });
@@ -158,9 +158,10 @@ void Beam::DropStragglers() {
 void Beam::Finish(const Extension& extension) {
   const float score =
       extension.log_probability /
-      std::pow(static_cast<float>(length_), options_.length_penalty);
-  const bool full = finished_ >= options_.n_best;
-  int place = full ? options_.n_best - 1 : finished_;
+      std::pow(static_cast<float>(length_),
+               static_cast<float>(options_.search.length_penalty));
+  const bool full = finished_ >= options_.search.n_best;
+  int place = full ? options_.search.n_best - 1 : finished_;
   ++finished_;
   likeliest_finished_ =
       std::max(likeliest_finished_, extension.log_probability);
@@ -197,8 +198,8 @@ void Beam::ReleaseDeadEnds(SlotPool& pool) {
 void Beam::Advance(absl::Span<const Candidate> candidates, int stride,
                    SlotPool& pool) {
   RankExtensions(candidates, stride);
-  const int width = options_.width;
-  const bool last_step = ++length_ == options_.max_length;
+  const int width = options_.search.beam;
+  const bool last_step = ++length_ == options_.search.max_length;
   int kept = 0;
   for (int rank = 0; rank < std::ssize(extensions_) && kept < width; ++rank) {
     const Extension& extension = extensions_[rank];
@@ -228,7 +229,7 @@ void Beam::Advance(absl::Span<const Candidate> candidates, int stride,
 std::vector<Hypothesis> Beam::End(SlotPool& pool) {
   ReleaseDeadEnds(pool);
   live_count_ = 0;
-  best_.resize(std::min(finished_, options_.n_best));
+  best_.resize(std::min(finished_, options_.search.n_best));
   if (!best_.empty() && !options_.forced.empty())
     best_[0].rescored.push_back(std::move(forced_scores_));
   return std::move(best_);

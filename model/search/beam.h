@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "api/options.h"
 #include "model/search/phrases.h"
 #include "model/transformer/step_decoder.h"
 #include "model/vocabulary/tokenizer.h"
@@ -23,14 +24,10 @@ struct Hypothesis {
   int length() const { return static_cast<int>(ids.size()) + (ended ? 1 : 0); }
 };
 
-// As in SearchOptions, but `max_length` is always a number of pieces.
 struct BeamOptions {
-  int width = 1;
-  int max_length = 1;
-  int n_best = 1;
-  float length_penalty = 1;
-  int no_repeat_ngram = 0;
-  float margin = 0;  // Not used with `phrases`, which may be very unlikely.
+  // Its `max_length` is a number of pieces here, and never 0. Its margin is not
+  // used with `phrases`, which may be very unlikely.
+  SearchOptions search;
 
   // If not negative, the first piece is this one, at no cost. It counts towards
   // `max_length` and the score's length, but is not among a hypothesis's ids.
@@ -79,7 +76,7 @@ class Beam {
   // How many hypotheses go on; 0 when the search is over.
   int live() const { return live_count_; }
 
-  int candidates_needed() const { return 2 * options_.width; }
+  int candidates_needed() const { return 2 * options_.search.beam; }
 
   // Adds a row for each live hypothesis, with a slot from `pool`.
   void AppendRows(SlotPool& pool, StepInput& input);

@@ -35,7 +35,7 @@ TEST(BeamTest, NeitherNothingNorASpaceAloneIsATranslation) {
   StepInput input;
   const Hypothesis best =
       Search(
-          {.max_length = 10},
+          {.search = {.beam = 1, .max_length = 10}},
           {{{0, -0.1F}, {4, -3}}, {{0, -0.1F}, {5, -3}}, {{0, -0.1F}, {5, -3}}},
           input)
           .at(0);
@@ -46,7 +46,7 @@ TEST(BeamTest, NeitherNothingNorASpaceAloneIsATranslation) {
 TEST(BeamTest, AForcedFirstPieceIsFreeAndIsNoText) {
   StepInput input;
   const Hypothesis best =
-      Search({.max_length = 10, .first = 7},
+      Search({.search = {.beam = 1, .max_length = 10}, .first = 7},
              {{{5, -1}, {6, -2}}, {{0, -0.1F}, {5, -3}}, {{0, -0.3F}, {5, -3}}},
              input)
           .at(0);
@@ -61,11 +61,13 @@ TEST(BeamTest, TheLengthPenaltyOrdersTheNBest) {
                        {{0, -1}, {6, -1.2F}, kNone, kNone},
                        {{0, -0.2F}, kNone, kNone, kNone}};
   StepInput input;
-  const auto plain =
-      Search({.width = 2, .max_length = 9, .n_best = 2, .length_penalty = 0},
-             steps, input);
-  const auto per_piece =
-      Search({.width = 2, .max_length = 9, .n_best = 2}, steps, input);
+  const auto plain = Search({.search = {.beam = 2,
+                                        .n_best = 2,
+                                        .length_penalty = 0,
+                                        .max_length = 9}},
+                            steps, input);
+  const auto per_piece = Search(
+      {.search = {.beam = 2, .n_best = 2, .max_length = 9}}, steps, input);
   EXPECT_EQ(plain.at(0).ids, (Ids{5}));
   EXPECT_FLOAT_EQ(plain.at(1).score, -2.4F);
   EXPECT_EQ(per_piece.at(0).ids, (Ids{5, 6}));
@@ -81,7 +83,8 @@ TEST(BeamTest, WhatTrailsByMoreThanTheMarginTakesNoRow) {
       {{8, -0.2F}, {0, -0.3F}, kNone, kNone}};  // Both trail the finished one.
   StepInput input;
   const auto found = Search(
-      {.width = 2, .max_length = 9, .n_best = 2, .margin = 2}, steps, input);
+      {.search = {.beam = 2, .beam_margin = 2, .n_best = 2, .max_length = 9}},
+      steps, input);
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0].ids, (Ids{5}));
 }
@@ -97,7 +100,8 @@ TEST(BeamTest, WhatWouldRepeatAnNgramIsBanned) {
                                      {4, {1}},
                                      {99, {1}}}) {
     StepInput input;
-    Search({.max_length = 20, .no_repeat_ngram = size}, steps, input);
+    Search({.search = {.beam = 1, .max_length = 20, .no_repeat_ngram = size}},
+           steps, input);
     EXPECT_EQ(input.banned.ids, banned) << size;
   }
 }
@@ -106,7 +110,8 @@ TEST(BeamTest, WhatWouldRepeatAnNgramIsBanned) {
 TEST(BeamTest, EveryPhraseIsWrittenHoweverUnlikelyItIs) {
   const Phrases phrases = {{7, 8}, {7, 9, 9}, {6}};
   for (const int width : {2, 6}) {
-    Beam beam({.width = width, .max_length = 30, .phrases = phrases}, kTokens);
+    Beam beam({.search = {.beam = width, .max_length = 30}, .phrases = phrases},
+              kTokens);
     SlotPool pool;
     const int stride = beam.candidates_needed();
     while (beam.live() > 0) {
@@ -130,7 +135,7 @@ TEST(BeamTest, EveryPhraseIsWrittenHoweverUnlikelyItIs) {
 TEST(BeamTest, APhraseThatGrowsIntoALongerWordDoesNotCount) {
   StepInput input;
   const Hypothesis best =
-      Search({.max_length = 9,
+      Search({.search = {.beam = 1, .max_length = 9},
               .phrases = {{7}},
               .continues_word = [](TokenId id) { return id == 8; }},
              {{{5, -9}, {7, -1}},
@@ -145,7 +150,9 @@ TEST(BeamTest, APhraseThatGrowsIntoALongerWordDoesNotCount) {
 TEST(BeamTest, ForcedPiecesAreScoredOneByOne) {
   StepInput input;
   const Hypothesis best =
-      Search({.max_length = 3, .first = 9, .forced = {6, 7}},
+      Search({.search = {.beam = 1, .max_length = 3},
+              .first = 9,
+              .forced = {6, 7}},
              {{{5, -1}, {6, -2}}, {{5, -1}, {6, -3}}, {{0, -1}, {7, -4}}},
              input)
           .at(0);
@@ -158,7 +165,7 @@ TEST(BeamTest, HoldsJustTheSlotsOfItsLiveHypotheses) {
   Random random(3);
   SlotPool pool;
   for (int round = 0; round < 50; ++round) {
-    Beam beam({.width = 3, .max_length = 12}, kTokens);
+    Beam beam({.search = {.beam = 3, .max_length = 12}}, kTokens);
     for (int steps = round % 14; steps > 0 && beam.live() > 0; --steps) {
       StepInput input;
       beam.AppendRows(pool, input);

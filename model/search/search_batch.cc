@@ -118,10 +118,11 @@ void SearchBatch::GoOn(SearchTask task, std::vector<Hypothesis> best) {
     }
     const TokenId first = task.beam.first;
     task.source = task.rescore_under[chosen.rescored.size()];
-    task.beam = {
-        .max_length = static_cast<int>(chosen.ids.size()) + (first < 0 ? 0 : 1),
-        .first = first,
-        .forced = chosen.ids};
+    const int length =
+        static_cast<int>(chosen.ids.size()) + (first < 0 ? 0 : 1);
+    task.beam = {.search = {.beam = 1, .max_length = length},
+                 .first = first,
+                 .forced = chosen.ids};
   }
   waiting_.push_back(std::move(task));
 }

@@ -21,8 +21,9 @@ struct SearchLoad {
   int64_t slots = 0;  // Of the decoder's cache, at most.
 
   static SearchLoad Of(int64_t source_tokens, const BeamOptions& beam) {
-    return {source_tokens * beam.width, beam.width,
-            source_tokens + int64_t{beam.width} * beam.max_length};
+    const int width = beam.search.beam;
+    return {source_tokens * width, width,
+            source_tokens + int64_t{width} * beam.search.max_length};
   }
 
   SearchLoad operator+(const SearchLoad& other) const {

@@ -18,7 +18,8 @@ class SearchBatchTest : public ::testing::Test {
     std::vector<std::string> outcomes(lengths.size());
     for (size_t i = 0; i < lengths.size(); ++i) {
       std::vector<TokenId> ids(lengths[i], static_cast<TokenId>(10 + i));
-      SearchTask task{.source = ids, .beam = {.max_length = 20}};
+      SearchTask task{.source = ids,
+                      .beam = {.search = {.beam = 1, .max_length = 20}}};
       task.source.push_back(kTinySpecial.end);
       task.done = [&outcomes, i, ids](const auto& found) {
         outcomes[i] += Outcome(found);

@@ -81,7 +81,7 @@ class DecodingTest
     std::vector<Hypothesis> results(sources.size());
     for (size_t i = 0; i < sources.size(); ++i) {
       batch.Add({.source = sources[i],
-                 .beam = {.width = beam, .max_length = max_length},
+                 .beam = {.search = {.beam = beam, .max_length = max_length}},
                  .done = [&, i](const auto& result) {
                    results[i] = Must(result).at(0);
                  }});

@@ -75,14 +75,14 @@ absl::StatusOr<std::unique_ptr<http::Listener>> StartHttp(
 // It pays for lazy set-up, and shows that the weights can translate.
 absl::Status WarmUp(const std::shared_ptr<const Model>& model,
                     Scheduler& scheduler) {
-  SearchOptions search{.text = TextOptions::Raw()};
+  TranslateOptions options{.text = {.repair = false, .protect = false}};
   if (!model->prompts.empty()) {
-    search.direction = model->prompts[0].direction;
-    if (search.direction.source.empty())  // It may be half of a direction.
-      search.direction.source = model->prompts.back().direction.source;
+    options.direction = model->prompts[0].direction;
+    if (options.direction.source.empty())  // It may be half of a direction.
+      options.direction.source = model->prompts.back().direction.source;
   }
   ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
-  return translator.Translate({"1. 2.", "3"}, search, {}).status();
+  return translator.Translate({"1. 2.", "3"}, options, {}).status();
 }
 
 absl::StatusOr<NamedModel> LoadAndWarmUp(const NamedModel& entry, Device device,

@@ -41,7 +41,7 @@ inline void CheckTranslatorContract(Translator& translator) {
   EXPECT_TRUE(Must(translator.Translate({}, {}, {})).empty());
   EXPECT_EQ(Outcome(translator.Translate({"ok", "caf\xe9"}, {}, {})),
             "INVALID_ARGUMENT: text 2 is not valid UTF-8");
-  EXPECT_ERROR(translator.Translate(sources, {.beam = 0}, {}),
+  EXPECT_ERROR(translator.Translate(sources, {.search = {.beam = 0}}, {}),
                "INVALID_ARGUMENT: beam");
   EXPECT_ERROR(translator.Translate(sources, {}, {.deadline = absl::Now()}),
                "DEADLINE_EXCEEDED");

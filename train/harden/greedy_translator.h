@@ -42,9 +42,8 @@ class GreedyTranslator {
       absl::Span<const std::string> texts, bool raw) {
     return translator_.Translate(
         texts,
-        {.beam = 1,
-         .split_sentences = !raw,
-         .direction = direction_,
+        {.direction = direction_,
+         .search = {.beam = 1},
          .text = raw ? TextOptions::Raw() : TextOptions()},
         {});
   }

@@ -41,10 +41,9 @@ absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,
                              device.is_cpu() ? threads : 1);
   TD_ASSIGN_OR_RETURN(
       const std::vector<Translation> translations,
-      translator.Translate(
-          text.sources,
-          {.beam = 1, .split_sentences = false, .text = TextOptions::Raw()},
-          {}));
+      translator.Translate(text.sources,
+                           {.search = {.beam = 1}, .text = TextOptions::Raw()},
+                           {}));
   BleuCounts counts;
   for (size_t i = 0; i < translations.size(); ++i) {
     counts +=

@@ -40,7 +40,8 @@ TEST(AtenDecodersTest, ASteadyStepCopiesOnceEachWayAndRepeatsNoWork) {
                                              TestDevice(), Precision::kFp16)),
                     {kTinySpecial});
   for (const std::vector<TokenId>& source : {std::vector{4, 0}, {4, 5, 6, 0}})
-    batch.Add({.source = source, .beam = {.width = 2, .max_length = 9}});
+    batch.Add(
+        {.source = source, .beam = {.search = {.beam = 2, .max_length = 9}}});
   batch.Step();
   batch.Step();
 

@@ -36,10 +36,10 @@ TEST(StepAllocationTest, OnlyASentencesArrivalAllocates) {
                       {tokenizer.special()});
     for (const bool warm : {false, true}) {
       batch.Add({.source = source,
-                 .beam = {.width = 4,
-                          .max_length = 50,
-                          .n_best = 2,
-                          .no_repeat_ngram = 2},
+                 .beam = {.search = {.beam = 4,
+                                     .n_best = 2,
+                                     .max_length = 50,
+                                     .no_repeat_ngram = 2}},
                  .done = [](const auto&) {}});
       batch.Step();
       allocations = 0;

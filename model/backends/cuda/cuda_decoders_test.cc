@@ -28,7 +28,7 @@ class CudaDecodersTest : public ::testing::Test {
 
   static SearchTask Task(int length, int beam, int steps, float& score) {
     return {.source = std::vector<TokenId>(length, 4 + length),
-            .beam = {.width = beam, .max_length = steps},
+            .beam = {.search = {.beam = beam, .max_length = steps}},
             .done = [&score](const auto& found) {
               score = Must(found).at(0).score;
             }};

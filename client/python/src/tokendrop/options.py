@@ -4,10 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 
-class TextOptions(TypedDict, total=False):
+class TranslateOptions(TypedDict, total=False):
     source_language: str
     target_language: str
     beam: int
+    beam_margin: float
+    n_best: int
+    length_penalty: float
+    max_length: int
+    no_repeat_ngram: int
     split_sentences: bool
     repair: bool
     protect: bool
@@ -17,15 +22,7 @@ class TextOptions(TypedDict, total=False):
     keep: Sequence[str]
 
 
-class TranslateOptions(TextOptions, total=False):
-    beam_margin: float
-    n_best: int
-    length_penalty: float
-    max_length: int
-    no_repeat_ngram: int
-
-
-class EvalOptions(TextOptions, total=False):
+class EvalOptions(TranslateOptions, total=False):
     noise: Sequence[str]
     rates: Sequence[float]
     variants: int
