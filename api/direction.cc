@@ -86,8 +86,7 @@ absl::StatusOr<Direction> ChooseOne(absl::Span<const Direction> offered,
                       wanted.target.empty() ? usual.target : wanted.target});
   if (narrowed.size() == 1) return narrowed[0];
   return Invalid("the model translates ", List(found),
-                 "; choose with --source-lang and --target-lang, or in a "
-                 "request with source_language and target_language");
+                 "; choose with `source_language` and `target_language`");
 }
 
 }  // namespace

@@ -118,8 +118,7 @@ absl::StatusOr<std::optional<size_t>> ModelLanguages::FindScope(
     if (!directions.empty() && call.target.empty() && !scope.target.empty())
       return Invalid(
           "the model has an adapter or a glossary for some targets alone, so a "
-          "text's own tag is not enough; choose with --target-lang, or in a "
-          "request with target_language");
+          "text's own tag is not enough; choose with `target_language`");
     // Of two regions of one language, the call's own comes first.
     if (best && fit(scope) == fit(scopes[*best])) {
       is_in_doubt = scopes[*best] != call && scope != call;
@@ -132,8 +131,7 @@ absl::StatusOr<std::optional<size_t>> ModelLanguages::FindScope(
   if (!is_in_doubt) return best;
   return Invalid("the model has several adapters or glossaries that fit ",
                  DirectionName(chosen),
-                 "; choose with --source-lang and --target-lang, or in a "
-                 "request with source_language and target_language");
+                 "; choose with `source_language` and `target_language`");
 }
 
 absl::Status CheckTextLanguages(const Direction& model, const Direction& text) {

@@ -1,16 +1,17 @@
 #ifndef TOKENDROP_BASE_ADVICE_H_
 #define TOKENDROP_BASE_ADVICE_H_
 
-#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/strings/cord.h"
-#include "absl/strings/str_cat.h"
 
-// The installed library's callers have none of our flags. So its errors carry
-// what to do on a command line apart from their message, and only our programs
-// print that.
+// The libraries' callers have none of our flags, so no message of theirs names
+// one. An error gets to a flag in two ways, both through
+// flags/console/advice.h, which only our programs use:
+//
+// - It names an option in backticks, as in "choose with `target_language`".
+// - It carries advice for a command line apart from its message, from here.
 namespace tokendrop {
 
 inline constexpr std::string_view kAdvicePayload = "tokendrop/advice";
@@ -18,12 +19,6 @@ inline constexpr std::string_view kAdvicePayload = "tokendrop/advice";
 inline absl::Status WithAdvice(absl::Status status, std::string_view advice) {
   if (!advice.empty()) status.SetPayload(kAdvicePayload, absl::Cord(advice));
   return status;
-}
-
-inline std::string MessageWithAdvice(const absl::Status& status) {
-  const auto advice = status.GetPayload(kAdvicePayload);
-  return advice ? absl::StrCat(status.message(), "; ", std::string(*advice))
-                : std::string(status.message());
 }
 
 }  // namespace tokendrop

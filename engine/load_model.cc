@@ -125,7 +125,7 @@ absl::StatusOr<Direction> ScopeOf(const GlossaryFile& file,
     return languages.ScopeOf(*usual);
   return Invalid(
       "the model has no default direction for this glossary; give "
-      "--target-lang, or name the direction, as in --glossary de=FILE");
+      "`target_language`, or name its `direction`");
 }
 
 // The file for each direction that has one, by the direction's name.
@@ -144,7 +144,7 @@ absl::StatusOr<FilesByDirection> ScopeGlossaries(
     if (earlier != nullptr && earlier->is_for_all == file.is_for_all) {
       return Invalid(earlier->path, " and ", file.path, " are both for ",
                      DirectionName(*scope), " of ", entry.name,
-                     "; a model takes only one --glossary for each direction, "
+                     "; a model takes only one `glossary` for each direction, "
                      "so join the files");
     }
     direction = *scope;
@@ -251,8 +251,7 @@ absl::Status CheckSharedGlossaries(const std::vector<NamedModel>& entries,
       if (!first) first = scope;
       if (Serves({"", first->target}, {"", scope.target})) continue;
       return Invalid(file->path, " would hold for both ", DirectionName(*first),
-                     " and ", name,
-                     "; name its direction, as in --glossary de=FILE");
+                     " and ", name, "; name its `direction`");
     }
   }
   for (const auto& [glossary, status] : unused) TD_RETURN_IF_ERROR(status);

@@ -18,7 +18,7 @@ absl::StatusOr<std::vector<NamedModel>> NameModels(
         Printable(label.empty() ? BaseName(folder) : label);
     if (std::ranges::count(models, name, &NamedModel::name) > 0) {
       return Invalid("two models are named '", name,
-                     "'; tell them apart with --model NAME=DIR");
+                     "'; tell them apart with `name`");
     }
     models.push_back({.name = name, .folder = folder});
   }

@@ -227,7 +227,7 @@ absl::Status Scheduler::CheckRoom(Track track, size_t segments) const {
   if (waiting == 0 || waiting + queued(segments) <= options_.max_queued)
     return absl::OkStatus();
   return QueueFull(absl::StrCat("the queue is full: ", waiting,
-                                " sentences wait, and --max-queued is ",
+                                " sentences wait, and `max_queued` is ",
                                 options_.max_queued));
 }
 

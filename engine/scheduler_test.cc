@@ -105,7 +105,7 @@ TEST_F(SchedulerTest, LargeCallsFillTheirQueueAndSmallOnesStillHaveRoom) {
   for (int i = 1; i < 8; ++i) calls.push_back(Submit(Texts(400, "A")));
   const absl::Status refusal = Submit(many_).get().status();
   EXPECT_TRUE(IsQueueFull(About("subject", refusal)));
-  EXPECT_ERROR(refusal, "--max-queued is 3000");
+  EXPECT_ERROR(refusal, "`max_queued` is 3000");
   calls.push_back(Submit({"A cat."}));
   Open();
   for (Future& call : calls) Must(call.get());

@@ -6,10 +6,10 @@
 #include "absl/strings/cord.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "base/advice.h"
 #include "base/os/file_claims.h"
 #include "base/status.h"
 #include "flags/config_file.h"
+#include "flags/console/advice.h"
 #include "flags/console/progress.h"
 #include "flags/file_flags.h"
 

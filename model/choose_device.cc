@@ -23,15 +23,15 @@ absl::StatusOr<Device> ChooseDevice(std::string_view name) {
   std::string_view rest = name;
   if (name != "cuda" && !(absl::ConsumePrefix(&rest, "cuda:") &&
                           absl::SimpleAtoi(rest, &index) && index >= 0)) {
-    return Invalid("--device must be auto, cpu, cuda or cuda:N, got '", name,
+    return Invalid("`device` must be auto, cpu, cuda or cuda:N, got '", name,
                    "'");
   }
   if (index < gpus) return Device{.gpu = index};
   if (gpus > 0) {
-    return Invalid("--device ", name, ": the GPUs here are numbered 0 to ",
+    return Invalid("`device` ", name, ": the GPUs here are numbered 0 to ",
                    gpus - 1);
   }
-  return Invalid("--device ", name, ": ", WhyNoGpu(), "; use --device cpu");
+  return Invalid("`device` ", name, ": ", WhyNoGpu(), "; use `device` cpu");
 }
 
 absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device) {
@@ -40,14 +40,14 @@ absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device) {
   if (device.is_cpu()) {
     if (wanted == kAuto) return kFp32;
     if (wanted == kInt8) return wanted;
-    return Invalid("--precision ", kPrecisionNames.Name(wanted),
+    return Invalid("`precision` ", kPrecisionNames.Name(wanted),
                    " needs a GPU; a CPU has fp32 and int8");
   }
   if (wanted == kInt8)
     return Invalid(
-        "--precision int8 needs --device cpu; a GPU has fp32, fp16 and bf16");
+        "`precision` int8 needs `device` cpu; a GPU has fp32, fp16 and bf16");
   if (wanted != kBf16 || GpuHasBf16(device)) return wanted;
-  return Invalid("--precision bf16: ", device.Name(),
+  return Invalid("`precision` bf16: ", device.Name(),
                  " does not have it; use auto");
 }
 

@@ -74,7 +74,7 @@ absl::Status PrepareOnGpu(const WeightReader& read, GpuBackend backend,
     model.backend = "cuda";
     TD_ASSIGN_OR_RETURN(
         model.new_decoder,
-        About("--backend cuda", PrepareOurKernels(read, model)));
+        About("`backend` cuda", PrepareOurKernels(read, model)));
   } else {
     model.backend = "aten";
     TD_ASSIGN_OR_RETURN(

@@ -49,7 +49,7 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     precision = BestGpuPrecision(info.config.fits_fp16, GpuHasBf16(device));
   if (precision == Precision::kFp16 && !info.config.fits_fp16) {
     return Invalid(
-        "--precision fp16: this kind of model overflows in it; use auto");
+        "`precision` fp16: this kind of model overflows in it; use auto");
   }
   Model model{.config = info.config,
               .source_language = info.source_language,

@@ -20,7 +20,7 @@ const char* WhyNoConfig(const std::string& folder) {
            "first)";
   }
   if (PathExists(JoinPath(folder, kAdapterConfigFile)))
-    return "it is an adapter, so give it with --adapter after its model";
+    return "it is an adapter, so give it with `adapter` after its model";
   return PathExists(JoinPath(folder, "snapshots"))
              ? "name one of the folders in its snapshots/"
              : "it has no config.json";

@@ -1,4 +1,4 @@
 tokendrop_library(tokendrop_console PROFILE cold
-  SOURCES progress.cc
+  SOURCES advice.cc progress.cc
   PUBLIC tokendrop_api
   PRIVATE indicators::indicators)

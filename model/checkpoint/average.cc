@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "base/json_fields.h"
-#include "flags/console/progress.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/checkpoint/vocabulary_files.h"
 
@@ -40,10 +39,9 @@ Json OriginOf(const CheckpointInfo& info) {
   return init.empty() ? settings.Get("seed") : Json(init);
 }
 
-// Runs from two seeds share nothing. Two --init models may, as when one was
+// Runs from two seeds share nothing. Two initial models may, as when one was
 // trained from the other.
-absl::Status CheckOrigins(const CheckpointInfo& before,
-                          const CheckpointInfo& info,
+absl::Status CheckOrigins(const CheckpointInfo& before, CheckpointInfo& info,
                           const std::string& folder) {
   const Json earlier = OriginOf(before);
   const Json own = OriginOf(info);
@@ -51,8 +49,9 @@ absl::Status CheckOrigins(const CheckpointInfo& before,
   const std::string fact =
       folder + " began from other weights than the one before it";
   if (earlier.is_number() && own.is_number())
-    return Invalid(fact, ", by another --seed, so their mean cannot translate");
-  Warn(fact + "; their mean translates only if they share an ancestor");
+    return Invalid(fact, ", by another `seed`, so their mean cannot translate");
+  info.warnings.push_back(
+      fact + "; their mean translates only if they share an ancestor");
   return absl::OkStatus();
 }
 
@@ -68,6 +67,8 @@ absl::StatusOr<Checkpoint> AverageCheckpoints(
   for (const std::string& folder : folders) {
     const CheckpointInfo before = mean.info;
     TD_ASSIGN_OR_RETURN(mean, load(folder));
+    mean.info.warnings.insert(mean.info.warnings.begin(),
+                              before.warnings.begin(), before.warnings.end());
     if (!sums.empty()) {
       TD_RETURN_IF_ERROR(
           About(absl::StrCat("cannot average ", folders[0], " and ", folder),

@@ -26,6 +26,9 @@ struct CheckpointInfo {
   std::string training = "{}";  // A JSON object that says how it was trained.
   Vocabularies vocabularies;
   std::vector<Prompt> prompts;  // Empty for a model that needs none.
+
+  // What whoever opened or made it should be told. They are not saved.
+  std::vector<std::string> warnings;
 };
 
 struct Checkpoint {

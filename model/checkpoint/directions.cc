@@ -95,7 +95,7 @@ absl::StatusOr<std::vector<Prompt>> PromptToTrain(
     if (bare == sources.end()) return std::vector<Prompt>();
     return Invalid("source ", bare - sources.begin() + 1,
                    " has no language tag, though others do; start each with "
-                   "one, or none and give --target-lang");
+                   "one, or none and give `target_language`");
   }
   TD_ASSIGN_OR_RETURN(const Prompt prompt,
                       ChoosePrompt(WithEveryPrompt(info).prompts, direction));

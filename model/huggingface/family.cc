@@ -55,7 +55,7 @@ absl::StatusOr<const Family*> FindFamily(const Json& model_type) {
   }
   return Invalid("model_type is ", DumpJson(model_type).substr(0, 40),
                  "; those supported are ", known,
-                 ", and --command runs any other");
+                 ", and a `command` runs any other");
 }
 
 const Family& FamilyOf(const ModelConfig& config) {

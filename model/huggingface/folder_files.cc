@@ -11,7 +11,7 @@ absl::Status WriteNewFiles(const FolderFiles& files,
   for (const auto& [name, bytes] : files) {
     if (!PathExists(JoinPath(folder, name))) continue;
     return Invalid(folder, " already holds ", name,
-                   "; use another --output, so that nothing is lost");
+                   "; use another `output`, so that nothing is lost");
   }
   TD_RETURN_IF_ERROR(MakeFolder(folder));
   for (const auto& [name, bytes] : files) {

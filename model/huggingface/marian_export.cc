@@ -120,8 +120,7 @@ absl::StatusOr<FolderFiles> MarianFiles(const Checkpoint& checkpoint) {
       !info.config.joint_vocabulary) {
     return Invalid(
         "no family in transformers is pre-norm with separate vocabularies; "
-        "train "
-        "with --norm post, or without --separate-vocabs");
+        "train with `norm` post, or without `separate_vocabs`");
   }
   const Renumbering ids = Renumber(info.vocabularies);
   TD_ASSIGN_OR_RETURN(const auto table,

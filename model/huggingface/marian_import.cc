@@ -7,7 +7,6 @@
 
 #include "base/json_fields.h"
 #include "base/os/files.h"
-#include "flags/console/progress.h"
 #include "model/checkpoint/vocabulary_files.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"
@@ -55,7 +54,8 @@ absl::Status RemovePositions(const ModelConfig& config, TensorFile& file) {
   return absl::OkStatus();
 }
 
-absl::Status Canonicalize(const ModelConfig& config, FolderWeights& weights) {
+absl::Status Canonicalize(CheckpointInfo& info, FolderWeights& weights) {
+  const ModelConfig& config = info.config;
   TensorFile& file = weights.file;
   const std::string name = EmbeddingName(config, "decoder");
   if (config.joint_vocabulary) {
@@ -70,19 +70,20 @@ absl::Status Canonicalize(const ModelConfig& config, FolderWeights& weights) {
         file.tensors.try_emplace(name, head.mapped()).first->second;
     TD_ASSIGN_OR_RETURN(const bool equal, AreEqual(file, kept, head.mapped()));
     if (!equal) {
-      Warn(weights.path +
-           ": lm_head.weight differs from the embeddings that it is tied to, "
-           "and is ignored");
+      info.warnings.push_back(
+          weights.path +
+          ": lm_head.weight differs from the embeddings that it is tied to, "
+          "and is ignored");
     }
   }
   return RemovePositions(config, file);
 }
 
 absl::StatusOr<WeightReader> OpenMarianWeights(const std::string& folder,
-                                               const ModelConfig& config) {
+                                               CheckpointInfo& info) {
   TD_ASSIGN_OR_RETURN(FolderWeights weights, OpenFolderWeights(folder));
-  TD_RETURN_IF_ERROR(About(weights.path, Canonicalize(config, weights)));
-  return ReaderOf(std::move(weights), config);
+  TD_RETURN_IF_ERROR(About(weights.path, Canonicalize(info, weights)));
+  return ReaderOf(std::move(weights), info.config);
 }
 
 // A model converted from Marian starts from the padding token, whose embedding
@@ -121,7 +122,7 @@ absl::StatusOr<LazyCheckpoint> OpenMarianFolder(const std::string& folder,
                    " but the vocabulary's ", kEndPiece, " is ", end,
                    "; they may be of different models");
   }
-  TD_ASSIGN_OR_RETURN(checkpoint.read, OpenMarianWeights(folder, info.config));
+  TD_ASSIGN_OR_RETURN(checkpoint.read, OpenMarianWeights(folder, info));
   if (info.config.start_token >= 0)
     TD_RETURN_IF_ERROR(RecognizeZeroStart(checkpoint));
   return checkpoint;

@@ -16,6 +16,7 @@
 #include "base/os/files.h"
 #include "base/os/standby_thread.h"
 #include "engine/load_model.h"
+#include "flags/console/advice.h"
 #include "flags/console/progress.h"
 #include "model/backends/cuda/card.h"
 #include "model/choose_device.h"
@@ -93,6 +94,7 @@ absl::StatusOr<NamedModel> LoadAndWarmUp(const NamedModel& entry, Device device,
       -> absl::StatusOr<std::shared_ptr<const Model>> {
     TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint,
                         OpenCheckpoint(entry.folder, adapter));
+    for (const std::string& warning : checkpoint.info.warnings) Warn(warning);
     return PrepareModel(checkpoint, device, precision, options.backend);
   };
   TD_ASSIGN_OR_RETURN(
@@ -142,7 +144,7 @@ void AnnouncePorts(const ListenOptions& bound, const http::Listener* web,
 [[noreturn]] void ExitAtOnce(const LogQueue& log,
                              const absl::Status& outcome = {}) {
   if (!outcome.ok())
-    Note(absl::StrCat("tokendrop-server: ", outcome.message()));
+    Note(absl::StrCat("tokendrop-server: ", MessageWithAdvice(outcome)));
   log.Drain();
   std::_Exit(outcome.ok() ? 0 : 1);
 }
@@ -157,7 +159,7 @@ void Reload(const ServeOptions& options, ModelRegistry& registry,
   const bool has_list = entries.ok();
   if (!has_list) {
     Warn(absl::StrCat("keeping the old list of models: ",
-                      entries.status().message()));
+                      MessageWithAdvice(entries.status())));
     entries = registry.List();
     for (NamedModel& entry : *entries) {
       entry.model = nullptr;
@@ -167,7 +169,7 @@ void Reload(const ServeOptions& options, ModelRegistry& registry,
   const size_t count = entries->size();
   const std::vector<absl::Status> errors = registry.Reload(*std::move(entries));
   for (const absl::Status& error : errors)
-    Warn(absl::StrCat("keeping the old model ", error.message()));
+    Warn(absl::StrCat("keeping the old model ", MessageWithAdvice(error)));
   malloc_trim(0);
   AnnounceModels(registry, telemetry);
   telemetry.CountReload(has_list && errors.empty());

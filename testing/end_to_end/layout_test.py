@@ -15,24 +15,37 @@ from testing.support.programs import (
     ROOT,
 )
 
-MODEL = "model model/*"
-EVAL = "eval eval/noise eval/metrics"
+BELOW_ENGINE = "base api text formats model eval"
+# The rooms that each room may include, besides itself.
+ROOMS = {
+    "base": "",
+    "api": "base",
+    "text": "base api",
+    "formats": "base api text",
+    "model": "base api",
+    "eval": "base api text formats",
+    "engine": BELOW_ENGINE,
+    "proto": "base api",
+    "flags": "base api formats",
+    "server": f"{BELOW_ENGINE} engine proto flags",
+    "client": f"{BELOW_ENGINE} engine proto flags",
+    "train": f"{BELOW_ENGINE} engine flags",
+}
+SILENT_ROOMS = ["base", "api", "text", "model", "engine"]
 TRAIN = ["data", "kernels", "ranks", "learner", "run", "harden", "cli"]
 BACKENDS = "model/backends model/transformer model/weights"
 CHECKPOINT = "model/transformer model/vocabulary model/weights"
-# Besides itself. Outside core, a folder may also use all of core.
-MAY_INCLUDE = {
-    "core": "",
-    "core/os": "core",
-    "core/input/table": "core",
-    "core/input": "core core/os core/input/table",
-    "core/text": "core",
-    "core/text/handling": "core core/text",
-    "core/cli": "core core/os core/input",
-    "eval/noise": "",
-    "eval/metrics": "",
-    "eval": EVAL,
-    "eval/render": EVAL,
+# The other folders of its own room that each folder may include.
+FOLDERS = {
+    "base": "",
+    "base/os": "base",
+    "api": "",
+    "text": "",
+    "text/handling": "text",
+    "text/noise": "text",
+    "formats/table": "",
+    "formats": "formats/table",
+    "formats/documents": "formats",
     "model/vocabulary": "",
     "model/weights": "",
     "model/transformer": "model/weights",
@@ -46,22 +59,26 @@ MAY_INCLUDE = {
     "model/backends/cuda": BACKENDS,
     "model/backends/cuda/kernels": "model/backends/cuda",
     "model/backends/cuda/card": "model/backends/cuda model/backends/cuda/kernels",
-    "model": MODEL,
+    "model": "model/*",
+    "eval/metrics": "",
+    "eval": "eval/metrics",
+    "eval/render": "eval eval/metrics",
+    "engine": "",
+    "proto": "",
+    "flags/console": "",
+    "flags": "flags/console",
+    "server": "",
+    "server/grpc": "server",
+    "server/http": "server",
+    "server/cli": "server server/*",
+    "client": "",
+    "client/engines": "",
+    "client/systems": "client client/engines",
+    "client/cli": "client client/*",
     **{
-        f"train/{name}": f"{MODEL} eval/noise eval/metrics "
-        + " ".join(f"train/{earlier}" for earlier in TRAIN[:i])
+        f"train/{name}": " ".join(f"train/{earlier}" for earlier in TRAIN[:i])
         for i, name in enumerate(TRAIN)
     },
-    "proto": EVAL,
-    "server": f"{MODEL} {EVAL} proto",
-    "server/grpc": f"{MODEL} {EVAL} proto server",
-    "server/http": f"{MODEL} {EVAL} proto server",
-    "server/cli": f"{MODEL} {EVAL} proto server server/grpc server/http",
-    "client": f"{EVAL} proto",
-    "client/documents": "",
-    "client/engines": "",
-    "client/systems": f"{EVAL} proto client client/engines",
-    "client/cli": f"{EVAL} eval/render proto client client/*",
 }
 
 
@@ -75,25 +92,61 @@ def product_sources(*tops):
     }
 
 
-SOURCES = product_sources(*{folder.split("/")[0] for folder in MAY_INCLUDE})
+SOURCES = product_sources(*ROOMS)
 
 
 def test_every_folder_has_a_rule_and_few_files():
     sizes = Counter(str(path.parent) for path in SOURCES)
-    assert set(sizes) == set(MAY_INCLUDE)
+    assert set(sizes) == set(FOLDERS)
     assert {folder: size for folder, size in sizes.items() if size > 25} == {}
 
 
+def may_include(folder, other):
+    room, other_room = folder.parts[0], other.parts[0]
+    if room == other_room:
+        allowed = [str(folder), *FOLDERS[str(folder)].split()]
+        return any(fnmatch(str(other), pattern) for pattern in allowed)
+    if str(other) == "flags" and folder.name != "cli":
+        return False  # Only the programs themselves have flags.
+    return other_room in ROOMS[room].split()
+
+
 def test_dependencies_point_one_way():
-    wrong = []
-    for path, text in SOURCES.items():
-        allowed = [str(path.parent), *MAY_INCLUDE[str(path.parent)].split()]
-        allowed += [] if path.parts[0] == "core" else ["core", "core/*"]
-        for header in map(Path, re.findall(r'#include "(.+)"', text)):
-            ours = (ROOT / header).exists()
-            if ours and not any(fnmatch(str(header.parent), a) for a in allowed):
-                wrong.append(f"{path} includes {header}")
-    assert wrong == []
+    assert [
+        f"{path} includes {header}"
+        for path, text in SOURCES.items()
+        for header in map(Path, re.findall(r'#include "(.+)"', text))
+        if (ROOT / header).exists() and not may_include(path.parent, header.parent)
+    ] == []
+
+
+def found_in(rooms, pattern):
+    return {
+        (str(path), found)
+        for path, text in product_sources(*rooms).items()
+        for found in re.findall(pattern, text)
+    }
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r'"(?:[^"\n]*[ (])?--[a-z][\w-]*',
+        r"std::c(?:out|err|log)\b|\b(?:f?printf|f?puts|perror)\(|\bABSL_LOG\b"
+        r"|STDERR_FILENO|\bWarn\(",
+    ],
+    ids=["flags", "printing"],
+)
+def test_the_libraries_name_no_flag_and_print_nothing(pattern):
+    assert found_in(["flags"], pattern)
+    assert found_in(SILENT_ROOMS, pattern) == set()
+
+
+def test_each_option_that_an_error_names_has_its_flag():
+    advice = SOURCES[Path("flags/console/advice.cc")]
+    strings = found_in(SILENT_ROOMS, r'(?m)^[^"/\n]*(".*")')
+    named = {name for _, text in strings for name in re.findall(r"`[a-z_]+`", text)}
+    assert named == set(re.findall(r"`[a-z_]+`", advice))
 
 
 def test_libtorch_stays_in_the_folders_that_compute_with_it():

@@ -1,8 +1,8 @@
 // The client library against a real server in this process.
 
-#include "base/advice.h"
 #include "client/connection.h"
 #include "eval/robustness.h"
+#include "flags/console/advice.h"
 #include "server/api.h"
 #include "server/grpc/rpc_server.h"
 #include "testing/support/copy_model.h"

@@ -44,6 +44,7 @@ absl::Status Average(const Flags& flags) {
       AverageCheckpoints(flags.checkpoints, [](const std::string& folder) {
         return LoadCheckpoint(folder);
       }));
+  for (const std::string& warning : mean.info.warnings) Warn(warning);
   TD_RETURN_IF_ERROR(About(flags.output, SaveCheckpoint(mean, output.draft())));
   TD_RETURN_IF_ERROR(output.Commit());
   return WriteFile("-",
@@ -55,6 +56,7 @@ absl::Status Export(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(OutputFolder output, CreateOutput(flags.output));
   TD_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
                       LoadCheckpoint(flags.checkpoints[0], flags.adapter));
+  for (const std::string& warning : checkpoint.info.warnings) Warn(warning);
   const Family& family = FamilyOf(checkpoint.info.config);
   TD_ASSIGN_OR_RETURN(const FolderFiles files, family.files(checkpoint));
   TD_RETURN_IF_ERROR(About(flags.output, WriteNewFiles(files, output.draft())));

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/status.h"
+#include "flags/console/advice.h"
 #include "flags/console/progress.h"
 #include "train/ranks/gpus.h"
 
@@ -80,7 +81,7 @@ class MpiRanks final : public Ranks {
   absl::Status Leave(const absl::Status& outcome) override {
     if (outcome != agreed_) {
       Note(absl::StrCat("tokendrop-train: rank ", rank_, ": ",
-                        outcome.message()));
+                        MessageWithAdvice(outcome)));
       MPI_Abort(MPI_COMM_WORLD, 1);
     }
     gpus_.reset();

@@ -5,6 +5,7 @@
 
 #include "base/json_fields.h"
 #include "base/os/labelled_path.h"
+#include "flags/console/progress.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/open.h"
 
@@ -104,6 +105,8 @@ absl::StatusOr<std::shared_ptr<const InitialModel>> LoadInitialModel(
     const std::string& folder, const std::string& adapter) {
   auto init = std::make_shared<InitialModel>();
   TD_ASSIGN_OR_RETURN(init->checkpoint, LoadCheckpoint(folder, adapter));
+  for (const std::string& warning : init->checkpoint.info.warnings)
+    Warn(warning);
   if (adapter.empty()) {
     init->hash = HashOf(init->checkpoint);
     init->name = BaseName(folder);

@@ -54,7 +54,7 @@ absl::Status AddedTokens::ReadIds(const json& file) {
 absl::Status AddedTokens::ReadConfig(const json& file) {
   if (file.value("legacy_behaviour", false))
     return Invalid(
-        "legacy_behaviour is not supported; run this model with --command");
+        "legacy_behaviour is not supported; run this model with a `command`");
   is_wmt21_ = is_wmt21_ || file.value("language_codes", "") == "wmt21";
   if (file.contains("added_tokens_decoder")) {
     for (const auto& [id, token] : file["added_tokens_decoder"].items())

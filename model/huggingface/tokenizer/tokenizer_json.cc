@@ -28,7 +28,7 @@ absl::Status ReadNormalizer(const json& step, ModelProto& model) {
              (type != "Replace" ||
               step.at("pattern") != json{{"Regex", " {2,}"}})) {
     return Invalid("its normalizer '", type.substr(0, 40),
-                   "' is not supported; run this model with --command");
+                   "' is not supported; run this model with a `command`");
   }
   return absl::OkStatus();
 }
