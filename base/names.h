@@ -12,6 +12,13 @@
 
 namespace tokendrop {
 
+template <typename Names>
+absl::Status UnknownName(std::string_view noun, std::string_view name,
+                         const Names& known) {
+  return Invalid("unknown ", noun, " '", name, "'; choose from ",
+                 absl::StrJoin(known, ", "));
+}
+
 // How users and files spell the values of an enum that counts from zero.
 template <typename Enum, size_t N>
 struct EnumNames {
@@ -26,8 +33,7 @@ struct EnumNames {
     for (size_t i = 0; i < N; ++i) {
       if (names[i] == name) return static_cast<Enum>(i);
     }
-    return Invalid("unknown ", noun, " '", name, "'; choose from ",
-                   absl::StrJoin(names, ", "));
+    return UnknownName(noun, name, names);
   }
 };
 

@@ -61,8 +61,8 @@ Step Whole(const Work& work) {
 
 void AddNoiseSteps(Steps& steps) {
   static const WordLists kLists{WordList({{"teh", "the"}}), WordList()};
-  for (const std::string_view name : kNoiseKindNames.names) {
-    const NoiseKind kind = Must(kNoiseKindNames.Parse(name));
+  for (const std::string_view name : NoiseKind::Names()) {
+    const NoiseKind kind{name};
     steps.emplace_back(absl::StrCat(name, " noise"),
                        [kind](const std::string& text) {
                          return [kind, units = WordUnits(text)] {

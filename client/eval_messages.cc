@@ -30,7 +30,7 @@ v1::Example ToProto(const Example& example) {
 v1::NoisyEvalOptions ToProto(const EvalOptions& options) {
   v1::NoisyEvalOptions message;
   for (const NoiseKind kind : options.noises) {
-    message.add_noise(kNoiseKindNames.Name(kind));
+    message.add_noise(kind.name);
   }
   message.mutable_rates()->Assign(options.rates.begin(), options.rates.end());
   message.set_variants(options.variants);

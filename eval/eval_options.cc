@@ -52,15 +52,15 @@ void EvalOptions::SetLists(std::vector<Spelling> misspellings,
 }
 
 void EvalOptions::AddGivenNoise() {
-  if (std::ranges::count(noises, NoiseKind::kGiven) == 0)
-    noises.insert(noises.begin(), NoiseKind::kGiven);
+  if (std::ranges::count(noises, kGivenNoise) == 0)
+    noises.insert(noises.begin(), kGivenNoise);
   if (noises.size() > 1) return;
-  rates = RatesOf(NoiseKind::kGiven);
+  rates = RatesOf(kGivenNoise);
   variants = 1;
 }
 
 std::vector<double> EvalOptions::RatesOf(NoiseKind noise) const {
-  return noise == NoiseKind::kGiven ? std::vector<double>{0, 1} : rates;
+  return noise == kGivenNoise ? std::vector<double>{0, 1} : rates;
 }
 
 std::vector<Cell> EvalOptions::Cells() const {
@@ -72,23 +72,23 @@ std::vector<Cell> EvalOptions::Cells() const {
 }
 
 size_t EvalOptions::Columns() const {
-  const size_t given = std::ranges::count(noises, NoiseKind::kGiven);
+  const size_t given = std::ranges::count(noises, kGivenNoise);
   return ((noises.size() - given) * rates.size() + 2 * given) * variants;
 }
 
 absl::Status CheckNoiseSources(const EvalOptions& options, bool has_twins) {
-  const auto uses = [&options](NoiseKind kind) {
-    return std::ranges::count(options.noises, kind) > 0;
-  };
-  if (uses(NoiseKind::kGiven) != has_twins) {
+  if ((std::ranges::count(options.noises, kGivenNoise) > 0) != has_twins) {
     return Invalid(has_twins
                        ? "a noisy source is measured only as the noise 'given'"
                        : "the noise 'given' needs a noisy source");
   }
-  if (uses(NoiseKind::kMisspelling) &&
-      (options.lists == nullptr ||
-       options.lists->misspellings.spellings().empty())) {
-    return Invalid("the noise 'misspelling' needs a list of misspellings");
+  const bool has_misspellings =
+      options.lists != nullptr &&
+      !options.lists->misspellings.spellings().empty();
+  for (const NoiseKind kind : options.noises) {
+    if (kind.need() == NoiseKind::Need::kMisspellings && !has_misspellings)
+      return Invalid("the noise '", kind.name,
+                     "' needs a list of misspellings");
   }
   return absl::OkStatus();
 }
@@ -108,10 +108,10 @@ absl::Status Validate(const EvalOptions& options) {
                                         options.Columns(), 1, kMaxColumns));
   TD_RETURN_IF_ERROR(
       CheckRange("fragile sentences", options.fragile_sentences, 0, 1000));
-  if (const NoiseKind last = std::ranges::max(options.noises);
-      options.unit == NoiseUnit::kPiece && last > NoiseKind::kStripAccents) {
-    return Invalid("the noise '", kNoiseKindNames.Name(last),
-                   "' cannot hit pieces");
+  for (const NoiseKind kind : options.noises) {
+    if (options.unit == NoiseUnit::kPiece &&
+        kind.target() != NoiseKind::Target::kUnits)
+      return Invalid("the noise '", kind.name, "' cannot hit pieces");
   }
   return Validate(options.translate);
 }
@@ -125,7 +125,7 @@ std::string FormatExactly(double value) {
 std::string Signature(const EvalOptions& options, int references,
                       std::string_view icu_version) {
   const auto noise = [](std::string* out, NoiseKind kind) {
-    *out += kNoiseKindNames.Name(kind);
+    *out += kind.name;
   };
   const auto rate = [](std::string* out, double x) {
     *out += FormatExactly(x);

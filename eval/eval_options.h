@@ -39,14 +39,14 @@ inline constexpr EnumNames<NoiseUnit, 2> kNoiseUnitNames{"unit",
 
 // One kind of noise at one rate: a cell of a system's row in the table.
 struct Cell {
-  NoiseKind noise = NoiseKind::kUnk;
+  NoiseKind noise;
   double rate = 0;
 };
 
 // What a robustness run measures. The defaults are those of the paper's
 // Table 2.
 struct EvalOptions {
-  std::vector<NoiseKind> noises = {NoiseKind::kUnk};
+  std::vector<NoiseKind> noises = {kUnkNoise};
   std::vector<double> rates = {0, 0.05, 0.10, 0.15};
 
   // Noisy copies of the test set for each cell. More steady the mean.

@@ -134,8 +134,7 @@ Verdict Judge(const Gates& gates, const Report& report, bool name_cells) {
         continue;
       std::string place = system.name;
       if (name_cells) {
-        absl::StrAppend(&place, " under ",
-                        kNoiseKindNames.Name(scores.cell.noise), " at ",
+        absl::StrAppend(&place, " under ", scores.cell.noise.name, " at ",
                         FormatExactly(scores.cell.rate));
       }
       JudgeCell(gates, place, scores, verdict);

@@ -33,23 +33,35 @@ CLI::Option* RefuseEmpty(CLI::Option* flag);
 // The error of a run that finished, with a result that misses a set threshold.
 absl::Status GateNotMet(std::string_view message);
 
-// Adds a flag that takes one of `names`. The help shows `value` as the default.
-template <typename Enum, size_t N, typename Target>
-CLI::Option* AddEnumFlag(CLI::App& app, const std::string& flag, Target& value,
-                         const EnumNames<Enum, N>& names,
-                         const std::string& help) {
-  const auto set = [&value, &names, flag](const std::string& text) {
-    const absl::StatusOr<Enum> parsed = names.Parse(text);
+// Adds a flag that takes one of `names`, and gives `value` what `parse` makes
+// of it. That returns an absl::StatusOr.
+template <typename Target, typename Names, typename Parse>
+CLI::Option* AddChoiceFlag(CLI::App& app, const std::string& flag,
+                           Target& value, const Names& names, Parse parse,
+                           const std::string& help) {
+  const auto set = [&value, parse, flag](const std::string& text) {
+    const auto parsed = parse(text);
     if (!parsed.ok()) {
       throw CLI::ValidationError(flag, std::string(parsed.status().message()));
     }
     value = *parsed;
   };
-  CLI::Option* option = app.add_option_function<std::string>(flag, set, help);
+  return app.add_option_function<std::string>(flag, set, help)
+      ->type_name(absl::StrJoin(names, "|"));
+}
+
+// The same for an enum. The help shows `value` as the default.
+template <typename Enum, size_t N, typename Target>
+CLI::Option* AddEnumFlag(CLI::App& app, const std::string& flag, Target& value,
+                         const EnumNames<Enum, N>& names,
+                         const std::string& help) {
+  CLI::Option* option = AddChoiceFlag(
+      app, flag, value, names.names,
+      [&names](std::string_view name) { return names.Parse(name); }, help);
   if constexpr (std::is_same_v<Target, Enum>) {
     option->default_str(names.Name(value));
   }
-  return option->type_name(absl::StrJoin(names.names, "|"));
+  return option;
 }
 
 }  // namespace tokendrop

@@ -24,7 +24,7 @@ v1::Interval ToProto(const Interval& interval) {
 
 v1::CellResult ToProto(const CellScores& scores) {
   v1::CellResult message;
-  message.set_noise(kNoiseKindNames.Name(scores.cell.noise));
+  message.set_noise(scores.cell.noise.name);
   message.set_rate(scores.cell.rate);
   message.set_replaced_fraction(scores.replaced_fraction);
   message.set_consistency(scores.consistency);
@@ -58,7 +58,7 @@ v1::ErrorExample ToProto(const FaultExample& example,
   v1::ErrorExample message;
   message.set_kind(kFaultNames.Name(example.kind));
   message.set_sentence(example.index);
-  message.set_noise(kNoiseKindNames.Name(cell.noise));
+  message.set_noise(cell.noise.name);
   message.set_rate(cell.rate);
   message.set_variant(static_cast<int32_t>(example.column % options.variants));
   message.set_input(example.exchange.input);
@@ -73,7 +73,7 @@ v1::FragileSentence ToProto(const FragileSentence& sentence,
   v1::FragileSentence message;
   message.set_sentence(sentence.index);
   message.set_mean_chrf_loss(sentence.loss);
-  message.set_noise(kNoiseKindNames.Name(cell.noise));
+  message.set_noise(cell.noise.name);
   message.set_rate(cell.rate);
   message.set_variant(static_cast<int32_t>(sentence.column % options.variants));
   message.set_clean_input(sentence.clean.input);
@@ -124,8 +124,7 @@ absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
                                .multi_bleu = message.multi_bleu()}};
   if (!message.noise().empty() || has_twins) options.noises.clear();
   for (const std::string& name : message.noise()) {
-    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
-                        kNoiseKindNames.Parse(name));
+    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(), NoiseKind::Parse(name));
   }
   if (has_twins) options.AddGivenNoise();
   if (!message.rates().empty()) {

@@ -173,7 +173,7 @@ absl::StatusOr<SystemCounts> CountsOf(Participant participant,
                       Measure(*system, job.setup, job.examples, options));
   watch.Report(system->info.name, job.setup.options.bleu);
   const auto has_unknowns = [](const Cell& cell) {
-    return cell.noise == NoiseKind::kUnk && cell.rate > 0;
+    return cell.noise == kUnkNoise && cell.rate > 0;
   };
   if (system->is_outside && !spec.has_unknown_word &&
       std::ranges::any_of(job.setup.options.Cells(), has_unknowns)) {

@@ -15,9 +15,8 @@ void AddNoiseFlags(CLI::App& app, EvalFlags& flags) {
           "--variants", "it must be a number or auto, got '" + value + "'");
   };
   for (CLI::Option* flag : {
-           app.add_option(
-                  "--noise", flags.noises,
-                  "Any of " + absl::StrJoin(kNoiseKindNames.names, ", "))
+           app.add_option("--noise", flags.noises,
+                          "Any of " + absl::StrJoin(NoiseKind::Names(), ", "))
                ->default_str("unk")
                ->delimiter(','),
            app.add_option("--rates", eval.rates,
@@ -102,8 +101,7 @@ absl::StatusOr<EvalOptions> EvalFlags::Options() const {
   EvalOptions options = eval;
   if (!noises.empty() || has_twins) options.noises.clear();
   for (const std::string& name : noises) {
-    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
-                        kNoiseKindNames.Parse(name));
+    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(), NoiseKind::Parse(name));
   }
   if (has_twins) options.AddGivenNoise();
   TD_RETURN_IF_ERROR(lists.ReadInto(options, read.encoding));

@@ -16,7 +16,7 @@ constexpr const char* kExamples = R"(Examples:
 struct Flags {
   ParallelFiles files;
   ReadOptions read;
-  NoiseKind kind = NoiseKind::kUnk;
+  NoiseKind kind;
   double rate = 0;
   int variant = 0;
   NoiseKey key;
@@ -61,8 +61,9 @@ Action DefineNoise(CLI::App& app) {
       ->required();
   app.add_option("--variant", flags->variant, "Which noisy copy, from 0");
   app.add_option("--seed", flags->key.seed, "Decides the noise");
-  AddEnumFlag(app, "--noise", flags->kind, kNoiseKindNames,
-              "What happens to a word that is hit");
+  AddChoiceFlag(app, "--noise", flags->kind, NoiseKind::Names(),
+                NoiseKind::Parse, "What happens to a word that is hit")
+      ->default_str(std::string(flags->kind.name));
   flags->lists.AddTo(app);
   AddReadFlags(app, flags->read);
   return [flags] { return Run(*flags); };

@@ -26,7 +26,7 @@ absl::Status WriteTexts(const SentenceCounts& sentence,
   for (size_t column = 0; column < sentence.texts.size(); ++column) {
     const Cell& cell = cells[column / options.variants];
     lines += DumpJson({{"sentence", sentence.index},
-                       {"noise", kNoiseKindNames.Name(cell.noise)},
+                       {"noise", cell.noise.name},
                        {"rate", cell.rate},
                        {"variant", column % options.variants},
                        {"input", sentence.texts[column].input},

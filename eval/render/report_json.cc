@@ -63,7 +63,7 @@ Json ToJson(const FaultExample& example, const EvalOptions& options) {
   const Cell cell = options.CellOf(example.column);
   return {{"kind", kFaultNames.Name(example.kind)},
           {"sentence", example.index},
-          {"noise", kNoiseKindNames.Name(cell.noise)},
+          {"noise", cell.noise.name},
           {"rate", cell.rate},
           {"variant", example.column % options.variants},
           {"input", example.exchange.input},
@@ -79,7 +79,7 @@ Json ToJson(const CellScores& scores) {
     error_intervals[ErrorName(kind)] = OrNull((*scores.errors)[kind].interval);
   }
   return {
-      {"noise", kNoiseKindNames.Name(scores.cell.noise)},
+      {"noise", scores.cell.noise.name},
       {"rate", scores.cell.rate},
       {"replaced_fraction", scores.replaced_fraction},
       {"bleu", OrNull(scores.bleu)},
@@ -106,7 +106,7 @@ Json ToJson(const SystemReport& system, const EvalOptions& options) {
     const Cell cell = options.CellOf(sentence.column);
     fragile.push_back({{"sentence", sentence.index},
                        {"mean_chrf_loss", sentence.loss},
-                       {"noise", kNoiseKindNames.Name(cell.noise)},
+                       {"noise", cell.noise.name},
                        {"rate", cell.rate},
                        {"variant", sentence.column % options.variants},
                        {"clean_input", sentence.clean.input},
@@ -130,7 +130,7 @@ Json ToJson(const SystemReport& system, const EvalOptions& options) {
 Json ToJson(const EvalOptions& options) {
   Json noises = Json::array();
   for (const NoiseKind kind : options.noises) {
-    noises.push_back(kNoiseKindNames.Name(kind));
+    noises.push_back(kind.name);
   }
   Json json = {{"noise", noises},
                {"rates", options.rates},
@@ -167,8 +167,7 @@ absl::StatusOr<EvalOptions> ParseOptions(const Json& json) {
   options.lists_hash = fields.ReadOr<std::string>("lists_hash", "");
   TD_RETURN_IF_ERROR(fields.status());
   for (const std::string& name : noises) {
-    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(),
-                        kNoiseKindNames.Parse(name));
+    TD_ASSIGN_OR_RETURN(options.noises.emplace_back(), NoiseKind::Parse(name));
   }
   TD_RETURN_IF_ERROR(Validate(options));
   return options;

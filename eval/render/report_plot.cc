@@ -135,8 +135,8 @@ std::string PlotSvg(const Report& report, NoiseKind noise) {
   const Axis x = Axis::Covering(rates.min, rates.max, 0.01, kLeft, kRight);
   const Axis y = Axis::Covering(range.low, range.high, 1, kBottom, kTop);
 
-  const std::string title = absl::StrCat(HeadlineName(report), " under ",
-                                         kNoiseKindNames.Name(noise), " noise");
+  const std::string title =
+      absl::StrCat(HeadlineName(report), " under ", noise.name, " noise");
   const size_t height = kLegendTop + kLegendRow * report.systems.size() - 6;
   std::string svg = absl::StrFormat(
       "<svg xmlns='http://www.w3.org/2000/svg' role='img' aria-label='%s' "
@@ -146,8 +146,8 @@ std::string PlotSvg(const Report& report, NoiseKind noise) {
       "<text x='%d' y='%d' text-anchor='middle'>share of %ss hit</text>\n%s",
       title, kWidth, height, kWidth, kLeft, title, (kLeft + kRight) / 2,
       kBottom + 36,
-      HitsLines(noise) ? "line"
-                       : kNoiseUnitNames.Name(report.setup.options.unit),
+      noise.HitsLines() ? "line"
+                        : kNoiseUnitNames.Name(report.setup.options.unit),
       Grid(x, y));
   for (size_t i = 0; i < report.systems.size(); ++i) {
     const SystemReport& system = report.systems[i];

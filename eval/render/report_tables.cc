@@ -36,7 +36,7 @@ void AddReferenceMeasures(const CellScores& scores, bool compared,
 
 std::vector<std::string> RowStart(const SystemReport& system,
                                   const CellScores& scores) {
-  return {system.name, kNoiseKindNames.Name(scores.cell.noise),
+  return {system.name, std::string(scores.cell.noise.name),
           RateLabel(scores.cell.rate)};
 }
 
@@ -86,9 +86,8 @@ Table MetricTable(const Report& report) {
 }
 
 std::string NoiseName(const Cell& cell) {
-  if (cell.noise == NoiseKind::kGiven) return "the noisy source";
-  return absl::StrCat(kNoiseKindNames.Name(cell.noise), " noise at ",
-                      FormatExactly(cell.rate));
+  if (cell.noise == kGivenNoise) return "the noisy source";
+  return absl::StrCat(cell.noise.name, " noise at ", FormatExactly(cell.rate));
 }
 
 std::string DescribeErrors(const CellScores& scores) {
@@ -122,8 +121,8 @@ std::vector<Table> HeadlineTables(const Report& report) {
   std::vector<Table> tables;
   for (const NoiseKind noise : options.noises) {
     Table& table = tables.emplace_back();
-    table.title = absl::StrCat(HeadlineName(report), " by rate of ",
-                               kNoiseKindNames.Name(noise), " noise");
+    table.title = absl::StrCat(HeadlineName(report), " by rate of ", noise.name,
+                               " noise");
     table.rows.push_back({"system"});
     for (const double rate : options.RatesOf(noise)) {
       table.rows.back().push_back(RateLabel(rate));
@@ -151,10 +150,10 @@ Table DetailTable(const Report& report) {
   Table table{.title = "All measures", .text_columns = 2, .rows = {header}};
   for (const SystemReport& system : report.systems) {
     for (const CellScores& scores : system.results) {
-      table.rows.push_back(
-          {system.name, kNoiseKindNames.Name(scores.cell.noise),
-           RateLabel(scores.cell.rate), Fixed(scores.replaced_fraction, 3),
-           Fixed(scores.consistency, 2)});
+      table.rows.push_back({system.name, std::string(scores.cell.noise.name),
+                            RateLabel(scores.cell.rate),
+                            Fixed(scores.replaced_fraction, 3),
+                            Fixed(scores.consistency, 2)});
       if (referenced) AddReferenceMeasures(scores, compared, table.rows.back());
     }
   }
@@ -236,7 +235,7 @@ std::string Caption(const FragileSentence& sentence,
                     const EvalOptions& options) {
   const Cell cell = options.CellOf(sentence.column);
   return absl::StrFormat("line %d, %s at %s, variant %d; mean chrF loss %.1f",
-                         sentence.index + 1, kNoiseKindNames.Name(cell.noise),
+                         sentence.index + 1, cell.noise.name,
                          FormatExactly(cell.rate),
                          sentence.column % options.variants, sentence.loss);
 }

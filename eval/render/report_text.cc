@@ -246,8 +246,8 @@ std::string ToCsv(const Report& report) {
   text += '\n';
   for (const SystemReport& system : report.systems) {
     for (const CellScores& scores : system.results) {
-      absl::StrAppend(&text, CsvText(system.name), ",",
-                      kNoiseKindNames.Name(scores.cell.noise), ",");
+      absl::StrAppend(&text, CsvText(system.name), ",", scores.cell.noise.name,
+                      ",");
       for (const std::optional<double>& number : CsvNumbers(scores)) {
         absl::StrAppend(&text, number ? FormatExactly(*number) : "", ",");
       }

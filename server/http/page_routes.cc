@@ -20,16 +20,17 @@ absl::StatusOr<std::string> MakeNoisy(Api& api, ApiCall& call,
   TD_ASSIGN_OR_RETURN(const Json json, ParseJson(body.bytes));
   JsonFields fields(json);
   std::string text;
-  NoiseKind kind = NoiseKind::kUnk;
+  std::string name;
   double rate = 0;
   NoiseKey key;
   fields.Read("text", text);
-  fields.Read("noise", kNoiseKindNames, kind);
+  fields.Read("noise", name);
   fields.Read("rate", rate);
   fields.Read("variant", key.variant);
   TD_RETURN_IF_ERROR(fields.status());
+  TD_ASSIGN_OR_RETURN(const NoiseKind kind, NoiseKind::Parse(name));
   TD_RETURN_IF_ERROR(CheckRange("the rate", rate, 0.0, 1.0));
-  if (kind == NoiseKind::kGiven || kind == NoiseKind::kMisspelling)
+  if (kind.need() != NoiseKind::Need::kNothing)
     return Invalid("that noise needs a file");
   static const auto* const kLists = new WordLists();
   return DumpJson(

@@ -43,7 +43,7 @@ TEST_F(RemoteTest, KeepsTheTranslatorContract) {
 TEST_F(RemoteTest, NoisyEvalCountsAsALocalRunDoes) {
   const Chunk chunk = {{3, "A dog runs on the beach.", {"A dog runs on sand."}},
                        {8, "Two men are talking.", {"Two men are talking."}}};
-  const EvalOptions options{.noises = {NoiseKind::kDelete, NoiseKind::kTypo},
+  const EvalOptions options{.noises = {NoiseKind{"delete"}, NoiseKind{"typo"}},
                             .variants = 9};
   RemoteTranslator translator(connection_, "copy");
   ModelInfo model = Must(connection_->FindModel("copy"));

@@ -8,13 +8,12 @@
 namespace tokendrop {
 namespace {
 
-using enum NoiseKind;
 using ::testing::IsSupersetOf;
 using Texts = std::set<std::string>;
 
-constexpr std::array kCareless = {kUpper,    kLower,   kTitle, kNoPunctuation,
-                                  kElongate, kSpacing, kEmoji, kMisspelling,
-                                  kInformal, kSocial};
+constexpr NoiseKind kCareless[] = {
+    {"upper"},   {"lower"}, {"title"},       {"no-punctuation"}, {"elongate"},
+    {"spacing"}, {"emoji"}, {"misspelling"}, {"informal"},       {"social"}};
 
 const WordLists& Lists() {
   static const WordLists kLists{
@@ -43,23 +42,23 @@ TEST(CarelessNoiseTest, EachKindDoesWhatItSays) {
     Texts outcomes;
   };
   const Case kCases[] = {
-      {kUpper, 0.5, "Über a dog.", {"Über a dog.", "ÜBER A DOG."}},
-      {kLower, 0.5, "I met NASA.", {"I met NASA.", "i met nasa."}},
-      {kTitle, 1, "it's a BIG dog", {"It's A Big Dog"}},
-      {kNoPunctuation, 0.5, "a, b.", {"a, b.", "a b.", "a, b", "a b"}},
-      {kNoPunctuation, 1, "It’s (all) 3.5-ish!", {"Its all 3.5 ish"}},
-      {kElongate, 1, "so 7", {"sooo 7", "soooo 7", "sooooo 7"}},
-      {kElongate, 1, "!", {"!!!", "!!!!", "!!!!!"}},
-      {kSpacing, 1, "ab c", {"abc", "a b c"}},
-      {kMisspelling, 1, "The theme", {"Teh theme", "Hte theme"}},
-      {kInformal, 1, "I don’t know, small dog", {"Idk, doggo"}},
+      {{"upper"}, 0.5, "Über a dog.", {"Über a dog.", "ÜBER A DOG."}},
+      {{"lower"}, 0.5, "I met NASA.", {"I met NASA.", "i met nasa."}},
+      {{"title"}, 1, "it's a BIG dog", {"It's A Big Dog"}},
+      {{"no-punctuation"}, 0.5, "a, b.", {"a, b.", "a b.", "a, b", "a b"}},
+      {{"no-punctuation"}, 1, "It’s (all) 3.5-ish!", {"Its all 3.5 ish"}},
+      {{"elongate"}, 1, "so 7", {"sooo 7", "soooo 7", "sooooo 7"}},
+      {{"elongate"}, 1, "!", {"!!!", "!!!!", "!!!!!"}},
+      {{"spacing"}, 1, "ab c", {"abc", "a b c"}},
+      {{"misspelling"}, 1, "The theme", {"Teh theme", "Hte theme"}},
+      {{"informal"}, 1, "I don’t know, small dog", {"Idk, doggo"}},
   };
   for (const Case& c : kCases) {
     SCOPED_TRACE(c.text);
     EXPECT_EQ(Outcomes(c.text, c.kind, c.rate), c.outcomes);
   }
-  EXPECT_THAT(Outcomes("dog", kEmoji), IsSupersetOf({"dog 😂", "dog :)"}));
-  EXPECT_THAT(Outcomes("I don’t run.", kSocial),
+  EXPECT_THAT(Outcomes("dog", {"emoji"}), IsSupersetOf({"dog 😂", "dog :)"}));
+  EXPECT_THAT(Outcomes("I don’t run.", {"social"}),
               IsSupersetOf({"I don’t run.", "I don't run.", "i dont run"}));
 }
 
@@ -68,7 +67,7 @@ TEST(CarelessNoiseTest, TheKeyAloneDecides) {
       "Well, you know that the name of the small dog is Rex, don't you? "
       "The people are going to see the show, because the tickets are free.";
   for (const NoiseKind kind : kCareless) {
-    SCOPED_TRACE(kNoiseKindNames.Name(kind));
+    SCOPED_TRACE(kind.name);
     std::array<Texts, 3> seen;
     for (uint64_t i = 0; i < 20; ++i) {
       seen[0].insert(Noisy(text, kind, 0.5, {.seed = i}));
@@ -83,9 +82,9 @@ TEST(CarelessNoiseTest, TheKeyAloneDecides) {
 TEST(CarelessNoiseTest, AHigherRateHitsTheSameLinesAndMore) {
   int hit = 0;
   for (uint64_t i = 0; i < 2000; ++i) {
-    if (Noisy("a b", kUpper, 0.2, {.sentence = i}) == "a b") continue;
+    if (Noisy("a b", {"upper"}, 0.2, {.sentence = i}) == "a b") continue;
     ++hit;
-    ASSERT_EQ(Noisy("a b", kUpper, 0.3, {.sentence = i}), "A B");
+    ASSERT_EQ(Noisy("a b", {"upper"}, 0.3, {.sentence = i}), "A B");
   }
   EXPECT_NEAR(hit / 2000.0, 0.2, 0.03);
 }
@@ -110,16 +109,16 @@ TEST(CarelessNoiseTest, SpansAreSpared) {
       }
     }
   }
-  EXPECT_EQ(Outcomes("hi,@name", kNoPunctuation), Texts{"hi @name"});
-  EXPECT_EQ(Outcomes("a <unk>", kUpper), Texts{"A <unk>"});
+  EXPECT_EQ(Outcomes("hi,@name", {"no-punctuation"}), Texts{"hi @name"});
+  EXPECT_EQ(Outcomes("a <unk>", {"upper"}), Texts{"A <unk>"});
 }
 
 TEST(CarelessNoiseTest, NoKindHitsALeadingLanguageTag) {
-  for (size_t i = 0; i < static_cast<size_t>(kGiven); ++i) {
+  for (const std::string_view name : NoiseKind::Names()) {
+    if (name == kGivenNoise.name) continue;
     for (const std::string start : {">>ron<< ", " >>ron<< "}) {
       for (const char* rest : {"The dog, you see.", "?"}) {
-        for (const std::string& noisy :
-             Outcomes(start + rest, static_cast<NoiseKind>(i)))
+        for (const std::string& noisy : Outcomes(start + rest, {name}))
           ASSERT_TRUE(noisy.starts_with(start)) << noisy;
       }
     }
@@ -128,10 +127,12 @@ TEST(CarelessNoiseTest, NoKindHitsALeadingLanguageTag) {
 
 TEST(CarelessNoiseTest, GivenNoiseIsTheTwinAndCountsTheWordsItLacks) {
   const TextUnits clean = WordUnits("You are late.");
-  const NoisyText twin = AddNoise(clean, kGiven, 1, {}, {.twin = "u r late"});
+  const NoisyText twin =
+      AddNoise(clean, kGivenNoise, 1, {}, {.twin = "u r late"});
   EXPECT_EQ(twin.text, "u r late");
   EXPECT_EQ(twin.changed_units, 3);
-  EXPECT_EQ(AddNoise(clean, kGiven, 0, {}, {.twin = "u"}).text, clean.text);
+  EXPECT_EQ(AddNoise(clean, kGivenNoise, 0, {}, {.twin = "u"}).text,
+            clean.text);
 }
 
 }  // namespace

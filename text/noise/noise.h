@@ -5,41 +5,43 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/names.h"
+#include "absl/status/statusor.h"
 #include "base/segmentation.h"
 #include "text/noise/word_list.h"
 
 namespace tokendrop {
 
-// docs/method.md says what each does.
-enum class NoiseKind : uint8_t {
-  kUnk,
-  kDelete,
-  kSwapWords,
-  kTypo,
-  kKeyboard,
-  kScramble,
-  kCase,
-  kStripAccents,
-  // These spare placeholders, URLs and tags, and need words as their units.
-  kUpper,
-  kLower,
-  kTitle,
-  kNoPunctuation,
-  kElongate,
-  kSpacing,
-  kEmoji,
-  kMisspelling,
-  kInformal,
-  kSocial,
-  kGiven,  // A line that is hit becomes its twin, as someone really typed it.
+// A kind of noise, by its name in the table of noise.cc. docs/method.md says
+// what each does.
+struct NoiseKind {
+  // What is hit with the probability of a rate.
+  enum class Target : uint8_t {
+    kUnits,  // Words or a model's pieces, whatever they belong to.
+    kWords,  // Words, but not those in placeholders, URLs and tags.
+    kLines,  // A whole line, with the same exceptions.
+  };
+
+  // What it draws on besides the line.
+  enum class Need : uint8_t { kNothing, kMisspellings, kTwin };
+
+  static absl::StatusOr<NoiseKind> Parse(std::string_view name);
+  static std::vector<std::string_view> Names();
+
+  Target target() const;
+  Need need() const;
+  bool HitsLines() const { return target() == Target::kLines; }
+
+  auto operator<=>(const NoiseKind&) const = default;
+
+  std::string_view name = "unk";  // A literal, or from Parse.
 };
-inline constexpr EnumNames<NoiseKind, 19> kNoiseKindNames{
-    "noise",
-    {"unk", "delete", "swap-words", "typo", "keyboard", "scramble", "case",
-     "strip-accents", "upper", "lower", "title", "no-punctuation", "elongate",
-     "spacing", "emoji", "misspelling", "informal", "social", "given"}};
+
+inline constexpr NoiseKind kUnkNoise{"unk"};
+
+// A line that is hit becomes its twin, as someone really typed it.
+inline constexpr NoiseKind kGivenNoise{"given"};
 
 // Finds the units that noise may hit: WordUnits, or a model's pieces.
 using Segmenter = std::function<TextUnits(std::string_view)>;
@@ -60,13 +62,6 @@ struct NoiseSources {
   const WordLists* lists = nullptr;
   std::string_view twin;
 };
-
-// Whether the unit of `kind` is the line.
-inline bool HitsLines(NoiseKind kind) {
-  using enum NoiseKind;
-  return (kind >= kUpper && kind <= kTitle) || kind == kSocial ||
-         kind == kGiven;
-}
 
 // Hits each unit with probability `rate`. Whether and how a unit is hit depends
 // only on `key` and the unit's position, so batching and sharding cannot change

@@ -30,29 +30,29 @@ TEST(NoiseTest, TheGeneratorIsSplitMix64) {
 }
 
 TEST(NoiseTest, EachKindDoesWhatItSays) {
-  EXPECT_EQ(Outcomes("a b.", NoiseKind::kUnk, 1), Texts{"<unk> <unk><unk>"});
-  EXPECT_EQ(Outcomes("a b.", NoiseKind::kDelete, 0.5),
+  EXPECT_EQ(Outcomes("a b.", kUnkNoise, 1), Texts{"<unk> <unk><unk>"});
+  EXPECT_EQ(Outcomes("a b.", NoiseKind{"delete"}, 0.5),
             (Texts{"a b.", "b.", "a.", "a b", "a", "b", ".", ""}));
-  EXPECT_EQ(Outcomes("a b c", NoiseKind::kSwapWords, 0.5),
+  EXPECT_EQ(Outcomes("a b c", NoiseKind{"swap-words"}, 0.5),
             (Texts{"a b c", "b a c", "a c b", "b c a"}));
-  EXPECT_THAT(Outcomes("a, b", NoiseKind::kSwapWords, 0.5),
+  EXPECT_THAT(Outcomes("a, b", NoiseKind{"swap-words"}, 0.5),
               ::testing::Contains("a b ,"));
-  EXPECT_EQ(Outcomes("ab", NoiseKind::kTypo, 1),
+  EXPECT_EQ(Outcomes("ab", NoiseKind{"typo"}, 1),
             (Texts{"a", "b", "aa", "bb", "aab", "bab", "abb", "aba"}));
-  EXPECT_EQ(Outcomes("Sé", NoiseKind::kKeyboard, 1),
+  EXPECT_EQ(Outcomes("Sé", NoiseKind{"keyboard"}, 1),
             (Texts{"Aé", "Dé", "Wé", "Eé", "Zé", "Xé"}));
-  EXPECT_EQ(Outcomes("the boat", NoiseKind::kScramble, 1), Texts{"the baot"});
-  EXPECT_EQ(Outcomes("Über", NoiseKind::kCase, 1), (Texts{"über", "ÜBER"}));
-  EXPECT_EQ(Outcomes("Știință नमस्ते", NoiseKind::kStripAccents, 1),
+  EXPECT_EQ(Outcomes("the boat", NoiseKind{"scramble"}, 1), Texts{"the baot"});
+  EXPECT_EQ(Outcomes("Über", NoiseKind{"case"}, 1), (Texts{"über", "ÜBER"}));
+  EXPECT_EQ(Outcomes("Știință नमस्ते", NoiseKind{"strip-accents"}, 1),
             Texts{"Stiinta नमस्ते"});
-  EXPECT_EQ(Outcomes(">>ron<< <unk>", NoiseKind::kCase, 1),
+  EXPECT_EQ(Outcomes(">>ron<< <unk>", NoiseKind{"case"}, 1),
             Texts{">>ron<< <unk>"});
 }
 
 TEST(NoiseTest, ACharacterOfSeveralCodePointsStaysWhole) {
-  EXPECT_EQ(Outcomes("ax\u0301yb", NoiseKind::kScramble, 1),
+  EXPECT_EQ(Outcomes("ax\u0301yb", NoiseKind{"scramble"}, 1),
             Texts{"ayx\u0301b"});
-  EXPECT_EQ(Outcomes("👩‍🔬", NoiseKind::kTypo, 1),
+  EXPECT_EQ(Outcomes("👩‍🔬", NoiseKind{"typo"}, 1),
             (Texts{"e", "e👩‍🔬", "👩‍🔬e"}));
 }
 
@@ -61,11 +61,11 @@ TEST(NoiseTest, AHigherRateHitsASupersetAndTheShareMatches) {
   int hit = 0;
   for (uint64_t i = 0; i < 4000; ++i) {
     const NoiseKey key{.sentence = i / 100, .variant = i % 100};
-    const NoisyText noisy = AddNoise(clean, NoiseKind::kUnk, 0.15, key);
+    const NoisyText noisy = AddNoise(clean, kUnkNoise, 0.15, key);
     hit += noisy.changed_units;
     const std::vector<std::string> high = absl::StrSplit(noisy.text, ' ');
     const std::vector<std::string> low =
-        absl::StrSplit(AddNoise(clean, NoiseKind::kUnk, 0.05, key).text, ' ');
+        absl::StrSplit(AddNoise(clean, kUnkNoise, 0.05, key).text, ' ');
     for (size_t w = 0; w < low.size(); ++w) {
       ASSERT_TRUE(low[w] != "<unk>" || high[w] == "<unk>");
     }
@@ -75,9 +75,10 @@ TEST(NoiseTest, AHigherRateHitsASupersetAndTheShareMatches) {
 
 TEST(NoiseTest, AnyTextStaysValidAndRateZeroChangesNothing) {
   Random random(3);
+  const std::vector<std::string_view> names = NoiseKind::Names();
   for (uint64_t i = 0; i < 4000; ++i) {
     const std::string text = AwkwardText(random, 12);
-    const auto kind = static_cast<NoiseKind>(i % kNoiseKindNames.names.size());
+    const auto kind = NoiseKind{names[i % names.size()]};
     ASSERT_TRUE(IsUtf8(AddNoise(WordUnits(text), kind, 0.6, {.seed = i}).text));
     ASSERT_EQ(AddNoise(WordUnits(text), kind, 0, {.seed = i}).text,
               Compose(text));
@@ -100,9 +101,9 @@ TEST(NoiseTest, HugeSentencesAreCorrupted) {
   std::string marks = "a";
   for (int i = 0; i < 100'000; ++i) words += "word ";
   for (int i = 0; i < 1'000'000; ++i) marks += "\u0301\u0323";
-  EXPECT_EQ(AddNoise(WordUnits(words), NoiseKind::kTypo, 1, {}).changed_units,
+  EXPECT_EQ(AddNoise(WordUnits(words), NoiseKind{"typo"}, 1, {}).changed_units,
             100'000);
-  EXPECT_EQ(AddNoise(WordUnits(marks), NoiseKind::kStripAccents, 1, {}).text,
+  EXPECT_EQ(AddNoise(WordUnits(marks), NoiseKind{"strip-accents"}, 1, {}).text,
             "a");
 }
 

@@ -53,8 +53,8 @@ absl::StatusOr<std::vector<NoiseLevel>> ParseNoise(
         absl::StrSplit(text, absl::MaxSplits('=', 1));
     NoiseLevel& level = levels.emplace_back();
     TD_ASSIGN_OR_RETURN(level.kind,
-                        About("--noise", kNoiseKindNames.Parse(parts[0])));
-    level.rate = HitsLines(level.kind) ? 1 : 0.1;
+                        About("--noise", NoiseKind::Parse(parts[0])));
+    level.rate = level.kind.HitsLines() ? 1 : 0.1;
     if (parts.size() > 1 && !absl::SimpleAtod(parts[1], &level.rate))
       return Invalid("--noise ", text, ": the rate is not a number");
   }
@@ -64,7 +64,7 @@ absl::StatusOr<std::vector<NoiseLevel>> ParseNoise(
 std::string NoiseName(absl::Span<const NoiseLevel> levels) {
   if (levels.empty()) return "none";
   return absl::StrJoin(levels, ",", [](std::string* out, NoiseLevel level) {
-    absl::StrAppend(out, kNoiseKindNames.Name(level.kind), "=", level.rate);
+    absl::StrAppend(out, level.kind.name, "=", level.rate);
   });
 }
 
@@ -73,11 +73,11 @@ absl::Status Validate(const TextNoiseOptions& options) {
     return Invalid("--noise lists more than ", kMostLevels, " kinds");
   for (const auto& [kind, rate] : options.levels) {
     TD_RETURN_IF_ERROR(CheckRange("a rate of --noise", rate, 0.0, 1.0));
-    if (kind == NoiseKind::kGiven)
-      return Invalid("--noise given is for evaluations only");
-    if (kind == NoiseKind::kMisspelling &&
+    if (kind.need() == NoiseKind::Need::kTwin)
+      return Invalid("--noise ", kind.name, " is for evaluations only");
+    if (kind.need() == NoiseKind::Need::kMisspellings &&
         options.lists->misspellings.spellings().empty())
-      return Invalid("--noise misspelling needs --misspellings");
+      return Invalid("--noise ", kind.name, " needs --misspellings");
   }
   TD_RETURN_IF_ERROR(CheckRange("--noise-share", options.share, 0.0, 1.0));
   return CheckRange("--repair-share", options.repair_share, 0.0, 1.0);
@@ -89,8 +89,8 @@ TextNoise::TextNoise(TextNoiseOptions options, const Vocabularies& vocabularies,
       tokenizer_(vocabularies.source),
       repair_(vocabularies, language) {}
 
-// The older kinds of noise know no spans. They are kept off them, and a change
-// that still reaches one, as a deleted neighbour can, is left out.
+// The kinds of noise that hit any unit know no spans. They are kept off them,
+// and a change that still reaches one, as a deleted neighbour can, is left out.
 std::string TextNoise::Apply(std::string text, Random& random) const {
   bool changed = false;
   const auto adopt = [&](std::string noisy) {
@@ -100,7 +100,7 @@ std::string TextNoise::Apply(std::string text, Random& random) const {
   };
   for (const auto& [kind, rate] : options_.levels) {
     if (random.Uniform() >= options_.share) continue;
-    const TextUnits words = kind > NoiseKind::kStripAccents
+    const TextUnits words = kind.target() != NoiseKind::Target::kUnits
                                 ? WordUnits(text)
                                 : WordsOutsideSpans(text);
     adopt(AddNoise(words, kind, rate, {.seed = random.Next()},

@@ -15,7 +15,7 @@
 namespace tokendrop {
 
 struct NoiseLevel {
-  NoiseKind kind = NoiseKind::kSocial;
+  NoiseKind kind{"social"};
   double rate = 1;  // As in an evaluation.
 };
 

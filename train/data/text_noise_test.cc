@@ -18,15 +18,15 @@ TEST(TextNoiseTest, NoKindHitsASpan) {
   const std::string text =
       "Hello {user_name}, you can see https://example.org/Page or write to "
       "Ann@example.org about %d files.";
-  for (size_t kind = 0; kind < static_cast<size_t>(NoiseKind::kGiven); ++kind) {
-    const TextNoise noise({.levels = {{static_cast<NoiseKind>(kind), 0.5}},
-                           .share = 1,
-                           .repair_share = 0.5},
-                          Bundled(), "en");
-    Random random(kind);
+  uint64_t seed = 0;
+  for (const std::string_view name : NoiseKind::Names()) {
+    if (name == kGivenNoise.name) continue;
+    const TextNoise noise(
+        {.levels = {{NoiseKind{name}, 0.5}}, .share = 1, .repair_share = 0.5},
+        Bundled(), "en");
+    Random random(seed++);
     std::set<std::string> variants;
     for (int i = 0; i < 30; ++i) variants.insert(noise.Apply(text, random));
-    const std::string_view name = kNoiseKindNames.names[kind];
     if (name != "strip-accents" && name != "misspelling") {
       EXPECT_GT(variants.size(), 1) << name;
     }
@@ -40,7 +40,7 @@ TEST(TextNoiseTest, NoKindHitsASpan) {
 
 TEST(TextNoiseTest, SharesSayHowManyLinesAreHitAndRepaired) {
   const TextNoise noise(
-      {.levels = {{NoiseKind::kLower, 1}}, .share = 0.6, .repair_share = 0.25},
+      {.levels = {{NoiseKind{"lower"}, 1}}, .share = 0.6, .repair_share = 0.25},
       Bundled(), "en");
   Random random(1);
   std::map<std::string, int> counts;
@@ -55,12 +55,12 @@ TEST(TextNoiseTest, ASentenceStaysCleanRatherThanGrowTooLongOrVanish) {
   std::vector<TokenId> clean = BundledTokenizer()->Encode("a dog runs");
   clean.push_back(BundledTokenizer()->special().end);
   Random random(1);
-  for (const NoiseKind kind : {NoiseKind::kElongate, NoiseKind::kDelete}) {
+  for (const NoiseKind kind : {NoiseKind{"elongate"}, NoiseKind{"delete"}}) {
     const TextNoise noise({.levels = {{kind, 1}}, .share = 1}, Bundled(), "");
     EXPECT_EQ(noise.Apply(clean, static_cast<int>(clean.size()), random),
               clean);
     EXPECT_EQ(noise.Apply(clean, 99, random) == clean,
-              kind == NoiseKind::kDelete);
+              kind == NoiseKind{"delete"});
   }
 }
 
@@ -74,7 +74,7 @@ TEST(NoisyBatchesTest, NoiseIsFreshAtEachStepAndTheTeacherReadsCleanText) {
       .drop = {.method = DropMethod::kNone},
       .batch_tokens = 99,
       .prompt = {.prefix = {7, 8}},
-      .noise = {.levels = {{NoiseKind::kDelete, 0.4}}, .share = 1},
+      .noise = {.levels = {{NoiseKind{"delete"}, 0.4}}, .share = 1},
       .max_length = 99,
       .for_teacher = true};
   Batches batches(corpus, options);

@@ -242,9 +242,9 @@ std::string HardeningOptions::WorkFolderFor(const std::string& output) const {
 
 Recipe HardeningRecipe() {
   return {
-      .noise = {.levels = {{NoiseKind::kInformal, 0.3},
-                           {NoiseKind::kSocial, 1},
-                           {NoiseKind::kKeyboard, 0.1}},
+      .noise = {.levels = {{NoiseKind{"informal"}, 0.3},
+                           {NoiseKind{"social"}, 1},
+                           {NoiseKind{"keyboard"}, 0.1}},
                 .repair_share = 0.75},
       .drop = {.target_rate = 0, .share = 0.3},
       .learner = {.loss = {.rtd_weight = 0,

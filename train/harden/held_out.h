@@ -14,10 +14,10 @@ namespace tokendrop {
 
 // What hardening is watched under. The first is clean text.
 inline constexpr std::array<NoiseLevel, 4> kWatchedNoise = {
-    {{NoiseKind::kUnk, 0},
-     {NoiseKind::kSocial, 1},
-     {NoiseKind::kKeyboard, 0.1},
-     {NoiseKind::kUnk, 0.15}}};
+    {{kUnkNoise, 0},
+     {NoiseKind{"social"}, 1},
+     {NoiseKind{"keyboard"}, 0.1},
+     {kUnkNoise, 0.15}}};
 
 // The BLEU of `text`'s sources under each of kWatchedNoise, against its
 // targets. The noise is the same at every call.

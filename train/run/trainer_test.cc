@@ -106,7 +106,7 @@ TEST_F(TrainerTest, SoDoesOneOfAnAdapterWithTextNoise) {
   Must(Run("base"));
   recipe_.init = Must(LoadInitialModel(folder_ / "base"));
   recipe_.adapter.rank = 2;
-  recipe_.noise.levels = {{NoiseKind::kSocial, 1}, {NoiseKind::kTypo, 0.3}};
+  recipe_.noise.levels = {{NoiseKind{"social"}, 1}, {NoiseKind{"typo"}, 0.3}};
   Must(Run("whole"));
   int steps = 0;
   options_.stop_requested = [&] { return ++steps == 7; };
@@ -146,7 +146,7 @@ TEST_F(TrainerTest, SoDoesOneWithEveryOtherMethod) {
 
 TEST_F(TrainerTest, ASettingThatAStateLacksCannotSlipInOrOut) {
   Must(Run("clean"));
-  recipe_.noise.levels = {{NoiseKind::kTypo, 0.3}};
+  recipe_.noise.levels = {{NoiseKind{"typo"}, 0.3}};
   EXPECT_ERROR(Run("clean"), R"(--noise was "none" and is now "typo=0.3")");
   Must(Run("noisy"));
   EXPECT_FALSE(Bytes("clean", kWeightsFile) == Bytes("noisy", kWeightsFile));
