@@ -38,13 +38,14 @@ struct Flags {
   std::string data;
   std::string output = "-";
   std::optional<Format> format;
-  std::optional<InputFormat> input_format;
+  const DocumentFormat* input_format = nullptr;
   bool replace_translated = false;
   SearchOptions search;
   ReadOptions read;
 
-  InputFormat InputKind() const {
-    return input_format.value_or(InputFormatOf(input));
+  const DocumentFormat& InputKind() const {
+    return input_format != nullptr ? *input_format
+                                   : DocumentFormat::OfPath(input);
   }
 
   bool WantsJson() const {
@@ -115,7 +116,7 @@ absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
         "translation a line");
   }
   TD_RETURN_IF_ERROR(CheckSearchIsUsed(search, {&spec, 1}));
-  if (flags.InputKind() != InputFormat::kText && flags.WantsJson()) {
+  if (!flags.InputKind().IsPlainText() && flags.WantsJson()) {
     return Invalid(
         "a document is written in its own format; --input-format text takes it "
         "as lines");
@@ -206,10 +207,7 @@ absl::StatusOr<Document> ParseInput(const Flags& flags, const System& system,
 absl::Status TranslateSlots(const Flags& flags, const System& system,
                             const Document& document, OutputFile& output) {
   TranslateOptions options = OptionsFor(flags, system);
-  // Cues are escaped as XML, whether or not any of them needs it.
-  const bool is_escaped =
-      flags.InputKind() != InputFormat::kPo && !system.is_outside;
-  if (is_escaped)
+  if (flags.InputKind().is_escaped && !system.is_outside)
     options.text.markup =
         document.markup == Markup::kNone ? Markup::kXml : document.markup;
   std::vector<std::string> sources;
@@ -246,7 +244,7 @@ absl::Status TranslateDocument(const Flags& flags, const SystemSpec& spec,
                                OutputFile& output) {
   TD_ASSIGN_OR_RETURN(const DocumentText input, ReadDocumentText(reader));
   DocumentOptions options = GivenOptions(flags);
-  if (IsCatalogue(flags.InputKind()) && !options.target_is_given) {
+  if (flags.InputKind().IsCatalogue() && !options.target_is_given) {
     TD_ASSIGN_OR_RETURN(options.target_language,
                         RequestedLanguage(input, flags.InputKind(), options));
   }
@@ -268,7 +266,7 @@ absl::Status TranslateDocument(const Flags& flags, const SystemSpec& spec,
 // A catalogue is read whole and then updated, so it may be its own input.
 absl::StatusOr<ExistingOutput> ClaimAndOpenOutput(const Flags& flags) {
   FileClaim claim{.name = "--output", .path = flags.output};
-  if (IsCatalogue(flags.InputKind()))
+  if (flags.InputKind().IsCatalogue())
     claim.updates = {"--input", kStandardInput};
   // It is opened first, as no output can be once it is claimed.
   absl::StatusOr<ExistingOutput> existing =
@@ -295,7 +293,7 @@ absl::Status Run(const Flags& flags) {
   }
   TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
   TD_RETURN_IF_ERROR(
-      flags.InputKind() == InputFormat::kText
+      flags.InputKind().IsPlainText()
           ? TranslateLines(flags, specs[0], reader, output)
           : TranslateDocument(flags, specs[0], *reader, existing, output));
   TD_RETURN_IF_ERROR(existing.CheckUnchanged());
@@ -310,8 +308,9 @@ Action DefineTranslate(CLI::App& app) {
   flags->read.source_only = true;
   CLI::Option* input = AddFileFlag(app, "--input", flags->input,
                                    "Text to translate; default standard input");
-  CLI::Option* input_format = AddEnumFlag(
-      app, "--input-format", flags->input_format, kInputFormatNames,
+  CLI::Option* input_format = AddChoiceFlag(
+      app, "--input-format", flags->input_format, DocumentFormat::Names(),
+      DocumentFormat::Find,
       "A document is written back translated; default: by the extension");
   AddFileFlag(app, "--data", flags->data,
               "Translate the source side of this file")

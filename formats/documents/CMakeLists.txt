@@ -1,9 +1,9 @@
+# So that a new format needs no line here.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "_(fuzzer|test)[.]cc$")
+
 tokendrop_library(tokendrop_documents PROFILE cold
-  SOURCES
-    catalogue_language.cc document.cc existing_output.cc po.cc po_entries.cc
-    po_language.cc po_update.cc subtitles.cc xliff.cc xliff_file.cc
-    xliff_language.cc xliff_merge.cc xliff_revive.cc xliff_units.cc
-    xliff_update.cc
+  SOURCES ${sources}
   PUBLIC tokendrop_formats
   PRIVATE absl::flat_hash_set re2::re2)
 

@@ -22,11 +22,9 @@
 namespace tokendrop {
 namespace {
 
-absl::StatusOr<std::vector<CataloguePart>> PartsOf(const std::string& text,
-                                                   InputFormat format) {
-  TD_ASSIGN_OR_RETURN(
-      std::vector<CataloguePart> parts,
-      format == InputFormat::kPo ? PoParts(text) : XliffParts(text));
+absl::StatusOr<std::vector<CataloguePart>> PartsOf(
+    const std::string& text, const CatalogueFormat& format) {
+  TD_ASSIGN_OR_RETURN(std::vector<CataloguePart> parts, format.parts(text));
   for (CataloguePart& part : parts) {
     // What templates have in place of a language.
     if (IsListed(part.target_language, "LANGUAGE LL LL_CC und"))
@@ -95,10 +93,11 @@ void Add(const std::vector<Edit>& more, std::vector<Edit>& edits) {
 }  // namespace
 
 absl::StatusOr<std::string> RequestedLanguage(const DocumentText& catalogue,
-                                              InputFormat format,
+                                              const DocumentFormat& format,
                                               const DocumentOptions& options) {
-  TD_ASSIGN_OR_RETURN(const std::vector<CataloguePart> parts,
-                      About(catalogue.name, PartsOf(catalogue.text, format)));
+  TD_ASSIGN_OR_RETURN(
+      const std::vector<CataloguePart> parts,
+      About(catalogue.name, PartsOf(catalogue.text, *format.catalogue)));
   for (const CataloguePart& part : parts) {
     if (!part.target_language.empty() && !IsInSourceLanguage(part, options))
       return part.target_language;
@@ -107,14 +106,13 @@ absl::StatusOr<std::string> RequestedLanguage(const DocumentText& catalogue,
 }
 
 absl::StatusOr<std::string> InTargetLanguage(const std::string& text,
-                                             InputFormat format,
+                                             const CatalogueFormat& format,
                                              CatalogueRole role,
                                              const DocumentOptions& options) {
   TD_ASSIGN_OR_RETURN(const std::vector<CataloguePart> parts,
                       PartsOf(text, format));
   const std::string& target = options.target_language;
-  const std::string label =
-      Label(target, format == InputFormat::kPo ? '_' : '-');
+  const std::string label = Label(target, format.before_region);
   const bool is_output = role != CatalogueRole::kInput;
   std::vector<Edit> edits;
   for (const CataloguePart& part : parts) {

@@ -1,7 +1,5 @@
 #include "formats/documents/document.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <numeric>
@@ -11,29 +9,16 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/language.h"
+#include "base/names.h"
 #include "base/unicode.h"
 #include "formats/documents/formats.h"
 #include "text/markup.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
-namespace {
 
-// As an XML declaration, a <meta> tag or the header of a catalogue gives it.
-std::string_view DeclaredEncoding(std::string_view text) {
-  static const RE2 kDeclaration(
-      R"((?i)(?:<\?xml[^>]*encoding|<meta[^>]*charset|"Content-Type:[^"]*charset)\s*=\s*["']?([\w-]+))",
-      RE2::Latin1);
-  std::string_view name;
-  RE2::PartialMatch(text.substr(0, 1 << 16), kDeclaration, &name);
-  return name;
-}
-
-absl::Status FindSlots(Document& document, InputFormat format,
-                       const DocumentOptions& options) {
-  if (format == InputFormat::kXliff) return FindXliffSlots(document, options);
-  if (format == InputFormat::kPo) return FindPoSlots(document, options);
-  if (format != InputFormat::kHtml) return FindCues(document, format);
+absl::Status FindHtmlSlots(Document& document,
+                           const DocumentOptions& /*options*/) {
   document.markup = Markup::kHtml;
   TD_RETURN_IF_ERROR(FindTags(document.text, Markup::kHtml).status());
   const std::string_view body = TrimBlank(document.text);
@@ -43,19 +28,32 @@ absl::Status FindSlots(Document& document, InputFormat format,
   return absl::OkStatus();
 }
 
-}  // namespace
-
-InputFormat InputFormatOf(std::string_view path) {
+const DocumentFormat& DocumentFormat::OfPath(std::string_view path) {
   const std::string name = absl::AsciiStrToLower(path);
   const std::string extension =
       std::filesystem::path(absl::StripSuffix(name, ".gz"))
           .extension()
           .string();
-  if (extension == ".htm") return InputFormat::kHtml;
-  if (extension == ".xlf") return InputFormat::kXliff;
-  if (extension == ".pot") return InputFormat::kPo;
-  return kInputFormatNames.Parse(absl::StripPrefix(extension, "."))
-      .value_or(InputFormat::kText);
+  for (const DocumentFormat& format : kDocumentFormats) {
+    if (!extension.empty() && IsListed(extension, format.extensions))
+      return format;
+  }
+  return kDocumentFormats[0];
+}
+
+absl::StatusOr<const DocumentFormat*> DocumentFormat::Find(
+    std::string_view name) {
+  for (const DocumentFormat& format : kDocumentFormats) {
+    if (format.name == name) return &format;
+  }
+  return UnknownName("input format", name, Names());
+}
+
+std::vector<std::string_view> DocumentFormat::Names() {
+  std::vector<std::string_view> names;
+  for (const DocumentFormat& format : kDocumentFormats)
+    names.push_back(format.name);
+  return names;
 }
 
 void Document::Set(std::string_view part, std::string value) {
@@ -97,27 +95,28 @@ absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader) {
 }
 
 absl::StatusOr<Document> ParseDocument(const DocumentText& input,
-                                       InputFormat format,
+                                       const DocumentFormat& format,
                                        const DocumentOptions& options) {
   Document document{.text = input.text};
-  if (IsCatalogue(format)) {
+  if (format.IsCatalogue()) {
     const CatalogueRole role =
         options.is_in_place ? CatalogueRole::kBoth : CatalogueRole::kInput;
     TD_ASSIGN_OR_RETURN(
         document.text,
-        About(input.name, InTargetLanguage(input.text, format, role, options)));
+        About(input.name,
+              InTargetLanguage(input.text, *format.catalogue, role, options)));
   }
-  TD_RETURN_IF_ERROR(About(input.name, FindSlots(document, format, options)));
+  TD_RETURN_IF_ERROR(About(input.name, format.find_slots(document, options)));
   return document;
 }
 
 absl::StatusOr<Document> ParseUpdate(const DocumentText& input,
                                      const DocumentText& existing,
-                                     InputFormat format,
+                                     const DocumentFormat& format,
                                      const DocumentOptions& options) {
   TD_ASSIGN_OR_RETURN(const std::string old,
                       About("cannot update the output: " + existing.name,
-                            InTargetLanguage(existing.text, format,
+                            InTargetLanguage(existing.text, *format.catalogue,
                                              CatalogueRole::kOutput, options)));
   // The output may name a region, which the input then must not contradict.
   DocumentOptions narrowed = options;
@@ -127,17 +126,16 @@ absl::StatusOr<Document> ParseUpdate(const DocumentText& input,
     narrowed.target_language = label;
   TD_ASSIGN_OR_RETURN(
       const std::string fresh,
-      About(input.name, InTargetLanguage(input.text, format,
+      About(input.name, InTargetLanguage(input.text, *format.catalogue,
                                          CatalogueRole::kInput, narrowed)));
-  TD_ASSIGN_OR_RETURN(Updated updated,
-                      About(existing.name, format == InputFormat::kPo
-                                               ? UpdatePo(fresh, old)
-                                               : UpdateXliff(fresh, old)));
+  TD_ASSIGN_OR_RETURN(
+      Updated updated,
+      About(existing.name, format.catalogue->update(fresh, old)));
   Document document{.text = std::move(updated.text)};
   if (!options.replace_translated)
     document.conflicts = std::move(updated.conflicts);
   TD_RETURN_IF_ERROR(About("the update of " + existing.name,
-                           FindSlots(document, format, options)));
+                           format.find_slots(document, options)));
   return document;
 }
 

@@ -12,22 +12,9 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "api/options.h"
-#include "base/names.h"
 #include "formats/line_reader.h"
 
 namespace tokendrop {
-
-enum class InputFormat : uint8_t { kText, kHtml, kXliff, kPo, kSrt, kVtt };
-inline constexpr EnumNames<InputFormat, 6> kInputFormatNames{
-    "input format", {"text", "html", "xliff", "po", "srt", "vtt"}};
-
-// Goes by the extension, under any ".gz".
-InputFormat InputFormatOf(std::string_view path);
-
-// Whether a file of this format holds both sources and their translations.
-inline bool IsCatalogue(InputFormat format) {
-  return format == InputFormat::kPo || format == InputFormat::kXliff;
-}
 
 // A file with the places where translations go. All else stays byte for byte,
 // but that the file becomes UTF-8.
@@ -76,6 +63,35 @@ struct DocumentOptions {
   bool is_in_place = false;  // Whether the input is also the output.
 };
 
+struct CatalogueFormat;
+
+// A kind of file to translate. formats.h has the table of them.
+struct DocumentFormat {
+  std::string_view name;
+  std::string_view extensions;  // With a space between them.
+
+  // Finds the slots of `document.text`. Null for plain text, which is
+  // translated as it comes, and not as a document.
+  absl::Status (*find_slots)(Document& document,
+                             const DocumentOptions& options) = nullptr;
+
+  // Whether its sources and their translations are escaped as XML or HTML, even
+  // if none of them needs it.
+  bool is_escaped = false;
+
+  // Null unless its files hold both sources and their translations.
+  const CatalogueFormat* catalogue = nullptr;
+
+  // Goes by the extension, under any ".gz". An unknown one means plain text.
+  static const DocumentFormat& OfPath(std::string_view path);
+
+  static absl::StatusOr<const DocumentFormat*> Find(std::string_view name);
+  static std::vector<std::string_view> Names();
+
+  bool IsPlainText() const { return find_slots == nullptr; }
+  bool IsCatalogue() const { return catalogue != nullptr; }
+};
+
 struct DocumentText {
   std::string name;  // For errors.
   std::string text;  // In UTF-8.
@@ -86,12 +102,12 @@ absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader);
 // The language that a catalogue is to be translated into by its own account.
 // Empty if it names none, or that of its sources.
 absl::StatusOr<std::string> RequestedLanguage(const DocumentText& catalogue,
-                                              InputFormat format,
+                                              const DocumentFormat& format,
                                               const DocumentOptions& options);
 
-// For any format but kText. Errors name the file.
+// For any format but plain text. Errors name the file.
 absl::StatusOr<Document> ParseDocument(const DocumentText& input,
-                                       InputFormat format,
+                                       const DocumentFormat& format,
                                        const DocumentOptions& options);
 
 // The same for a catalogue, as an update of its `existing` translation. The
@@ -100,7 +116,7 @@ absl::StatusOr<Document> ParseDocument(const DocumentText& input,
 // finished.
 absl::StatusOr<Document> ParseUpdate(const DocumentText& input,
                                      const DocumentText& existing,
-                                     InputFormat format,
+                                     const DocumentFormat& format,
                                      const DocumentOptions& options);
 
 }  // namespace tokendrop

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/unicode.h"
-#include "formats/documents/document.h"
+#include "formats/documents/formats.h"
 #include "testing/support/memory_file.h"
 
 // libgettextpo does not free what it had read of a message with an error.
@@ -50,7 +50,8 @@ void CheckUpdate(const uint8_t* data, size_t size) {
   const auto fresh = Read(data, cut);
   const auto old = Read(data + second, size - second);
   if (!fresh.ok() || !old.ok()) return;
-  for (const auto format : {InputFormat::kXliff, InputFormat::kPo}) {
+  for (const DocumentFormat& format : kDocumentFormats) {
+    if (!format.IsCatalogue()) continue;
     auto document = ParseUpdate(*fresh, *old, format, Options(size));
     if (document.ok()) Check(*std::move(document));
   }
@@ -60,11 +61,11 @@ void CheckUpdate(const uint8_t* data, size_t size) {
 }  // namespace tokendrop
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using enum tokendrop::InputFormat;
   tokendrop::CheckUpdate(data, size);
   const auto text = tokendrop::Read(data, size);
   if (!text.ok()) return 0;
-  for (const auto format : {kHtml, kXliff, kPo, kSrt, kVtt}) {
+  for (const auto& format : tokendrop::kDocumentFormats) {
+    if (format.IsPlainText()) continue;
     auto document =
         tokendrop::ParseDocument(*text, format, tokendrop::Options(size));
     if (document.ok()) tokendrop::Check(*std::move(document));

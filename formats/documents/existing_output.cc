@@ -10,14 +10,14 @@ namespace tokendrop {
 
 namespace fs = std::filesystem;
 
-absl::StatusOr<ExistingOutput> ExistingOutput::Open(const std::string& path,
-                                                    const std::string& input,
-                                                    InputFormat format) {
+absl::StatusOr<ExistingOutput> ExistingOutput::Open(
+    const std::string& path, const std::string& input,
+    const DocumentFormat& format) {
   ExistingOutput existing;
   std::error_code error;
-  const InputFormat named = InputFormatOf(path);
+  const DocumentFormat& named = DocumentFormat::OfPath(path);
   if (path == "-" || path == "/dev/stdout" ||
-      (!IsCatalogue(format) && !IsCatalogue(named)))
+      (!format.IsCatalogue() && !named.IsCatalogue()))
     return existing;
   const fs::file_status status = fs::status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) return existing;
@@ -29,11 +29,11 @@ absl::StatusOr<ExistingOutput> ExistingOutput::Open(const std::string& path,
   TD_ASSIGN_OR_RETURN(LineReader reader, LineReader::Open(path, ""));
   TD_ASSIGN_OR_RETURN(const std::string_view head, reader.Head());
   if (IsUtf8(head) && IsBlank(head)) return existing;
-  if (!IsCatalogue(format)) {
-    const std::string name = kInputFormatNames.Name(named);
-    return Invalid(
-        path, " may hold translations, and the input is not read as ", name,
-        "; give --input-format ", name, ", or write elsewhere");
+  if (!format.IsCatalogue()) {
+    return Invalid(path,
+                   " may hold translations, and the input is not read as ",
+                   named.name, "; give --input-format ", named.name,
+                   ", or write elsewhere");
   }
   existing.reader_ = std::move(reader);
   return existing;

@@ -17,7 +17,7 @@ class ExistingOutput {
   // not blank, is refused as the output of any other format.
   static absl::StatusOr<ExistingOutput> Open(const std::string& path,
                                              const std::string& input,
-                                             InputFormat format);
+                                             const DocumentFormat& format);
 
   bool is_input() const { return is_input_; }
 

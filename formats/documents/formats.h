@@ -13,11 +13,6 @@
 
 namespace tokendrop {
 
-// Each finds the slots of `document.text`.
-absl::Status FindXliffSlots(Document& document, const DocumentOptions& options);
-absl::Status FindPoSlots(Document& document, const DocumentOptions& options);
-absl::Status FindCues(Document& document, InputFormat format);
-
 // What of a catalogue has one pair of languages: as a rule, all of it.
 struct CataloguePart {
   // As it names them; empty if it does not.
@@ -35,16 +30,12 @@ struct CataloguePart {
   std::vector<Edit> obsolete_as_drafts;
 };
 
-// The results have views into `text`.
-absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text);
-absl::StatusOr<std::vector<CataloguePart>> XliffParts(const std::string& text);
-
 enum class CatalogueRole : uint8_t { kInput, kOutput, kBoth };
 
 // A catalogue that names the target language, if that is known, and has no
 // translation into another. Refuses one that is not to be made so.
 absl::StatusOr<std::string> InTargetLanguage(const std::string& text,
-                                             InputFormat format,
+                                             const CatalogueFormat& format,
                                              CatalogueRole role,
                                              const DocumentOptions& options);
 
@@ -53,11 +44,45 @@ struct Updated {
   std::vector<std::string> conflicts;  // As in Document.
 };
 
-// Each gives the entries of `fresh` with all that people have put into `old`.
+struct CatalogueFormat {
+  // The results have views into `text`.
+  absl::StatusOr<std::vector<CataloguePart>> (*parts)(const std::string& text);
+
+  // The entries of `fresh` with all that people have put into `old`.
+  absl::StatusOr<Updated> (*update)(const std::string& fresh,
+                                    const std::string& old);
+
+  char before_region;  // In the code of a language.
+};
+
+absl::Status FindHtmlSlots(Document& document, const DocumentOptions& options);
+absl::Status FindXliffSlots(Document& document, const DocumentOptions& options);
+absl::Status FindPoSlots(Document& document, const DocumentOptions& options);
+absl::Status FindSrtSlots(Document& document, const DocumentOptions& options);
+absl::Status FindVttSlots(Document& document, const DocumentOptions& options);
+
+absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text);
 absl::StatusOr<Updated> UpdatePo(const std::string& fresh,
                                  const std::string& old);
+inline constexpr CatalogueFormat kPoCatalogue = {PoParts, UpdatePo, '_'};
+
+absl::StatusOr<std::vector<CataloguePart>> XliffParts(const std::string& text);
 absl::StatusOr<Updated> UpdateXliff(const std::string& fresh,
                                     const std::string& old);
+inline constexpr CatalogueFormat kXliffCatalogue = {XliffParts, UpdateXliff,
+                                                    '-'};
+
+// Every format, plain text first. A new one is a file in this folder, and a row
+// here.
+inline constexpr DocumentFormat kDocumentFormats[] = {
+    {"text"},
+    {"html", ".html .htm", FindHtmlSlots, /*is_escaped=*/true},
+    {"xliff", ".xliff .xlf", FindXliffSlots, /*is_escaped=*/true,
+     &kXliffCatalogue},
+    {"po", ".po .pot", FindPoSlots, /*is_escaped=*/false, &kPoCatalogue},
+    {"srt", ".srt", FindSrtSlots, /*is_escaped=*/true},
+    {"vtt", ".vtt", FindVttSlots, /*is_escaped=*/true},
+};
 
 }  // namespace tokendrop
 

@@ -17,12 +17,13 @@
 namespace tokendrop {
 namespace {
 
+enum class CueFormat : uint8_t { kSrt, kVtt };
+
 using Replacements = std::vector<std::pair<std::string, std::string>>;
 
 // A cue as XML, with each of its tags and entities under a name of ours. Tags
 // need no partners in subtitles, and an ampersand needs no escape.
-std::string ToXml(std::string_view cue, InputFormat format,
-                  Replacements& back) {
+std::string ToXml(std::string_view cue, CueFormat format, Replacements& back) {
   static const RE2 kCode(
       R"(<(/?)([A-Za-z]\w*|\d[\d:.]*)[^<>\n]*>|\{\\[^{}\n]*\}|&#?\w+;)");
   std::vector<std::string> parts;
@@ -36,8 +37,8 @@ std::string ToXml(std::string_view cue, InputFormat format,
     parts.push_back(EscapeText(cue.substr(0, OffsetOf(code, cue))));
     cue.remove_prefix(OffsetOf(code, cue) + code.size());
     if (code[0] == '&') {
-      parts.push_back(format == InputFormat::kVtt ? std::string(code)
-                                                  : EscapeText(code));
+      parts.push_back(format == CueFormat::kVtt ? std::string(code)
+                                                : EscapeText(code));
       continue;
     }
     back.emplace_back(absl::StrCat("<c", back.size(), "/>"), code);
@@ -55,7 +56,7 @@ std::string ToXml(std::string_view cue, InputFormat format,
     part_of.push_back(parts.size());
     parts.push_back(back.back().first);
   }
-  if (format == InputFormat::kSrt)
+  if (format == CueFormat::kSrt)
     back.insert(back.end(), {{"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}});
   return absl::StrJoin(parts, "") + EscapeText(cue);
 }
@@ -77,7 +78,7 @@ std::string Wrap(std::string text, size_t lines) {
 }
 
 // The lines of a cue are one sentence, unless each is a speaker's.
-void AddCue(const std::vector<std::string_view>& lines, InputFormat format,
+void AddCue(const std::vector<std::string_view>& lines, CueFormat format,
             Document& document) {
   const bool is_dialogue =
       std::any_of(lines.begin() + 1, lines.end(), [](std::string_view line) {
@@ -101,13 +102,9 @@ void AddCue(const std::vector<std::string_view>& lines, InputFormat format,
        }});
 }
 
-}  // namespace
-
-absl::Status FindCues(Document& document, InputFormat format) {
+absl::Status FindCues(Document& document, CueFormat format) {
   static const RE2 kTimes(
       R"(\s*(?:\d+:)?\d+:\d+[,.]\d+\s*-->\s*(?:\d+:)?\d+:\d+[,.]\d+.*)");
-  if (format == InputFormat::kVtt && !document.text.starts_with("WEBVTT"))
-    return Invalid("it is not WebVTT, which starts with WEBVTT");
   std::vector<std::string_view> lines =
       absl::StrSplit(std::string_view(document.text), '\n');
   for (std::string_view& line : lines) absl::ConsumeSuffix(&line, "\r");
@@ -128,6 +125,20 @@ absl::Status FindCues(Document& document, InputFormat format) {
   }
   return document.slots.empty() ? Invalid("it has no cue with text")
                                 : absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status FindSrtSlots(Document& document,
+                          const DocumentOptions& /*options*/) {
+  return FindCues(document, CueFormat::kSrt);
+}
+
+absl::Status FindVttSlots(Document& document,
+                          const DocumentOptions& /*options*/) {
+  if (!document.text.starts_with("WEBVTT"))
+    return Invalid("it is not WebVTT, which starts with WEBVTT");
+  return FindCues(document, CueFormat::kVtt);
 }
 
 }  // namespace tokendrop
