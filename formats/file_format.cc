@@ -1,5 +1,7 @@
 #include "formats/file_format.h"
 
+#include <re2/re2.h>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -47,6 +49,19 @@ FileFormat FormatOf(std::string_view head) {
   return LooksLikeJson(head) || LooksLikeJson(head.substr(head.find('\n') + 1))
              ? FileFormat::kJson
              : FileFormat::kLines;
+}
+
+std::string_view DeclaredEncoding(std::string_view text) {
+  static const RE2 kInHeader(
+      R"((?is)"Content-Type:.*?charset\s*=\s*([\w.:-]+))", RE2::Latin1);
+  static const RE2 kInMarkup(
+      R"((?i)(?:<\?xml[^>]*encoding|<meta[^>]*charset)\s*=\s*["']?([\w.:-]+))",
+      RE2::Latin1);
+  const std::string_view head = text.substr(0, 1 << 16);
+  std::string_view name;
+  // A catalogue's messages may hold markup, which says nothing of the file.
+  RE2::PartialMatch(head, LooksLikePo(head) ? kInHeader : kInMarkup, &name);
+  return name;
 }
 
 }  // namespace tokendrop

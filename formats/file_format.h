@@ -18,6 +18,10 @@ enum class FileFormat : uint8_t {
 // Tells the format from `head`, the start of a text.
 FileFormat FormatOf(std::string_view head);
 
+// The name of the encoding that `text` declares, as a part of it, or empty. It
+// stands in the header of a PO file, an XML declaration or a <meta> tag.
+std::string_view DeclaredEncoding(std::string_view text);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_FORMATS_FILE_FORMAT_H_

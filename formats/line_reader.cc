@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "base/unicode.h"
+#include "formats/file_format.h"
 
 namespace tokendrop {
 namespace {
@@ -154,7 +155,7 @@ absl::StatusOr<std::string> LineReader::Document(const DocumentKind& kind) {
     }
   }
   std::string text = std::exchange(buffer_, {});
-  if (const std::string declared(kind.declared_encoding(text));
+  if (const std::string declared(DeclaredEncoding(text));
       encoding_.empty() && !declared.empty() && !IsUtf8(text)) {
     TD_ASSIGN_OR_RETURN(text,
                         About(name_, ConvertToUtf8(std::move(text), declared)));

@@ -19,9 +19,6 @@ inline constexpr size_t kMaxLineBytes = 1 << 20;
 struct DocumentKind {
   std::string_view name;
   size_t max_bytes = 0;
-
-  // The encoding that a text names for itself, or empty.
-  std::string_view (*declared_encoding)(std::string_view text) = nullptr;
 };
 
 // Reads the lines of a text as valid UTF-8, in constant memory.

@@ -14,21 +14,12 @@
 #include "base/os/files.h"
 #include "base/status.h"
 #include "base/unicode.h"
+#include "formats/file_format.h"
 
 namespace tokendrop {
 namespace {
 
-// The value of "charset" in the header, as a part of `text`.
-std::string_view Charset(std::string_view text) {
-  constexpr std::string_view kKey = "charset=";
-  const size_t at = text.find(kKey, text.find("\"Content-Type:"));
-  if (at == std::string_view::npos) return {};
-  text.remove_prefix(at + kKey.size());
-  return text.substr(0, text.find_first_of("\\\" \n"));
-}
-
-constexpr DocumentKind kPo = {
-    .name = "PO", .max_bytes = 64 << 20, .declared_encoding = Charset};
+constexpr DocumentKind kPo = {.name = "PO", .max_bytes = 64 << 20};
 
 // The library's handlers take no argument of ours.
 std::string& FirstError() {
@@ -62,7 +53,8 @@ using Catalogue = std::unique_ptr<po_file, decltype(&po_file_free)>;
 
 // `text` is UTF-8, whatever its header says.
 absl::StatusOr<Catalogue> Parse(std::string text) {
-  if (const std::string_view charset = Charset(text); !charset.empty()) {
+  if (const std::string_view charset = DeclaredEncoding(text);
+      !charset.empty()) {
     text.replace(charset.data() - text.data(), charset.size(), "UTF-8");
   }
   if (text.find('\n') == std::string::npos) {

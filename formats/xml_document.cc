@@ -16,20 +16,7 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-// The value of `encoding` in an XML declaration, or empty.
-std::string_view DeclaredEncoding(std::string_view text) {
-  const std::string_view declaration =
-      text.substr(0, text.find("?>")).substr(0, 200);
-  const size_t open =
-      declaration.find_first_of("\"'", declaration.find("encoding"));
-  if (open == kNone) return "";
-  const std::string_view value = declaration.substr(open + 1);
-  return value.substr(0, value.find_first_of("\"'"));
-}
-
-constexpr DocumentKind kXml = {.name = "XML",
-                               .max_bytes = 256 << 20,
-                               .declared_encoding = DeclaredEncoding};
+constexpr DocumentKind kXml = {.name = "XML", .max_bytes = 256 << 20};
 
 int64_t LineAt(std::string_view text, size_t offset) {
   return 1 + std::ranges::count(text.substr(0, offset), '\n');

@@ -12,6 +12,7 @@
 #include "base/names.h"
 #include "base/unicode.h"
 #include "formats/documents/formats.h"
+#include "formats/file_format.h"
 #include "text/markup.h"
 #include "text/tokens.h"
 
@@ -82,10 +83,9 @@ std::string Document::Fill(absl::Span<const std::string> translations) const {
 }
 
 absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader) {
-  TD_ASSIGN_OR_RETURN(std::string text,
-                      reader.Document({.name = "a document",
-                                       .max_bytes = 30 << 20,
-                                       .declared_encoding = DeclaredEncoding}));
+  TD_ASSIGN_OR_RETURN(
+      std::string text,
+      reader.Document({.name = "a document", .max_bytes = 30 << 20}));
   if (IsBlank(text)) return Invalid(reader.name(), " is empty");
   if (const std::string_view name = DeclaredEncoding(text);
       !name.empty() && !absl::EqualsIgnoreCase(name, "utf-8")) {
