@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/log/absl_check.h"
@@ -23,15 +24,35 @@ namespace {
 
 using Parts = std::vector<std::string_view>;
 
-// Abbreviations that come before a capital and that ICU's own lists lack. Those
-// under "" apply to every language.
-constexpr std::pair<std::string_view, std::string_view> kAbbreviations[] = {
-    {"", "Dr. Prof. Mr. Mrs. Ms. St. Jr. Sr. vs."},
-    {"en", "e.g. i.e. cf. Gen. Gov. Sen. Rev. Sgt. Capt. Col. Lt. Mt. Fig."},
-    {"de", "Hr. Fr. Nr. bzw. ca. vgl. ggf. inkl. z.B. u.a. d.h. sog."},
-    {"ro", "Dl. dl. Dna. dna. Dra. dr. prof. ing. Str. str. Bd. nr. Sf. jud."},
-    {"nl", "dhr. Dhr. mevr. Mevr. dr. prof. drs. ir. bijv."},
-    {"pl", "dr. prof. ul. np. tzw. im. św."},
+struct Abbreviations {
+  // The language in which no sentence ends after them, though a capital
+  // follows. "" is every language. ICU has lists of its own as well.
+  std::optional<std::string_view> language;
+
+  // What they are in careless text, of any language and in any case.
+  ShortForm form;
+
+  std::string_view words;
+};
+
+constexpr Abbreviations kAbbreviations[] = {
+    {"", ShortForm::kTitle, "Dr. Prof. Mr. Mrs. Ms. St. Jr. Sr. vs."},
+    {"en", ShortForm::kTitle, "Gen. Gov. Sen. Rev. Sgt. Capt. Col. Lt. Mt."},
+    {"en", ShortForm::kOther, "Fig."},
+    {"en", ShortForm::kNone, "e.g. i.e. cf."},
+    {"de", ShortForm::kOther, "Hr. Nr. bzw. ca. vgl. ggf. inkl. sog."},
+    {"de", ShortForm::kNone, "Fr. z.B. u.a. d.h."},
+    {"ro", ShortForm::kNone,
+     "Dl. dl. Dna. dna. Dra. dr. prof. ing. Str. str. Bd. nr. Sf. jud."},
+    {"nl", ShortForm::kNone, "dhr. Dhr. mevr. Mevr. dr. prof. drs. ir. bijv."},
+    {"pl", ShortForm::kNone, "dr. prof. ul. np. tzw. im. św."},
+    {std::nullopt, ShortForm::kOther,
+     "approx. apr. apt. aug. ave. blvd. ch. co. corp. dec. dept. ed. eg. esp. "
+     "est. etc. evtl. ext. feb. ft. hrs. ie. inc. incl. jan. jul. jun. lb. "
+     "lbs. "
+     "ltd. max. min. misc. mph. nos. nov. oct. oz. pp. ref. sec. sep. sept. "
+     "sq. "
+     "tel. usw. vol. yr. yrs."},
 };
 
 // English entries of ICU's list that are more often words ending a sentence.
@@ -75,8 +96,8 @@ std::unique_ptr<icu::BreakIterator> NewSentenceBreaks(
     error = U_ZERO_ERROR;
     filter.reset(icu::FilteredBreakIteratorBuilder::createEmptyInstance(error));
   }
-  for (const auto& [code, list] : kAbbreviations) {
-    if (!code.empty() && code != language) continue;
+  for (const auto& [code, form, list] : kAbbreviations) {
+    if (!code || (!code->empty() && *code != language)) continue;
     for (const std::string_view word : absl::StrSplit(list, ' ')) {
       filter->suppressBreakAfter(icu::UnicodeString::fromUTF8(word), error);
     }
@@ -144,6 +165,21 @@ Parts SplitSentences(std::string_view text, const std::string& language,
     AppendParts(*breaks, line, sentences, stop);
   }
   return sentences;
+}
+
+ShortForm ShortFormOf(std::string_view word) {
+  static const auto* const kForms = [] {
+    auto* forms = new std::map<std::string, ShortForm, std::less<>>();
+    for (const auto& [language, form, list] : kAbbreviations) {
+      if (form == ShortForm::kNone) continue;
+      for (const std::string_view one : absl::StrSplit(list, ' '))
+        forms->emplace(absl::AsciiStrToLower(one.substr(0, one.size() - 1)),
+                       form);
+    }
+    return forms;
+  }();
+  const auto found = kForms->find(word);
+  return found != kForms->end() ? found->second : ShortForm::kNone;
 }
 
 size_t MostSentences(std::string_view text) {

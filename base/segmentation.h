@@ -2,6 +2,7 @@
 #define TOKENDROP_BASE_SEGMENTATION_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,11 @@ std::vector<std::string_view> SplitCharacters(std::string_view text);
 std::vector<std::string_view> SplitSentences(
     std::string_view text, const std::string& language,
     const std::function<bool()>& stop = {});
+
+// What a word is when a point follows it. A sentence never ends after a title,
+// and seldom after another abbreviation. `word` is in lower case.
+enum class ShortForm : uint8_t { kNone, kTitle, kOther };
+ShortForm ShortFormOf(std::string_view word);
 
 // No text has more sentences than this, which is far quicker to find.
 size_t MostSentences(std::string_view text);

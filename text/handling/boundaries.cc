@@ -12,15 +12,7 @@
 namespace tokendrop {
 namespace {
 
-// After one of these, only a word that often starts a sentence does so.
-constexpr std::string_view kAbbreviations =
-    "approx apr apt aug ave blvd ch co corp dec dept ed eg esp est etc ext feb "
-    "fig ft hr hrs ie inc incl jan jul jun "
-    "lb lbs ltd max min misc mph nos nov oct oz pp ref sec sep sept sq tel vol "
-    "vs yr yrs "
-    "bzw ca evtl ggf inkl nr sog usw vgl";
-constexpr std::string_view kTitles =
-    "mr mrs ms dr prof st gen gov sen rev sgt capt col lt mt jr sr vs";
+// After an abbreviation that is no title, only these start a sentence.
 constexpr std::string_view kStarters =
     "a an and but he her his however i if in it its my now one our she so that "
     "the their then there these they this "
@@ -48,9 +40,7 @@ std::string WordAt(std::string_view text, size_t begin) {
 // Whether the point at `at` ends a word that is surely no abbreviation.
 bool EndsWholeWord(std::string_view text, size_t at) {
   const std::string word = WordBefore(text, at);
-  if (word.size() < 2 || IsListed(word, kAbbreviations) ||
-      IsListed(word, kTitles))
-    return false;
+  if (word.size() < 2 || ShortFormOf(word) != ShortForm::kNone) return false;
   const bool is_dotted = at > word.size() && text[at - word.size() - 1] == '.';
   return (!is_dotted || word.size() > 2) && !absl::ascii_isdigit(word[0]);
 }
@@ -132,10 +122,10 @@ bool GoesOn(std::string_view before, std::string_view after,
                               '.');
   if (last != '.') return false;
   const std::string word = WordBefore(before, before.size() - 1);
-  if (IsListed(word, kTitles)) return true;
+  if (ShortFormOf(word) == ShortForm::kTitle) return true;
   const bool is_initial = word.size() == 1 && absl::ascii_isalpha(word[0]) &&
                           (word != "i" || before.ends_with(".I."));
-  return (is_initial || IsListed(word, kAbbreviations)) &&
+  return (is_initial || ShortFormOf(word) == ShortForm::kOther) &&
          !IsListed(WordAt(after, 0), kStarters);
 }
 
