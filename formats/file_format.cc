@@ -54,13 +54,15 @@ FileFormat FormatOf(std::string_view head) {
 std::string_view DeclaredEncoding(std::string_view text) {
   static const RE2 kInHeader(
       R"((?is)"Content-Type:.*?charset\s*=\s*([\w.:-]+))", RE2::Latin1);
-  static const RE2 kInMarkup(
-      R"((?i)(?:<\?xml[^>]*encoding|<meta[^>]*charset)\s*=\s*["']?([\w.:-]+))",
+  static const RE2 kAnywhere(
+      R"((?i)(?:<\?xml[^>]*encoding|<meta[^>]*charset|"Content-Type:[^"]*charset)\s*=\s*["']?([\w.:-]+))",
       RE2::Latin1);
-  const std::string_view head = text.substr(0, 1 << 16);
   std::string_view name;
   // A catalogue's messages may hold markup, which says nothing of the file.
-  RE2::PartialMatch(head, LooksLikePo(head) ? kInHeader : kInMarkup, &name);
+  if (LooksLikePo(text))
+    RE2::PartialMatch(text, kInHeader, &name);
+  else
+    RE2::PartialMatch(text.substr(0, 1 << 16), kAnywhere, &name);
   return name;
 }
 
