@@ -133,7 +133,7 @@ def found_in(rooms, pattern):
     [
         r'"(?:[^"\n]*[ (])?--[a-z][\w-]*',
         r"std::c(?:out|err|log)\b|\b(?:f?printf|f?puts|perror)\(|\bABSL_LOG\b"
-        r"|STDERR_FILENO|\bWarn\(",
+        r"|write\(STD|\bWarn\(",
     ],
     ids=["flags", "printing"],
 )
