@@ -68,14 +68,22 @@ fuzz() {
   done
 }
 
+# sanitize [thread]
 sanitize() {
+  local kinds=("address,undefined" thread)
+  if [[ $* == thread ]]; then
+    kinds=(thread)
+  elif (($# > 0)); then
+    say "usage: ./run sanitize [thread]"
+    return 2
+  fi
   # With its checks for null pointers, GCC cannot compile Abseil's hash tables.
   # NDEBUG_SANITIZER keeps those tables laid out as in the packaged library.
   local kind flags=(
     -g1 -fno-sanitize-recover=all -DNDEBUG_SANITIZER
     "-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute"
   )
-  for kind in address,undefined thread; do
+  for kind in "${kinds[@]}"; do
     say "-fsanitize=$kind"
     local folder=build-${kind%,*}
     configure "$folder" -DTOKENDROP_WERROR=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0 \
@@ -84,6 +92,7 @@ sanitize() {
     TSAN_OPTIONS=suppressions=$root/testing/support/tsan.supp \
       "$folder/engine/scheduler_test" --gtest_brief=1
   done
+  if [[ $* == thread ]]; then return; fi
   say "the vector kernels, with -fsanitize=address,undefined"
   build_targets build-address vector_kernels_test
   LSAN_OPTIONS=suppressions=$root/testing/support/lsan.supp \
