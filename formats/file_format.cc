@@ -53,7 +53,7 @@ FileFormat FormatOf(std::string_view head) {
 
 std::string_view DeclaredEncoding(std::string_view text) {
   static const RE2 kInHeader(
-      R"((?is)"Content-Type:.*?charset\s*=\s*([\w.:-]+))", RE2::Latin1);
+      R"re((?is)"Content-Type:.*?charset\s*=\s*([\w.:-]+))re", RE2::Latin1);
   static const RE2 kAnywhere(
       R"((?i)(?:<\?xml[^>]*encoding|<meta[^>]*charset|"Content-Type:[^"]*charset)\s*=\s*["']?([\w.:-]+))",
       RE2::Latin1);
