@@ -5,6 +5,7 @@ include(CMakeDependentOption)
 option(TOKENDROP_SLIM "Build only the server and client for CPUs, without LibTorch" OFF)
 cmake_dependent_option(TOKENDROP_TESTS "Build the tests" ON "NOT TOKENDROP_SLIM" OFF)
 option(TOKENDROP_FUZZERS "Link the fuzzers with libFuzzer; needs Clang" OFF)
+option(TOKENDROP_UNITY "Compile the files of each library as one unit" ON)
 option(TOKENDROP_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

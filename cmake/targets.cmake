@@ -39,6 +39,9 @@ function(tokendrop_program name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  # Each command has its own Flags and Run.
+  list(FILTER arg_SOURCES INCLUDE REGEX "_commands?[.]cc$")
+  set_source_files_properties(${arg_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # tokendrop_test(NAME SOURCES ... LIBRARIES ...)

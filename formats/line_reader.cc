@@ -14,7 +14,7 @@
 namespace tokendrop {
 namespace {
 
-constexpr size_t kNone = std::string::npos;
+constexpr size_t kNowhere = std::string::npos;
 constexpr size_t kHeadBytes = 1 << 16;
 
 // ICU's guess, or empty if it has none.
@@ -34,7 +34,7 @@ std::string GuessEncoding(std::string_view sample) {
 // `encoding` is the one that the user declared, if any.
 absl::Status CheckIsText(std::string_view text, std::string_view place,
                          std::string_view sample, std::string_view encoding) {
-  const bool has_nul = text.find('\0') != kNone;
+  const bool has_nul = text.find('\0') != kNowhere;
   if (!has_nul && IsUtf8(text)) return absl::OkStatus();
   sample = sample.substr(0, 1 << 16);
   if (sample.starts_with("PK\3\4")) {
@@ -43,7 +43,7 @@ absl::Status CheckIsText(std::string_view text, std::string_view place,
                    "or .docx file; save it as plain text or CSV");
   }
   const std::string guess = GuessEncoding(sample);
-  if (has_nul || sample.find('\0') != kNone) {
+  if (has_nul || sample.find('\0') != kNowhere) {
     if (!guess.starts_with("UTF-16") && !guess.starts_with("UTF-32")) {
       return Invalid(place,
                      " holds binary data, not text; if it is UTF-16 without "
@@ -83,21 +83,21 @@ absl::Status LineReader::Fill() {
   return absl::OkStatus();
 }
 
-// Returns the end of the next line, or kNone if more input must come first.
+// Returns the end of the next line, or kNowhere if more input must come first.
 size_t LineReader::FindLineEnd() {
   size_t end = cr_ends_lines_ ? buffer_.find_first_of("\r\n", position_)
                               : buffer_.find('\n', position_);
-  if (end != kNone) return end;
-  if (!ended_ && buffer_.size() - position_ <= kMaxLineBytes) return kNone;
+  if (end != kNowhere) return end;
+  if (!ended_ && buffer_.size() - position_ <= kMaxLineBytes) return kNowhere;
   if (lines_read_ == 0) {
     end = buffer_.find('\r', position_);
-    cr_ends_lines_ = end != kNone;
+    cr_ends_lines_ = end != kNowhere;
   }
   return std::min(end, buffer_.size());
 }
 
 absl::StatusOr<bool> LineReader::Ready() {
-  while (FindLineEnd() == kNone) {
+  while (FindLineEnd() == kNowhere) {
     if (!source_->Ready()) return false;
     TD_RETURN_IF_ERROR(Fill());
   }
@@ -106,7 +106,7 @@ absl::StatusOr<bool> LineReader::Ready() {
 
 absl::StatusOr<bool> LineReader::Next(std::string& line) {
   size_t end = FindLineEnd();
-  for (; end == kNone; end = FindLineEnd()) TD_RETURN_IF_ERROR(Fill());
+  for (; end == kNowhere; end = FindLineEnd()) TD_RETURN_IF_ERROR(Fill());
   if (position_ == buffer_.size()) return false;
 
   const std::string_view rest = std::string_view(buffer_).substr(position_);
@@ -117,7 +117,7 @@ absl::StatusOr<bool> LineReader::Next(std::string& line) {
   ++lines_read_;
 
   const std::string place = absl::StrCat(name_, " line ", lines_read_);
-  if (text.size() > kMaxLineBytes && text.find('\0') == kNone) {
+  if (text.size() > kMaxLineBytes && text.find('\0') == kNowhere) {
     return Invalid(place, " is longer than the limit of ", kMaxLineBytes >> 20,
                    " MiB a line; put each sentence or paragraph on its own");
   }
@@ -132,7 +132,7 @@ absl::StatusOr<std::string_view> LineReader::Head() {
 }
 
 absl::StatusOr<std::string_view> LineReader::HeadSoFar() {
-  while (FindLineEnd() == kNone) TD_RETURN_IF_ERROR(Fill());
+  while (FindLineEnd() == kNowhere) TD_RETURN_IF_ERROR(Fill());
   return std::string_view(buffer_).substr(0, kHeadBytes);
 }
 

@@ -12,7 +12,7 @@
 namespace tokendrop {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 
 // `tag` is in lower case and starts with "<".
 bool Opens(std::string_view tag, std::string_view name) {
@@ -23,7 +23,7 @@ bool Opens(std::string_view tag, std::string_view name) {
 
 std::string Attribute(std::string_view tag, std::string_view name) {
   const size_t at = tag.find(absl::StrCat(" ", name, "="));
-  if (at == kNone) return "";
+  if (at == kNotFound) return "";
   std::string_view value = tag.substr(at + name.size() + 2);
   if (!value.starts_with('"') && !value.starts_with('\'')) {
     return std::string(value.substr(0, value.find_first_of(" >")));
@@ -53,9 +53,9 @@ absl::StatusOr<std::vector<SgmlSide>> ParseSgml(std::string_view text) {
   std::string set_id;
   std::string system_id;
   std::string document;
-  for (size_t at = lower.find('<'); at != kNone; at = lower.find('<', at)) {
+  for (size_t at = lower.find('<'); at != kNotFound; at = lower.find('<', at)) {
     const size_t tag_end = lower.find('>', at);
-    if (tag_end == kNone) break;
+    if (tag_end == kNotFound) break;
     const auto tag = std::string_view(lower).substr(at, tag_end + 1 - at);
     at = tag_end + 1;
     if (Opens(tag, "refset")) set_id = Attribute(tag, "refid");
@@ -66,7 +66,7 @@ absl::StatusOr<std::vector<SgmlSide>> ParseSgml(std::string_view text) {
     if (!Opens(tag, "seg")) continue;
 
     const size_t end = lower.find("</seg>", at);
-    if (end == kNone || lower.find("<seg ", at) < end) {
+    if (end == kNotFound || lower.find("<seg ", at) < end) {
       return Invalid("line ", 1 + std::ranges::count(text.substr(0, at), '\n'),
                      " opens a <seg> that is not closed");
     }

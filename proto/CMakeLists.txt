@@ -10,6 +10,8 @@ function(tokendrop_generate name proto)
       LANGUAGE grpc GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
       PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
   endif()
+  set_target_properties(${name} PROPERTIES
+    UNITY_BUILD ${TOKENDROP_UNITY} UNITY_BUILD_RELOCATABLE ON)
   target_include_directories(${name} SYSTEM PUBLIC "${generated}")
   target_link_libraries(${name} PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 endfunction()

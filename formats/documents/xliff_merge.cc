@@ -13,7 +13,7 @@
 namespace tokendrop {
 namespace {
 
-constexpr size_t kNone = XliffFile::kNone;
+constexpr size_t kNoElement = XliffFile::kNone;
 
 // For each segment of `fresh`, the one of `old` with its source, or null.
 std::vector<const XliffSegment*> PairSegments(const XliffUnit& fresh,
@@ -151,7 +151,7 @@ class UnitMerge {
     if (!into_->is_version_2()) {
       for (const char* name : {"target", "seg-source", "source"}) {
         const size_t child = into_->Child(old_->element, name);
-        if (child != kNone) return after(child);
+        if (child != kNoElement) return after(child);
       }
       return;
     }
@@ -180,7 +180,7 @@ class UnitMerge {
   void Carry(size_t old, size_t fresh, std::vector<Edit>& edits) const {
     const size_t target = into_->Child(old, "target");
     const size_t source = from_->Child(fresh, "source");
-    if (source == kNone || !into_->Attribute(target, "order").empty() ||
+    if (source == kNoElement || !into_->Attribute(target, "order").empty() ||
         Plain(*into_, target, old_->data) !=
             Plain(*into_, target, fresh_->data))
       return;
@@ -193,12 +193,14 @@ class UnitMerge {
     std::string text(into_->Content(target));
     const size_t old_source = into_->Child(old, "source");
     if (const auto margins = Margins(from_->Content(source));
-        old_source != kNone && margins != Margins(into_->Content(old_source)))
+        old_source != kNoElement &&
+        margins != Margins(into_->Content(old_source)))
       text = absl::StrCat(margins.first, TrimBlank(text), margins.second);
     const size_t own = from_->Child(fresh, "target");
     const std::string_view before = from_->Whole(source);
     edits.push_back(
-        {own != kNone ? from_->WithIndent(own) : before.substr(before.size()),
+        {own != kNoElement ? from_->WithIndent(own)
+                           : before.substr(before.size()),
          absl::StrCat(from_->Indent(source), into_->OpeningTag(target), text,
                       "</", into_->tags()[target].name, ">")});
   }

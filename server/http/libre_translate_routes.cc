@@ -97,7 +97,7 @@ Json ToJson(const Query& query, const v1::TranslateResponse& response,
   return answer;
 }
 
-Response Translate(Api& api, Request& request) {
+Response LibreTranslate(Api& api, Request& request) {
   ApiCall call("Translate", api, request);
   const absl::Status by_header =
       api.Authenticate(request.Header("Authorization"));
@@ -145,8 +145,9 @@ Response Languages(const Api& api, Request& /*request*/) {
 }  // namespace
 
 std::vector<Route> LibreTranslateRoutes(Api& api) {
-  return {{"POST", "/translate", std::bind_front(Translate, std::ref(api))},
-          {"GET", "/languages", std::bind_front(Languages, std::cref(api))}};
+  return {
+      {"POST", "/translate", std::bind_front(LibreTranslate, std::ref(api))},
+      {"GET", "/languages", std::bind_front(Languages, std::cref(api))}};
 }
 
 }  // namespace tokendrop::http

@@ -27,7 +27,7 @@ std::string Noisy(std::string_view text, NoiseKind kind, double rate,
   return AddNoise(WordUnits(text), kind, rate, key, {.lists = &Lists()}).text;
 }
 
-Texts Outcomes(std::string_view text, NoiseKind kind, double rate = 1) {
+Texts Variants(std::string_view text, NoiseKind kind, double rate = 1) {
   Texts outcomes;
   for (uint64_t variant = 0; variant < 300; ++variant)
     outcomes.insert(Noisy(text, kind, rate, {.variant = variant}));
@@ -55,10 +55,10 @@ TEST(CarelessNoiseTest, EachKindDoesWhatItSays) {
   };
   for (const Case& c : kCases) {
     SCOPED_TRACE(c.text);
-    EXPECT_EQ(Outcomes(c.text, c.kind, c.rate), c.outcomes);
+    EXPECT_EQ(Variants(c.text, c.kind, c.rate), c.outcomes);
   }
-  EXPECT_THAT(Outcomes("dog", {"emoji"}), IsSupersetOf({"dog 😂", "dog :)"}));
-  EXPECT_THAT(Outcomes("I don’t run.", {"social"}),
+  EXPECT_THAT(Variants("dog", {"emoji"}), IsSupersetOf({"dog 😂", "dog :)"}));
+  EXPECT_THAT(Variants("I don’t run.", {"social"}),
               IsSupersetOf({"I don’t run.", "I don't run.", "i dont run"}));
 }
 
@@ -109,8 +109,8 @@ TEST(CarelessNoiseTest, SpansAreSpared) {
       }
     }
   }
-  EXPECT_EQ(Outcomes("hi,@name", {"no-punctuation"}), Texts{"hi @name"});
-  EXPECT_EQ(Outcomes("a <unk>", {"upper"}), Texts{"A <unk>"});
+  EXPECT_EQ(Variants("hi,@name", {"no-punctuation"}), Texts{"hi @name"});
+  EXPECT_EQ(Variants("a <unk>", {"upper"}), Texts{"A <unk>"});
 }
 
 TEST(CarelessNoiseTest, NoKindHitsALeadingLanguageTag) {
@@ -118,7 +118,7 @@ TEST(CarelessNoiseTest, NoKindHitsALeadingLanguageTag) {
     if (name == kGivenNoise.name) continue;
     for (const std::string start : {">>ron<< ", " >>ron<< "}) {
       for (const char* rest : {"The dog, you see.", "?"}) {
-        for (const std::string& noisy : Outcomes(start + rest, {name}))
+        for (const std::string& noisy : Variants(start + rest, {name}))
           ASSERT_TRUE(noisy.starts_with(start)) << noisy;
       }
     }

@@ -12,11 +12,11 @@ namespace tokendrop {
 namespace {
 
 // Each returns the flags that it added, bound to `recipe`.
-using Flags = std::vector<CLI::Option*>;
+using FlagList = std::vector<CLI::Option*>;
 
 constexpr const char* kNoiseGroup = "Text noise";
 
-Flags AddModelFlags(CLI::App& app, Recipe& recipe) {
+FlagList AddModelFlags(CLI::App& app, Recipe& recipe) {
   ModelConfig& model = recipe.model;
   VocabularyOptions& vocabulary = recipe.vocabulary;
   CLI::Option* separate =
@@ -42,7 +42,7 @@ Flags AddModelFlags(CLI::App& app, Recipe& recipe) {
           ->needs(separate)};
 }
 
-Flags AddDropFlags(CLI::App& app, Recipe& recipe) {
+FlagList AddDropFlags(CLI::App& app, Recipe& recipe) {
   LossOptions& loss = recipe.learner.loss;
   return {
       AddEnumFlag(app, "--drop-method", recipe.drop.method, kDropMethodNames,
@@ -63,7 +63,7 @@ Flags AddDropFlags(CLI::App& app, Recipe& recipe) {
                      "Weight of Dropped Token Prediction; 0 turns it off")};
 }
 
-Flags AddSecondPassFlags(CLI::App& app, Recipe& recipe) {
+FlagList AddSecondPassFlags(CLI::App& app, Recipe& recipe) {
   LossOptions& loss = recipe.learner.loss;
   CLI::Option* adversarial =
       app.add_flag("--adversarial", loss.adversary.on,
@@ -80,7 +80,7 @@ Flags AddSecondPassFlags(CLI::App& app, Recipe& recipe) {
               ->needs(adversarial)};
 }
 
-Flags AddVarietyFlags(CLI::App& app, Recipe& recipe) {
+FlagList AddVarietyFlags(CLI::App& app, Recipe& recipe) {
   return {app.add_option(
               "--split-pieces", recipe.variety.split_rate,
               "Chance that a piece is split in two, afresh at every step"),
@@ -88,7 +88,7 @@ Flags AddVarietyFlags(CLI::App& app, Recipe& recipe) {
                          "Learn both directions for so many steps first")};
 }
 
-Flags AddShareFlags(CLI::App& app, Recipe& recipe) {
+FlagList AddShareFlags(CLI::App& app, Recipe& recipe) {
   return {app.add_option("--noise-share", recipe.noise.share,
                          "Share of the lines that each kind is applied to"),
           app.add_option("--repair-share", recipe.noise.repair_share,
@@ -134,7 +134,7 @@ struct NoiseFlags {
   }
 };
 
-Flags AddAdapterFlags(CLI::App& app, Recipe& recipe) {
+FlagList AddAdapterFlags(CLI::App& app, Recipe& recipe) {
   return {app.add_option("--lora-rank", recipe.adapter.rank,
                          "Freeze the model, and train an adapter of this rank"),
           AddEnumFlag(app, "--lora-layers", recipe.adapter.layers,
@@ -145,7 +145,7 @@ Flags AddAdapterFlags(CLI::App& app, Recipe& recipe) {
                        "Write a checkpoint with the adapter in it")};
 }
 
-Flags AddSupervisionFlags(CLI::App& app, Recipe& recipe) {
+FlagList AddSupervisionFlags(CLI::App& app, Recipe& recipe) {
   Schedule& schedule = recipe.schedule;
   return {
       app.add_option("--epochs", schedule.epochs, "Passes over the data"),
@@ -160,7 +160,7 @@ Flags AddSupervisionFlags(CLI::App& app, Recipe& recipe) {
                      "Probability spread over the vocabulary")};
 }
 
-Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
+FlagList AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
   Schedule& schedule = recipe.schedule;
   return {app.add_option("--batch-tokens", recipe.batch_tokens,
                          "Target tokens in a step, over all ranks"),
@@ -183,13 +183,13 @@ Flags AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
 }
 
 void AddGroup(CLI::App& app, Recipe& recipe, const char* group,
-              Flags (*make)(CLI::App&, Recipe&), Flags& flags) {
+              FlagList (*make)(CLI::App&, Recipe&), FlagList& flags) {
   for (CLI::Option* flag : make(app, recipe))
     flags.push_back(flag->group(group));
 }
 
 std::function<absl::Status()> AddSharedFlags(CLI::App& app, Recipe& recipe,
-                                             Flags& flags) {
+                                             FlagList& flags) {
   auto noise = std::make_shared<NoiseFlags>();
   noise->AddTo(app, recipe.noise);
   AddGroup(app, recipe, kNoiseGroup, AddShareFlags, flags);
@@ -216,14 +216,14 @@ absl::Status ChooseLength(const CLI::App& app, Schedule& schedule) {
 
 std::function<absl::Status()> AddSharedRecipeFlags(CLI::App& app,
                                                    Recipe& recipe) {
-  Flags flags;
+  FlagList flags;
   return AddSharedFlags(app, recipe, flags);
 }
 
 std::function<absl::StatusOr<Recipe>()> AddRecipeFlags(CLI::App& app) {
   auto preset = std::make_shared<Preset>(Preset::kTiny);
   auto recipe = std::make_shared<Recipe>();
-  Flags flags;
+  FlagList flags;
   auto init = std::make_shared<std::string>();
   CLI::Option* init_flag =
       app.add_option(
