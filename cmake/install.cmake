@@ -27,8 +27,8 @@ set_target_properties(tokendrop_installed_client PROPERTIES
 target_compile_features(tokendrop_installed_client INTERFACE cxx_std_20)
 target_link_libraries(tokendrop_installed_client INTERFACE
   absl::absl_check absl::flat_hash_map absl::span absl::statusor absl::strings
-  absl::time gRPC::grpc++ ICU::i18n ICU::uc OpenSSL::Crypto protobuf::libprotobuf
-  re2::re2 Threads::Threads ZLIB::ZLIB)
+  absl::time gRPC::grpc++ ICU::i18n ICU::uc LibXml2::LibXml2 OpenSSL::Crypto
+  protobuf::libprotobuf re2::re2 Threads::Threads ZLIB::ZLIB)
 install(TARGETS tokendrop_installed_client EXPORT targets
   ARCHIVE DESTINATION lib INCLUDES DESTINATION include include/tokendrop)
 install(EXPORT targets NAMESPACE tokendrop:: DESTINATION lib/cmake/tokendrop)
