@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "absl/strings/str_join.h"
+#include "formats/file_format.h"
 #include "testing/support/awkward_text.h"
 #include "testing/support/temp_folder.h"
 
@@ -116,6 +117,21 @@ TEST(LineReaderTest, HandsOverALineWhileThePipeStaysOpen) {
   EXPECT_FALSE(Must(reader.Ready()));
   writer.close();
   EXPECT_EQ(Must(reader.RemainingLines()), Lines{"b"});
+}
+
+TEST(DeclaredEncodingTest, OnlyTheFilesOwnDeclarationCounts) {
+  const std::pair<std::string_view, std::string_view> kCases[] = {
+      {"<?xml version='1.0' encoding='ISO_8859-1:1987'?><a/>",
+       "ISO_8859-1:1987"},
+      {"<html><META Charset = \"GBK\">", "GBK"},
+      {"msgid \"\"\nmsgstr \"Content-Type: text/plain; "
+       "\"\n\"charset=KOI8-R\\n\"",
+       "KOI8-R"},
+      {"msgid \"<meta charset='latin1'>\"\nmsgstr \"\"", ""},
+      {"<?xml version='1.0'?><a encoding='b'/>", ""},
+  };
+  for (const auto& [text, name] : kCases)
+    EXPECT_EQ(DeclaredEncoding(text), name) << text;
 }
 
 }  // namespace

@@ -55,6 +55,40 @@ def test_the_maximum_length_stops_and_marks(system):
         assert entry["finish_reason"] == "length_limit"
 
 
+SEARCHES = {"beam": 1, "beam_margin": 0.1, "length_penalty": 3, "max_length": 4}
+SEARCHES |= {"no_repeat_ngram": 1}
+CLEAN = [*SAMPLE, "--rates", 0, "--variants", 1]
+
+
+@pytest.mark.parametrize(("name", "value"), SEARCHES.items())
+def test_eval_searches_as_translate_does(tmp_path, system, name, value):
+    flag = ["--" + name.replace("_", "-"), value]
+    found = report(*system, *CLEAN, *flag, "--save-translations", tmp_path)
+    [saved] = tmp_path.iterdir()
+    outputs = [json.loads(line)["output"] for line in lines(saved.read_text())]
+    assert outputs == [entry["text"] for entry in translate(system, *flag)]
+    assert outputs != [entry["text"] for entry in translate(system)]
+    assert f"|{name}:{value}|" in found["signature"]
+    assert found["options"][name] == found["systems"][0]["settings"][name] == value
+
+
+def test_results_of_different_searches_never_mix(tmp_path, system):
+    job, longer = [*CLEAN, "--state", tmp_path / "state"], ["--length-penalty", 3]
+    saved = tmp_path / "longer.json"
+    usual = report(*system, *job)
+    assert "length_penalty" not in usual["signature"]
+    assert (
+        report(*system, *job, "--n-best", 2)["systems"][0]["results"]
+        == (usual["systems"][0]["results"])
+    )
+    first = run("tokendrop", "eval", *system, *job, *longer, "--output", saved)
+    assert "resuming" not in first.stderr
+    assert "resuming" in run("tokendrop", "eval", *system, *job, *longer).stderr
+    both = ["--report", saved, *system, *CLEAN]
+    assert "length_penalty:3" in refusal("tokendrop", "eval", *both)
+    assert len(report(*both, *longer)["systems"]) == 2
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
@@ -80,9 +114,10 @@ def test_a_flag_for_a_private_server_is_not_ignored_silently(system):
     )
 
 
-def test_a_command_takes_no_search_options():
+@pytest.mark.parametrize("command", [["translate"], ["eval", *SAMPLE]])
+def test_a_command_takes_no_search_options(command):
     assert "does its own search" in refusal(
-        "tokendrop", "translate", "--command", "cat", "--max-length", 5
+        "tokendrop", *command, "--command", "cat", "--max-length", 5
     )
 
 
