@@ -174,10 +174,11 @@ DocumentOptions GivenOptions(const Flags& flags) {
           .target_is_given = !given.target_language.empty()};
 }
 
-absl::StatusOr<Document> ParseInput(const Flags& flags, const System& system,
-                                    const DocumentText& input,
-                                    ExistingOutput& existing,
-                                    DocumentOptions options) {
+absl::StatusOr<ParsedDocument> ParseInput(const Flags& flags,
+                                          const System& system,
+                                          const DocumentText& input,
+                                          ExistingOutput& existing,
+                                          DocumentOptions options) {
   if (options.target_language.empty())
     options.target_language = system.info.target_language;
   if (!options.source_is_given)
@@ -188,7 +189,7 @@ absl::StatusOr<Document> ParseInput(const Flags& flags, const System& system,
     TD_ASSIGN_OR_RETURN(old, About("cannot update the output",
                                    ReadDocumentText(*existing.reader())));
   }
-  TD_ASSIGN_OR_RETURN(Document document,
+  TD_ASSIGN_OR_RETURN(ParsedDocument document,
                       old ? ParseUpdate(input, *old, flags.InputKind(), options)
                           : ParseDocument(input, flags.InputKind(), options));
   if (document.markup != Markup::kNone && system.is_outside) {
@@ -205,14 +206,15 @@ absl::StatusOr<Document> ParseInput(const Flags& flags, const System& system,
 }
 
 absl::Status TranslateSlots(const Flags& flags, const System& system,
-                            const Document& document, OutputFile& output) {
+                            const ParsedDocument& document,
+                            OutputFile& output) {
   TranslateOptions options = OptionsFor(flags, system);
   if (flags.InputKind().is_escaped && !system.is_outside)
     options.text.markup =
         document.markup == Markup::kNone ? Markup::kXml : document.markup;
   std::vector<std::string> sources;
   sources.reserve(document.slots.size());
-  for (const Document::Slot& slot : document.slots)
+  for (const ParsedDocument::Slot& slot : document.slots)
     sources.emplace_back(TrimBlank(slot.source));
   std::vector<std::string> texts;
   Progress progress("translating", "texts");
@@ -258,7 +260,7 @@ absl::Status TranslateDocument(const Flags& flags, const SystemSpec& spec,
                               Printable(options.target_language)),
                  system.status());
   }
-  TD_ASSIGN_OR_RETURN(const Document document,
+  TD_ASSIGN_OR_RETURN(const ParsedDocument document,
                       ParseInput(flags, *system, input, existing, options));
   return TranslateSlots(flags, *system, document, output);
 }

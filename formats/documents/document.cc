@@ -18,7 +18,7 @@
 
 namespace tokendrop {
 
-absl::Status FindHtmlSlots(Document& document,
+absl::Status FindHtmlSlots(ParsedDocument& document,
                            const DocumentOptions& /*options*/) {
   document.markup = Markup::kHtml;
   TD_RETURN_IF_ERROR(FindTags(document.text, Markup::kHtml).status());
@@ -57,7 +57,7 @@ std::vector<std::string_view> DocumentFormat::Names() {
   return names;
 }
 
-void Document::Set(std::string_view part, std::string value) {
+void ParsedDocument::Set(std::string_view part, std::string value) {
   const size_t begin = OffsetOf(part, text);
   slots.push_back({.begin = begin,
                    .end = begin + part.size(),
@@ -66,7 +66,8 @@ void Document::Set(std::string_view part, std::string value) {
                    }});
 }
 
-std::string Document::Fill(absl::Span<const std::string> translations) const {
+std::string ParsedDocument::Fill(
+    absl::Span<const std::string> translations) const {
   std::vector<size_t> order(slots.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {},
@@ -94,10 +95,10 @@ absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader) {
   return DocumentText{reader.name(), std::move(text)};
 }
 
-absl::StatusOr<Document> ParseDocument(const DocumentText& input,
-                                       const DocumentFormat& format,
-                                       const DocumentOptions& options) {
-  Document document{.text = input.text};
+absl::StatusOr<ParsedDocument> ParseDocument(const DocumentText& input,
+                                             const DocumentFormat& format,
+                                             const DocumentOptions& options) {
+  ParsedDocument document{.text = input.text};
   if (format.IsCatalogue()) {
     const CatalogueRole role =
         options.is_in_place ? CatalogueRole::kBoth : CatalogueRole::kInput;
@@ -110,10 +111,10 @@ absl::StatusOr<Document> ParseDocument(const DocumentText& input,
   return document;
 }
 
-absl::StatusOr<Document> ParseUpdate(const DocumentText& input,
-                                     const DocumentText& existing,
-                                     const DocumentFormat& format,
-                                     const DocumentOptions& options) {
+absl::StatusOr<ParsedDocument> ParseUpdate(const DocumentText& input,
+                                           const DocumentText& existing,
+                                           const DocumentFormat& format,
+                                           const DocumentOptions& options) {
   TD_ASSIGN_OR_RETURN(const std::string old,
                       About("cannot update the output: " + existing.name,
                             InTargetLanguage(existing.text, *format.catalogue,
@@ -131,7 +132,7 @@ absl::StatusOr<Document> ParseUpdate(const DocumentText& input,
   TD_ASSIGN_OR_RETURN(
       Updated updated,
       About(existing.name, format.catalogue->update(fresh, old)));
-  Document document{.text = std::move(updated.text)};
+  ParsedDocument document{.text = std::move(updated.text)};
   if (!options.replace_translated)
     document.conflicts = std::move(updated.conflicts);
   TD_RETURN_IF_ERROR(About("the update of " + existing.name,

@@ -18,7 +18,7 @@ namespace tokendrop {
 
 // A file with the places where translations go. All else stays byte for byte,
 // but that the file becomes UTF-8.
-struct Document {
+struct ParsedDocument {
   struct Slot {
     size_t begin = 0;  // What is replaced.
     size_t end = 0;
@@ -72,7 +72,7 @@ struct DocumentFormat {
 
   // Finds the slots of `document.text`. Null for plain text, which is
   // translated as it comes, and not as a document.
-  absl::Status (*find_slots)(Document& document,
+  absl::Status (*find_slots)(ParsedDocument& document,
                              const DocumentOptions& options) = nullptr;
 
   // Whether its sources and their translations are escaped as XML or HTML, even
@@ -106,18 +106,18 @@ absl::StatusOr<std::string> RequestedLanguage(const DocumentText& catalogue,
                                               const DocumentOptions& options);
 
 // For any format but plain text. Errors name the file.
-absl::StatusOr<Document> ParseDocument(const DocumentText& input,
-                                       const DocumentFormat& format,
-                                       const DocumentOptions& options);
+absl::StatusOr<ParsedDocument> ParseDocument(const DocumentText& input,
+                                             const DocumentFormat& format,
+                                             const DocumentOptions& options);
 
 // The same for a catalogue, as an update of its `existing` translation. The
 // result has the entries of `input`, and all that people have put into either
 // file. Where both translate an entry, `existing` counts, unless it is less
 // finished.
-absl::StatusOr<Document> ParseUpdate(const DocumentText& input,
-                                     const DocumentText& existing,
-                                     const DocumentFormat& format,
-                                     const DocumentOptions& options);
+absl::StatusOr<ParsedDocument> ParseUpdate(const DocumentText& input,
+                                           const DocumentText& existing,
+                                           const DocumentFormat& format,
+                                           const DocumentOptions& options);
 
 }  // namespace tokendrop
 

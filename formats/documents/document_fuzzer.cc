@@ -17,11 +17,11 @@ extern "C" const char* __lsan_default_suppressions() {
 namespace tokendrop {
 namespace {
 
-void Check(Document document) {
-  std::ranges::stable_sort(document.slots, {}, &Document::Slot::begin);
+void Check(ParsedDocument document) {
+  std::ranges::stable_sort(document.slots, {}, &ParsedDocument::Slot::begin);
   std::vector<std::string> sources;
   size_t end = 0;
-  for (const Document::Slot& slot : document.slots) {
+  for (const ParsedDocument::Slot& slot : document.slots) {
     ABSL_CHECK(end <= slot.begin && slot.begin <= slot.end);
     ABSL_CHECK(IsUtf8(slot.source));
     end = slot.end;

@@ -41,7 +41,7 @@ absl::StatusOr<std::string> InTargetLanguage(const std::string& text,
 
 struct Updated {
   std::string text;
-  std::vector<std::string> conflicts;  // As in Document.
+  std::vector<std::string> conflicts;  // As in ParsedDocument.
 };
 
 struct CatalogueFormat {
@@ -55,11 +55,16 @@ struct CatalogueFormat {
   char before_region;  // In the code of a language.
 };
 
-absl::Status FindHtmlSlots(Document& document, const DocumentOptions& options);
-absl::Status FindXliffSlots(Document& document, const DocumentOptions& options);
-absl::Status FindPoSlots(Document& document, const DocumentOptions& options);
-absl::Status FindSrtSlots(Document& document, const DocumentOptions& options);
-absl::Status FindVttSlots(Document& document, const DocumentOptions& options);
+absl::Status FindHtmlSlots(ParsedDocument& document,
+                           const DocumentOptions& options);
+absl::Status FindXliffSlots(ParsedDocument& document,
+                            const DocumentOptions& options);
+absl::Status FindPoSlots(ParsedDocument& document,
+                         const DocumentOptions& options);
+absl::Status FindSrtSlots(ParsedDocument& document,
+                          const DocumentOptions& options);
+absl::Status FindVttSlots(ParsedDocument& document,
+                          const DocumentOptions& options);
 
 absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text);
 absl::StatusOr<Updated> UpdatePo(const std::string& fresh,

@@ -11,7 +11,7 @@ namespace {
 
 // A person may have written the draft that the last slot replaces.
 void KeepDraft(const std::string& draft, const PoEntry& entry,
-               std::string_view line_end, Document& document) {
+               std::string_view line_end, ParsedDocument& document) {
   const std::string comment = EarlierTranslationComment(draft);
   if (std::ranges::count(entry.lines, comment, &PoLine::text) > 0) return;
   const size_t at =
@@ -28,7 +28,8 @@ void KeepDraft(const std::string& draft, const PoEntry& entry,
 
 // Each msgstr is replaced where it stands.
 absl::Status AddEntry(const PoEntry& entry, std::string_view line_end,
-                      const DocumentOptions& options, Document& document) {
+                      const DocumentOptions& options,
+                      ParsedDocument& document) {
   static const RE2 kTranslation(
       R"re(msgstr\s*(?:\[\s*\d+\s*\])?[ \t]*((?:\s*"(?:[^"\\\n]|\\.)*")+))re");
   const PoMessage& message = entry.message;
@@ -57,7 +58,8 @@ absl::Status AddEntry(const PoEntry& entry, std::string_view line_end,
 
 }  // namespace
 
-absl::Status FindPoSlots(Document& document, const DocumentOptions& options) {
+absl::Status FindPoSlots(ParsedDocument& document,
+                         const DocumentOptions& options) {
   TD_ASSIGN_OR_RETURN(const PoFile file, SplitPo(document.text));
   for (const PoEntry& entry : file.entries) {
     if (entry.message.singular.empty() || entry.message.is_obsolete) continue;

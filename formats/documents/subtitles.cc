@@ -79,7 +79,7 @@ std::string Wrap(std::string text, size_t lines) {
 
 // The lines of a cue are one sentence, unless each is a speaker's.
 void AddCue(const std::vector<std::string_view>& lines, CueFormat format,
-            Document& document) {
+            ParsedDocument& document) {
   const bool is_dialogue =
       std::any_of(lines.begin() + 1, lines.end(), [](std::string_view line) {
         return line.starts_with('-') || line.starts_with("<i>-") ||
@@ -102,7 +102,7 @@ void AddCue(const std::vector<std::string_view>& lines, CueFormat format,
        }});
 }
 
-absl::Status FindCues(Document& document, CueFormat format) {
+absl::Status FindCues(ParsedDocument& document, CueFormat format) {
   static const RE2 kTimes(
       R"(\s*(?:\d+:)?\d+:\d+[,.]\d+\s*-->\s*(?:\d+:)?\d+:\d+[,.]\d+.*)");
   std::vector<std::string_view> lines =
@@ -129,12 +129,12 @@ absl::Status FindCues(Document& document, CueFormat format) {
 
 }  // namespace
 
-absl::Status FindSrtSlots(Document& document,
+absl::Status FindSrtSlots(ParsedDocument& document,
                           const DocumentOptions& /*options*/) {
   return FindCues(document, CueFormat::kSrt);
 }
 
-absl::Status FindVttSlots(Document& document,
+absl::Status FindVttSlots(ParsedDocument& document,
                           const DocumentOptions& /*options*/) {
   if (!document.text.starts_with("WEBVTT"))
     return Invalid("it is not WebVTT, which starts with WEBVTT");

@@ -13,7 +13,7 @@ using Replacements = std::vector<std::pair<std::string, std::string>>;
 
 class XliffReader {
  public:
-  XliffReader(Document& document, const DocumentOptions& options,
+  XliffReader(ParsedDocument& document, const DocumentOptions& options,
               XliffFile file)
       : document_(&document), options_(&options), file_(std::move(file)) {}
 
@@ -104,7 +104,7 @@ class XliffReader {
     std::string name = tag(source).name;
     name.replace(name.size() - file_.Name(source).size(), std::string::npos,
                  "target");
-    Document::Slot slot;
+    ParsedDocument::Slot slot;
     std::string open;
     if (const size_t target = file_.Child(pair, "target");
         target != XliffFile::kNone) {
@@ -126,14 +126,14 @@ class XliffReader {
     document_->slots.push_back(std::move(slot));
   }
 
-  Document* document_;
+  ParsedDocument* document_;
   const DocumentOptions* options_;
   XliffFile file_;
 };
 
 }  // namespace
 
-absl::Status FindXliffSlots(Document& document,
+absl::Status FindXliffSlots(ParsedDocument& document,
                             const DocumentOptions& options) {
   document.markup = Markup::kXml;
   TD_ASSIGN_OR_RETURN(XliffFile file, XliffFile::Parse(document.text));
