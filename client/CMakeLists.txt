@@ -5,7 +5,7 @@ tokendrop_library(tokendrop_client PROFILE cold
   PRIVATE tokendrop_proto)
 
 add_subdirectory(systems)
-add_subdirectory(engines)
+add_subdirectory(http)
 add_subdirectory(cli)
 
 tokendrop_test(client_test

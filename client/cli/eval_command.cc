@@ -230,7 +230,7 @@ absl::Status Run(const EvalFlags& flags) {
     if (!folder.empty()) TD_RETURN_IF_ERROR(MakeFolder(folder));
   }
   for (SystemSpec& spec : specs)
-    spec.engine.state_folder = flags.measure.state_folder;
+    spec.http.state_folder = flags.measure.state_folder;
   MeasureOptions measure = flags.measure;
   if (!flags.metric_command.empty()) {
     TD_ASSIGN_OR_RETURN(measure.metric,

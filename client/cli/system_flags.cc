@@ -68,12 +68,12 @@ CLI::Option* AddOrdered(CLI::App& app, const char* flag, const char* type,
 absl::Status Apply(const std::string& flag, const std::string& value,
                    SystemSpec& spec) {
   if (flag == "--unk-word") {
-    spec.command.unknown_word = spec.engine.unknown_word = value;
+    spec.command.unknown_word = spec.http.unknown_word = value;
     spec.has_unknown_word = true;
   } else if (flag == "--prompt") {
-    spec.engine.prompt = value;
+    spec.http.prompt = value;
   } else if (flag == "--requests-per-minute") {
-    double& rate = spec.engine.requests_per_minute;
+    double& rate = spec.http.requests_per_minute;
     if (!absl::SimpleAtod(value, &rate))
       return Invalid(flag, " needs a number, got '", value, "'");
     return CheckRange(flag, rate, 0.01, 1e9);
@@ -88,7 +88,7 @@ absl::Status Apply(const std::string& flag, const std::string& value,
 bool IsForLater(const std::string& flag, const SystemSpec& last) {
   if (flag == "--unk-word") return !last.IsOutside();
   if (flag == "--prompt") return last.kind != Kind::kOpenAi;
-  return !IsTextSwitch(flag) && !last.IsEngine();
+  return !IsTextSwitch(flag) && !last.IsBehindHttp();
 }
 
 std::vector<GivenSecret> SecretsOf(const CLI::App& app, const std::string& flag,
@@ -119,9 +119,9 @@ bool AppliesTo(const SystemSpec& spec, std::string_view flag) {
   if (IsListed(flag, "--token-file --tls --tls-cert --tls-key"))
     return is_server;
   if (IsListed(flag, "--tls-ca --retry-for --allow-plaintext"))
-    return is_server || spec.IsEngine();
+    return is_server || spec.IsBehindHttp();
   if (IsListed(flag, "--api-key-file --requests-per-minute --request-timeout"))
-    return spec.IsEngine();
+    return spec.IsBehindHttp();
   if (IsTextSwitch(flag) || IsListed(flag, "--markup --glossary --keep"))
     return is_server || is_model;
   if (flag == "--command-timeout") return spec.kind == Kind::kCommand;
@@ -158,7 +158,7 @@ void SystemFlags::AddFlags(CLI::App& app, bool with_reports) {
   add("--server", "[LABEL=]TARGET[#MODEL]", "A running tokendrop-server");
   add("--command", "'PROGRAM ARGS'",
       "A program that writes a line for each line it reads");
-  AddEngineFlags(app);
+  AddHttpFlags(app);
   if (with_reports) {
     add("--report", "[LABEL=]FILE[#SYSTEM]",
         "A system from a saved JSON report");
@@ -185,7 +185,7 @@ void SystemFlags::AddFlags(CLI::App& app, bool with_reports) {
   AddTransportFlags(app, connection_);
 }
 
-void SystemFlags::AddEngineFlags(CLI::App& app) {
+void SystemFlags::AddHttpFlags(CLI::App& app) {
   const auto add = [&app](const char* flag, const char* type,
                           const char* help) {
     RefuseEmpty(AddOrdered(app, flag, type, help));
@@ -226,10 +226,10 @@ absl::StatusOr<SystemSpec> SystemFlags::Common() const {
   TD_RETURN_IF_ERROR(
       CheckRange("--request-timeout", request_timeout_, 1e-2, 1e6));
   SystemSpec spec{.command = {.timeout = command_timeout()},
-                  .engine = {.timeout = absl::Seconds(request_timeout_),
-                             .retry_for = connection_.retry_for,
-                             .tls_ca = connection_.tls_ca,
-                             .allow_plaintext = connection_.allow_plaintext},
+                  .http = {.timeout = absl::Seconds(request_timeout_),
+                           .retry_for = connection_.retry_for,
+                           .tls_ca = connection_.tls_ca,
+                           .allow_plaintext = connection_.allow_plaintext},
                   .connection = connection_,
                   .handling = text_};
   for (const auto& [flag, value] : server_flags_)

@@ -27,7 +27,7 @@ class SystemFlags {
 
  private:
   void AddFlags(CLI::App& app, bool with_reports);
-  void AddEngineFlags(CLI::App& app);
+  void AddHttpFlags(CLI::App& app);
   void AddTextFlags(CLI::App& app);
 
   // What holds for a system unless a flag after it says otherwise.
@@ -46,7 +46,7 @@ class SystemFlags {
   ConnectionOptions connection_;  // With no token.
   std::map<std::string, std::string> server_flags_;
   double command_timeout_ = absl::ToDoubleSeconds(CommandOptions().timeout);
-  double request_timeout_ = absl::ToDoubleSeconds(EngineOptions().timeout);
+  double request_timeout_ = absl::ToDoubleSeconds(HttpOptions().timeout);
   TextOptions text_;
   std::string glossary_;
 };

@@ -12,7 +12,7 @@
 #include "base/os/labelled_path.h"
 #include "base/status.h"
 #include "base/unicode.h"
-#include "client/engines/broken_pipe.h"
+#include "client/http/broken_pipe.h"
 #include "client/systems/child_process.h"
 
 namespace tokendrop {

@@ -10,12 +10,12 @@ namespace tokendrop {
 namespace {
 
 bool Takes(const SystemSpec& spec, Secret kind) {
-  return kind == Secret::kKey ? spec.IsEngine()
+  return kind == Secret::kKey ? spec.IsBehindHttp()
                               : spec.kind == SystemSpec::Kind::kServer;
 }
 
 std::string& FileOf(SystemSpec& spec, Secret kind) {
-  return kind == Secret::kKey ? spec.engine.api_key_file
+  return kind == Secret::kKey ? spec.http.api_key_file
                               : spec.connection.token_file;
 }
 

@@ -67,20 +67,20 @@ absl::Status OpenCommand(const SystemSpec& spec, System& system) {
   return absl::OkStatus();
 }
 
-absl::Status OpenEngine(const SystemSpec& spec, const std::string& value,
-                        const Direction& direction, System& system) {
+absl::Status OpenHttp(const SystemSpec& spec, const std::string& value,
+                      const Direction& direction, System& system) {
   const std::pair<std::string, std::string> parts =
       absl::StrSplit(value, absl::MaxSplits('#', 1));
   const bool is_chat = spec.kind == SystemSpec::Kind::kOpenAi;
   TD_ASSIGN_OR_RETURN(
       Protocol protocol,
-      is_chat ? ChatProtocol(parts.second, spec.engine.prompt, direction)
+      is_chat ? ChatProtocol(parts.second, spec.http.prompt, direction)
               : LibreTranslateProtocol(direction));
   system.lines_a_call = 4 * protocol.texts_a_call;
   system.inputs_a_chunk = 400;
   TD_ASSIGN_OR_RETURN(
       auto engine,
-      HttpTranslator::Create(parts.first, std::move(protocol), spec.engine));
+      HttpTranslator::Create(parts.first, std::move(protocol), spec.http));
   system.info = {.name = is_chat ? parts.second : "libretranslate",
                  .hash = engine->hash(),
                  .source_language = direction.source,
@@ -131,8 +131,8 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
   if (spec.kind == SystemSpec::Kind::kCommand) {
     given.label.clear();  // "NAME=value" in a command is no label.
     TD_RETURN_IF_ERROR(OpenCommand(spec, system));
-  } else if (spec.IsEngine()) {
-    TD_RETURN_IF_ERROR(OpenEngine(spec, given.value, wanted, system));
+  } else if (spec.IsBehindHttp()) {
+    TD_RETURN_IF_ERROR(OpenHttp(spec, given.value, wanted, system));
   } else if (spec.kind == SystemSpec::Kind::kModel) {
     std::vector<std::string> flags = spec.server_flags;
     std::ranges::move(AdapterFlags(spec.adapters, wanted),

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "client/connection.h"
-#include "client/engines/http_translator.h"
+#include "client/http/http_translator.h"
 #include "client/systems/command_translator.h"
 #include "client/systems/private_server.h"
 #include "eval/evaluation.h"
@@ -35,7 +35,7 @@ struct SystemSpec {
   std::string label;                  // From --label.
   std::vector<std::string> adapters;  // Of a --model.
   CommandOptions command;
-  EngineOptions engine;
+  HttpOptions http;
   ConnectionOptions connection;           // Of a --server.
   std::vector<std::string> server_flags;  // Of a --model.
   bool has_unknown_word = false;  // Whether --unk-word was given for it.
@@ -44,11 +44,11 @@ struct SystemSpec {
   TextOptions handling;
   bool has_text_flag = false;
 
-  bool IsEngine() const {
+  bool IsBehindHttp() const {
     return kind == Kind::kLibreTranslate || kind == Kind::kOpenAi;
   }
 
-  bool IsOutside() const { return kind == Kind::kCommand || IsEngine(); }
+  bool IsOutside() const { return kind == Kind::kCommand || IsBehindHttp(); }
 };
 
 // Something that translates, ready for use.

@@ -72,8 +72,8 @@ FOLDERS = {
     "server/http": "server",
     "server/cli": "server server/*",
     "client": "",
-    "client/engines": "",
-    "client/systems": "client client/engines",
+    "client/http": "",
+    "client/systems": "client client/http",
     "client/cli": "client client/*",
     **{
         f"train/{name}": " ".join(f"train/{earlier}" for earlier in TRAIN[:i])

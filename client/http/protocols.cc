@@ -1,4 +1,4 @@
-#include "client/engines/protocols.h"
+#include "client/http/protocols.h"
 
 #include <algorithm>
 #include <array>
@@ -17,7 +17,7 @@ namespace tokendrop {
 namespace {
 
 using Texts = std::vector<std::string>;
-using Answers = std::vector<EngineAnswer>;
+using Answers = std::vector<HttpAnswer>;
 
 // A chat template may write the opening tag itself, so an answer may lack it.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3>

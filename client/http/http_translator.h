@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_
-#define TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_
+#ifndef TOKENDROP_CLIENT_HTTP_HTTP_TRANSLATOR_H_
+#define TOKENDROP_CLIENT_HTTP_HTTP_TRANSLATOR_H_
 
 #include <atomic>
 #include <cstdint>
@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "api/translator.h"
-#include "client/engines/journal.h"
-#include "client/engines/protocols.h"
+#include "client/http/journal.h"
+#include "client/http/protocols.h"
 
 namespace tokendrop {
 
-struct EngineOptions {
+struct HttpOptions {
   std::string api_key_file;
   std::string prompt = kDefaultPrompt;
   std::string unknown_word = std::string(kUnknownWord);
@@ -37,7 +37,7 @@ struct EngineOptions {
 class HttpTranslator final : public Translator {
  public:
   static absl::StatusOr<std::unique_ptr<HttpTranslator>> Create(
-      const std::string& url, Protocol protocol, EngineOptions options);
+      const std::string& url, Protocol protocol, HttpOptions options);
 
   // An engine that refuses, or goes on failing, gives Aborted. No message holds
   // the key.
@@ -59,7 +59,7 @@ class HttpTranslator final : public Translator {
   HttpTranslator() = default;
 
   // OutOfRange if the engine wants fewer texts at once.
-  absl::StatusOr<std::vector<EngineAnswer>> Ask(
+  absl::StatusOr<std::vector<HttpAnswer>> Ask(
       absl::Span<const std::string> texts, const CallContext& call);
 
   // Waits for this call's turn, and at least `pause`, which holds for all
@@ -71,7 +71,7 @@ class HttpTranslator final : public Translator {
 
   Endpoint endpoint_;
   Protocol protocol_;
-  EngineOptions options_;
+  HttpOptions options_;
   std::string key_;
   std::string hash_;
   std::unique_ptr<Journal> journal_;
@@ -83,4 +83,4 @@ class HttpTranslator final : public Translator {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_ENGINES_HTTP_TRANSLATOR_H_
+#endif  // TOKENDROP_CLIENT_HTTP_HTTP_TRANSLATOR_H_

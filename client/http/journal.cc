@@ -1,4 +1,4 @@
-#include "client/engines/journal.h"
+#include "client/http/journal.h"
 
 #include <utility>
 
@@ -25,7 +25,7 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(std::string path) {
     TD_RETURN_IF_ERROR(About(
         journal->path_, CheckFormatVersion(*entry, kJournalFormatVersion)));
     std::string input;
-    EngineAnswer output;
+    HttpAnswer output;
     JsonFields fields(*entry);
     fields.Read("input", input);
     fields.Read("output", output.text);
@@ -38,14 +38,13 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(std::string path) {
   return journal;
 }
 
-std::optional<EngineAnswer> Journal::Find(const std::string& input) const {
+std::optional<HttpAnswer> Journal::Find(const std::string& input) const {
   const std::scoped_lock lock(mutex_);
   const auto found = outputs_.find(input);
   return found == outputs_.end() ? std::nullopt : std::optional(found->second);
 }
 
-absl::Status Journal::Add(const std::string& input,
-                          const EngineAnswer& output) {
+absl::Status Journal::Add(const std::string& input, const HttpAnswer& output) {
   if (path_.empty()) return absl::OkStatus();
   const std::scoped_lock lock(mutex_);
   outputs_[input] = output;

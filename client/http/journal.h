@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_ENGINES_JOURNAL_H_
-#define TOKENDROP_CLIENT_ENGINES_JOURNAL_H_
+#ifndef TOKENDROP_CLIENT_HTTP_JOURNAL_H_
+#define TOKENDROP_CLIENT_HTTP_JOURNAL_H_
 
 #include <memory>
 #include <mutex>
@@ -8,7 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "client/engines/answer.h"
+#include "client/http/answer.h"
 
 namespace tokendrop {
 
@@ -19,15 +19,15 @@ class Journal {
   // With an empty `path`, none is kept.
   static absl::StatusOr<std::unique_ptr<Journal>> Open(std::string path);
 
-  std::optional<EngineAnswer> Find(const std::string& input) const;
-  absl::Status Add(const std::string& input, const EngineAnswer& output);
+  std::optional<HttpAnswer> Find(const std::string& input) const;
+  absl::Status Add(const std::string& input, const HttpAnswer& output);
 
  private:
   std::string path_;
   mutable std::mutex mutex_;
-  absl::flat_hash_map<std::string, EngineAnswer> outputs_;
+  absl::flat_hash_map<std::string, HttpAnswer> outputs_;
 };
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_ENGINES_JOURNAL_H_
+#endif  // TOKENDROP_CLIENT_HTTP_JOURNAL_H_

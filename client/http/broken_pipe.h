@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_ENGINES_BROKEN_PIPE_H_
-#define TOKENDROP_CLIENT_ENGINES_BROKEN_PIPE_H_
+#ifndef TOKENDROP_CLIENT_HTTP_BROKEN_PIPE_H_
+#define TOKENDROP_CLIENT_HTTP_BROKEN_PIPE_H_
 
 #include <csignal>
 #include <ctime>
@@ -31,4 +31,4 @@ class BrokenPipeGuard {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_ENGINES_BROKEN_PIPE_H_
+#endif  // TOKENDROP_CLIENT_HTTP_BROKEN_PIPE_H_

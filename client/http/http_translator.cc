@@ -1,4 +1,4 @@
-#include "client/engines/http_translator.h"
+#include "client/http/http_translator.h"
 
 #include <algorithm>
 #include <utility>
@@ -61,7 +61,7 @@ std::string Excerpt(std::string_view body, std::string_view key) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<HttpTranslator>> HttpTranslator::Create(
-    const std::string& url, Protocol protocol, EngineOptions options) {
+    const std::string& url, Protocol protocol, HttpOptions options) {
   std::unique_ptr<HttpTranslator> engine(new HttpTranslator);
   TD_ASSIGN_OR_RETURN(engine->endpoint_, Endpoint::Parse(url));
   if (!options.api_key_file.empty()) {
@@ -122,7 +122,7 @@ absl::Status HttpTranslator::Failure(const absl::StatusOr<HttpReply>& reply,
       is_about_key ? "check --api-key-file" : Excerpt(reply->body, key_)));
 }
 
-absl::StatusOr<std::vector<EngineAnswer>> HttpTranslator::Ask(
+absl::StatusOr<std::vector<HttpAnswer>> HttpTranslator::Ask(
     absl::Span<const std::string> texts, const CallContext& call) {
   HttpRequest request = protocol_.ask(texts, key_);
   request.timeout = options_.timeout;
@@ -171,7 +171,7 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
   TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
   std::vector<Translation> translations(
       sources.size(), {.finish_reason = FinishReason::kEmptySource});
-  const auto set = [&](size_t i, const EngineAnswer& answer) {
+  const auto set = [&](size_t i, const HttpAnswer& answer) {
     if (answer.was_cut_off) ++answers_cut_off_;
     translations[i] = {.text = answer.text,
                        .finish_reason = answer.was_cut_off
@@ -182,7 +182,7 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
   std::vector<size_t> open;
   for (size_t i = 0; i < sources.size(); ++i) {
     if (IsBlank(sources[i])) continue;
-    std::optional<EngineAnswer> known = journal_->Find(sources[i]);
+    std::optional<HttpAnswer> known = journal_->Find(sources[i]);
     if (!known) {
       open.push_back(i);
       continue;
@@ -202,7 +202,7 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
       texts_a_call_ = texts.size() / 2;
       continue;
     }
-    TD_ASSIGN_OR_RETURN(std::vector<EngineAnswer> outputs, std::move(answer));
+    TD_ASSIGN_OR_RETURN(std::vector<HttpAnswer> outputs, std::move(answer));
     first += texts.size();
     for (size_t t = 0; t < texts.size(); ++t) {
       if (!absl::StrContains(texts[t], '\n'))

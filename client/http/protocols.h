@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_ENGINES_PROTOCOLS_H_
-#define TOKENDROP_CLIENT_ENGINES_PROTOCOLS_H_
+#ifndef TOKENDROP_CLIENT_HTTP_PROTOCOLS_H_
+#define TOKENDROP_CLIENT_HTTP_PROTOCOLS_H_
 
 #include <cstddef>
 #include <functional>
@@ -11,8 +11,8 @@
 #include "absl/types/span.h"
 #include "api/direction.h"
 #include "base/json_fields.h"
-#include "client/engines/answer.h"
-#include "client/engines/http_client.h"
+#include "client/http/answer.h"
+#include "client/http/http_client.h"
 
 namespace tokendrop {
 
@@ -29,7 +29,7 @@ struct Protocol {
       ask;
 
   // An error if the reply holds no translation, as opposed to an empty one.
-  std::function<absl::StatusOr<std::vector<EngineAnswer>>(
+  std::function<absl::StatusOr<std::vector<HttpAnswer>>(
       const Json& reply, absl::Span<const std::string> texts)>
       read;
 
@@ -53,4 +53,4 @@ absl::StatusOr<Protocol> ChatProtocol(const std::string& model,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_ENGINES_PROTOCOLS_H_
+#endif  // TOKENDROP_CLIENT_HTTP_PROTOCOLS_H_

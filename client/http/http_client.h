@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_ENGINES_HTTP_CLIENT_H_
-#define TOKENDROP_CLIENT_ENGINES_HTTP_CLIENT_H_
+#ifndef TOKENDROP_CLIENT_HTTP_HTTP_CLIENT_H_
+#define TOKENDROP_CLIENT_HTTP_HTTP_CLIENT_H_
 
 #include <optional>
 #include <string>
@@ -41,4 +41,4 @@ absl::StatusOr<HttpReply> Post(const Endpoint& endpoint,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_ENGINES_HTTP_CLIENT_H_
+#endif  // TOKENDROP_CLIENT_HTTP_HTTP_CLIENT_H_

@@ -1,4 +1,4 @@
-#include "client/engines/http_client.h"
+#include "client/http/http_client.h"
 
 #include <httplib.h>
 #include <re2/re2.h>
@@ -7,7 +7,7 @@
 #include "absl/time/clock.h"
 #include "base/os/loopback.h"
 #include "base/status.h"
-#include "client/engines/broken_pipe.h"
+#include "client/http/broken_pipe.h"
 
 namespace tokendrop {
 namespace {
