@@ -11,7 +11,6 @@
 #include "client/cli/connection_flags.h"
 #include "client/systems/secrets.h"
 #include "flags/console/progress.h"
-#include "flags/file_flags.h"
 #include "flags/model_flags.h"
 #include "flags/option_flags.h"
 #include "flags/read_flags.h"
@@ -291,7 +290,6 @@ absl::StatusOr<SystemSpec> SystemFlags::FromTable(
   CLI::App app;
   own.AddFlags(app, /*with_reports=*/true);
   TD_RETURN_IF_ERROR(ParseTable(table, app));
-  TD_RETURN_IF_ERROR(ClaimFilesOfFlags(app));
   const auto names_system = [](const auto& flag) {
     return KindNamedBy(flag.first).has_value();
   };

@@ -4,7 +4,7 @@
 #include "base/status.h"
 #include "base/unicode.h"
 #include "formats/documents/formats.h"
-#include "formats/documents/xliff_file.h"
+#include "formats/documents/xliff_units.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
@@ -73,9 +73,8 @@ absl::StatusOr<std::vector<CataloguePart>> XliffParts(const std::string& text) {
   TD_ASSIGN_OR_RETURN(const XliffFile file, XliffFile::Parse(text));
   if (file.is_version_2()) return std::vector{ReadPart(file, file.root())};
   std::vector<CataloguePart> parts;
-  for (const size_t child : file.Children(file.root())) {
-    if (file.Name(child) == "file") parts.push_back(ReadPart(file, child));
-  }
+  for (const size_t child : FilesIn(file))
+    parts.push_back(ReadPart(file, child));
   return parts;
 }
 

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/os/file_claims.h"
 #include "base/os/output_folder.h"
 #include "base/status.h"
 #include "flags/console/progress.h"
@@ -113,12 +114,12 @@ absl::Status HardeningFolders::SetFinishedRunAside() const {
   std::string aside;
   for (int i = 1; aside.empty() || PathExists(aside); ++i)
     aside = absl::StrCat(work_, ".", i);
-  std::error_code error;
-  fs::rename(work_, aside, error);
-  if (error) {
+  TD_RETURN_IF_ERROR(ClaimOutputFolder({"--work-dir", aside}));
+  if (const absl::Status status = Rename(work_, aside); !status.ok()) {
     return absl::FailedPreconditionError(absl::StrCat(
-        work_, " holds a finished hardening, and cannot be renamed: ",
-        error.message(), "; empty it, or name it as --work-dir to go on"));
+        status.message(),
+        "; it holds a finished hardening, so empty it, or name it as "
+        "--work-dir to go on"));
   }
   Note(absl::StrCat("starting anew, as ", output_,
                     " holds no result; the earlier work files are now in ",
