@@ -3,12 +3,12 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "absl/types/span.h"
+#include "api/errors.h"
 #include "api/options.h"
 #include "api/translation.h"
 #include "base/segmentation.h"
@@ -48,10 +48,6 @@ class Translator {
       absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) = 0;
 };
-
-// The ResourceExhausted error that is worth retrying.
-absl::Status QueueFull(std::string_view message);
-bool IsQueueFull(const absl::Status& status);
 
 // The checks that every Translator makes before it starts work.
 absl::Status CheckCall(absl::Span<const std::string> sources,

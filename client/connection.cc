@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "api/model_names.h"
 #include "client/channel.h"
@@ -52,26 +50,13 @@ absl::Status SendInParts(absl::Span<const Item> items, Fit fit, Send send) {
     absl::Status status = send(items.subspan(sent, count), sent);
     if (status.ok()) {
       sent += count;
-    } else if (count > 1 && absl::IsInvalidArgument(status) &&
-               absl::StrContains(status.message(), "--max-work-mib")) {
+    } else if (count > 1 && IsTooMuchAtOnce(status)) {
       most = (count + 1) / 2;
     } else {
       return status;
     }
   }
   return absl::OkStatus();
-}
-
-// A server counts texts from the start of its own request.
-absl::Status Renumber(const absl::Status& status, size_t sent_before) {
-  std::string_view rest = status.message();
-  if (!absl::ConsumePrefix(&rest, "text ")) return status;
-  const std::string_view digits =
-      rest.substr(0, rest.find_first_not_of("0123456789"));
-  size_t number = 0;
-  if (!absl::SimpleAtoi(digits, &number)) return status;
-  return {status.code(), absl::StrCat("text ", sent_before + number,
-                                      rest.substr(digits.size()))};
 }
 
 absl::Status ModelChanged() {
@@ -138,7 +123,7 @@ class GrpcConnection final : public Connection {
         return stub_.Translate(&context, request, &response);
       });
       if (absl::IsNotFound(status) && !hash.empty()) return ModelChanged();
-      if (!status.ok()) return Renumber(status, before);
+      if (!status.ok()) return Renumber(status, static_cast<int64_t>(before));
       if (hash.empty()) hash = response.model_hash();
       if (!response.model_hash().empty() && response.model_hash() != hash)
         return ModelChanged();

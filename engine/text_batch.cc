@@ -99,12 +99,13 @@ absl::StatusOr<TextBatch> TextBatch::Create(
                       RulesFor(model, options.text, prompt.direction));
   // A glossary may be large, and is not needed again.
   batch.options_.text.glossary = std::vector<Term>();
-  for (size_t i = 0; i < sources.size(); ++i) {
+  for (int64_t i = 0; i < std::ssize(sources); ++i) {
     absl::Status status =
         CheckTarget(model, prompt.direction.target, sources[i]);
     if (status.ok()) status = batch.AddText(sources[i], rules, call);
     TD_RETURN_IF_ERROR(call.Check());
-    if (!status.ok()) return About(absl::StrCat("text ", i + 1), status);
+    if (!status.ok())
+      return WithTextNumber(About(absl::StrCat("text ", i + 1), status), i + 1);
   }
   batch.by_length_.resize(batch.segments_.size());
   std::iota(batch.by_length_.begin(), batch.by_length_.end(), 0);

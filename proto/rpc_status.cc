@@ -2,7 +2,9 @@
 
 #include <string>
 
-#include "api/translator.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "api/errors.h"
 #include "base/unicode.h"
 #include "tokendrop/internal/v1/status_details.pb.h"
 
@@ -11,6 +13,9 @@ namespace {
 
 constexpr std::string_view kRetryInfo =
     "type.googleapis.com/google.rpc.RetryInfo";
+constexpr std::string_view kErrorInfo =
+    "type.googleapis.com/google.rpc.ErrorInfo";
+constexpr std::string_view kTooMuchAtOnce = "TOO_MUCH_AT_ONCE";
 
 }  // namespace
 
@@ -19,30 +24,46 @@ grpc::Status ToGrpc(const absl::Status& status) {
   const auto code = static_cast<grpc::StatusCode>(status.code());
   // A message may quote the request, and clients refuse large metadata.
   const std::string message = Printable(status.message().substr(0, 1000));
-  if (!IsQueueFull(status)) return {code, message};
-
-  internal::v1::RetryInfo retry;
-  retry.mutable_retry_delay()->set_nanos(100'000'000);
-  internal::v1::RichStatus rich;
-  rich.set_code(code);
-  rich.set_message(message);
-  google::protobuf::Any& detail = *rich.add_details();
-  detail.set_type_url(kRetryInfo);
-  detail.set_value(retry.SerializeAsString());
-  return {code, message, rich.SerializeAsString()};
+  const auto with = [&](std::string_view type, const auto& detail) {
+    internal::v1::RichStatus rich;
+    rich.set_code(code);
+    rich.set_message(message);
+    google::protobuf::Any& any = *rich.add_details();
+    any.set_type_url(type);
+    any.set_value(detail.SerializeAsString());
+    return grpc::Status(code, message, rich.SerializeAsString());
+  };
+  if (IsQueueFull(status)) {
+    internal::v1::RetryInfo retry;
+    retry.mutable_retry_delay()->set_nanos(100'000'000);
+    return with(kRetryInfo, retry);
+  }
+  const std::optional<int64_t> text = TextNumberOf(status);
+  if (!text && !IsTooMuchAtOnce(status)) return {code, message};
+  internal::v1::ErrorInfo info;
+  info.set_domain("tokendrop");
+  info.set_reason(text ? "BAD_TEXT" : kTooMuchAtOnce);
+  if (text) (*info.mutable_metadata())["text"] = absl::StrCat(*text);
+  return with(kErrorInfo, info);
 }
 
 absl::Status FromGrpc(const grpc::Status& status) {
+  absl::Status plain(static_cast<absl::StatusCode>(status.error_code()),
+                     status.error_message());
   internal::v1::RichStatus rich;
-  if (rich.ParseFromString(status.error_details())) {
-    for (const google::protobuf::Any& detail : rich.details()) {
-      if (detail.type_url() == kRetryInfo) {
-        return QueueFull(status.error_message());
-      }
-    }
+  if (!rich.ParseFromString(status.error_details())) return plain;
+  for (const google::protobuf::Any& detail : rich.details()) {
+    if (detail.type_url() == kRetryInfo) return QueueFull(plain.message());
+    internal::v1::ErrorInfo info;
+    if (detail.type_url() != kErrorInfo ||
+        !info.ParseFromString(detail.value()))
+      continue;
+    if (info.reason() == kTooMuchAtOnce) return TooMuchAtOnce(plain.message());
+    if (int text = 0;
+        absl::SimpleAtoi((*info.mutable_metadata())["text"], &text))
+      return WithTextNumber(plain, text);
   }
-  return {static_cast<absl::StatusCode>(status.error_code()),
-          status.error_message()};
+  return plain;
 }
 
 }  // namespace tokendrop

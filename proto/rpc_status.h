@@ -8,7 +8,8 @@
 namespace tokendrop {
 
 // A QueueFull error travels with google.rpc.RetryInfo, which tells it from an
-// oversized message; gRPC gives both the same code.
+// oversized message; gRPC gives both the same code. The other errors of
+// api/errors.h travel with google.rpc.ErrorInfo.
 grpc::Status ToGrpc(const absl::Status& status);
 absl::Status FromGrpc(const grpc::Status& status);
 

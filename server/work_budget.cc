@@ -15,8 +15,9 @@ absl::Status WorkBudget::Share::Resize(int64_t bytes) {
   const Limit& mib = budget_->mib_;
   const int64_t needed = (bytes + (1 << 20) - 1) >> 20;
   if (needed > mib.most) {
-    return Invalid("the call needs about ", needed, " MiB, and the server's ",
-                   mib.flag, " is ", mib.most, "; send it in parts");
+    return TooMuchAtOnce(absl::StrCat("the call needs about ", needed,
+                                      " MiB, and the server's ", mib.flag,
+                                      " is ", mib.most, "; send it in parts"));
   }
   const int64_t more = bytes - bytes_;
   int64_t held = budget_->held_;

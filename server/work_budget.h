@@ -26,8 +26,8 @@ class WorkBudget {
     ~Share();
 
     // Errors, which leave the share as it was:
-    //   InvalidArgument  `bytes` are more than the whole budget.
-    //   QueueFull        other calls hold too much for now.
+    //   TooMuchAtOnce  `bytes` are more than the whole budget.
+    //   QueueFull      other calls hold too much for now.
     absl::Status Resize(int64_t bytes);
 
    private:

@@ -1,7 +1,5 @@
 #include "client/systems/batch_translator.h"
 
-#include <re2/re2.h>
-
 #include "base/json_fields.h"
 #include "flags/console/progress.h"
 
@@ -20,15 +18,6 @@ constexpr std::array<const char*, 2 + kFaults> kMarks = {
     "that came back untranslated",
     "whose translation has a very odd length",
     "that collapsed"};
-
-// A server counts texts from the start of its own request.
-absl::Status Renumber(const absl::Status& status, int64_t sent_before,
-                      const std::string& unit) {
-  std::string_view rest = status.message();
-  int64_t number = 0;
-  if (!RE2::Consume(&rest, R"(text (\d+))", &number)) return status;
-  return {status.code(), absl::StrCat(unit, " ", sent_before + number, rest)};
-}
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include "client/connection.h"
 #include "eval/robustness.h"
 #include "flags/console/advice.h"
+#include "proto/rpc_status.h"
 #include "server/api.h"
 #include "server/grpc/rpc_server.h"
 #include "testing/support/copy_model.h"
@@ -53,6 +54,25 @@ TEST_F(RemoteTest, NoisyEvalCountsAsALocalRunDoes) {
   model.hash = "other weights";
   EXPECT_ERROR(connection_->NoisyEval(model, chunk, options, true, {}),
                "replicas differ");
+}
+
+TEST_F(RemoteTest, AnErrorNumbersItsTextAcrossRequests) {
+  const absl::Status status =
+      connection_
+          ->Translate("", {"A", "dog", "runs", "<b", "away"},
+                      {.text = {.markup = Markup::kXml}}, {})
+          .status();
+  EXPECT_EQ(TextNumberOf(status), 4);
+  EXPECT_THAT(status.message(), ::testing::StartsWith("text 4: "));
+}
+
+TEST(RpcStatusTest, AnErrorIsKnownByItsPayloadAndNotByItsWords) {
+  for (const absl::Status& status :
+       {QueueFull("a"), TooMuchAtOnce("b"), WithTextNumber(Invalid("c"), 7),
+        Invalid("text 2 is over --max-work-mib")}) {
+    EXPECT_EQ(FromGrpc(ToGrpc(status)), status);
+  }
+  EXPECT_EQ(Renumber(Invalid("text 2"), 5).message(), "text 2");
 }
 
 TEST_F(RemoteTest, AnErrorKeepsFlagsOutOfItsMessage) {
