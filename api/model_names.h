@@ -26,30 +26,30 @@ std::string ListNames(const std::vector<Named>& models) {
 // may have them. So a model added at the end takes no caller from one that
 // serves it. `languages_of(model)` gives its ModelLanguages.
 template <typename Named, typename LanguagesOf>
-absl::StatusOr<Named> FindRequested(const std::vector<Named>& models,
-                                    std::string_view name,
-                                    const Direction& wanted,
-                                    LanguagesOf languages_of) {
+absl::StatusOr<const Named*> FindRequested(const std::vector<Named>& models,
+                                           std::string_view name,
+                                           const Direction& wanted,
+                                           LanguagesOf languages_of) {
   constexpr size_t kMostQuoted = 100;
   if (!name.empty()) {
     const auto found = std::ranges::find(models, name, &Named::name);
-    if (found != models.end()) return *found;
+    if (found != models.end()) return &*found;
     return absl::NotFoundError(
         absl::StrCat("no model is named '", name.substr(0, kMostQuoted),
                      "'; the server has ", ListNames(models)));
   }
-  if (models.size() == 1) return models[0];
+  if (models.size() == 1) return &models[0];
   const Named* possible = nullptr;
   const Named* undecided = nullptr;  // It can say what the request leaves open.
   for (const Named& model : models) {
-    const ModelLanguages languages = std::invoke(languages_of, model);
-    if (languages.IsKnownToServe(wanted)) return model;
+    const ModelLanguages& languages = std::invoke(languages_of, model);
+    if (languages.IsKnownToServe(wanted)) return &model;
     if (possible == nullptr && languages.Choose(wanted).ok()) possible = &model;
     if (undecided == nullptr && languages.ScopeOf(wanted).ok())
       undecided = &model;
   }
-  if (possible != nullptr) return *possible;
-  if (undecided != nullptr) return *undecided;
+  if (possible != nullptr) return possible;
+  if (undecided != nullptr) return undecided;
   return Invalid("no model is known to translate ",
                  Printable(DirectionName(wanted).substr(0, kMostQuoted)),
                  "; the server has ", ListNames(models));

@@ -5,7 +5,6 @@
 
 #include <iostream>
 
-#include "base/os/cpu_count.h"
 #include "server/api.h"
 #include "server/grpc/rpc_server.h"
 #include "testing/support/copy_model.h"
@@ -13,13 +12,9 @@
 int main() {
   using tokendrop::Must;
   tokendrop::Telemetry telemetry(/*log_requests=*/false);
-  tokendrop::Scheduler scheduler({.workers = tokendrop::UsableCpus()});
-  const auto registry = Must(tokendrop::ModelRegistry::Create(
-      {{.name = "copy"}}, [](tokendrop::NamedModel entry) {
-        entry.model = tokendrop::CopyModel();
-        return entry;
-      }));
-  tokendrop::Api api({registry.get(), &scheduler, &telemetry});
+  const auto engine = tokendrop::Engine::FromModel(
+      "copy", tokendrop::CopyModel(), {.max_queued = 20'000});
+  tokendrop::Api api(*engine, telemetry);
   const auto server =
       Must(tokendrop::RpcServer::Start({.address = "127.0.0.1:0"}, api));
   std::cout << "listening on " << server->bound().address << '\n' << std::flush;

@@ -64,15 +64,11 @@ grpc::ChannelArguments ArgumentsFor(const std::string& target,
   const auto patience =
       static_cast<int>(absl::ToInt64Milliseconds(Patience(options)));
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, patience);
-  // A private server is suspended and resumed with its client.
-  if (!target.starts_with("unix-abstract:")) {
-    arguments.SetInt(
-        GRPC_ARG_KEEPALIVE_TIME_MS,
-        static_cast<int>(absl::ToInt64Milliseconds(kBetweenPings)));
-    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, patience);
-    arguments.SetInt("grpc.http2.ping_timeout_ms", patience);
-    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  }
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS,
+                   static_cast<int>(absl::ToInt64Milliseconds(kBetweenPings)));
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, patience);
+  arguments.SetInt("grpc.http2.ping_timeout_ms", patience);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A proxy named in the environment cannot reach our loopback.
   if (IsLocalOnly(target)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return arguments;

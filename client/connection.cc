@@ -91,6 +91,7 @@ class GrpcConnection final : public Connection {
                               .language_tags = {model.language_tags().begin(),
                                                 model.language_tags().end()}});
       ModelInfo& info = info_.models.back();
+      info.max_source_length = model.max_source_length();
       for (const v1::Direction& direction : model.directions()) {
         info.directions.push_back(
             {direction.source_language(), direction.target_language()});
@@ -226,7 +227,10 @@ absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(
 
 absl::StatusOr<ModelInfo> Connection::FindModel(const std::string& name,
                                                 const Direction& wanted) const {
-  return FindRequested(info().models, name, wanted, &ModelInfo::Languages);
+  TD_ASSIGN_OR_RETURN(
+      const ModelInfo* found,
+      FindRequested(info().models, name, wanted, &ModelInfo::Languages));
+  return *found;
 }
 
 }  // namespace tokendrop

@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "api/model_languages.h"
+#include "api/model_info.h"
 #include "api/translator.h"
 #include "eval/counts.h"
 #include "eval/eval_options.h"
@@ -35,25 +35,6 @@ struct ConnectionOptions {
   // Lets the token go beyond loopback with no TLS. Otherwise such a connection
   // is refused with InvalidArgument, before anything is sent.
   bool allow_plaintext = false;
-};
-
-struct ModelInfo {
-  std::string name;
-  std::string hash;
-  std::string source_language;
-  std::string target_language;
-  int64_t parameters = 0;
-  std::string device;
-  std::string precision;
-  std::vector<std::string> language_tags;
-
-  std::vector<Direction> directions;  // If the model must be told one.
-
-  ModelLanguages Languages() const {
-    return {.directions = directions,
-            .usual = {source_language, target_language},
-            .reads_tags = !language_tags.empty()};
-  }
 };
 
 struct ServerInfo {

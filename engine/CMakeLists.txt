@@ -4,11 +4,11 @@ tokendrop_library(tokendrop_scheduler
   PUBLIC tokendrop_handling tokendrop_search tokendrop_thread_team)
 
 tokendrop_library(tokendrop_engine PROFILE cold
-  SOURCES load_model.cc local_translator.cc model_registry.cc
-  PUBLIC tokendrop_formats tokendrop_model tokendrop_scheduler)
+  SOURCES batch_translator.cc document.cc engine.cc load_model.cc
+  PUBLIC tokendrop_documents tokendrop_evaluate tokendrop_model tokendrop_scheduler)
 
 tokendrop_test(engine_test
-  SOURCES text_batch_test.cc text_handling_test.cc
+  SOURCES engine_test.cc text_batch_test.cc text_handling_test.cc
   LIBRARIES tokendrop_engine)
 
 tokendrop_test(scheduler_test

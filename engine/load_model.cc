@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
+#include "base/os/labelled_path.h"
 #include "base/sha256.h"
+#include "base/unicode.h"
 #include "formats/word_pairs.h"
 #include "model/checkpoint/directions.h"
 #include "model/huggingface/adapter_origin.h"
@@ -55,7 +58,7 @@ absl::Status ScopeAdapters(const ModelLanguages& languages, Plan& plan) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Plan> PlanAdapters(const NamedModel& entry,
+absl::StatusOr<Plan> PlanAdapters(const ModelSpec& entry,
                                   const Direction& usual, bool usual_alone) {
   Plan plan;
   for (const std::string& adapter : entry.adapters) {
@@ -104,13 +107,12 @@ absl::StatusOr<ModelLanguages> WithDefault(ModelLanguages languages,
 }
 
 absl::Status SetDefault(const Direction& usual, Model& model) {
-  const ModelLanguages before = model.Languages();
-  TD_ASSIGN_OR_RETURN(const ModelLanguages after, WithDefault(before, usual));
-  model.source_language = after.usual.source;
-  model.target_language = after.usual.target;
+  const std::string source = model.languages.usual.source;
+  TD_ASSIGN_OR_RETURN(model.languages, WithDefault(model.languages, usual));
+  const ModelLanguages& after = model.languages;
   // A report names no direction where the texts' tags choose the target. The
   // default source changes their repairs all the same.
-  if (after.reads_tags && after.usual.source != before.usual.source)
+  if (after.reads_tags && after.usual.source != source)
     model.hash = HashIn({after.usual.source, ""}, model.hash);
   return absl::OkStatus();
 }
@@ -133,7 +135,7 @@ using FilesByDirection =
     std::map<std::string, std::pair<Direction, const GlossaryFile*>>;
 
 absl::StatusOr<FilesByDirection> ScopeGlossaries(
-    const NamedModel& entry, const ModelLanguages& languages) {
+    const ModelSpec& entry, const ModelLanguages& languages) {
   FilesByDirection files;
   for (const GlossaryFile& file : entry.glossaries) {
     const absl::StatusOr<Direction> scope = ScopeOf(file, languages);
@@ -154,8 +156,8 @@ absl::StatusOr<FilesByDirection> ScopeGlossaries(
 }
 
 // A glossary changes translations as weights do, so the hash covers it.
-absl::Status AddGlossaries(const NamedModel& entry, Model& model) {
-  const ModelLanguages languages = model.Languages();
+absl::Status AddGlossaries(const ModelSpec& entry, Model& model) {
+  const ModelLanguages& languages = model.languages;
   TD_ASSIGN_OR_RETURN(const FilesByDirection files,
                       ScopeGlossaries(entry, languages));
   for (const auto& [name, scoped] : files) {
@@ -192,43 +194,12 @@ std::string HashWith(const std::vector<Scoped<Model>>& adapted,
   return hash.Finish() + base.substr(std::min(base.find('-'), base.size()));
 }
 
-}  // namespace
-
-absl::StatusOr<NamedModel> LoadModel(NamedModel entry, const Direction& usual,
-                                     bool usual_alone,
-                                     const WeightsLoader& load) {
-  TD_ASSIGN_OR_RETURN(const Plan plan, PlanAdapters(entry, usual, usual_alone));
-  for (size_t i = 0; i < plan.adapters.size(); ++i) {
-    TD_ASSIGN_OR_RETURN(auto adapted, load(plan.adapters[i]));
-    entry.adapted.push_back({plan.scopes[i], std::move(adapted)});
-  }
-  TD_ASSIGN_OR_RETURN(const auto loaded, load(plan.base_adapter));
-  Model base = *loaded;
-  base.hash = HashWith(entry.adapted, base.hash);
-  TD_RETURN_IF_ERROR(About(entry.folder, SetDefault(usual, base)));
-  if (plan.only && !plan.only->target.empty() && !base.prompts.empty()) {
-    TD_ASSIGN_OR_RETURN(const Prompt prompt, base.PromptFor(*plan.only));
-    base.prompts = {prompt};
-  }
-  TD_RETURN_IF_ERROR(AddGlossaries(entry, base));
-  for (Scoped<Model>& adapted : entry.adapted) {
-    auto model = std::make_shared<Model>(*adapted.value);
-    model->source_language = base.source_language;
-    model->target_language = base.target_language;
-    model->hash = base.hash;
-    model->glossaries = base.glossaries;
-    adapted.value = std::move(model);
-  }
-  entry.model = std::make_shared<const Model>(std::move(base));
-  return entry;
-}
-
-absl::Status CheckSharedGlossaries(const std::vector<NamedModel>& entries,
+absl::Status CheckSharedGlossaries(const std::vector<ModelSpec>& entries,
                                    const Direction& usual) {
   // For each that names its direction, why no model so far takes it.
   std::map<std::pair<std::string, std::string>, absl::Status> unused;
   std::optional<Direction> first;  // Of the one that names none.
-  for (const NamedModel& entry : entries) {
+  for (const ModelSpec& entry : entries) {
     if (std::ranges::none_of(entry.glossaries, &GlossaryFile::is_for_all))
       continue;
     TD_ASSIGN_OR_RETURN(ModelLanguages languages, ReadLanguages(entry.folder));
@@ -258,12 +229,56 @@ absl::Status CheckSharedGlossaries(const std::vector<NamedModel>& entries,
   return absl::OkStatus();
 }
 
-absl::Status CheckDefault(const std::vector<NamedModel>& models,
+}  // namespace
+
+absl::StatusOr<LoadedModel> LoadModel(const ModelSpec& spec,
+                                      const Direction& usual, bool usual_alone,
+                                      const WeightsLoader& load) {
+  LoadedModel entry{spec};
+  TD_ASSIGN_OR_RETURN(const Plan plan, PlanAdapters(entry, usual, usual_alone));
+  for (size_t i = 0; i < plan.adapters.size(); ++i) {
+    TD_ASSIGN_OR_RETURN(auto adapted, load(plan.adapters[i]));
+    entry.adapted.push_back({plan.scopes[i], std::move(adapted)});
+  }
+  TD_ASSIGN_OR_RETURN(const auto loaded, load(plan.base_adapter));
+  Model base = *loaded;
+  base.hash = HashWith(entry.adapted, base.hash);
+  TD_RETURN_IF_ERROR(About(entry.folder, SetDefault(usual, base)));
+  if (plan.only && !plan.only->target.empty() && !base.prompts.empty()) {
+    TD_ASSIGN_OR_RETURN(const Prompt prompt, base.PromptFor(*plan.only));
+    base.SetPrompts({prompt});
+  }
+  TD_RETURN_IF_ERROR(AddGlossaries(entry, base));
+  for (Scoped<Model>& adapted : entry.adapted) {
+    auto model = std::make_shared<Model>(*adapted.value);
+    model->languages.usual = base.languages.usual;
+    model->hash = base.hash;
+    model->glossaries = base.glossaries;
+    adapted.value = std::move(model);
+  }
+  entry.model = std::make_shared<const Model>(std::move(base));
+  return entry;
+}
+
+absl::Status NameAndCheck(std::vector<ModelSpec>& specs,
+                          const Direction& usual) {
+  if (specs.empty()) return Invalid("no model is given");
+  std::set<std::string> names;
+  for (ModelSpec& spec : specs) {
+    spec.name =
+        Printable(spec.name.empty() ? BaseName(spec.folder) : spec.name);
+    if (names.insert(spec.name).second) continue;
+    return Invalid("two models are named '", spec.name,
+                   "'; tell them apart with `name`");
+  }
+  return CheckSharedGlossaries(specs, usual);
+}
+
+absl::Status CheckDefault(const std::vector<LoadedModel>& models,
                           const Direction& usual) {
   absl::Status status;
-  for (const NamedModel& entry : models) {
-    status =
-        About(entry.name, entry.model->Languages().ScopeOf(usual).status());
+  for (const LoadedModel& entry : models) {
+    status = About(entry.name, entry.model->languages.ScopeOf(usual).status());
     if (status.ok()) break;
   }
   return status;

@@ -149,20 +149,20 @@ class Scheduler::Worker {
   }
 
   bool TryStart(const std::shared_ptr<Job>& job, SearchBatch& batch) {
-    const SchedulerOptions& options = scheduler_->options_;
+    const WorkMetrics& metrics = scheduler_->options_.metrics;
     if (!batch.HasRoomFor(job->texts->Load(job->next))) return false;
     SearchTask task = job->texts->Task(job->next);
-    if (job->next == 0 && options.on_call_started) {
-      options.on_call_started(absl::Now() - job->queued_at);
+    if (job->next == 0 && metrics.on_call_started) {
+      metrics.on_call_started(absl::Now() - job->queued_at);
     }
     task.check = [job] { return job->Check(); };
-    task.done = [job, &options, segment = job->next++,
+    task.done = [job, &metrics, segment = job->next++,
                  source_tokens = static_cast<int>(task.source.size())](
                     const absl::StatusOr<std::vector<Hypothesis>>& result) {
       if (result.ok()) {
         job->texts->SetResult(segment, *result);
-        if (options.on_sentence) {
-          options.on_sentence(source_tokens, result->front().length());
+        if (metrics.on_sentence) {
+          metrics.on_sentence(source_tokens, result->front().length());
         }
       }
       job->Settle(1, result.status());
@@ -188,8 +188,8 @@ class Scheduler::Worker {
       if (batch.track != track || batch.search->empty()) continue;
       stepped = true;
       const int rows = batch.search->Step();
-      if (rows > 0 && scheduler_->options_.on_step) {
-        scheduler_->options_.on_step(rows);
+      if (rows > 0 && scheduler_->options_.metrics.on_step) {
+        scheduler_->options_.metrics.on_step(rows);
       }
     }
     return stepped;
@@ -234,7 +234,8 @@ absl::Status Scheduler::CheckRoom(Track track, size_t segments) const {
 void Scheduler::ReportQueues() const {
   int64_t waiting = 0;
   for (const Queue& queue : queues_) waiting += queue.segments;
-  if (options_.on_queue_changed) options_.on_queue_changed(waiting);
+  if (options_.metrics.on_queue_changed)
+    options_.metrics.on_queue_changed(waiting);
 }
 
 void Scheduler::Start(const Lane& lane, absl::Span<const std::string> sources,

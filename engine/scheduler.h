@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "api/translator.h"
+#include "engine/engine_options.h"
 #include "model/backends/cpu/thread_team.h"
 #include "model/model.h"
 
@@ -32,13 +33,9 @@ struct SchedulerOptions {
   // large ones. A call that would pass it fails with QueueFull, unless none
   // wait. A large call's sentences enter the queue an eighth of this at a time.
   // Bulk callers limit themselves.
-  int64_t max_queued = 20'000;
+  int64_t max_queued = kNoQueueLimit;
 
-  // For metrics; any may be empty. Called from the workers.
-  std::function<void(absl::Duration waited)> on_call_started;
-  std::function<void(int64_t sentences)> on_queue_changed;  // From callers too.
-  std::function<void(int rows)> on_step;
-  std::function<void(int source_tokens, int target_tokens)> on_sentence;
+  WorkMetrics metrics;
 };
 
 // A fixed set of workers that translate for all callers. A waiting sentence
@@ -106,8 +103,9 @@ class Scheduler {
 // One lane of a Scheduler as a Translator.
 class ScheduledTranslator final : public Translator {
  public:
-  ScheduledTranslator(Scheduler& scheduler, Scheduler::Lane lane)
-      : scheduler_(&scheduler), lane_(std::move(lane)) {}
+  ScheduledTranslator(std::shared_ptr<Scheduler> scheduler,
+                      Scheduler::Lane lane)
+      : scheduler_(std::move(scheduler)), lane_(std::move(lane)) {}
 
   Scheduler::Result Translate(absl::Span<const std::string> sources,
                               const TranslateOptions& options,
@@ -116,7 +114,7 @@ class ScheduledTranslator final : public Translator {
   }
 
  private:
-  Scheduler* scheduler_;
+  std::shared_ptr<Scheduler> scheduler_;
   Scheduler::Lane lane_;
 };
 

@@ -134,8 +134,9 @@ TEST_F(SchedulerTest, AFailingDecoderFailsTheCallAndNotTheWorker) {
 }
 
 TEST(ScheduledTranslatorTest, KeepsTheContract) {
-  Scheduler scheduler({.workers = 3});
-  ScheduledTranslator translator(scheduler, {CopyModel()});
+  ScheduledTranslator translator(
+      std::make_shared<Scheduler>(SchedulerOptions{.workers = 3}),
+      {CopyModel()});
   CheckTranslatorContract(translator);
 }
 
@@ -168,7 +169,8 @@ TEST(ScheduledTranslatorTest, AnIdleWorkerLetsGoOfAnUnloadedModel) {
 }
 
 TEST(ScheduledTranslatorTest, ManyCallersGetTheirOwnAnswers) {
-  Scheduler scheduler({.workers = 3});
+  const auto scheduler =
+      std::make_shared<Scheduler>(SchedulerOptions{.workers = 3});
   const std::shared_ptr<const Model> models[] = {CopyModel(), CopyModel()};
   std::vector<std::jthread> callers(12);
   for (int c = 0; c < std::ssize(callers); ++c) {

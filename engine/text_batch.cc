@@ -49,7 +49,7 @@ absl::StatusOr<TextRules> RulesFor(const Model& model,
   std::shared_ptr<const Glossary> glossary;
   if (!model.glossaries.empty()) {
     TD_ASSIGN_OR_RETURN(glossary,
-                        model.Languages().Find(model.glossaries, direction));
+                        model.languages.Find(model.glossaries, direction));
   }
   return TextRules(options, PrimaryLanguage(CommonCode(direction.source)),
                    Lexicon(rarity_in(*model.vocabularies.source),
@@ -64,9 +64,10 @@ absl::Status CheckTarget(const Model& model, const std::string& target,
   if (model.prompts.empty()) return absl::OkStatus();
   const std::string_view tag = model.vocabularies.source->LanguageTag(text);
   if (tag.empty()) {
-    if (!target.empty() || !model.target_language.empty() || IsBlank(text))
+    if (!target.empty() || !model.languages.usual.target.empty() ||
+        IsBlank(text))
       return absl::OkStatus();
-    return ChooseDirection(model.Languages().directions, {}).status();
+    return ChooseDirection(model.languages.directions, {}).status();
   }
   if (target.empty() || MatchLanguage(target, {LanguageOfTag(tag)}))
     return absl::OkStatus();

@@ -1,11 +1,9 @@
 #include "engine/text_batch.h"
 
 #include "absl/strings/str_join.h"
-#include "engine/local_translator.h"
-#include "model/open.h"
+#include "engine/engine.h"
 #include "testing/support/awkward_text.h"
 #include "testing/support/copy_model.h"
-#include "testing/support/translator_contract.h"
 
 namespace tokendrop {
 namespace {
@@ -44,8 +42,8 @@ TEST(TextBatchTest, ALongTextIsCutBetweenWordsAndTranslatedWhole) {
   const std::string words = absl::StrJoin(
       std::vector<std::string>(1000, "unicyclists juggle dogs"), " ");
   const std::vector<Translation> result =
-      Must(LocalTranslator(CopyModel(), 2)
-               .Translate({"A dog.", words, "A cat."}, {}, {}));
+      Must(Engine::FromModel("copy", CopyModel())
+               ->Translate({"A dog.", words, "A cat."}, {}, {}));
   EXPECT_EQ(result[1].text, words);
   EXPECT_TRUE(result[1].source_was_cut);
   EXPECT_EQ(result[2], (Translation{.text = "A cat.", .score = -0.5}));
@@ -119,7 +117,7 @@ TEST(TextBatchTest, ACancelledCallIsNotTakenApartToItsEnd) {
 TEST(TextBatchTest, EverySegmentGetsThePrefixOfItsDirection) {
   Model model = *CopyModel();
   model.vocabularies.source = TaggedTokenizer();
-  model.prompts = {{{"en", "de"}, "dog dog"}, {{"en", "ro"}, "A"}};
+  model.SetPrompts({{{"en", "de"}, "dog dog"}, {{"en", "ro"}, "A"}});
   const TextBatch batch = Must(TextBatch::Create(model, {"A dog. A dog.", " "},
                                                  Unprotected({"", "de"})));
   ASSERT_EQ(batch.size(), 2);
@@ -139,12 +137,6 @@ TEST(TextBatchTest, AnyTextKeepsItsLineBreaks) {
     ASSERT_EQ(std::ranges::count(output, '\n'), std::ranges::count(text, '\n'))
         << text;
   }
-}
-
-TEST(LocalTranslatorTest, KeepsTheContractWithARealModel) {
-  LocalTranslator translator(
-      Must(PrepareModel(Must(OpenCheckpoint(kBundledModel)))), 2);
-  CheckTranslatorContract(translator);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 add_subdirectory(metrics)
 add_subdirectory(render)
+add_subdirectory(run)
 
 tokendrop_library(tokendrop_eval
   SOURCES

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "base/sha256.h"
 #include "base/unicode.h"
 
@@ -21,6 +22,31 @@ bool HasRepeats(const std::vector<T>& values) {
 }
 
 }  // namespace
+
+absl::Status CheckExamples(absl::Span<const Example> examples) {
+  if (examples.empty()) return Invalid("there are no examples");
+  absl::flat_hash_set<int64_t> indices;
+  for (size_t i = 0; i < examples.size(); ++i) {
+    const auto& [index, source, references, noisy_source] = examples[i];
+    if (index < 0 || !indices.insert(index).second) {
+      return Invalid("examples[", i, "] has index ", index,
+                     ", which is negative or already taken");
+    }
+    if (references.size() != examples[0].references.size()) {
+      return Invalid("examples[", i, "] has ", references.size(),
+                     " references but examples[0] has ",
+                     examples[0].references.size());
+    }
+    if (noisy_source.has_value() != examples[0].noisy_source.has_value()) {
+      return Invalid("of examples[0] and examples[", i,
+                     "], only one has a noisy source");
+    }
+    if (!IsUtf8(source) || !IsUtf8(noisy_source.value_or("")) ||
+        !std::ranges::all_of(references, IsUtf8))
+      return Invalid("examples[", i, "] is not valid UTF-8");
+  }
+  return absl::OkStatus();
+}
 
 std::string TestSetHash(absl::Span<const Example> examples) {
   Sha256 hash;

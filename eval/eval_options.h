@@ -26,6 +26,10 @@ struct Example {
   std::optional<std::string> noisy_source;
 };
 
+// Checks that there are examples, in UTF-8, with distinct indices and equally
+// many references.
+absl::Status CheckExamples(absl::Span<const Example> examples);
+
 // Identifies the texts of a test set.
 std::string TestSetHash(absl::Span<const Example> examples);
 

@@ -211,7 +211,9 @@ size_t SentencesFor(size_t inputs, const EvalOptions& options) {
 }
 
 absl::Status CheckVariantBytes(absl::Span<const Example> examples,
-                               const EvalOptions& options, int64_t most) {
+                               const EvalOptions& options,
+                               std::optional<int64_t> of_server) {
+  const int64_t most = of_server.value_or(int64_t{512} << 20);
   for (const Example& example : examples) {
     const int64_t bytes = VariantBytes(example, options);
     if (bytes <= most) continue;
@@ -219,7 +221,7 @@ absl::Status CheckVariantBytes(absl::Span<const Example> examples,
                    " bytes, so its ", options.Columns(),
                    " noisy inputs would take ", (bytes >> 20) + 1,
                    " MiB, and the limit is ", most >> 20,
-                   " (a server's --max-variant-mib)",
+                   of_server ? " (a server's --max-variant-mib)" : "",
                    "; split the line, or use fewer variants");
   }
   return absl::OkStatus();

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -21,7 +22,7 @@ using Chunk = std::vector<Example>;
 // How many sentences have about `inputs` noisy inputs between them.
 size_t SentencesFor(size_t inputs, const EvalOptions& options);
 
-// Noisy inputs in a chunk for a server: enough to keep its cores busy, and few
+// Noisy inputs in a chunk for a model: enough to keep its cores busy, and few
 // enough that progress shows and a lost chunk costs little.
 inline constexpr size_t kChunkInputs = 8000;
 
@@ -34,9 +35,11 @@ inline int64_t VariantBytes(const Example& example,
   return static_cast<int64_t>(longest * options.Columns());
 }
 
-// Refuses an example whose VariantBytes pass `most`, naming its line.
+// Refuses an example with too many VariantBytes, naming its line. The limit is
+// a server's, or else 512 MiB.
 absl::Status CheckVariantBytes(absl::Span<const Example> examples,
-                               const EvalOptions& options, int64_t most);
+                               const EvalOptions& options,
+                               std::optional<int64_t> of_server);
 
 struct ChunkSizes {
   size_t sentences = 1;

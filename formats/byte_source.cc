@@ -221,21 +221,14 @@ class ConvertingSource final : public ByteSource {
   bool ended_ = false;
 };
 
-}  // namespace
-
-std::string DisplayName(const std::string& path) {
-  return path == "-" ? "standard input" : path;
-}
-
-absl::StatusOr<std::unique_ptr<ByteSource>> OpenText(
-    const std::string& path, const std::string& encoding) {
-  TD_ASSIGN_OR_RETURN(Descriptor file, OpenForReading(path));
-  auto source = std::make_unique<PeekableSource>(
-      std::make_unique<FileSource>(std::move(file), DisplayName(path)));
+absl::StatusOr<std::unique_ptr<ByteSource>> Decode(
+    std::unique_ptr<ByteSource> bytes, const std::string& name,
+    const std::string& encoding) {
+  auto source = std::make_unique<PeekableSource>(std::move(bytes));
   TD_ASSIGN_OR_RETURN(const bool gzip, source->StartsWith("\x1f\x8b"));
   if (gzip) {
     source = std::make_unique<PeekableSource>(
-        std::make_unique<GzipSource>(std::move(source), DisplayName(path)));
+        std::make_unique<GzipSource>(std::move(source), name));
   }
 
   // UTF-32LE's mark begins with UTF-16LE's, so it is tried first.
@@ -245,15 +238,34 @@ absl::StatusOr<std::unique_ptr<ByteSource>> OpenText(
       {"\xfe\xff"sv, "UTF-16BE"},
   };
   std::string actual = encoding;
-  for (const auto& [mark, name] : kMarks) {
+  for (const auto& [mark, announced] : kMarks) {
     TD_ASSIGN_OR_RETURN(const bool marked, source->StartsWith(mark));
     if (!marked) continue;
     source->Skip(mark.size());
-    actual = name;
+    actual = announced;
     break;
   }
   if (actual.empty()) return source;
   return ConvertingSource::Create(std::move(source), actual);
+}
+
+}  // namespace
+
+std::string DisplayName(const std::string& path) {
+  return path == "-" ? "standard input" : path;
+}
+
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenText(
+    const std::string& path, const std::string& encoding) {
+  TD_ASSIGN_OR_RETURN(Descriptor file, OpenForReading(path));
+  const std::string name = DisplayName(path);
+  return Decode(std::make_unique<FileSource>(std::move(file), name), name,
+                encoding);
+}
+
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenBytes(std::string bytes,
+                                                      const std::string& name) {
+  return Decode(std::make_unique<MemorySource>(std::move(bytes)), name, "");
 }
 
 absl::StatusOr<std::string> ConvertToUtf8(std::string bytes,

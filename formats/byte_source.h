@@ -32,7 +32,11 @@ std::string DisplayName(const std::string& path);
 absl::StatusOr<std::unique_ptr<ByteSource>> OpenText(
     const std::string& path, const std::string& encoding);
 
-// The same conversion for text in memory.
+// The same for a file's `bytes` in memory. `name` is for messages.
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenBytes(std::string bytes,
+                                                      const std::string& name);
+
+// Only the conversion, for text in memory.
 absl::StatusOr<std::string> ConvertToUtf8(std::string bytes,
                                           const std::string& encoding);
 

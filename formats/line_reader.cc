@@ -76,6 +76,13 @@ absl::StatusOr<LineReader> LineReader::Open(const std::string& path,
   return LineReader(std::move(source), DisplayName(path), encoding);
 }
 
+absl::StatusOr<LineReader> LineReader::FromBytes(std::string bytes,
+                                                 const std::string& name) {
+  TD_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> source,
+                      OpenBytes(std::move(bytes), name));
+  return LineReader(std::move(source), name, "");
+}
+
 absl::Status LineReader::Fill() {
   buffer_.erase(0, std::exchange(position_, 0));
   TD_ASSIGN_OR_RETURN(const bool more, source_->Read(buffer_));

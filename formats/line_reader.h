@@ -32,6 +32,10 @@ class LineReader {
   static absl::StatusOr<LineReader> Open(const std::string& path,
                                          const std::string& encoding);
 
+  // See OpenBytes.
+  static absl::StatusOr<LineReader> FromBytes(std::string bytes,
+                                              const std::string& name);
+
   // Reads one line, or returns false at the end. Binary data, text in another
   // encoding and a line over kMaxLineBytes are errors that name the line.
   absl::StatusOr<bool> Next(std::string& line);

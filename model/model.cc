@@ -51,13 +51,13 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
     return Invalid(
         "`precision` fp16: this kind of model overflows in it; use auto");
   }
-  Model model{.config = info.config,
-              .source_language = info.source_language,
-              .target_language = info.target_language,
-              .vocabularies = info.vocabularies,
-              .prompts = info.prompts,
-              .device = device,
-              .precision = precision};
+  Model model{
+      .config = info.config,
+      .languages = {.usual = {info.source_language, info.target_language}},
+      .vocabularies = info.vocabularies,
+      .device = device,
+      .precision = precision};
+  model.SetPrompts(info.prompts);
   for (const TensorSpec& spec : TensorTable(info.config))
     model.parameters += ValueCount(spec.shape);
   HashingReader reader(checkpoint);

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -22,12 +23,11 @@ class Glossary;
 // each decodes in a batch of its own.
 struct Model {
   ModelConfig config;
-  std::string source_language;  // With `prompts`, those of the default one.
-  std::string target_language;
+  ModelLanguages languages;  // Its directions are those of `prompts`.
   std::string hash;
   int64_t parameters = 0;
   Vocabularies vocabularies;
-  std::vector<Prompt> prompts;  // As from WithEveryPrompt.
+  std::vector<Prompt> prompts;  // As from WithEveryPrompt; see SetPrompts.
   Device device;
   Precision precision = Precision::kFp32;
   std::string backend;  // "cpu", "aten" or "cuda".
@@ -37,25 +37,21 @@ struct Model {
   // Each is for every text in its direction.
   std::vector<Scoped<Glossary>> glossaries;
 
-  ModelLanguages Languages() const {
-    return LanguagesOf(prompts, {source_language, target_language},
-                       *vocabularies.source);
+  void SetPrompts(std::vector<Prompt> all) {
+    prompts = std::move(all);
+    languages = LanguagesOf(prompts, languages.usual, *vocabularies.source);
   }
 
   // Its direction is that of ModelLanguages::Choose. It has no prefix if the
   // model needs none, or if the texts' own tags are to name their targets.
   absl::StatusOr<Prompt> PromptFor(const Direction& wanted) const {
-    TD_ASSIGN_OR_RETURN(const Direction chosen, Languages().Choose(wanted));
+    TD_ASSIGN_OR_RETURN(const Direction chosen, languages.Choose(wanted));
     Prompt prompt;
     if (!prompts.empty() && !chosen.target.empty()) {
       TD_ASSIGN_OR_RETURN(prompt, ChoosePrompt(prompts, chosen));
     }
     prompt.direction = chosen;
     return prompt;
-  }
-
-  std::string HashFor(const Prompt& prompt) const {
-    return Languages().HashFor(prompt.direction, hash);
   }
 
   std::unique_ptr<SearchBatch> NewBatch() const {

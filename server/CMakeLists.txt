@@ -1,8 +1,8 @@
 tokendrop_library(tokendrop_server
   SOURCES
-    api.cc eval_messages.cc list_models.cc noisy_eval.cc telemetry.cc
+    api.cc eval_messages.cc noisy_eval.cc telemetry.cc
     trace_headers.cc translate_cost.cc work_budget.cc
-  PUBLIC tokendrop_engine tokendrop_eval tokendrop_proto
+  PUBLIC tokendrop_engine tokendrop_proto
   PRIVATE prometheus-cpp::pull re2::re2)
 
 add_subdirectory(grpc)

@@ -8,9 +8,8 @@
 #include <vector>
 
 #include "base/sha256.h"
+#include "base/unicode.h"
 #include "proto/convert.h"
-#include "server/list_models.h"
-#include "server/noisy_eval.h"
 #include "server/translate_cost.h"
 
 namespace tokendrop {
@@ -20,40 +19,70 @@ std::vector<std::string> TextsOf(const v1::TranslateRequest& request) {
   return {request.texts().begin(), request.texts().end()};
 }
 
+void Describe(const Limits& limits, v1::Limits& message) {
+  message.set_message_bytes(limits.message_mib.most << 20);
+  message.set_texts(limits.texts.most);
+  message.set_examples(limits.examples.most);
+  message.set_variants(limits.variants.most);
+  message.set_rates(limits.rates.most);
+  message.set_beam(limits.beam.most);
+  message.set_noisy_inputs(limits.noisy_inputs.most);
+  message.set_references(limits.references.most);
+  message.set_variant_bytes(limits.variant_mib.most << 20);
+  message.set_terms(kMaxTerms);
+}
+
+void Describe(const ModelInfo& model, v1::ModelInfo& message) {
+  message.set_name(model.name);
+  message.set_model_hash(model.hash);
+  message.set_source_language(model.source_language);
+  message.set_target_language(model.target_language);
+  message.set_parameters(model.parameters);
+  message.set_device(model.device);
+  message.set_max_source_length(model.max_source_length);
+  message.set_precision(model.precision);
+  for (const std::string& tag : model.language_tags)
+    message.add_language_tags(tag);
+  for (const auto& [source, target] : model.directions) {
+    v1::Direction& direction = *message.add_directions();
+    direction.set_source_language(source);
+    direction.set_target_language(target);
+  }
+}
+
 }  // namespace
 
 absl::Status Api::Authenticate(std::string_view authorization) const {
-  if (backend_.token.empty()) return absl::OkStatus();
+  if (options_.token.empty()) return absl::OkStatus();
   if (authorization.empty())
     return absl::UnauthenticatedError("this server needs a bearer token");
   // Comparing digests takes a time that says nothing about the token.
-  if (Sha256Of(authorization) != Sha256Of("Bearer " + backend_.token))
+  if (Sha256Of(authorization) != Sha256Of("Bearer " + options_.token))
     return absl::UnauthenticatedError("the bearer token is wrong");
   return absl::OkStatus();
 }
 
-absl::StatusOr<NamedModel> Api::Admit(const v1::TranslateRequest& request,
-                                      TranslateOptions& options,
-                                      RequestRecord& record) const {
+absl::StatusOr<ModelHandle> Api::Admit(const v1::TranslateRequest& request,
+                                       TranslateOptions& options,
+                                       RequestRecord& record) const {
   record.items = request.texts_size();
-  TD_RETURN_IF_ERROR(backend_.limits.texts.Check(request.texts_size()));
+  TD_RETURN_IF_ERROR(options_.limits.texts.Check(request.texts_size()));
   TD_ASSIGN_OR_RETURN(options, ReadTranslateOptions(request.options()));
-  TD_RETURN_IF_ERROR(backend_.limits.beam.Check(options.search.beam));
-  TD_ASSIGN_OR_RETURN(
-      NamedModel entry,
-      backend_.models->Find(request.model(), options.direction));
-  record.model = entry.name;
-  return entry;
+  TD_RETURN_IF_ERROR(options_.limits.beam.Check(options.search.beam));
+  TD_ASSIGN_OR_RETURN(ModelHandle model,
+                      engine_->Find(request.model(), options.direction));
+  record.model = model.name();
+  return model;
 }
 
-Api::TranslateResult Api::Answer(const Scheduler::Result& result,
+Api::TranslateResult Api::Answer(const ModelHandle::Result& result,
                                  const std::string& model_hash,
                                  const RequestRecord& record) const {
   TD_RETURN_IF_ERROR(result.status());
   v1::TranslateResponse response;
   response.set_model_hash(model_hash);
   for (const Translation& translation : *result) {
-    backend_.telemetry->CountWarnings(record.model, translation);
+    telemetry_->CountWarnings(record.model, translation);
     *response.add_translations() = ToProto(translation);
   }
   return response;
@@ -65,17 +94,16 @@ void Api::StartTranslate(
     std::function<void(const RequestRecord&, const TranslateResult&)> done)
     const {
   TranslateOptions options;
-  const absl::StatusOr<NamedModel> entry = Admit(request, options, record);
-  if (!entry.ok()) {
-    done(record, entry.status());
+  const absl::StatusOr<ModelHandle> model = Admit(request, options, record);
+  if (!model.ok()) {
+    done(record, model.status());
     return;
   }
-  backend_.scheduler->Submit(
-      {.model = entry->model}, TextsOf(request), options, call,
-      [this, hash = entry->model->hash, record = std::move(record),
-       done = std::move(done)](const Scheduler::Result& result) {
-        done(record, Answer(result, hash, record));
-      });
+  model->Submit(TextsOf(request), options, call,
+                [this, hash = model->hash(), record = std::move(record),
+                 done = std::move(done)](const ModelHandle::Result& result) {
+                  done(record, Answer(result, hash, record));
+                });
 }
 
 Api::TranslateResult Api::Translate(const v1::TranslateRequest& request,
@@ -83,31 +111,28 @@ Api::TranslateResult Api::Translate(const v1::TranslateRequest& request,
                                     WorkBudget::Share* share,
                                     RequestRecord& record) const {
   TranslateOptions options;
-  TD_ASSIGN_OR_RETURN(const NamedModel entry, Admit(request, options, record));
+  TD_ASSIGN_OR_RETURN(const ModelHandle model, Admit(request, options, record));
   if (share != nullptr)
     TD_RETURN_IF_ERROR(ReserveFor(request, options, *share));
-  return Answer(backend_.scheduler->Translate({.model = entry.model},
-                                              TextsOf(request), options, call),
-                entry.model->hash, record);
+  return Answer(model.Translate(TextsOf(request), options, call), model.hash(),
+                record);
 }
 
 absl::StatusOr<Api::Place> Api::TakePlace() {
   const int taken = ++evaluations_;
   Place place(nullptr, [this](void*) { --evaluations_; });
-  const absl::Status room = backend_.limits.evaluations.Check(taken);
+  const absl::Status room = options_.limits.evaluations.Check(taken);
   if (!room.ok()) return QueueFull(room.message());
   return place;
 }
 
-absl::Status Api::NoisyEval(const v1::NoisyEvalRequest& request,
-                            const CallContext& call, WorkBudget::Share& share,
-                            RequestRecord& record, const Send& send) const {
-  record.items = request.examples_size();
-  return RunNoisyEval(backend_, request, call, share, record, send);
-}
-
 v1::ListModelsResponse Api::ListModels() const {
-  return DescribeServer(backend_);
+  v1::ListModelsResponse response;
+  for (const ModelInfo& model : engine_->Models())
+    Describe(model, *response.add_models());
+  Describe(options_.limits, *response.mutable_limits());
+  response.set_icu_version(IcuVersion());
+  return response;
 }
 
 absl::Status Api::Conclude(const RequestRecord& record,
@@ -117,7 +142,7 @@ absl::Status Api::Conclude(const RequestRecord& record,
   if (absl::IsResourceExhausted(status) && !IsQueueFull(status))
     status = absl::InternalError(
         absl::StrCat("the server failed: ", status.message()));
-  backend_.telemetry->Finish(record, status);
+  telemetry_->Finish(record, status);
   return status;
 }
 

@@ -4,16 +4,29 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "server/backend.h"
+#include "engine/engine.h"
+#include "server/request_limits.h"
+#include "server/telemetry.h"
 #include "server/work_budget.h"
 #include "tokendrop/v1/translation.pb.h"
 
 namespace tokendrop {
+
+struct ApiOptions {
+  Limits limits;
+
+  // A peer that takes nothing for this long, and a second for each MiB, is cut
+  // off.
+  absl::Duration stall_timeout = absl::Seconds(30);
+
+  std::string token;  // The bearer token that calls need; empty for none.
+};
 
 // The service without a transport: authentication, limits, the three RPCs and
 // their telemetry. A front end calls Authenticate first and Conclude last, and
@@ -26,10 +39,15 @@ class Api {
   // One of the places for NoisyEval calls, for as long as it lives.
   using Place = std::shared_ptr<void>;
 
-  explicit Api(Backend backend)
-      : backend_(std::move(backend)), budget_(backend_.limits.work_mib) {}
+  // `engine` and `telemetry` must outlive this.
+  Api(const Engine& engine, Telemetry& telemetry, ApiOptions options = {})
+      : engine_(&engine),
+        telemetry_(&telemetry),
+        options_(std::move(options)),
+        budget_(options_.limits.work_mib) {}
 
-  const Backend& backend() const { return backend_; }
+  const Engine& engine() const { return *engine_; }
+  const ApiOptions& options() const { return options_; }
   WorkBudget& budget() { return budget_; }
 
   // `authorization` is that header's value, or empty.
@@ -51,7 +69,8 @@ class Api {
   // QueueFull if none is free.
   absl::StatusOr<Place> TakePlace();
 
-  // The caller holds a Place. `send` writes one message of the stream.
+  // The caller holds a Place. `send` writes one message of the stream, and
+  // `share` is kept at what the call holds.
   absl::Status NoisyEval(const v1::NoisyEvalRequest& request,
                          const CallContext& call, WorkBudget::Share& share,
                          RequestRecord& record, const Send& send) const;
@@ -62,14 +81,16 @@ class Api {
   absl::Status Conclude(const RequestRecord& record, absl::Status status) const;
 
  private:
-  absl::StatusOr<NamedModel> Admit(const v1::TranslateRequest& request,
-                                   TranslateOptions& options,
-                                   RequestRecord& record) const;
-  TranslateResult Answer(const Scheduler::Result& result,
+  absl::StatusOr<ModelHandle> Admit(const v1::TranslateRequest& request,
+                                    TranslateOptions& options,
+                                    RequestRecord& record) const;
+  TranslateResult Answer(const ModelHandle::Result& result,
                          const std::string& model_hash,
                          const RequestRecord& record) const;
 
-  const Backend backend_;
+  const Engine* engine_;
+  Telemetry* telemetry_;
+  const ApiOptions options_;
   WorkBudget budget_;
   std::atomic<int> evaluations_ = 0;
 };

@@ -1,6 +1,5 @@
 #include "server/eval_messages.h"
 
-#include "absl/container/flat_hash_set.h"
 #include "proto/convert.h"
 
 namespace tokendrop {
@@ -87,25 +86,10 @@ v1::FragileSentence ToProto(const FragileSentence& sentence,
 
 absl::StatusOr<std::vector<Example>> ExamplesOf(
     const v1::NoisyEvalRequest& request) {
-  if (request.examples().empty()) return Invalid("there are no examples");
-  const int references = request.examples(0).references_size();
   std::vector<Example> examples;
-  absl::flat_hash_set<int64_t> indices;
   for (const v1::Example& message : request.examples()) {
-    const int64_t position = std::ssize(examples);
-    const int64_t index = message.has_index() ? message.index() : position;
-    if (index < 0 || !indices.insert(index).second) {
-      return Invalid("examples[", position, "] has index ", index,
-                     ", which is negative or already taken");
-    }
-    if (message.references_size() != references) {
-      return Invalid("examples[", position, "] has ", message.references_size(),
-                     " references but examples[0] has ", references);
-    }
-    if (message.has_noisy_source() != request.examples(0).has_noisy_source()) {
-      return Invalid("of examples[0] and examples[", position,
-                     "], only one has a noisy source");
-    }
+    const int64_t index =
+        message.has_index() ? message.index() : std::ssize(examples);
     examples.push_back({.index = index,
                         .source = message.source(),
                         .references = {message.references().begin(),
@@ -113,14 +97,13 @@ absl::StatusOr<std::vector<Example>> ExamplesOf(
     if (message.has_noisy_source())
       examples.back().noisy_source = message.noisy_source();
   }
+  TD_RETURN_IF_ERROR(CheckExamples(examples));
   return examples;
 }
 
 absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
-                                      MetricTokenizer tokenizer,
                                       bool has_twins) {
-  EvalOptions options{.bleu = {.tokenizer = tokenizer,
-                               .lowercase = message.lowercase(),
+  EvalOptions options{.bleu = {.lowercase = message.lowercase(),
                                .multi_bleu = message.multi_bleu()}};
   if (!message.noise().empty() || has_twins) options.noises.clear();
   for (const std::string& name : message.noise()) {

@@ -11,16 +11,13 @@
 // The server's end of NoisyEval. client/eval_messages.h has the other.
 namespace tokendrop {
 
-// Checks that there are examples, with distinct indices and equally many
-// references.
+// They pass CheckExamples.
 absl::StatusOr<std::vector<Example>> ExamplesOf(
     const v1::NoisyEvalRequest& request);
 
-// An option that is not set gets its default, and `tokenizer` is the default
-// one. `has_twins` says whether the examples have noisy sources. The result is
-// valid.
+// An option that is not set gets its default. `has_twins` says whether the
+// examples have noisy sources. The result is valid.
 absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
-                                      MetricTokenizer tokenizer,
                                       bool has_twins);
 
 v1::Report ToProto(const Report& report);

@@ -105,35 +105,36 @@ absl::StatusOr<std::string> Telemetry::Expose(const std::string& address) {
   return WithPort(address, metrics_->exposer->GetListeningPorts().front());
 }
 
-void Telemetry::SetModels(const std::vector<NamedModel>& models) {
+void Telemetry::SetModels(const std::vector<ModelInfo>& models) {
   for (prometheus::Gauge* gauge : std::exchange(metrics_->model_gauges, {})) {
     metrics_->models.Remove(gauge);
   }
-  for (const NamedModel& entry : models) {
-    prometheus::Gauge& gauge =
-        metrics_->models.Add({{"model", entry.name},
-                              {"hash", entry.model->hash},
-                              {"device", entry.model->device.Name()}});
+  for (const ModelInfo& model : models) {
+    prometheus::Gauge& gauge = metrics_->models.Add({{"model", model.name},
+                                                     {"hash", model.hash},
+                                                     {"device", model.device}});
     gauge.Set(1);
     metrics_->model_gauges.push_back(&gauge);
   }
 }
 
-void Telemetry::Observe(SchedulerOptions& options) {
+WorkMetrics Telemetry::ForEngine() {
+  WorkMetrics hooks;
   Metrics& metrics = *metrics_;
-  options.on_call_started = [&metrics](absl::Duration waited) {
+  hooks.on_call_started = [&metrics](absl::Duration waited) {
     metrics.queue_time.Observe(absl::ToDoubleSeconds(waited));
   };
-  options.on_queue_changed = [&metrics](int64_t sentences) {
+  hooks.on_queue_changed = [&metrics](int64_t sentences) {
     metrics.queued.Set(static_cast<double>(sentences));
   };
-  options.on_step = [&metrics](int rows) { metrics.batch_rows.Observe(rows); };
-  options.on_sentence = [&read = metrics.tokens.Add({{"side", "source"}}),
-                         &written = metrics.tokens.Add({{"side", "target"}})](
-                            int source_tokens, int target_tokens) {
+  hooks.on_step = [&metrics](int rows) { metrics.batch_rows.Observe(rows); };
+  hooks.on_sentence = [&read = metrics.tokens.Add({{"side", "source"}}),
+                       &written = metrics.tokens.Add({{"side", "target"}})](
+                          int source_tokens, int target_tokens) {
     read.Increment(source_tokens);
     written.Increment(target_tokens);
   };
+  return hooks;
 }
 
 void Telemetry::CountDroppedLine() { metrics_->dropped_lines.Increment(); }

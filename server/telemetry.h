@@ -8,8 +8,9 @@
 
 #include "absl/status/status.h"
 #include "absl/time/clock.h"
-#include "engine/model_registry.h"
-#include "engine/scheduler.h"
+#include "api/model_info.h"
+#include "api/translation.h"
+#include "engine/engine_options.h"
 #include "server/trace_headers.h"
 
 namespace tokendrop {
@@ -35,10 +36,10 @@ class Telemetry {
   // Serves /metrics, and gives the address with its real port.
   absl::StatusOr<std::string> Expose(const std::string& address);
 
-  void SetModels(const std::vector<NamedModel>& models);
+  void SetModels(const std::vector<ModelInfo>& models);
 
-  // Sets the callbacks of `options`, which then must not outlive this.
-  void Observe(SchedulerOptions& options);
+  // For an Engine, which must not outlive this.
+  WorkMetrics ForEngine();
 
   void CountDroppedLine();
   void CountReload(bool succeeded);

@@ -38,20 +38,19 @@ void AddNoiseFlags(CLI::App& app, EvalFlags& flags) {
 }
 
 void AddJobFlags(CLI::App& app, EvalFlags& flags) {
-  MeasureOptions& measure = flags.measure;
   for (CLI::Option* flag : {
            app.add_flag("--dry-run", flags.dry_run,
                         "Say how much each system would be sent, and stop"),
-           app.add_option("--state", measure.state_folder,
+           app.add_option("--state", flags.state_folder,
                           "Keep finished chunks here, and resume from them")
                ->type_name("DIR"),
            app.add_option("--shard", flags.shard,
                           "Do every Nth sentence from the Ith, for merge")
                ->type_name("I/N"),
-           app.add_option("--chunk-size", measure.chunk_size,
+           app.add_option("--chunk-size", flags.chunk_size,
                           "Sentences in a call; 0 chooses")
                ->check(CLI::Range(0, 1 << 30).description("")),
-           app.add_option("--parallel", measure.parallel,
+           app.add_option("--parallel", flags.parallel,
                           "Calls at once; 0 is 4, or 1 for a --command")
                ->check(CLI::Range(0, 1024).description("")),
        }) {
@@ -82,7 +81,7 @@ void EvalFlags::AddTo(CLI::App& app) {
   lists.AddTo(app);
   app.add_option("--fragile", eval.fragile_sentences,
                  "How many of the most fragile sentences to show");
-  app.add_option("--save-translations", measure.translations_folder,
+  app.add_option("--save-translations", translations_folder,
                  "Keep every noisy input and output here")
       ->type_name("DIR");
   systems.AddTo(app, /*with_reports=*/true);

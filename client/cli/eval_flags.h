@@ -9,7 +9,6 @@
 #include "client/cli/metric_flags.h"
 #include "client/cli/report_output.h"
 #include "client/cli/system_flags.h"
-#include "client/systems/measure.h"
 
 namespace tokendrop {
 
@@ -27,7 +26,10 @@ struct EvalFlags {
   int64_t limit = 0;
   std::string shard = "0/1";
   bool dry_run = false;
-  MeasureOptions measure;
+  int chunk_size = 0;  // These three as in EvalPlan.
+  int parallel = 0;
+  std::string state_folder;
+  std::string translations_folder;
   ReportFlags report;
 
   void AddTo(CLI::App& app);

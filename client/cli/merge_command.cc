@@ -4,6 +4,7 @@
 #include "base/os/file_claims.h"
 #include "client/cli/commands.h"
 #include "client/cli/report_output.h"
+#include "eval/render/report_json.h"
 #include "flags/read_flags.h"
 
 namespace tokendrop {
@@ -31,7 +32,7 @@ absl::Status Run(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(OutputFile output,
                       OutputFile::Create(flags.report.output));
   WarnOfUnknownExtension(flags.report, merged.setup);
-  return Publish(std::move(merged), flags.report, output);
+  return Publish(MakeReport(std::move(merged)), flags.report, output);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "client/cli/report_output.h"
 
 #include <filesystem>
-#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
@@ -10,7 +9,6 @@
 #include "eval/render/report_text.h"
 #include "flags/console/progress.h"
 #include "flags/read_flags.h"
-#include "formats/byte_source.h"
 
 namespace tokendrop {
 namespace {
@@ -106,19 +104,8 @@ void WarnOfUnknownExtension(const ReportFlags& flags, const Setup& setup) {
                     absl::StrJoin(kFormatNames.names, ", ")));
 }
 
-absl::StatusOr<Evaluation> LoadReport(const std::string& path) {
-  TD_ASSIGN_OR_RETURN(const auto source, OpenText(path, ""));
-  std::string text;
-  for (bool more = true; more;) {
-    TD_ASSIGN_OR_RETURN(more, source->Read(text));
-  }
-  return About(path + " is no usable report of --format json",
-               ParseReport(text));
-}
-
-absl::Status Publish(Evaluation evaluation, const ReportFlags& flags,
+absl::Status Publish(const Report& report, const ReportFlags& flags,
                      OutputFile& output) {
-  const Report report = MakeReport(std::move(evaluation));
   TD_RETURN_IF_ERROR(
       output.Write(Render(report, FormatOf(flags, report.setup))));
   TD_RETURN_IF_ERROR(output.Commit());

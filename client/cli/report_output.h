@@ -10,7 +10,7 @@
 #include "eval/gates.h"
 #include "flags/command_line.h"
 
-// What `eval` and `merge` share: reports on disk, their formats, and the gates.
+// What `eval` and `merge` share: the formats of reports, and the gates.
 namespace tokendrop {
 
 enum class ReportFormat : uint8_t {
@@ -34,11 +34,9 @@ void AddReportFlags(CLI::App& app, ReportFlags& flags);
 // Warns if neither --format nor the extension of --output chooses a format.
 void WarnOfUnknownExtension(const ReportFlags& flags, const Setup& setup);
 
-absl::StatusOr<Evaluation> LoadReport(const std::string& path);
-
-// Scores, writes the report, and only then judges it, so that a failed gate
+// Writes the report, and only then judges it, so that a failed gate
 // leaves its evidence.
-absl::Status Publish(Evaluation evaluation, const ReportFlags& flags,
+absl::Status Publish(const Report& report, const ReportFlags& flags,
                      OutputFile& output);
 
 // Prints the warnings and the failures. A failure gives GateNotMet.

@@ -1,3 +1,4 @@
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -74,8 +75,10 @@ absl::StatusOr<Texts> ReadTexts(const Flags& flags) {
 }
 
 // As if a system had written `outputs` in a run with no noise.
-Counts CountOutputs(const Side& outputs, const std::vector<Example>& examples,
-                    const BleuOptions& options) {
+Counts CountOutputs(const Side& outputs, const Chunk& examples,
+                    const EvalOptions& eval, bool /*keep_texts*/,
+                    const CallContext& /*call*/) {
+  const BleuOptions& options = eval.bleu;
   Counts counts;
   TokenizedLines tokenized;
   for (const Example& example : examples) {
@@ -165,34 +168,29 @@ std::string Render(const Report& report, bool is_plain, bool as_json) {
 }
 
 absl::Status Run(const Flags& flags) {
-  TD_ASSIGN_OR_RETURN(const Texts texts, ReadTexts(flags));
-  const BleuOptions options = flags.metric.Options(
-      ChooseTokenizer(texts.target_language, texts.examples));
-  Evaluation evaluation{
-      .setup = SetupFor(texts.examples,
-                        {.rates = {0}, .variants = 1, .bleu = options},
-                        IcuVersion())};
-  evaluation.setup.metric = flags.metric_command;
-  TD_RETURN_IF_ERROR(
-      Validate(flags.gates, evaluation.setup, texts.hypotheses.size()));
+  TD_ASSIGN_OR_RETURN(Texts texts, ReadTexts(flags));
+  const bool is_plain =
+      texts.hypotheses.size() == 1 && flags.metric_command.empty();
+  EvalPlan plan{.examples = std::move(texts.examples),
+                .options = {.rates = {0}, .variants = 1},
+                .auto_tokenizer = false,
+                .intervals = !is_plain,
+                .chunk_size = std::numeric_limits<int>::max()};
+  plan.options.bleu = flags.metric.Options(
+      ChooseTokenizer(texts.target_language, plan.examples));
+  for (const Side& side : texts.hypotheses) {
+    plan.systems.push_back(
+        {.info = {.name = side.name},
+         .count_elsewhere = std::bind_front(CountOutputs, std::cref(side))});
+  }
+  TD_ASSIGN_OR_RETURN(plan.metric,
+                      MetricCommand(flags.metric_command, absl::Hours(1)));
+  TD_ASSIGN_OR_RETURN(const Setup setup, SetupOf(plan));
+  TD_RETURN_IF_ERROR(Validate(flags.gates, setup, plan.systems.size()));
   if (!flags.metric_command.empty() && flags.files.source.empty() &&
       flags.files.data.empty())
     Warn("without --source, the --metric-command gets empty sources");
-  for (const Side& side : texts.hypotheses) {
-    Counts counts = CountOutputs(side, texts.examples, options);
-    if (!flags.metric_command.empty()) {
-      TD_ASSIGN_OR_RETURN(
-          const auto metric,
-          MetricCommand::Create(flags.metric_command, absl::Hours(1)));
-      TD_RETURN_IF_ERROR(metric.Score(texts.examples, counts, {}));
-    }
-    evaluation.systems.push_back(
-        {.name = side.name, .counts = std::move(counts)});
-  }
-  const bool is_plain =
-      evaluation.systems.size() == 1 && flags.metric_command.empty();
-  const Report report =
-      MakeReport(std::move(evaluation), /*intervals=*/!is_plain);
+  TD_ASSIGN_OR_RETURN(const Report report, Evaluate(std::move(plan)));
   TD_RETURN_IF_ERROR(
       WriteFile("-", Render(report, is_plain, flags.format == "json")));
   return Conclude(report, Judge(flags.gates, report, /*name_cells=*/false));

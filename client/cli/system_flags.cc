@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -152,7 +151,7 @@ void SystemFlags::AddFlags(CLI::App& app, bool with_reports) {
   app_ = &app;
   const auto add = std::bind_front(AddOrdered, std::ref(app));
   add("--model", "[LABEL=]DIR",
-      "A checkpoint or published model, served privately");
+      "A checkpoint or published model, run in this process");
   AddAdapterFlag(app)->group("System");
   add("--server", "[LABEL=]TARGET[#MODEL]", "A running tokendrop-server");
   add("--command", "'PROGRAM ARGS'",
@@ -167,15 +166,17 @@ void SystemFlags::AddFlags(CLI::App& app, bool with_reports) {
   app.add_option("--command-timeout", command_timeout_,
                  "Seconds of silence after which a --command has hung")
       ->group("System");
-  for (const std::string flag :
-       {"--device", "--precision", "--backend", "--threads"}) {
-    app.add_option_function<std::string>(
-           flag,
-           [this, flag](const std::string& value) {
-             server_flags_[flag] = value;
-           },
-           "For the server of a --model")
-        ->group("System");
+  for (CLI::Option* flag : {
+           app.add_option("--device", engine_.device,
+                          "For a --model: auto, cpu, cuda or cuda:N"),
+           AddEnumFlag(app, "--precision", engine_.precision, kPrecisionNames,
+                       "For a --model; int8 is for a CPU"),
+           AddEnumFlag(app, "--backend", engine_.backend, kGpuBackendNames,
+                       "For a --model on a GPU"),
+           app.add_option("--threads", engine_.threads,
+                          "For a --model; 0 is every usable core"),
+       }) {
+    flag->group("System");
   }
   AddTextFlags(app);
   RefuseEmpty(
@@ -230,9 +231,8 @@ absl::StatusOr<SystemSpec> SystemFlags::Common() const {
                            .tls_ca = connection_.tls_ca,
                            .allow_plaintext = connection_.allow_plaintext},
                   .connection = connection_,
+                  .engine = engine_,
                   .handling = text_};
-  for (const auto& [flag, value] : server_flags_)
-    spec.server_flags.push_back(absl::StrCat(flag, "=", value));
   if (!glossary_.empty()) {
     TD_ASSIGN_OR_RETURN(spec.handling.glossary, ReadGlossary(glossary_));
   }
@@ -330,7 +330,8 @@ absl::StatusOr<std::vector<SystemSpec>> SystemFlags::Specs() const {
     return Invalid("name a system with --model, --server or --command");
   }
   TD_RETURN_IF_ERROR(CheckUsed(specs, common));
-  if (!server_flags_.empty() &&
+  if (!InOrder(*app_, {"--device", "--precision", "--backend", "--threads"})
+           .empty() &&
       std::ranges::count(specs, Kind::kModel, &SystemSpec::kind) == 0) {
     Warn(
         "--device, --precision, --backend and --threads apply only to a "

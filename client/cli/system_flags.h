@@ -1,11 +1,10 @@
 #ifndef TOKENDROP_CLIENT_CLI_SYSTEM_FLAGS_H_
 #define TOKENDROP_CLIENT_CLI_SYSTEM_FLAGS_H_
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "client/systems/system.h"
+#include "client/systems/open_system.h"
 #include "flags/command_line.h"
 #include "flags/config_file.h"
 
@@ -44,7 +43,7 @@ class SystemFlags {
   const CLI::App* app_ = nullptr;
   std::vector<ConfigTable> tables_;
   ConnectionOptions connection_;  // With no token.
-  std::map<std::string, std::string> server_flags_;
+  EngineOptions engine_;
   double command_timeout_ = absl::ToDoubleSeconds(CommandOptions().timeout);
   double request_timeout_ = absl::ToDoubleSeconds(HttpOptions().timeout);
   TextOptions text_;

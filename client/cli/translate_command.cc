@@ -1,15 +1,17 @@
-#include <algorithm>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "base/json_fields.h"
 #include "base/os/file_claims.h"
+#include "base/os/files.h"
 #include "base/unicode.h"
 #include "client/cli/commands.h"
 #include "client/cli/system_flags.h"
-#include "client/systems/batch_translator.h"
-#include "flags/console/progress.h"
+#include "engine/batch_translator.h"
+#include "engine/document.h"
+#include "flags/console/console_observer.h"
 #include "flags/option_flags.h"
 #include "flags/read_flags.h"
 #include "formats/documents/document.h"
@@ -31,6 +33,9 @@ using Lines = std::vector<std::string>;
 
 enum class Format : uint8_t { kText, kJsonLines };
 constexpr EnumNames<Format, 2> kFormatNames{"format", {"text", "jsonl"}};
+
+constexpr EnumNames<FinishReason, 3> kFinishReasonNames{
+    "finish reason", {"end", "length_limit", "empty_source"}};
 
 struct Flags {
   SystemFlags systems;
@@ -124,18 +129,41 @@ absl::Status CheckSearch(const Flags& flags, const SystemSpec& spec) {
   return absl::OkStatus();
 }
 
-TranslateOptions OptionsFor(const Flags& flags, const System& system) {
-  return {system.direction, flags.search, system.handling};
+// An outside system gives no score, which is then null.
+std::string ToJsonLine(const Translation& translation, bool has_score) {
+  Json alternatives = Json::array();
+  for (const Alternative& other : translation.alternatives) {
+    alternatives.push_back({{"text", other.text}, {"score", other.score}});
+  }
+  Json warnings = Json::array();
+  for (const Warning& warning : translation.warnings) {
+    warnings.push_back(
+        {{"kind", kFaultNames.Name(warning.kind)}, {"text", warning.text}});
+  }
+  return DumpJson(
+      {{"text", translation.text},
+       {"score", has_score ? Json(translation.score) : Json()},
+       {"finish_reason", kFinishReasonNames.Name(translation.finish_reason)},
+       {"source_was_cut", translation.source_was_cut},
+       {"alternatives", alternatives},
+       {"warnings", warnings}});
+}
+
+Direction Wanted(const Flags& flags) {
+  return {flags.read.columns.source_language,
+          flags.read.columns.target_language};
 }
 
 absl::Status TranslateLines(const Flags& flags, const SystemSpec& spec,
                             std::optional<LineReader>& reader,
                             OutputFile& output) {
-  TD_ASSIGN_OR_RETURN(const System system, OpenSystem(spec, flags.read));
+  ConsoleObserver console;
+  TD_ASSIGN_OR_RETURN(const System system,
+                      OpenSystem(spec, Wanted(flags), console));
   Progress progress("translating", "lines");
   int64_t done = 0;
   BatchTranslator translator(
-      system, OptionsFor(flags, system), "line",
+      system, flags.search, "line",
       [&](const std::vector<Translation>& translations) {
         std::string text;
         for (const Translation& translation : translations)
@@ -161,108 +189,40 @@ absl::Status TranslateLines(const Flags& flags, const SystemSpec& spec,
         CheckTextLanguages(system.direction, {text.source_language, ""})));
     TD_RETURN_IF_ERROR(translator.Add(text.sides[0].lines));
   }
-  return translator.Finish();
+  TD_RETURN_IF_ERROR(translator.Flush());
+  for (const std::string& warning : translator.Warnings()) Warn(warning);
+  return absl::OkStatus();
 }
 
-// What the flags alone say.
-DocumentOptions GivenOptions(const Flags& flags) {
-  const auto& given = flags.read.columns;
-  return {.target_language = given.target_language,
-          .replace_translated = flags.replace_translated,
-          .source_language = given.source_language,
-          .source_is_given = !given.source_language.empty(),
-          .target_is_given = !given.target_language.empty()};
-}
-
-absl::StatusOr<ParsedDocument> ParseInput(const Flags& flags,
-                                          const System& system,
-                                          const DocumentText& input,
-                                          ExistingOutput& existing,
-                                          DocumentOptions options) {
-  if (options.target_language.empty())
-    options.target_language = system.info.target_language;
-  if (!options.source_is_given)
-    options.source_language = system.direction.source;
-  options.is_in_place = existing.is_input();
-  std::optional<DocumentText> old;
-  if (existing.reader() != nullptr) {
-    TD_ASSIGN_OR_RETURN(old, About("cannot update the output",
-                                   ReadDocumentText(*existing.reader())));
-  }
-  TD_ASSIGN_OR_RETURN(ParsedDocument document,
-                      old ? ParseUpdate(input, *old, flags.InputKind(), options)
-                          : ParseDocument(input, flags.InputKind(), options));
-  if (document.markup != Markup::kNone && system.is_outside) {
-    return Invalid(input.name,
-                   " has markup, which only a --model or a --server keeps");
-  }
-  if (!document.conflicts.empty()) {
-    Warn(absl::StrCat("entries that ", input.name,
-                      " translates otherwise: ", document.conflicts.size(),
-                      ", the first being '", document.conflicts[0],
-                      "'; those of ", flags.output, " are kept"));
-  }
-  return document;
-}
-
-absl::Status TranslateSlots(const Flags& flags, const System& system,
-                            const ParsedDocument& document,
+absl::Status TranslateWhole(const Flags& flags, const SystemSpec& spec,
+                            LineReader& reader, ExistingOutput& existing,
                             OutputFile& output) {
-  TranslateOptions options = OptionsFor(flags, system);
-  if (flags.InputKind().is_escaped && !system.is_outside)
-    options.text.markup =
-        document.markup == Markup::kNone ? Markup::kXml : document.markup;
-  std::vector<std::string> sources;
-  sources.reserve(document.slots.size());
-  for (const ParsedDocument::Slot& slot : document.slots)
-    sources.emplace_back(TrimBlank(slot.source));
-  std::vector<std::string> texts;
-  Progress progress("translating", "texts");
-  BatchTranslator translator(
-      system, options, "text",
-      [&](const std::vector<Translation>& translations) {
-        for (const Translation& translation : translations) {
-          // The spaces and line breaks at its ends stay, as gettext demands.
-          std::string text = document.slots[texts.size()].source;
-          const std::string_view core = TrimBlank(text);
-          texts.push_back(text.replace(core.data() - text.data(), core.size(),
-                                       translation.text));
-        }
-        progress.Update(std::ssize(texts), std::ssize(sources));
-        return absl::OkStatus();
-      });
-  TD_RETURN_IF_ERROR(translator.Add(sources));
-  TD_RETURN_IF_ERROR(translator.Finish());
-  if (document.kept > 0) {
-    Note(absl::StrCat("entries translated: ", document.to_do,
-                      "; kept: ", document.kept));
+  TD_ASSIGN_OR_RETURN(DocumentText input, ReadDocumentText(reader));
+  Document document{.name = input.name,
+                    .content = std::move(input.text),
+                    .format = std::string(flags.InputKind().name),
+                    .existing_name = flags.output,
+                    .replace_translated = flags.replace_translated,
+                    .is_in_place = existing.is_input()};
+  if (existing.reader() != nullptr) {
+    TD_ASSIGN_OR_RETURN(DocumentText old,
+                        About("cannot update the output",
+                              ReadDocumentText(*existing.reader())));
+    document.existing = std::move(old.text);
   }
-  return output.Write(document.Fill(texts));
-}
-
-// A catalogue's own language is asked for, unless a flag names one.
-absl::Status TranslateDocument(const Flags& flags, const SystemSpec& spec,
-                               LineReader& reader, ExistingOutput& existing,
-                               OutputFile& output) {
-  TD_ASSIGN_OR_RETURN(const DocumentText input, ReadDocumentText(reader));
-  DocumentOptions options = GivenOptions(flags);
-  if (flags.InputKind().IsCatalogue() && !options.target_is_given) {
-    TD_ASSIGN_OR_RETURN(options.target_language,
-                        RequestedLanguage(input, flags.InputKind(), options));
+  ConsoleObserver console;
+  const auto open = [&](const Direction& wanted) {
+    return OpenSystem(spec, wanted, console);
+  };
+  TD_ASSIGN_OR_RETURN(const TranslatedDocument result,
+                      TranslateDocument(document, Wanted(flags), flags.search,
+                                        open, &console, {}));
+  for (const std::string& warning : result.warnings) Warn(warning);
+  if (result.kept > 0) {
+    Note(absl::StrCat("entries translated: ", result.translated,
+                      "; kept: ", result.kept));
   }
-  ReadOptions languages = flags.read;
-  languages.columns.target_language = options.target_language;
-  absl::StatusOr<System> system = OpenSystem(spec, languages);
-  if (!system.ok()) {
-    if (options.target_is_given || options.target_language.empty())
-      return system.status();
-    return About(absl::StrCat(input.name, " asks for ",
-                              Printable(options.target_language)),
-                 system.status());
-  }
-  TD_ASSIGN_OR_RETURN(const ParsedDocument document,
-                      ParseInput(flags, *system, input, existing, options));
-  return TranslateSlots(flags, *system, document, output);
+  return output.Write(result.content);
 }
 
 // A catalogue is read whole and then updated, so it may be its own input.
@@ -297,7 +257,7 @@ absl::Status Run(const Flags& flags) {
   TD_RETURN_IF_ERROR(
       flags.InputKind().IsPlainText()
           ? TranslateLines(flags, specs[0], reader, output)
-          : TranslateDocument(flags, specs[0], *reader, existing, output));
+          : TranslateWhole(flags, specs[0], *reader, existing, output));
   TD_RETURN_IF_ERROR(existing.CheckUnchanged());
   return output.Commit();
 }

@@ -36,7 +36,7 @@ absl::StatusOr<Pipe> MakePipe() {
 
 // Runs between fork and exec, where only system calls are safe.
 [[noreturn]] void BecomeProgram(char* const* arguments, pid_t parent, int input,
-                                int output, bool capture_errors) {
+                                int output) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() == parent) {
     setpgid(0, 0);  // So that its own children can be killed with it.
@@ -45,7 +45,6 @@ absl::StatusOr<Pipe> MakePipe() {
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
     dup2(input, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
-    if (capture_errors) dup2(output, STDERR_FILENO);
     execv(arguments[0], arguments);
   }
   _exit(127);
@@ -107,22 +106,21 @@ absl::StatusOr<std::string> FindProgram(const std::string& name) {
 }
 
 absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(
-    const std::vector<std::string>& arguments, bool capture_errors) {
+    const std::vector<std::string>& arguments) {
   std::vector<std::string> copies = arguments;
   std::vector<char*> pointers(copies.size() + 1);
   for (size_t i = 0; i < copies.size(); ++i) pointers[i] = copies[i].data();
   TD_ASSIGN_OR_RETURN(Pipe input, MakePipe());
   TD_ASSIGN_OR_RETURN(Pipe output, MakePipe());
   fcntl(input.write.get(), F_SETFL, O_NONBLOCK);
-  if (capture_errors) fcntl(output.write.get(), F_SETFL, O_NONBLOCK);
 
   // Not fork(), which would run gRPC's fork handlers in the middle of calls.
   const pid_t parent = getpid();
   const auto pid = static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
   if (pid < 0) return absl::ErrnoToStatus(errno, "cannot start a process");
   if (pid == 0) {
-    BecomeProgram(pointers.data(), parent, input.read.get(), output.write.get(),
-                  capture_errors);
+    BecomeProgram(pointers.data(), parent, input.read.get(),
+                  output.write.get());
   }
   std::unique_ptr<ChildProcess> child(new ChildProcess);
   child->pid_ = pid;

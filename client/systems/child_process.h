@@ -24,10 +24,9 @@ absl::StatusOr<std::string> FindProgram(const std::string& name);
 // by the kernel when the thread that started it ends, however that happens.
 class ChildProcess {
  public:
-  // `arguments[0]` is a path. With `capture_errors`, standard error joins
-  // standard output, and the child drops what is not read rather than wait.
+  // `arguments[0]` is a path.
   static absl::StatusOr<std::unique_ptr<ChildProcess>> Start(
-      const std::vector<std::string>& arguments, bool capture_errors);
+      const std::vector<std::string>& arguments);
   ~ChildProcess();
 
   // Its standard input, which never blocks, and its standard output.

@@ -49,9 +49,7 @@ absl::StatusOr<LineFilter> LineFilter::Create(std::string_view command,
 absl::StatusOr<std::string> LineFilter::Run(std::string_view input,
                                             const CallContext& call) const {
   const size_t most_output = 100 * input.size() + (1 << 20);
-  TD_ASSIGN_OR_RETURN(
-      const auto child,
-      ChildProcess::Start(arguments_, /*capture_errors=*/false));
+  TD_ASSIGN_OR_RETURN(const auto child, ChildProcess::Start(arguments_));
   std::string output;
   bool reading = true;
   for (absl::Time active = absl::Now();;) {

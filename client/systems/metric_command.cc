@@ -6,21 +6,13 @@
 #include "absl/strings/numbers.h"
 #include "base/json_fields.h"
 #include "base/unicode.h"
+#include "client/systems/line_filter.h"
 
 namespace tokendrop {
+namespace {
 
-absl::StatusOr<MetricCommand> MetricCommand::Create(const std::string& command,
-                                                    absl::Duration timeout) {
-  MetricCommand metric;
-  TD_ASSIGN_OR_RETURN(
-      metric.filter_,
-      About("--metric-command", LineFilter::Create(command, timeout)));
-  return metric;
-}
-
-absl::Status MetricCommand::Score(absl::Span<const Example> examples,
-                                  Counts& counts,
-                                  const CallContext& call) const {
+absl::Status Score(const LineFilter& filter, absl::Span<const Example> examples,
+                   Counts& counts, const CallContext& call) {
   absl::flat_hash_map<int64_t, const Example*> by_index;
   for (const Example& example : examples) by_index[example.index] = &example;
   std::vector<std::string> lines;
@@ -43,16 +35,27 @@ absl::Status MetricCommand::Score(absl::Span<const Example> examples,
     }
   }
   TD_ASSIGN_OR_RETURN(const std::vector<std::string> numbers,
-                      filter_.Map(lines, call));
+                      filter.Map(lines, call));
   for (size_t i = 0; i < numbers.size(); ++i) {
     if (absl::SimpleAtod(numbers[i], places[i]) && std::isfinite(*places[i]))
       continue;
     return absl::AbortedError(
-        absl::StrCat("the command ", filter_.name(), " wrote '",
+        absl::StrCat("the command ", filter.name(), " wrote '",
                      Printable(numbers[i].substr(0, 40)), "' in line ", i + 1,
                      ", where a number belongs"));
   }
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Metric> MetricCommand(const std::string& command,
+                                     absl::Duration timeout) {
+  if (command.empty()) return Metric();
+  TD_ASSIGN_OR_RETURN(
+      const LineFilter filter,
+      About("--metric-command", LineFilter::Create(command, timeout)));
+  return Metric{command, std::bind_front(Score, filter)};
 }
 
 }  // namespace tokendrop

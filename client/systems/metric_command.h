@@ -2,28 +2,16 @@
 #define TOKENDROP_CLIENT_SYSTEMS_METRIC_COMMAND_H_
 
 #include <string>
-#include <vector>
 
-#include "client/systems/line_filter.h"
-#include "eval/robustness.h"
+#include "eval/run/evaluate.h"
 
 namespace tokendrop {
 
 // A program that scores translations. It reads JSON lines of `source`, `output`
-// and `reference`, and writes a number for each.
-class MetricCommand {
- public:
-  static absl::StatusOr<MetricCommand> Create(const std::string& command,
-                                              absl::Duration timeout);
-
-  // Fills in SentenceCounts::metric from the texts that `counts` has kept. The
-  // source that the program gets is the clean one.
-  absl::Status Score(absl::Span<const Example> examples, Counts& counts,
-                     const CallContext& call) const;
-
- private:
-  LineFilter filter_;
-};
+// and `reference`, and writes a number for each. The source is the clean one.
+// An empty `command` gives no metric.
+absl::StatusOr<Metric> MetricCommand(const std::string& command,
+                                     absl::Duration timeout);
 
 }  // namespace tokendrop
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "client/systems/system.h"
+#include "client/systems/open_system.h"
 
 // Decides whose each key and token is. This is the only way for one to get into
 // a SystemSpec, and a system is opened from its own spec alone.

@@ -3,4 +3,4 @@ tokendrop_library(tokendrop_render PROFILE cold
     report_html.cc report_json.cc report_plot.cc report_tables.cc
     report_text.cc
   PUBLIC tokendrop_eval
-  PRIVATE ICU::uc)
+  PRIVATE ICU::uc tokendrop_formats)

@@ -5,6 +5,7 @@
 #include "absl/strings/escaping.h"
 #include "base/json_fields.h"
 #include "eval/counts_codec.h"
+#include "formats/byte_source.h"
 
 namespace tokendrop {
 namespace {
@@ -249,6 +250,16 @@ absl::StatusOr<Evaluation> ParseReport(std::string_view text) {
   }
   if (evaluation.systems.empty()) return Invalid("it has no systems");
   return evaluation;
+}
+
+absl::StatusOr<Evaluation> LoadReport(const std::string& path) {
+  TD_ASSIGN_OR_RETURN(const auto source, OpenText(path, ""));
+  std::string text;
+  for (bool more = true; more;) {
+    TD_ASSIGN_OR_RETURN(more, source->Read(text));
+  }
+  return About(path + " is no usable report of --format json",
+               ParseReport(text));
 }
 
 }  // namespace tokendrop

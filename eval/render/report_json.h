@@ -17,6 +17,7 @@ std::string ToJsonText(const Report& report);
 
 // Reads the counts back, for merging and comparing.
 absl::StatusOr<Evaluation> ParseReport(std::string_view text);
+absl::StatusOr<Evaluation> LoadReport(const std::string& path);
 
 }  // namespace tokendrop
 

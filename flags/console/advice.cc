@@ -6,26 +6,38 @@
 
 namespace tokendrop {
 
+std::string WithFlags(std::string_view message) {
+  return absl::StrReplaceAll(
+      message, {
+                   {"`adapter`", "--adapter"},
+                   {"`backend`", "--backend"},
+                   {"`command`", "--command"},
+                   {"`device`", "--device"},
+                   {"`direction`", "direction, as in --glossary de=FILE"},
+                   {"`glossary`", "--glossary"},
+                   {"`max_queued`", "--max-queued"},
+                   {"`metric`", "--metric-command"},
+                   {"`model`", "--model"},
+                   {"`name`", "--model NAME=DIR"},
+                   {"`norm`", "--norm"},
+                   {"`output`", "--output"},
+                   {"`precision`", "--precision"},
+                   {"`raw`", "--raw"},
+                   {"`seed`", "--seed"},
+                   {"`separate_vocabs`", "--separate-vocabs"},
+                   {"`server`", "--server"},
+                   {"`shard`", "--shard"},
+                   {"`source_language`", "--source-lang"},
+                   {"`state_folder`", "--state"},
+                   {"`target_language`", "--target-lang"},
+                   {"`threads`", "--threads"},
+                   {"`unit`", "--unit"},
+                   {"`variants`", "--variants"},
+               });
+}
+
 std::string MessageWithAdvice(const absl::Status& status) {
-  std::string message = absl::StrReplaceAll(
-      status.message(),
-      {
-          {"`adapter`", "--adapter"},
-          {"`backend`", "--backend"},
-          {"`command`", "--command"},
-          {"`device`", "--device"},
-          {"`direction`", "direction, as in --glossary de=FILE"},
-          {"`glossary`", "--glossary"},
-          {"`max_queued`", "--max-queued"},
-          {"`name`", "--model NAME=DIR"},
-          {"`norm`", "--norm"},
-          {"`output`", "--output"},
-          {"`precision`", "--precision"},
-          {"`seed`", "--seed"},
-          {"`separate_vocabs`", "--separate-vocabs"},
-          {"`source_language`", "--source-lang"},
-          {"`target_language`", "--target-lang"},
-      });
+  std::string message = WithFlags(status.message());
   if (const auto advice = status.GetPayload(kAdvicePayload))
     absl::StrAppend(&message, "; ", std::string(*advice));
   return message;

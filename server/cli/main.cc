@@ -40,12 +40,10 @@ void AddModelFlags(CLI::App& app, std::vector<std::string>& models,
       ->type_name("[DIRECTION=]FILE")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   app.add_option(
-      "--source-lang", options.direction.source,
+      "--source-lang", options.engine.direction.source,
       "With --target-lang, the default direction of a model that has several");
-  app.add_option("--target-lang", options.direction.target,
+  app.add_option("--target-lang", options.engine.direction.target,
                  "A request may name other languages");
-  // For the server that `tokendrop --model` starts.
-  app.add_flag("--one-direction", options.one_direction)->group("");
 }
 
 void AddSecurityFlags(CLI::App& app, ServeOptions& options) {
@@ -84,8 +82,8 @@ void AddLimitFlags(CLI::App& app, ServeOptions& options) {
         &limits.references, &limits.work_mib}) {
     add(limit->flag, limit->most, limit->noun, kHuge);
   }
-  add("--max-queued", options.max_queued, "sentences waiting for Translate",
-      kHuge);
+  add("--max-queued", options.engine.max_queued,
+      "sentences waiting for Translate", kHuge);
   add("--max-http-connections", options.max_http_connections,
       "HTTP connections at once", kHuge);
 }
@@ -107,7 +105,7 @@ GlossaryFile ParseGlossary(const std::string& text) {
 }
 
 // One before every --model, as those of a --config file are, is for all.
-void AddGlossaries(const CLI::App& app, std::vector<NamedModel>& models) {
+void AddGlossaries(const CLI::App& app, std::vector<ModelSpec>& models) {
   size_t seen = 0;
   for (const auto& [flag, value] : InOrder(app, {"--glossary", "--model"})) {
     if (flag == "--model") {
@@ -144,13 +142,14 @@ Action Define(CLI::App& app,
       ->default_str("")
       ->group("Security")
       ->needs(http);
-  app.add_option("--device", options->device, "auto, cpu, cuda or cuda:N");
-  AddEnumFlag(app, "--precision", options->precision, kPrecisionNames,
+  app.add_option("--device", options->engine.device,
+                 "auto, cpu, cuda or cuda:N");
+  AddEnumFlag(app, "--precision", options->engine.precision, kPrecisionNames,
               "auto is fp32 on a CPU, and on a GPU fp16 if the model fits it, "
               "else bf16; int8 is for a CPU");
-  AddEnumFlag(app, "--backend", options->backend, kGpuBackendNames,
+  AddEnumFlag(app, "--backend", options->engine.backend, kGpuBackendNames,
               "On a GPU: LibTorch's operations, or our own CUDA kernels");
-  app.add_option("--threads", options->threads,
+  app.add_option("--threads", options->engine.threads,
                  "Decoding threads; 0 is every usable core");
   app.add_option("--metrics-listen", options->metrics_address,
                  "Serve Prometheus metrics here")
@@ -173,17 +172,18 @@ Action Define(CLI::App& app,
   AddSecurityFlags(app, *options);
   AddLimitFlags(app, *options);
   return [&app, options, models, use] {
-    TD_ASSIGN_OR_RETURN(options->models, NameModels(*models));
     TD_ASSIGN_OR_RETURN(const auto adapters, AdaptersOfEachModel(app));
-    for (size_t i = 0; i < adapters.size(); ++i)
-      options->models[i].adapters = adapters[i];
+    for (size_t i = 0; i < adapters.size(); ++i) {
+      const auto [name, folder] = SplitLabel((*models)[i]);
+      options->models.push_back({folder, name, adapters[i]});
+    }
     AddGlossaries(app, options->models);
     return use(*options);
   };
 }
 
-absl::StatusOr<std::vector<NamedModel>> ReadModelsAgain(int argc, char** argv) {
-  std::vector<NamedModel> models;
+absl::StatusOr<std::vector<ModelSpec>> ReadModelsAgain(int argc, char** argv) {
+  std::vector<ModelSpec> models;
   TD_RETURN_IF_ERROR(ParseAndRun(kProgram, argc, argv, [&](CLI::App& app) {
     return Define(app, [&](ServeOptions options) {
       models = std::move(options.models);

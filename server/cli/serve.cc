@@ -12,16 +12,9 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "base/os/cpu_count.h"
 #include "base/os/files.h"
 #include "base/os/standby_thread.h"
-#include "engine/load_model.h"
-#include "flags/console/advice.h"
-#include "flags/console/progress.h"
-#include "model/backends/cuda/card.h"
-#include "model/choose_device.h"
-#include "model/open.h"
-#include "model/torch_runtime.h"
+#include "flags/console/console_observer.h"
 #include "proto/address.h"
 #include "server/api.h"
 #include "server/cli/log_queue.h"
@@ -33,7 +26,6 @@ namespace tokendrop {
 namespace {
 
 absl::Status Validate(const ServeOptions& options) {
-  TD_RETURN_IF_ERROR(CheckRange("--threads", options.threads, 0, 1024));
   TD_RETURN_IF_ERROR(
       CheckRange("--shutdown-delay", options.shutdown_delay, 0.0, 86400.0));
   TD_RETURN_IF_ERROR(
@@ -68,60 +60,27 @@ absl::StatusOr<std::unique_ptr<http::Listener>> StartHttp(
        .tls_key = options.listen.tls_key,
        .tls_client_ca = options.listen.tls_client_ca,
        .origins = options.origins,
-       .stall_timeout = api.backend().stall_timeout,
+       .stall_timeout = api.options().stall_timeout,
        .most_connections = options.max_http_connections},
       std::move(routes));
 }
 
-// It pays for lazy set-up, and shows that the weights can translate.
-absl::Status WarmUp(const std::shared_ptr<const Model>& model,
-                    Scheduler& scheduler) {
-  TranslateOptions options{.text = {.repair = false, .protect = false}};
-  if (!model->prompts.empty()) {
-    options.direction = model->prompts[0].direction;
-    if (options.direction.source.empty())  // It may be half of a direction.
-      options.direction.source = model->prompts.back().direction.source;
-  }
-  ScheduledTranslator translator(scheduler, {model, Priority::kBulk});
-  return translator.Translate({"1. 2.", "3"}, options, {}).status();
-}
-
-absl::StatusOr<NamedModel> LoadAndWarmUp(const NamedModel& entry, Device device,
-                                         Precision precision,
-                                         const ServeOptions& options,
-                                         Scheduler& scheduler) {
-  const auto load = [&](const std::string& adapter)
-      -> absl::StatusOr<std::shared_ptr<const Model>> {
-    TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint,
-                        OpenCheckpoint(entry.folder, adapter));
-    for (const std::string& warning : checkpoint.info.warnings) Warn(warning);
-    return PrepareModel(checkpoint, device, precision, options.backend);
-  };
-  TD_ASSIGN_OR_RETURN(
-      NamedModel loaded,
-      LoadModel(entry, options.direction, options.one_direction, load));
-  TD_RETURN_IF_ERROR(About(entry.folder, WarmUp(loaded.model, scheduler)));
-  for (const Scoped<Model>& adapted : loaded.adapted)
-    TD_RETURN_IF_ERROR(About(entry.folder, WarmUp(adapted.value, scheduler)));
-  return loaded;
-}
-
-void AnnounceModels(const ModelRegistry& registry, Telemetry& telemetry) {
-  const std::vector<NamedModel> models = registry.List();
+void AnnounceModels(const Engine& engine, Telemetry& telemetry) {
+  const std::vector<ModelInfo> models = engine.Models();
   telemetry.SetModels(models);
-  for (const NamedModel& entry : models) {
-    Note(absl::StrCat("model ", entry.name, ": ", entry.model->parameters,
-                      " parameters, hash ", entry.model->hash.substr(0, 12),
-                      ", backend ", entry.model->backend, ", precision ",
-                      kPrecisionNames.Name(entry.model->precision)));
+  for (const ModelInfo& model : models) {
+    Note(absl::StrCat("model ", model.name, ": ", model.parameters,
+                      " parameters, hash ", model.hash.substr(0, 12),
+                      ", backend ", model.backend, ", precision ",
+                      model.precision));
   }
 }
 
 void AnnouncePorts(const ListenOptions& bound, const http::Listener* web,
-                   const Backend& backend, const LogQueue& log) {
+                   const Api& api, const LogQueue& log) {
   const auto warn_if_open = [&](const std::string& address) {
     if (IsLocalOnly(address) || !bound.tls_certificate.empty() ||
-        !backend.token.empty())
+        !api.options().token.empty())
       return;
     Warn(absl::StrCat("anyone who can reach ", address,
                       " can use this server, and text travels unencrypted; see "
@@ -149,36 +108,20 @@ void AnnouncePorts(const ListenOptions& bound, const http::Listener* web,
   std::_Exit(outcome.ok() ? 0 : 1);
 }
 
-void Reload(const ServeOptions& options, ModelRegistry& registry,
-            Telemetry& telemetry) {
-  absl::StatusOr<std::vector<NamedModel>> entries = options.read_models_again();
-  if (entries.ok()) {
-    const absl::Status fit = CheckSharedGlossaries(*entries, options.direction);
-    if (!fit.ok()) entries = fit;
+void Reload(const ServeOptions& options, Engine& engine, Telemetry& telemetry) {
+  const absl::StatusOr<std::vector<ModelSpec>> specs =
+      options.read_models_again();
+  absl::Status status = specs.ok() ? engine.Reload(*specs) : specs.status();
+  if (!status.ok() && !absl::IsAborted(status)) {
+    Warn("keeping the old list of models: " + MessageWithAdvice(status));
+    status = engine.Reload();
+    status.Update(
+        absl::AbortedError("the reload failed for the list of models"));
   }
-  const bool has_list = entries.ok();
-  if (!has_list) {
-    Warn(absl::StrCat("keeping the old list of models: ",
-                      MessageWithAdvice(entries.status())));
-    entries = registry.List();
-    for (NamedModel& entry : *entries) {
-      entry.model = nullptr;
-      entry.adapted.clear();
-    }
-  }
-  const size_t count = entries->size();
-  const std::vector<absl::Status> errors = registry.Reload(*std::move(entries));
-  for (const absl::Status& error : errors)
-    Warn(absl::StrCat("keeping the old model ", MessageWithAdvice(error)));
   malloc_trim(0);
-  AnnounceModels(registry, telemetry);
-  telemetry.CountReload(has_list && errors.empty());
-  if (!errors.empty()) {
-    Note(absl::StrCat("the reload failed for ", errors.size(), " of ", count,
-                      " models"));
-  } else {
-    Note(has_list ? "reloaded" : "the reload failed for the list of models");
-  }
+  AnnounceModels(engine, telemetry);
+  telemetry.CountReload(status.ok());
+  Note(status.ok() ? "reloaded" : status.message());
 }
 
 bool IsRunning(const std::future<void>& work,
@@ -186,11 +129,11 @@ bool IsRunning(const std::future<void>& work,
   return work.valid() && work.wait_for(after) != std::future_status::ready;
 }
 
-std::future<void> StartReload(const ServeOptions& options,
-                              ModelRegistry& registry, Telemetry& telemetry) {
+std::future<void> StartReload(const ServeOptions& options, Engine& engine,
+                              Telemetry& telemetry) {
   try {
     return std::async(std::launch::async, Reload, std::cref(options),
-                      std::ref(registry), std::ref(telemetry));
+                      std::ref(engine), std::ref(telemetry));
   } catch (const std::system_error& error) {
     telemetry.CountReload(false);
     Note(absl::StrCat("the reload failed: cannot start a thread: ",
@@ -225,7 +168,7 @@ class Stopper {
 };
 
 absl::Status RunUntilStopped(
-    const ServeOptions& options, Device device, Stopper& stopper,
+    const ServeOptions& options, const Engine& engine, Stopper& stopper,
     const std::function<std::future<void>()>& start_reload, Signals& signals,
     const LogQueue& log) {
   absl::Status outcome;
@@ -234,9 +177,8 @@ absl::Status RunUntilStopped(
     if (!IsRunning(reloading) && signals.TakeReload())
       reloading = start_reload();
     signals.Wait(std::chrono::seconds(1));
-    // After some errors, CUDA does no more work for a process. Only ending it
-    // helps, so that whatever started the server starts another.
-    if (!device.is_cpu()) outcome = gpu::CheckCard(device.gpu);
+    // Whatever started the server then starts another.
+    outcome = engine.CheckDevice();
   }
   Note("shutting down");
   const absl::Duration delay =
@@ -255,43 +197,23 @@ absl::Status RunUntilStopped(
 absl::Status Serve(const ServeOptions& options) {
   Signals signals;
   TD_RETURN_IF_ERROR(Validate(options));
-  TD_ASSIGN_OR_RETURN(const Device device, ChooseDevice(options.device));
-  TD_ASSIGN_OR_RETURN(const Precision precision,
-                      ChoosePrecision(options.precision, device));
-  if (device.is_cpu() && options.backend != GpuBackend::kAuto) {
-    return Invalid("--backend ", kGpuBackendNames.Name(options.backend),
-                   " needs a GPU; a CPU has one backend");
-  }
-  if (!device.is_cpu()) ConfigureTorch(/*threads=*/1);
-  Backend backend{.limits = options.limits,
-                  .stall_timeout = absl::Seconds(options.stall_timeout)};
+  ApiOptions serving{.limits = options.limits,
+                     .stall_timeout = absl::Seconds(options.stall_timeout)};
   if (!options.token_file.empty()) {
-    TD_ASSIGN_OR_RETURN(backend.token, ReadToken(options.token_file));
+    TD_ASSIGN_OR_RETURN(serving.token, ReadToken(options.token_file));
   }
-
-  TD_RETURN_IF_ERROR(CheckSharedGlossaries(options.models, options.direction));
 
   Telemetry telemetry(options.log_requests);
   const LogQueue log([&telemetry] { telemetry.CountDroppedLine(); });
-  const int default_threads = device.is_cpu() ? UsableCpus() : 2;
-  SchedulerOptions scheduling{
-      .workers = options.threads > 0 ? options.threads : default_threads,
-      .max_queued = options.max_queued};
-  telemetry.Observe(scheduling);
-  Scheduler scheduler(scheduling);
-  auto loading = std::async(std::launch::async, [&] {
-    return ModelRegistry::Create(options.models, [&](const NamedModel& entry) {
-      return LoadAndWarmUp(entry, device, precision, options, scheduler);
-    });
-  });
+  ConsoleObserver console;
+  EngineOptions wishes = options.engine;
+  wishes.metrics = telemetry.ForEngine();
+  wishes.observer = &console;
+  auto loading =
+      std::async(std::launch::async, Engine::Open, options.models, wishes);
   if (!signals.WaitFor(loading)) ExitAtOnce(log);
-  TD_ASSIGN_OR_RETURN(const std::unique_ptr<ModelRegistry> registry,
-                      loading.get());
-  TD_RETURN_IF_ERROR(CheckDefault(registry->List(), options.direction));
-  backend.models = registry.get();
-  backend.scheduler = &scheduler;
-  backend.telemetry = &telemetry;
-  Api api(backend);
+  TD_ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine, loading.get());
+  Api api(*engine, telemetry, std::move(serving));
 
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
                       RpcServer::Start(options.listen, api));
@@ -302,15 +224,16 @@ absl::Status Serve(const ServeOptions& options) {
                         telemetry.Expose(options.metrics_address));
     Note("metrics on " + address);
   }
-  Note(absl::StrCat("device ", device.Name(), ", precision ",
-                    kPrecisionNames.Name(precision), ", threads ",
-                    scheduling.workers, ", address ", server->bound().address));
-  AnnounceModels(*registry, telemetry);
+  const EngineOptions& chosen = engine->options();
+  Note(absl::StrCat("device ", chosen.device, ", precision ",
+                    kPrecisionNames.Name(chosen.precision), ", threads ",
+                    chosen.threads, ", address ", server->bound().address));
+  AnnounceModels(*engine, telemetry);
   Stopper stopper(*server, web.get());
-  AnnouncePorts(server->bound(), web.get(), backend, log);
+  AnnouncePorts(server->bound(), web.get(), api, log);
   return RunUntilStopped(
-      options, device, stopper,
-      [&] { return StartReload(options, *registry, telemetry); }, signals, log);
+      options, *engine, stopper,
+      [&] { return StartReload(options, *engine, telemetry); }, signals, log);
 }
 
 }  // namespace tokendrop

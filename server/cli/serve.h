@@ -7,22 +7,16 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "server/backend.h"
+#include "server/api.h"
 #include "server/grpc/rpc_server.h"
 #include "server/http/listener.h"
-#include "server/request_limits.h"
 
 namespace tokendrop {
 
 struct ServeOptions {
-  std::vector<NamedModel> models;  // Not loaded yet.
-  std::function<absl::StatusOr<std::vector<NamedModel>>()> read_models_again;
-  Direction direction;         // The default of the models that have several.
-  bool one_direction = false;  // Serves that alone, and so loads less.
-  std::string device = "auto";
-  Precision precision = Precision::kAuto;
-  GpuBackend backend = GpuBackend::kAuto;
-  int threads = 0;  // 0 is every usable core, or two threads to feed a GPU.
+  std::vector<ModelSpec> models;
+  std::function<absl::StatusOr<std::vector<ModelSpec>>()> read_models_again;
+  EngineOptions engine{.max_queued = 20'000};
   ListenOptions listen;
   std::string http_address;  // Empty for none.
   std::vector<std::string> origins;
@@ -30,10 +24,9 @@ struct ServeOptions {
   std::string metrics_address;
   std::string token_file;
   Limits limits;
-  int64_t max_queued = SchedulerOptions().max_queued;
   double shutdown_delay = 1;   // Seconds; see RpcServer::Shutdown.
   double shutdown_grace = 25;  // Within Kubernetes' default of 30.
-  double stall_timeout = absl::ToDoubleSeconds(Backend().stall_timeout);
+  double stall_timeout = absl::ToDoubleSeconds(ApiOptions().stall_timeout);
   bool log_requests = true;
 };
 

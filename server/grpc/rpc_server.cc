@@ -70,7 +70,7 @@ class GrpcServer final : public RpcServer {
     grpc::ServerBuilder builder;
     builder.RegisterService(service_.get());
     builder.SetMaxReceiveMessageSize(
-        static_cast<int>(api.backend().limits.message_mib.most << 20));
+        static_cast<int>(api.options().limits.message_mib.most << 20));
     if (bound_.max_connection_age > 0) {
       builder.AddChannelArgument(
           GRPC_ARG_MAX_CONNECTION_AGE_MS,

@@ -88,7 +88,7 @@ class Service final : public Handlers {
     absl::StatusOr<Api::Place> taken = status.ok() ? api_->TakePlace() : status;
     if (!taken.ok()) return Refuse<Stream>(record, taken.status());
     const auto stream =
-        std::make_shared<WaitedStream>(context, api_->backend().stall_timeout);
+        std::make_shared<WaitedStream>(context, api_->options().stall_timeout);
     const auto send = [stream](const v1::NoisyEvalResponse& message) {
       grpc::ByteBuffer bytes;
       if (Serialize(message, bytes).ok()) stream->Write(bytes);
@@ -127,7 +127,7 @@ class Service final : public Handlers {
                                                grpc::ByteBuffer& answer,
                                                RequestRecord record) {
     const auto reactor = std::make_shared<Waited<grpc::ServerUnaryReactor>>(
-        context, api_->backend().stall_timeout);
+        context, api_->options().stall_timeout);
     const absl::Status status = StartThread(
         [=, this, &wire, &answer](WorkBudget::Share& share) mutable {
           const absl::Status outcome = RunInBackground([&] {

@@ -20,7 +20,7 @@ ApiCall::ApiCall(const char* rpc, Api& api, const Request& request)
 absl::StatusOr<Body> ApiCall::Read(Request& request, bool forms,
                                    int64_t most_bytes) {
   return request.Read(
-      std::min(most_bytes, api_->backend().limits.message_mib.most << 20),
+      std::min(most_bytes, api_->options().limits.message_mib.most << 20),
       forms, share_);
 }
 

@@ -109,14 +109,13 @@ Response LibreTranslate(Api& api, Request& request) {
                              ? by_header
                              : api.Authenticate("Bearer " + query.key));
     // These clients cannot name a model.
-    TD_ASSIGN_OR_RETURN(const NamedModel entry,
-                        api.backend().models->Find("", query.direction));
-    TD_ASSIGN_OR_RETURN(const Prompt prompt,
-                        entry.model->PromptFor(query.direction));
+    TD_ASSIGN_OR_RETURN(const ModelHandle model,
+                        api.engine().Find("", query.direction));
+    TD_ASSIGN_OR_RETURN(const Direction chosen,
+                        model.languages().Choose(query.direction));
     TD_ASSIGN_OR_RETURN(const v1::TranslateResponse response,
-                        call.Translate(ToRequest(query, entry.name)));
-    json =
-        DumpJson(ToJson(query, response, CommonCode(prompt.direction.source)));
+                        call.Translate(ToRequest(query, model.name())));
+    json = DumpJson(ToJson(query, response, CommonCode(chosen.source)));
     return absl::OkStatus();
   };
   const absl::StatusOr<Body> body =
@@ -134,8 +133,8 @@ Response LibreTranslate(Api& api, Request& request) {
 Response Languages(const Api& api, Request& /*request*/) {
   Json languages = Json::array();
   TargetsBySource pairs;
-  for (const NamedModel& entry : api.backend().models->List())
-    AddLanguagePairs(entry.model->Languages(), pairs);
+  for (const ModelInfo& model : api.engine().Models())
+    AddLanguagePairs(model.Languages(), pairs);
   for (const auto& [code, targets] : pairs)
     languages.push_back(
         {{"code", code}, {"name", EnglishName(code)}, {"targets", targets}});

@@ -31,7 +31,7 @@ ROOMS = {
     "client": f"{BELOW_ENGINE} engine proto flags",
     "train": f"{BELOW_ENGINE} engine flags",
 }
-SILENT_ROOMS = ["base", "api", "text", "model", "engine"]
+SILENT_ROOMS = ["base", "api", "text", "model", "eval/run", "engine"]
 TRAIN = ["data", "kernels", "ranks", "learner", "run", "harden", "cli"]
 BACKENDS = "model/backends model/transformer model/weights"
 CHECKPOINT = "model/transformer model/vocabulary model/weights"
@@ -63,6 +63,7 @@ FOLDERS = {
     "eval/metrics": "",
     "eval": "eval/metrics",
     "eval/render": "eval eval/metrics",
+    "eval/run": "eval",
     "engine": "",
     "proto": "",
     "flags/console": "",

@@ -11,7 +11,7 @@ from grpc import StatusCode
 from bench.programs import megabytes
 from bench.stubs import messages
 from testing.support.calls import DOG, HUND, CalledServer, channel, invites_a_retry
-from testing.support.programs import refusal, report, tokendrop, wait_until
+from testing.support.programs import TOKEN_DROP, refusal, report, tokendrop, wait_until
 
 LIMITS = ["--max-message-mib", 1, "--max-variant-mib", 1, "--max-evaluations", 1]
 LIMITS += ["--max-references", 2, "--max-work-mib", 40, "--max-queued", 100]
@@ -128,6 +128,23 @@ def test_the_client_names_a_line_too_long_for_its_variants(limited):
     assert "line 2 has 1000000 bytes" in error
     assert "--max-variant-mib" in error
     assert limited.calls_answered("NoisyEval") == calls
+
+
+@pytest.mark.parametrize(
+    ("flags", "limit"),
+    [
+        (["--rates", 0, "--variants", 1001], "--max-variants"),
+        (["--rates", ",".join(str(i / 100) for i in range(33))], "--max-rates"),
+        (["--reference", *["{text}"] * 65], "--max-references"),
+    ],
+    ids=["variants", "rates", "references"],
+)
+def test_a_servers_limits_do_not_hold_for_a_model(server, tmp_path, flags, limit):
+    text = tmp_path / "text"
+    text.write_text("A dog.\n")
+    job = ["--source", text, *(str(flag).format(text=text) for flag in flags)]
+    assert limit in refusal("tokendrop", "eval", "--server", server.address, *job)
+    assert report("--model", TOKEN_DROP, *job)["sentences"] == 1
 
 
 def test_an_evaluation_that_needs_too_much_at_once_goes_in_parts(limited, tmp_path):

@@ -21,7 +21,6 @@ from testing.support.programs import (
     run,
     tokendrop,
     training_log,
-    wait_until,
 )
 
 
@@ -136,7 +135,7 @@ def test_the_bundled_models_on_test2016(data, server):
     assert table["systems"][1]["results"][1]["difference"]["bleu"] >= 4
 
 
-def test_a_private_server_dies_with_its_client():
+def test_a_model_runs_in_the_commands_own_process():
     flags = command("tokendrop", "translate", "--model", TOKEN_DROP)
     with subprocess.Popen(
         flags, stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -144,18 +143,11 @@ def test_a_private_server_dies_with_its_client():
         client.stdin.write(b"A dog.\n")
         client.stdin.flush()
         assert b"Hund" in client.stdout.readline()  # The pipe is still open.
-        [child] = [
-            p
-            for p in Path("/proc").glob("[0-9]*")
-            if state_and_parent(p)[1] == client.pid
-        ]
-        client.kill()
-    wait_until(lambda: state_and_parent(child)[0] in "XZ")
+        assert client.pid not in map(parent_of, Path("/proc").glob("[0-9]*"))
 
 
-def state_and_parent(process):
+def parent_of(process):
     try:
-        state, parent = (process / "stat").read_text().rsplit(")", 1)[1].split()[:2]
+        return int((process / "stat").read_text().rsplit(")", 1)[1].split()[1])
     except OSError:
-        return "X", 0
-    return state, int(parent)
+        return 0

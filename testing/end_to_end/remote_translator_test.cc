@@ -23,13 +23,9 @@ class RemoteTest : public ::testing::Test {
   }
 
   Telemetry telemetry_{/*log_requests=*/false};
-  Scheduler scheduler_{{.workers = 2}};
-  std::unique_ptr<ModelRegistry> registry_ =
-      Must(ModelRegistry::Create({{.name = "copy"}}, [](NamedModel entry) {
-        entry.model = CopyModel();
-        return entry;
-      }));
-  Api api_{{registry_.get(), &scheduler_, &telemetry_, LowLimits()}};
+  std::unique_ptr<Engine> engine_ =
+      Engine::FromModel("copy", CopyModel(), {.threads = 2});
+  Api api_{*engine_, telemetry_, {LowLimits()}};
   std::unique_ptr<RpcServer> server_ =
       Must(RpcServer::Start({.address = "127.0.0.1:0"}, api_));
   std::shared_ptr<Connection> connection_ =

@@ -107,7 +107,7 @@ def test_a_bad_option_is_refused(flags, words):
     )
 
 
-def test_a_flag_for_a_private_server_is_not_ignored_silently(system):
+def test_a_flag_for_a_model_is_not_ignored_silently(system):
     assert (
         "apply only to a --model"
         in run("tokendrop", "translate", *system, "--precision", "int8").stderr

@@ -80,7 +80,7 @@ inline std::shared_ptr<const Model> CopyModel(const StepHook& hook = {}) {
   const auto tokenizer = BundledTokenizer();
   return std::make_shared<const Model>(Model{
       .config = {.max_source_length = 40},
-      .source_language = "en",
+      .languages = {.usual = {.source = "en"}},
       .vocabularies = {tokenizer, tokenizer},
       .new_decoder = [hook] { return std::make_unique<CopyDecoder>(hook); }});
 }

@@ -167,17 +167,16 @@ class Hardening {
   absl::Status ScoreBefore() {
     const absl::Time start = absl::Now();
     ParallelText& text = data_.validation;
-    TD_ASSIGN_OR_RETURN(
-        GreedyTranslator translator,
-        GreedyTranslator::Create(model(), decoding_, /*fastest=*/false));
+    TD_ASSIGN_OR_RETURN(const auto engine, decoding_.Open(model()));
     if (!has_references_) {
       TD_ASSIGN_OR_RETURN(auto translations,
-                          translator.Translate(text.sources, /*raw=*/false));
+                          engine->Translate(text.sources, decoding_.Greedy()));
       for (Translation& translation : translations)
         text.targets.push_back(std::move(translation.text));
     }
-    TD_ASSIGN_OR_RETURN(record_.before,
-                        ScoreHeldOut(translator, text, data_.target_language));
+    TD_ASSIGN_OR_RETURN(
+        record_.before,
+        ScoreHeldOut(*engine, decoding_.Greedy(), text, data_.target_language));
     record_.targets = text.targets;
     // A validation also finds the perplexity, and saves.
     constexpr double kMargin = 1.3;
@@ -211,12 +210,10 @@ class Hardening {
   }
 
   absl::StatusOr<double> Watch(const Checkpoint& checkpoint) {
-    TD_ASSIGN_OR_RETURN(
-        GreedyTranslator translator,
-        GreedyTranslator::Create(checkpoint, decoding_, /*fastest=*/false));
-    TD_ASSIGN_OR_RETURN(
-        record_.after,
-        ScoreHeldOut(translator, data_.validation, data_.target_language));
+    TD_ASSIGN_OR_RETURN(const auto engine, decoding_.Open(checkpoint));
+    TD_ASSIGN_OR_RETURN(record_.after,
+                        ScoreHeldOut(*engine, decoding_.Greedy(),
+                                     data_.validation, data_.target_language));
     Note("held-out BLEU now: " + ScoresInALine(record_.after));
     TD_RETURN_IF_ERROR(Save());
     return std::reduce(record_.after.begin(), record_.after.end()) /

@@ -15,8 +15,8 @@ std::string NameOf(size_t row) {
 }  // namespace
 
 absl::StatusOr<std::vector<double>> ScoreHeldOut(
-    GreedyTranslator& translator, const ParallelText& text,
-    const std::string& target_language) {
+    const Engine& engine, const TranslateOptions& options,
+    const ParallelText& text, const std::string& target_language) {
   // Noise leaves many short lines as they are, and those are translated once.
   std::map<std::string, size_t> numbers;
   std::vector<std::string> distinct;
@@ -33,20 +33,20 @@ absl::StatusOr<std::vector<double>> ScoreHeldOut(
     }
   }
   TD_ASSIGN_OR_RETURN(const std::vector<Translation> translations,
-                      translator.Translate(distinct, /*raw=*/false));
+                      engine.Translate(distinct, options));
 
-  const BleuOptions options{.tokenizer =
-                                ChooseTokenizer(target_language, text.targets)};
+  const BleuOptions bleu{.tokenizer =
+                             ChooseTokenizer(target_language, text.targets)};
   std::array<BleuCounts, kWatchedNoise.size()> counts;
   auto variant = variants.begin();
   for (const std::string& target : text.targets) {
-    const BleuReferences references({target}, options);
+    const BleuReferences references({target}, bleu);
     for (BleuCounts& sum : counts)
       sum += references.Count(translations[*variant++].text);
   }
   std::vector<double> scores;
   scores.reserve(counts.size());
-  for (const BleuCounts& sum : counts) scores.push_back(Bleu(sum, options));
+  for (const BleuCounts& sum : counts) scores.push_back(Bleu(sum, bleu));
   return scores;
 }
 

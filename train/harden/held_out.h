@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "train/data/corpus.h"
 #include "train/data/text_noise.h"
-#include "train/harden/greedy_translator.h"
+#include "train/run/decoding.h"
 
 namespace tokendrop {
 
@@ -22,8 +22,8 @@ inline constexpr std::array<NoiseLevel, 4> kWatchedNoise = {
 // The BLEU of `text`'s sources under each of kWatchedNoise, against its
 // targets. The noise is the same at every call.
 absl::StatusOr<std::vector<double>> ScoreHeldOut(
-    GreedyTranslator& translator, const ParallelText& text,
-    const std::string& target_language);
+    const Engine& engine, const TranslateOptions& options,
+    const ParallelText& text, const std::string& target_language);
 
 // "clean 91.2, social=1 70.3, ..."
 std::string ScoresInALine(absl::Span<const double> scores);

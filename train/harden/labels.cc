@@ -89,11 +89,12 @@ std::vector<std::string> SentencesOf(absl::Span<const std::string> lines,
 
 // Leaves out what the model did not finish, was made to cut, or plainly got
 // wrong, as by copying its source.
-absl::StatusOr<Json> LabelRun(GreedyTranslator& translator,
+absl::StatusOr<Json> LabelRun(const Engine& engine, const Decoding& decoding,
                               const Tokenizer& target,
                               const std::vector<std::string>& sentences) {
-  TD_ASSIGN_OR_RETURN(const std::vector<Translation> translations,
-                      translator.Translate(sentences, /*raw=*/true));
+  TD_ASSIGN_OR_RETURN(
+      const std::vector<Translation> translations,
+      engine.Translate(sentences, decoding.Greedy(TextOptions::Raw())));
   ParallelText kept;
   size_t tokens = 0;
   for (size_t i = 0; i < sentences.size(); ++i) {
@@ -125,16 +126,15 @@ absl::StatusOr<ParallelText> Label(
             (labels.tokens < limits.tokens && labels.time < limits.time));
   };
   if (!wants_more()) return std::move(labels.pairs);
-  TD_ASSIGN_OR_RETURN(
-      GreedyTranslator translator,
-      GreedyTranslator::Create(model, decoding, /*fastest=*/true));
+  TD_ASSIGN_OR_RETURN(const auto engine,
+                      decoding.Open(model, /*fastest=*/true));
   Progress progress("labelling", "lines", labels.lines);
   while (wants_more()) {
     const absl::Time start = absl::Now();
     const auto next = lines.subspan(labels.lines, at_once);
     TD_ASSIGN_OR_RETURN(
         Json run,
-        LabelRun(translator, *vocabularies.target,
+        LabelRun(*engine, decoding, *vocabularies.target,
                  SentencesOf(next, vocabularies, decoding.direction.source,
                              limits.max_length)));
     run["lines"] = next.size();

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "train/data/corpus.h"
-#include "train/harden/greedy_translator.h"
+#include "train/run/decoding.h"
 
 namespace tokendrop {
 

@@ -4,10 +4,9 @@
 #include <limits>
 #include <utility>
 
-#include "engine/local_translator.h"
 #include "eval/metrics/bleu.h"
-#include "model/transformer/weight_reader.h"
 #include "train/data/batches.h"
+#include "train/run/decoding.h"
 
 namespace tokendrop {
 
@@ -36,14 +35,12 @@ absl::StatusOr<double> GreedyBleu(const Checkpoint& checkpoint,
       PrepareModel({checkpoint.info, ReaderOf(checkpoint.weights)}, device));
   // Its sources get a tag only if they did in training.
   auto as_trained = std::make_shared<Model>(*model);
-  as_trained->prompts = checkpoint.info.prompts;
-  LocalTranslator translator(std::move(as_trained),
-                             device.is_cpu() ? threads : 1);
+  as_trained->SetPrompts(checkpoint.info.prompts);
+  const Decoding decoding{.device = device, .threads = threads};
   TD_ASSIGN_OR_RETURN(
       const std::vector<Translation> translations,
-      translator.Translate(text.sources,
-                           {.search = {.beam = 1}, .text = TextOptions::Raw()},
-                           {}));
+      decoding.EngineOf(std::move(as_trained))
+          ->Translate(text.sources, decoding.Greedy(TextOptions::Raw())));
   BleuCounts counts;
   for (size_t i = 0; i < translations.size(); ++i) {
     counts +=

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_SYSTEMS_PIPELINE_H_
-#define TOKENDROP_CLIENT_SYSTEMS_PIPELINE_H_
+#ifndef TOKENDROP_API_PIPELINE_H_
+#define TOKENDROP_API_PIPELINE_H_
 
 #include <atomic>
 #include <cstddef>
@@ -13,7 +13,7 @@
 
 namespace tokendrop {
 
-// Runs up to `width` calls at once, so that a server is never idle between two,
+// Runs up to `width` calls at once, so that a system is never idle between two,
 // and hands over their results in order. Calls still running when it is
 // destroyed, as after an error, are cancelled.
 template <typename T>
@@ -21,16 +21,21 @@ class Pipeline {
  public:
   using Work = std::function<absl::StatusOr<T>(const CallContext&)>;
 
-  Pipeline(size_t width, std::function<absl::Status(T)> take)
-      : width_(width), take_(std::move(take)) {}
+  // Each call gives up when `call` does.
+  Pipeline(size_t width, std::function<absl::Status(T)> take, CallContext call)
+      : width_(width), take_(std::move(take)), call_(std::move(call)) {}
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline() { abandoned_ = true; }
 
   absl::Status Add(Work work) {
-    running_.push_back(std::async(
-        std::launch::async, std::move(work),
-        CallContext{.cancelled = [this] { return abandoned_.load(); }}));
+    const auto cancelled = [this] {
+      return abandoned_ || (call_.cancelled && call_.cancelled());
+    };
+    // One at a time needs no thread.
+    running_.push_back(
+        std::async(width_ > 1 ? std::launch::async : std::launch::deferred,
+                   std::move(work), CallContext{call_.deadline, cancelled}));
     return DrainTo(width_ - 1);
   }
 
@@ -49,10 +54,11 @@ class Pipeline {
 
   size_t width_;
   std::function<absl::Status(T)> take_;
+  CallContext call_;
   std::atomic<bool> abandoned_ = false;
   std::deque<std::future<absl::StatusOr<T>>> running_;
 };
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_SYSTEMS_PIPELINE_H_
+#endif  // TOKENDROP_API_PIPELINE_H_

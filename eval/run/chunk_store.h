@@ -1,12 +1,13 @@
-#ifndef TOKENDROP_CLIENT_SYSTEMS_CHUNK_STORE_H_
-#define TOKENDROP_CLIENT_SYSTEMS_CHUNK_STORE_H_
+#ifndef TOKENDROP_EVAL_RUN_CHUNK_STORE_H_
+#define TOKENDROP_EVAL_RUN_CHUNK_STORE_H_
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "client/systems/system.h"
+#include "api/observer.h"
+#include "eval/run/system.h"
 
 namespace tokendrop {
 
@@ -25,7 +26,7 @@ class ChunkStore {
   absl::Status Save(const Chunk& chunk, const Counts& counts) const;
 
   // The sentences that Load gives. Warns of damaged files.
-  int64_t CountDone(const std::vector<Chunk>& chunks) const;
+  int64_t CountDone(const std::vector<Chunk>& chunks, Observer& observer) const;
 
  private:
   std::string PathOf(const Chunk& chunk) const;
@@ -37,6 +38,11 @@ class ChunkStore {
   bool with_texts_;
 };
 
+// Whether `folder` has some of `chunks` from before there were settings for
+// text, and none with the system's own.
+bool HasOnlyOlderState(const std::string& folder, const System& system,
+                       const Setup& setup, const std::vector<Chunk>& chunks);
+
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_SYSTEMS_CHUNK_STORE_H_
+#endif  // TOKENDROP_EVAL_RUN_CHUNK_STORE_H_

@@ -1,11 +1,11 @@
-#include "client/systems/chunk_store.h"
+#include "eval/run/chunk_store.h"
 
 #include <utility>
 
 #include "base/os/files.h"
 #include "base/sha256.h"
 #include "eval/counts_codec.h"
-#include "flags/console/progress.h"
+#include "eval/error_counts.h"
 
 namespace tokendrop {
 
@@ -48,17 +48,33 @@ absl::Status ChunkStore::Save(const Chunk& chunk, const Counts& counts) const {
                          : WriteFile(PathOf(chunk), EncodeCounts(counts));
 }
 
-int64_t ChunkStore::CountDone(const std::vector<Chunk>& chunks) const {
+int64_t ChunkStore::CountDone(const std::vector<Chunk>& chunks,
+                              Observer& observer) const {
   int64_t done = 0;
   for (const Chunk& chunk : chunks) {
     if (folder_.empty() || !PathExists(PathOf(chunk))) continue;
     if (Load(chunk)) {
       done += std::ssize(chunk);
     } else if (!Read(chunk).ok()) {
-      Warn(PathOf(chunk) + " is damaged, so its sentences are measured again");
+      observer.OnWarning(PathOf(chunk) +
+                         " is damaged, so its sentences are measured again");
     }
   }
   return done;
+}
+
+bool HasOnlyOlderState(const std::string& folder, const System& system,
+                       const Setup& setup, const std::vector<Chunk>& chunks) {
+  const ChunkStore own(folder, system, system.Settings(), setup,
+                       /*with_texts=*/false);
+  const ChunkStore raw(folder, system, {}, setup, /*with_texts=*/false);
+  bool has_older = false;
+  for (const Chunk& chunk : chunks) {
+    if (own.Load(chunk)) return false;
+    const std::optional<Counts> counts = raw.Load(chunk);
+    has_older = has_older || (counts && !HasFaults(counts->sentences));
+  }
+  return has_older;
 }
 
 }  // namespace tokendrop

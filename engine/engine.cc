@@ -1,0 +1,267 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "api/model_names.h"
+#include "base/os/cpu_count.h"
+#include "engine/load_model.h"
+#include "engine/scheduler.h"
+#include "model/backends/cuda/card.h"
+#include "model/choose_device.h"
+#include "model/open.h"
+#include "model/torch_runtime.h"
+
+namespace tokendrop {
+namespace {
+
+ModelInfo InfoOf(const std::string& name, const Model& model) {
+  ModelInfo info{.name = name,
+                 .hash = model.hash,
+                 .source_language = model.languages.usual.source,
+                 .target_language = model.languages.usual.target,
+                 .parameters = model.parameters,
+                 .device = model.device.Name(),
+                 .precision = kPrecisionNames.Name(model.precision),
+                 .directions = model.languages.directions,
+                 .max_source_length = model.config.max_source_length,
+                 .backend = model.backend};
+  const Tokenizer& vocabulary = *model.vocabularies.source;
+  for (const TokenId id : vocabulary.language_tags())
+    info.language_tags.emplace_back(vocabulary.Piece(id));
+  return info;
+}
+
+// It pays for lazy set-up, and shows that the weights can translate.
+absl::Status WarmUp(const std::shared_ptr<const Model>& model,
+                    Scheduler& scheduler) {
+  TranslateOptions options{.text = {.repair = false, .protect = false}};
+  if (!model->prompts.empty()) {
+    options.direction = model->prompts[0].direction;
+    if (options.direction.source.empty())  // It may be half of a direction.
+      options.direction.source = model->prompts.back().direction.source;
+  }
+  return scheduler
+      .Translate({model, Priority::kBulk}, {"1. 2.", "3"}, options, {})
+      .status();
+}
+
+}  // namespace
+
+const std::string& ModelHandle::hash() const { return model_->hash; }
+
+const ModelLanguages& ModelHandle::languages() const {
+  return model_->languages;
+}
+
+ModelHandle::Result ModelHandle::Translate(
+    absl::Span<const std::string> sources, const TranslateOptions& options,
+    const CallContext& call) const {
+  return scheduler_->Translate({model_}, sources, options, call);
+}
+
+void ModelHandle::Submit(absl::Span<const std::string> sources,
+                         const TranslateOptions& options,
+                         const CallContext& call,
+                         std::function<void(Result)> done) const {
+  scheduler_->Submit({model_}, sources, options, call, std::move(done));
+}
+
+absl::StatusOr<System> ModelHandle::AsSystem(const Direction& wanted,
+                                             TextOptions handling) const {
+  System system{.info = InfoOf(name_, *model_),
+                .handling = std::move(handling),
+                .translator = std::make_shared<ScheduledTranslator>(
+                    scheduler_, Scheduler::Lane{model_, Priority::kBulk}),
+                .pieces = std::bind_front(&Tokenizer::PieceUnits,
+                                          model_->vocabularies.source)};
+  TD_RETURN_IF_ERROR(system.Direct(wanted));
+  return system;
+}
+
+Engine::Engine(EngineOptions options, Device device)
+    : options_(std::move(options)), device_(device) {
+  options_.device = device.Name();
+  if (options_.threads <= 0)
+    options_.threads = device.is_cpu() ? UsableCpus() : 2;
+  scheduler_ = std::make_shared<Scheduler>(SchedulerOptions{
+      options_.threads, options_.max_queued, options_.metrics});
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(
+    std::vector<ModelSpec> specs, EngineOptions options) {
+  TD_RETURN_IF_ERROR(CheckRange("`threads`", options.threads, 0, 1024));
+  TD_RETURN_IF_ERROR(CheckRange<int64_t>("`max_queued`", options.max_queued, 1,
+                                         kNoQueueLimit));
+  TD_ASSIGN_OR_RETURN(const Device device, ChooseDevice(options.device));
+  TD_ASSIGN_OR_RETURN(options.precision,
+                      ChoosePrecision(options.precision, device));
+  if (device.is_cpu() && options.backend != GpuBackend::kAuto) {
+    return Invalid("`backend` ", kGpuBackendNames.Name(options.backend),
+                   " needs a GPU; a CPU has one backend");
+  }
+  if (!device.is_cpu()) ConfigureTorch(/*threads=*/1);
+  TD_RETURN_IF_ERROR(NameAndCheck(specs, options.direction));
+  std::unique_ptr<Engine> engine(new Engine(std::move(options), device));
+  List models;
+  for (const ModelSpec& spec : specs) {
+    TD_ASSIGN_OR_RETURN(models.emplace_back(), engine->Load(spec));
+  }
+  TD_RETURN_IF_ERROR(CheckDefault(models, engine->options_.direction));
+  engine->Publish(std::move(models));
+  return engine;
+}
+
+std::unique_ptr<Engine> Engine::FromModel(std::string name,
+                                          std::shared_ptr<const Model> model,
+                                          EngineOptions options) {
+  std::unique_ptr<Engine> engine(new Engine(std::move(options), model->device));
+  engine->Publish({{{.name = std::move(name)}, std::move(model)}});
+  return engine;
+}
+
+absl::StatusOr<LoadedModel> Engine::Load(const ModelSpec& spec) const {
+  const auto prepare = [&](const std::string& adapter)
+      -> absl::StatusOr<std::shared_ptr<const Model>> {
+    TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint,
+                        OpenCheckpoint(spec.folder, adapter));
+    for (const std::string& warning : checkpoint.info.warnings) {
+      if (options_.observer != nullptr) options_.observer->OnWarning(warning);
+    }
+    return PrepareModel(checkpoint, device_, options_.precision,
+                        options_.backend);
+  };
+  TD_ASSIGN_OR_RETURN(
+      LoadedModel loaded,
+      LoadModel(spec, options_.direction, options_.one_direction, prepare));
+  TD_RETURN_IF_ERROR(About(spec.folder, WarmUp(loaded.model, *scheduler_)));
+  for (const Scoped<Model>& adapted : loaded.adapted)
+    TD_RETURN_IF_ERROR(About(spec.folder, WarmUp(adapted.value, *scheduler_)));
+  return loaded;
+}
+
+std::shared_ptr<const Engine::List> Engine::Current() const {
+  const std::scoped_lock lock(mutex_);
+  return models_;
+}
+
+void Engine::Publish(List models) {
+  // The old weights are freed outside the lock.
+  auto list = std::make_shared<const List>(std::move(models));
+  const std::scoped_lock lock(mutex_);
+  models_.swap(list);
+}
+
+std::vector<ModelInfo> Engine::Models() const {
+  const std::shared_ptr<const List> models = Current();
+  std::vector<ModelInfo> infos;
+  for (const LoadedModel& entry : *models)
+    infos.push_back(InfoOf(entry.name, *entry.model));
+  return infos;
+}
+
+absl::StatusOr<ModelHandle> Engine::Find(std::string_view name,
+                                         const Direction& wanted) const {
+  const std::shared_ptr<const List> models = Current();
+  const auto languages_of =
+      [](const LoadedModel& entry) -> const ModelLanguages& {
+    return entry.model->languages;
+  };
+  TD_ASSIGN_OR_RETURN(const LoadedModel* found,
+                      FindRequested(*models, name, wanted, languages_of));
+  ModelHandle handle;
+  handle.name_ = found->name;
+  handle.scheduler_ = scheduler_;
+  if (!found->adapted.empty()) {
+    const ModelLanguages& languages = languages_of(*found);
+    TD_ASSIGN_OR_RETURN(const Direction chosen, languages.Choose(wanted));
+    TD_ASSIGN_OR_RETURN(handle.model_, languages.Find(found->adapted, chosen));
+  }
+  if (handle.model_ == nullptr) handle.model_ = found->model;
+  return handle;
+}
+
+absl::StatusOr<std::vector<Translation>> Engine::Translate(
+    absl::Span<const std::string> sources, const TranslateOptions& options,
+    const CallContext& call) const {
+  TD_ASSIGN_OR_RETURN(const ModelHandle model, Find("", options.direction));
+  return model.Translate(sources, options, call);
+}
+
+absl::StatusOr<TranslatedDocument> Engine::TranslateDocument(
+    const Document& document, const TranslateOptions& options,
+    const CallContext& call) const {
+  const auto open = [&](const Direction& wanted) -> absl::StatusOr<System> {
+    TD_ASSIGN_OR_RETURN(const ModelHandle model, Find("", wanted));
+    return model.AsSystem(wanted, options.text);
+  };
+  return tokendrop::TranslateDocument(document, options.direction,
+                                      options.search, open, nullptr, call);
+}
+
+absl::StatusOr<Report> Engine::Evaluate(EvalPlan plan, Observer* observer,
+                                        const CallContext& call) const {
+  const Direction& wanted = plan.options.translate.direction;
+  const auto open = [&](const std::string& name) -> absl::StatusOr<System> {
+    TD_ASSIGN_OR_RETURN(const ModelHandle model, Find(name, wanted));
+    return model.AsSystem(wanted, plan.options.translate.text);
+  };
+  if (plan.systems.empty()) {
+    for (const ModelInfo& model : Models()) {
+      TD_ASSIGN_OR_RETURN(plan.systems.emplace_back(),
+                          About(model.name, open(model.name)));
+    }
+  }
+  return tokendrop::Evaluate(std::move(plan), observer, call);
+}
+
+absl::Status Engine::Reload(std::vector<ModelSpec> specs) {
+  TD_RETURN_IF_ERROR(NameAndCheck(specs, options_.direction));
+  const std::scoped_lock lock(reloading_);
+  return Replace(specs);
+}
+
+absl::Status Engine::Reload() {
+  const std::scoped_lock lock(reloading_);
+  // Only a reload changes the list.
+  return Replace({models_->begin(), models_->end()});
+}
+
+absl::Status Engine::Replace(const std::vector<ModelSpec>& specs) {
+  List loaded;
+  for (const ModelSpec& spec : specs) {
+    absl::StatusOr<LoadedModel> entry = Load(spec);
+    if (!entry.ok()) {
+      if (options_.observer != nullptr) {
+        options_.observer->OnWarning(absl::StrCat("keeping the old model ",
+                                                  spec.name, ": ",
+                                                  entry.status().message()));
+      }
+      continue;
+    }
+    // At once, so that only one model is in memory twice.
+    List now = *Current();
+    const auto old = std::ranges::find(now, spec.name, &ModelSpec::name);
+    if (old != now.end()) *old = *entry;
+    Publish(std::move(now));
+    loaded.push_back(*std::move(entry));
+  }
+  // Names come and go together, so that a call which gives none always finds a
+  // model where one replaces another.
+  const size_t failures = specs.size() - loaded.size();
+  List next = failures > 0 ? *Current() : List();
+  for (LoadedModel& entry : loaded) {
+    if (std::ranges::count(next, entry.name, &ModelSpec::name) == 0)
+      next.push_back(std::move(entry));
+  }
+  Publish(std::move(next));
+  if (failures == 0) return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat("the reload failed for ", failures,
+                                         " of ", specs.size(), " models"));
+}
+
+absl::Status Engine::CheckDevice() const {
+  return device_.is_cpu() ? absl::OkStatus() : gpu::CheckCard(device_.gpu);
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,146 @@
+#include "eval/run/evaluate.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/os/files.h"
+#include "base/unicode.h"
+#include "eval/run/measure.h"
+
+namespace tokendrop {
+namespace {
+
+std::string IcuVersionOf(const System& system) {
+  if (system.saved) return system.saved->setup.icu_version;
+  return system.icu_version.empty() ? IcuVersion() : system.icu_version;
+}
+
+absl::Status CheckFits(const System& system, const Setup& setup) {
+  if (!system.translator && !system.count_elsewhere)
+    return Invalid("it has no translator");
+  if (setup.options.unit == NoiseUnit::kPiece && !system.pieces &&
+      !system.count_elsewhere) {
+    return Invalid(
+        "`unit` piece needs a model's vocabulary, which an outside system does "
+        "not show");
+  }
+  Setup own = setup;
+  own.icu_version = IcuVersionOf(system);
+  return CheckComparable(own, setup);
+}
+
+absl::Status CheckSavedFits(const Setup& saved, Setup setup,
+                            bool any_variants) {
+  if (any_variants) setup.options.variants = saved.options.variants;
+  TD_RETURN_IF_ERROR(About("its report and this run cannot be compared",
+                           CheckComparable(saved, setup)));
+  if (!setup.metric.empty() && saved.metric != setup.metric)
+    return Invalid("its report was not made with this `metric`");
+  if (saved.shard == setup.shard || saved.shard.count == 1)
+    return absl::OkStatus();
+  return Invalid("its report is of another shard; merge the shards first");
+}
+
+absl::Status CheckShard(const Shard& shard,
+                        absl::Span<const Example> examples) {
+  if (shard.count > std::ssize(examples)) {
+    return Invalid("`shard` asks for more shards than the ", examples.size(),
+                   " sentences");
+  }
+  for (const Example& example : examples) {
+    if (shard.count > 0 && shard.Holds(example.index)) return absl::OkStatus();
+  }
+  return Invalid("`shard` ", shard.index, "/", shard.count, " has no sentence");
+}
+
+// The counts of a saved system on the shard of `setup`.
+SystemCounts SavedCounts(System system, const Setup& setup) {
+  SystemCounts saved = std::move(system.saved->systems[0]);
+  saved.name = std::move(system.info.name);
+  const auto elsewhere = [&](const auto& sentence) {
+    return !setup.shard.Holds(sentence.index);
+  };
+  // When a whole report is cut into shards, the first carries its total.
+  if (std::erase_if(saved.counts.sentences, elsewhere) > 0 &&
+      setup.shard.index > 0)
+    saved.counts.decoded = 0;
+  std::erase_if(saved.counts.fragile, elsewhere);
+  std::erase_if(saved.counts.faulty, elsewhere);
+  return saved;
+}
+
+// A saved system decides. Otherwise it is the one that varies most.
+absl::StatusOr<int> ChooseVariants(const EvalPlan& plan, Measurer& measurer,
+                                   Observer* observer) {
+  for (const System& system : plan.systems) {
+    if (system.saved) return system.saved->setup.options.variants;
+  }
+  int most = 1;
+  for (const System& system : plan.systems) {
+    TD_ASSIGN_OR_RETURN(const int needed, measurer.VariantsFor(system));
+    most = std::max(most, needed);
+  }
+  if (observer != nullptr)
+    observer->OnNote(absl::StrCat("`variants` auto chose ", most));
+  return most;
+}
+
+}  // namespace
+
+absl::StatusOr<Setup> SetupOf(const EvalPlan& plan) {
+  if (plan.systems.empty()) return Invalid("there is no system to evaluate");
+  TD_RETURN_IF_ERROR(CheckExamples(plan.examples));
+  TD_RETURN_IF_ERROR(CheckShard(plan.shard, plan.examples));
+  TD_RETURN_IF_ERROR(Validate(plan.options));
+  TD_RETURN_IF_ERROR(CheckNoiseSources(
+      plan.options, plan.examples[0].noisy_source.has_value()));
+  // The first that is run, if any is.
+  const System& first = *std::ranges::min_element(
+      plan.systems, {},
+      [](const System& system) { return system.saved.has_value(); });
+  Setup setup = SetupFor(plan.examples, plan.options, IcuVersionOf(first));
+  setup.shard = plan.shard;
+  if (plan.metric.score) setup.metric = plan.metric.name;
+  if (plan.auto_tokenizer) {
+    setup.options.bleu.tokenizer =
+        ChooseTokenizer(first.direction.target, plan.examples);
+  }
+  for (const System& system : plan.systems) {
+    TD_RETURN_IF_ERROR(About(
+        system.info.name,
+        system.saved
+            ? CheckSavedFits(system.saved->setup, setup, plan.auto_variants)
+            : CheckFits(system, setup)));
+  }
+  return setup;
+}
+
+absl::StatusOr<Report> Evaluate(EvalPlan plan, Observer* observer,
+                                const CallContext& call) {
+  const int64_t size = std::ssize(plan.examples);
+  if (std::ranges::count(plan.examples, 0, &Example::index) == size) {
+    for (int64_t i = 0; i < size; ++i) plan.examples[i].index = i;
+  }
+  Evaluation evaluation;
+  TD_ASSIGN_OR_RETURN(evaluation.setup, SetupOf(plan));
+  if (!plan.state_folder.empty())
+    TD_RETURN_IF_ERROR(MakeFolder(plan.state_folder));
+  Measurer measurer(plan, evaluation.setup, observer, call);
+  if (std::exchange(plan.auto_variants, false)) {
+    TD_ASSIGN_OR_RETURN(plan.options.variants,
+                        ChooseVariants(plan, measurer, observer));
+    TD_ASSIGN_OR_RETURN(evaluation.setup, SetupOf(plan));
+  }
+  for (size_t i = 0; i < plan.systems.size(); ++i) {
+    System system = std::exchange(plan.systems[i], {});
+    TD_ASSIGN_OR_RETURN(evaluation.systems.emplace_back(),
+                        system.saved
+                            ? SavedCounts(std::move(system), evaluation.setup)
+                            : measurer.Measure(i, std::move(system)));
+  }
+  Report report = MakeReport(std::move(evaluation), plan.intervals, call);
+  TD_RETURN_IF_ERROR(call.Check());
+  return report;
+}
+
+}  // namespace tokendrop

@@ -1,0 +1,64 @@
+#ifndef TOKENDROP_EVAL_RUN_MEASURE_H_
+#define TOKENDROP_EVAL_RUN_MEASURE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "eval/run/evaluate.h"
+
+namespace tokendrop {
+
+struct Workload {
+  int64_t lines = 0;
+  int64_t characters = 0;
+};
+
+// Runs the systems of a plan, a chunk at a time. For one thread.
+class Measurer {
+ public:
+  // All must outlive this. `observer` may be null.
+  Measurer(const EvalPlan& plan, const Setup& setup, Observer* observer,
+           const CallContext& call)
+      : plan_(&plan),
+        setup_(&setup),
+        observer_(observer != nullptr ? observer : &nobody_),
+        call_(&call) {}
+
+  // The most that VariantsFor and Measure would send to `system`.
+  absl::StatusOr<Workload> WorkloadOf(const System& system) const;
+
+  // VariantsNeeded on the whole test set, so that all shards agree.
+  absl::StatusOr<int> VariantsFor(const System& system) const;
+
+  // `index` is the system's place in the plan.
+  absl::StatusOr<SystemCounts> Measure(size_t index, System system);
+
+ private:
+  bool NeedsTexts() const { return plan_->keep_texts || plan_->metric.score; }
+
+  // The sentences of the shard. A state folder holds just these chunks.
+  absl::StatusOr<std::vector<Chunk>> Divide(const System& system) const;
+
+  // Sends each chunk that is not stored, and sums the counts of all.
+  absl::StatusOr<Counts> CountAll(size_t index, const System& system,
+                                  const std::vector<Chunk>& chunks);
+
+  // Scores `counts` by the metric, shows them, and adds them without their
+  // texts.
+  absl::Status Absorb(size_t index, Counts counts, Counts& all);
+
+  // Asks for what the run holds so far, and `more`.
+  absl::Status Reserve(int64_t more) const;
+
+  const EvalPlan* plan_;
+  const Setup* setup_;
+  Observer nobody_;
+  Observer* observer_;
+  const CallContext* call_;
+  int64_t held_ = 0;  // About the bytes of all counts so far.
+};
+
+}  // namespace tokendrop
+
+#endif  // TOKENDROP_EVAL_RUN_MEASURE_H_
