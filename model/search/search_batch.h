@@ -54,7 +54,17 @@ struct BatchLimits {
   bool admit_in_groups = false;
 };
 
-// One sentence to translate.
+// One sentence to translate. It goes through the batch in up to three stages,
+// each a search of its own. Take "A dog runs in the <b>park</b>.", with the
+// term dog = Köter:
+//
+//   free        The model reads "A dog runs in the park." and writes
+//               "Ein Hund rennt im Park." Most sentences end here.
+//   revision    `revise` misses the term, and demands it. A second search gives
+//               "Ein Köter rennt im Park."
+//   rescoring   That translation is forced under each of `rescore_under`: the
+//               whole source, and the source without "park". The piece "Park"
+//               loses most of its probability, so the tags belong around it.
 struct SearchTask {
   std::vector<TokenId> source;  // With its end token.
   BeamOptions beam;
@@ -65,8 +75,8 @@ struct SearchTask {
   // Called once, from Step, with at least one hypothesis; the best is first.
   std::function<void(const absl::StatusOr<std::vector<Hypothesis>>&)> done;
 
-  // Asked once, before `done`. If it changes the task and returns true, the
-  // search starts again. The first result then counts only if the second runs
+  // Asked once, after the free search. If it changes the task and returns true,
+  // the revision follows. The first result then counts only if the second runs
   // into the length limit. May be empty.
   std::function<bool(const Hypothesis& best, SearchTask& task)> revise;
 
@@ -74,7 +84,7 @@ struct SearchTask {
   // in its `rescored`.
   std::vector<std::vector<TokenId>> rescore_under;
 
-  std::vector<Hypothesis> found;  // Kept by the batch between those searches.
+  std::vector<Hypothesis> found;  // Kept by the batch between the stages.
 
   SearchLoad load() const { return SearchLoad::Of(std::ssize(source), beam); }
 };
@@ -89,7 +99,7 @@ class SearchBatch {
   SearchBatch(DecoderFactory new_decoder, const SearchTokens& tokens,
               const BatchLimits& limits = {});
 
-  bool empty() const { return sentences_.empty() && waiting_.empty(); }
+  bool empty() const { return searches_.empty() && waiting_.empty(); }
   bool HasRoomFor(const SearchLoad& load) const {
     return waiting_.empty() && Fits(load);
   }
@@ -102,7 +112,7 @@ class SearchBatch {
   int Step();
 
  private:
-  struct Sentence {
+  struct Search {
     SearchTask task;
     Beam beam;
     std::vector<Slot> source_slots;
@@ -116,16 +126,16 @@ class SearchBatch {
   absl::Status Extend();
   void RemoveFinished();
 
-  // Queues the next search that `task` needs after `best`, or else ends it.
-  void GoOn(SearchTask task, std::vector<Hypothesis> best);
+  // Queues the next stage that `task` needs after `best`, or else ends it.
+  void EndStage(SearchTask task, std::vector<Hypothesis> best);
 
   DecoderFactory new_decoder_;
   std::unique_ptr<StepDecoder> decoder_;  // Made when first needed.
   SearchTokens tokens_;
   BatchLimits limits_;
   SearchLoad most_;  // As in `limits_`, or less after a lack of memory.
-  SearchLoad load_;  // Of `sentences_`.
-  std::vector<Sentence> sentences_;
+  SearchLoad load_;  // Of `searches_`.
+  std::vector<Search> searches_;
   std::deque<SearchTask> waiting_;
   bool last_chance_ = false;  // One sentence ran out of memory alone.
   SlotPool pool_;
