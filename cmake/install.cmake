@@ -16,21 +16,40 @@ install(DIRECTORY examples DESTINATION share/tokendrop
   USE_SOURCE_PERMISSIONS COMPONENT examples EXCLUDE_FROM_ALL
   PATTERN __pycache__ EXCLUDE)
 
-# The client library, as one archive.
-add_library(tokendrop_installed_client STATIC)
-foreach(part client proto messages status_details eval metrics noise text
-    api os base)
-  target_sources(tokendrop_installed_client PRIVATE $<TARGET_OBJECTS:tokendrop_${part}>)
-endforeach()
-set_target_properties(tokendrop_installed_client PROPERTIES
-  EXPORT_NAME client OUTPUT_NAME tokendrop-client LINKER_LANGUAGE CXX)
-target_compile_features(tokendrop_installed_client INTERFACE cxx_std_20)
-target_link_libraries(tokendrop_installed_client INTERFACE
-  absl::absl_check absl::flat_hash_map absl::span absl::statusor absl::strings
-  absl::time gRPC::grpc++ ICU::i18n ICU::uc LibXml2::LibXml2 OpenSSL::Crypto
-  protobuf::libprotobuf re2::re2 Threads::Threads ZLIB::ZLIB)
-install(TARGETS tokendrop_installed_client EXPORT targets
-  ARCHIVE DESTINATION lib INCLUDES DESTINATION include include/tokendrop)
+# tokendrop_install_library(NAME LIBRARIES...) gives tokendrop::NAME: one archive
+# of tokendrop_NAME and all of ours that it links. LIBRARIES are the others'.
+function(tokendrop_install_library name)
+  set(target tokendrop_installed_${name})
+  add_library(${target} STATIC)
+  set(pending tokendrop_${name})
+  set(parts "")
+  while(pending)
+    list(POP_FRONT pending part)
+    if(part MATCHES "^tokendrop_" AND NOT part IN_LIST parts)
+      list(APPEND parts ${part})
+      get_target_property(type ${part} TYPE)
+      if(type STREQUAL INTERFACE_LIBRARY)
+        get_target_property(linked ${part} INTERFACE_LINK_LIBRARIES)
+      else()
+        get_target_property(linked ${part} LINK_LIBRARIES)
+        target_sources(${target} PRIVATE $<TARGET_OBJECTS:${part}>)
+      endif()
+      list(APPEND pending ${linked})
+    endif()
+  endwhile()
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} OUTPUT_NAME tokendrop-${name} LINKER_LANGUAGE CXX)
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  target_link_libraries(${target} INTERFACE
+    absl::absl_check absl::cord absl::flat_hash_map absl::span absl::statusor
+    absl::str_format absl::strings absl::synchronization absl::time ICU::i18n ICU::uc
+    LibXml2::LibXml2 OpenSSL::Crypto re2::re2 Threads::Threads ZLIB::ZLIB ${ARGN})
+  install(TARGETS ${target} EXPORT targets
+    ARCHIVE DESTINATION lib INCLUDES DESTINATION include include/tokendrop)
+endfunction()
+
+tokendrop_install_library(client gRPC::grpc++ protobuf::libprotobuf)
+tokendrop_install_library(engine hwy::hwy pugixml::pugixml sentencepiece ${CMAKE_DL_LIBS})
 install(EXPORT targets NAMESPACE tokendrop:: DESTINATION lib/cmake/tokendrop)
 write_basic_package_version_file(tokendrop-config-version.cmake
   COMPATIBILITY AnyNewerVersion)
@@ -39,7 +58,7 @@ install(FILES cmake/tokendrop-config.cmake
   DESTINATION lib/cmake/tokendrop)
 
 # The headers that the manual shows, and all that they include.
-set(pending client/connection.h)
+set(pending client/connection.h engine/engine.h)
 set(installed "")
 while(pending)
   list(POP_FRONT pending header)

@@ -67,6 +67,7 @@ outputs:
       - package_contents:
           files:
             - include/tokendrop/client/connection.h
+            - include/tokendrop/engine/engine.h
             - lib/cmake/tokendrop/tokendrop-config.cmake
             - share/tokendrop/proto/tokendrop/v1/translation.proto
     about:

@@ -39,7 +39,7 @@ install_into() {
     [[ ${toolchain:?} == */cuda ]] && file=environment-cuda.yml
     mapfile -t specs < <(library_specs "$file")
   fi
-  build_targets $folder tokendrop_installed_client
+  build_targets $folder tokendrop_installed_client tokendrop_installed_engine
 
   create_environment "$prefix/lib/tokendrop" "${specs[*]}" "${specs[@]}"
   cmake --install $folder --prefix "$prefix" --strip >/dev/null

@@ -6,3 +6,6 @@ find_package(tokendrop CONFIG REQUIRED)
 
 add_executable(translate translate.cc)
 target_link_libraries(translate PRIVATE tokendrop::client)
+
+add_executable(engine engine.cc)
+target_link_libraries(engine PRIVATE tokendrop::engine)

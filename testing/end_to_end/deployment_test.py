@@ -7,7 +7,16 @@ import subprocess
 import pytest
 import yaml
 
-from testing.support.programs import ROOT, SAMPLE, SOURCE, TOKEN_DROP, Server, command
+from testing.support.programs import (
+    REFERENCE,
+    ROOT,
+    SAMPLE,
+    SOURCE,
+    TOKEN_DROP,
+    Server,
+    command,
+    report,
+)
 
 
 def output(*words, **options):
@@ -63,6 +72,18 @@ def test_an_installed_prefix_stands_alone_and_has_a_cmake_package(tmp_path):
     output("cmake", "--build", build)
     with Server(tmp_path, "--model", TOKEN_DROP) as server:
         assert "Hund" in output(build / "translate", server.address, "A dog runs.")
+
+    text, page, *scores = output(
+        build / "engine", TOKEN_DROP, SOURCE, REFERENCE
+    ).splitlines()
+    assert "Hund" in text
+    assert "<b>Männer</b>" in page
+    job = [*SAMPLE, "--rates", "0,0.15", "--variants", 2]
+    [system] = report("--model", TOKEN_DROP, *job)["systems"]
+    assert [float(line.split()[-1]) for line in scores] == pytest.approx(
+        [cell["bleu"] for cell in system["results"]], abs=1e-3
+    )
+    assert not re.search("libtorch|libgrpc", output("ldd", build / "engine"))
 
 
 def test_the_recipe_pins_what_the_environment_pins():
