@@ -1,6 +1,5 @@
 #include "engine/document.h"
 
-
 #include "base/unicode.h"
 #include "engine/batch_translator.h"
 #include "formats/documents/document.h"
@@ -9,8 +8,10 @@ namespace tokendrop {
 namespace {
 
 absl::StatusOr<DocumentText> Decode(const std::string& name,
-                                    const std::string& bytes) {
-  TD_ASSIGN_OR_RETURN(LineReader reader, LineReader::FromBytes(bytes, name));
+                                    const std::string& bytes,
+                                    const std::string& encoding) {
+  TD_ASSIGN_OR_RETURN(LineReader reader,
+                      LineReader::FromBytes(bytes, name, encoding));
   return ReadDocumentText(reader);
 }
 
@@ -55,9 +56,10 @@ absl::StatusOr<ParsedDocument> Parse(const Document& document,
                                      const DocumentFormat& format,
                                      const DocumentOptions& options) {
   if (document.existing.empty()) return ParseDocument(input, format, options);
-  TD_ASSIGN_OR_RETURN(const DocumentText existing,
-                      About("cannot update the output",
-                            Decode(document.existing_name, document.existing)));
+  TD_ASSIGN_OR_RETURN(
+      const DocumentText existing,
+      About("cannot update the output",
+            Decode(document.existing_name, document.existing, "")));
   return ParseUpdate(input, existing, format, options);
 }
 
@@ -100,8 +102,9 @@ absl::StatusOr<TranslatedDocument> TranslateDocument(
     const SearchOptions& search, const SystemOpener& open, Observer* observer,
     const CallContext& call) {
   TD_ASSIGN_OR_RETURN(const DocumentFormat* format, FormatOf(document));
-  TD_ASSIGN_OR_RETURN(const DocumentText input,
-                      Decode(document.name, document.content));
+  TD_ASSIGN_OR_RETURN(
+      const DocumentText input,
+      Decode(document.name, document.content, document.encoding));
   DocumentOptions options{.target_language = wanted.target,
                           .replace_translated = document.replace_translated,
                           .source_language = wanted.source,

@@ -14,9 +14,10 @@ namespace tokendrop {
 struct Document {
   std::string name = "the document";  // For messages.
 
-  // As it was saved: in UTF-8, or in an encoding that it announces. At most 30
-  // MiB.
-  std::string content;
+  std::string content;  // As it was saved. At most 30 MiB.
+
+  // For content that is not in UTF-8 and does not announce its own encoding.
+  std::string encoding;
 
   // Such as "html" or "po". Empty goes by the extension of `name`.
   std::string format;

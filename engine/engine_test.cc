@@ -99,6 +99,11 @@ TEST(EngineTest, TranslatesADocumentAsItWasSaved) {
         Document{.content = utf16, .format = "html"}}) {
     EXPECT_EQ(Must(engine->TranslateDocument(document)).content, page);
   }
+  EXPECT_EQ(Must(engine->TranslateDocument({.name = "a.html",
+                                            .content = "<p>\xa3</p>",
+                                            .encoding = "latin1"}))
+                .content,
+            "<p>£</p>");
   EXPECT_ERROR(engine->TranslateDocument({.content = page}), "name its format");
   EXPECT_ERROR(
       engine->TranslateDocument({.name = "a.html", .content = "<p>\xff"}),

@@ -263,9 +263,10 @@ absl::StatusOr<std::unique_ptr<ByteSource>> OpenText(
                 encoding);
 }
 
-absl::StatusOr<std::unique_ptr<ByteSource>> OpenBytes(std::string bytes,
-                                                      const std::string& name) {
-  return Decode(std::make_unique<MemorySource>(std::move(bytes)), name, "");
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenBytes(
+    std::string bytes, const std::string& name, const std::string& encoding) {
+  return Decode(std::make_unique<MemorySource>(std::move(bytes)), name,
+                encoding);
 }
 
 absl::StatusOr<std::string> ConvertToUtf8(std::string bytes,

@@ -33,8 +33,8 @@ absl::StatusOr<std::unique_ptr<ByteSource>> OpenText(
     const std::string& path, const std::string& encoding);
 
 // The same for a file's `bytes` in memory. `name` is for messages.
-absl::StatusOr<std::unique_ptr<ByteSource>> OpenBytes(std::string bytes,
-                                                      const std::string& name);
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenBytes(
+    std::string bytes, const std::string& name, const std::string& encoding);
 
 // Only the conversion, for text in memory.
 absl::StatusOr<std::string> ConvertToUtf8(std::string bytes,

@@ -47,18 +47,18 @@ absl::Status CheckIsText(std::string_view text, std::string_view place,
     if (!guess.starts_with("UTF-16") && !guess.starts_with("UTF-32")) {
       return Invalid(place,
                      " holds binary data, not text; if it is UTF-16 without "
-                     "its mark, try --encoding utf-16le");
+                     "its mark, try `encoding` utf-16le");
     }
   } else if (!encoding.empty()) {
-    return Invalid(place, " is not valid ", encoding, "; check --encoding");
+    return Invalid(place, " is not valid ", encoding, "; check `encoding`");
   }
   if (guess.empty() || guess == "UTF-8") {
     return Invalid(place,
-                   " is not valid UTF-8; mend it, or try --encoding with the "
+                   " is not valid UTF-8; mend it, or try `encoding` with the "
                    "file's own, such as windows-1252 or GB18030");
   }
   return Invalid(place, " is not valid UTF-8; it looks like ", guess,
-                 ", so try --encoding ", guess);
+                 ", so try `encoding` ", guess);
 }
 
 }  // namespace
@@ -77,10 +77,11 @@ absl::StatusOr<LineReader> LineReader::Open(const std::string& path,
 }
 
 absl::StatusOr<LineReader> LineReader::FromBytes(std::string bytes,
-                                                 const std::string& name) {
+                                                 const std::string& name,
+                                                 const std::string& encoding) {
   TD_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> source,
-                      OpenBytes(std::move(bytes), name));
-  return LineReader(std::move(source), name, "");
+                      OpenBytes(std::move(bytes), name, encoding));
+  return LineReader(std::move(source), name, encoding);
 }
 
 absl::Status LineReader::Fill() {

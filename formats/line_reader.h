@@ -34,7 +34,8 @@ class LineReader {
 
   // See OpenBytes.
   static absl::StatusOr<LineReader> FromBytes(std::string bytes,
-                                              const std::string& name);
+                                              const std::string& name,
+                                              const std::string& encoding);
 
   // Reads one line, or returns false at the end. Binary data, text in another
   // encoding and a line over kMaxLineBytes are errors that name the line.

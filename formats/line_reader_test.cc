@@ -81,10 +81,10 @@ TEST(LineReaderTest, NamesOtherEncodingsAndReadsThemOnRequest) {
   EXPECT_ERROR(Read(gbk), "such as windows-1252 or GB18030");  // Too short.
   std::string longer;
   for (int i = 0; i < 20; ++i) longer += "\xce\xd2\xb5\xc4" + gbk;
-  EXPECT_ERROR(Read(longer), "try --encoding GB18030");
+  EXPECT_ERROR(Read(longer), "try `encoding` GB18030");
   EXPECT_EQ(Must(Read(gbk, "gbk")), Lines{"门开了。"});
   EXPECT_ERROR(Read("ok\n\x81\n", "gbk"), "line 2 is not valid gbk");
-  EXPECT_ERROR(Read("a\0b\0c\0\n\0"s), "try --encoding UTF-16LE");
+  EXPECT_ERROR(Read("a\0b\0c\0\n\0"s), "try `encoding` UTF-16LE");
   EXPECT_EQ(Must(Read("a\0b\0c\0\n\0"s, "UTF-16LE")), Lines{"abc"});
   EXPECT_ERROR(Read("a", "klingon"), "unknown encoding 'klingon'");
 }

@@ -68,7 +68,7 @@ absl::Status CheckSource(const CataloguePart& part,
     return absl::OkStatus();
   return Invalid("its source language is ", Printable(part.source_language),
                  ", but the model reads ", Printable(read),
-                 "; if the file is wrong, give --source-lang");
+                 "; if the file is wrong, give `source_language`");
 }
 
 // For a part that names another language than the target.
@@ -83,7 +83,7 @@ absl::Status CheckMayBeTemplate(const CataloguePart& part, bool is_output,
                  " translations into ", Printable(part.target_language),
                  ", and the new ones would be in ",
                  Printable(options.target_language),
-                 "; check --target-lang and the files' names");
+                 "; check `target_language` and the files' names");
 }
 
 void Add(const std::vector<Edit>& more, std::vector<Edit>& edits) {
@@ -127,7 +127,7 @@ absl::StatusOr<std::string> InTargetLanguage(const std::string& text,
     if (label.empty() && part.needs_language) {
       return Invalid(
           "it names no target language, and nor does the system; give "
-          "--target-lang");
+          "`target_language`");
     }
     if (is_named || !label.empty()) edits.push_back(part.name(label));
     if (is_named) {

@@ -32,7 +32,7 @@ absl::StatusOr<ExistingOutput> ExistingOutput::Open(
   if (!format.IsCatalogue()) {
     return Invalid(path,
                    " may hold translations, and the input is not read as ",
-                   named.name, "; give --input-format ", named.name,
+                   named.name, "; give `input_format` ", named.name,
                    ", or write elsewhere");
   }
   existing.reader_ = std::move(reader);

@@ -31,7 +31,8 @@ ROOMS = {
     "client": f"{BELOW_ENGINE} engine proto flags",
     "train": f"{BELOW_ENGINE} engine flags",
 }
-SILENT_ROOMS = ["base", "api", "text", "model", "eval/run", "engine"]
+SILENT_ROOMS = ["base", "api", "text", "model", "engine"]
+SILENT_ROOMS += ["eval/run", "formats/documents"]
 TRAIN = ["data", "kernels", "ranks", "learner", "run", "harden", "cli"]
 BACKENDS = "model/backends model/transformer model/weights"
 CHECKPOINT = "model/transformer model/vocabulary model/weights"
@@ -145,7 +146,7 @@ def test_the_libraries_name_no_flag_and_print_nothing(pattern):
 
 def test_each_option_that_an_error_names_has_its_flag():
     advice = SOURCES[Path("flags/console/advice.cc")]
-    strings = found_in(SILENT_ROOMS, r'(?m)^[^"/\n]*(".*")')
+    strings = found_in([*SILENT_ROOMS, "formats"], r'(?m)^[^"/\n]*(".*")')
     named = {name for _, text in strings for name in re.findall(r"`[a-z_]+`", text)}
     assert named == set(re.findall(r"`[a-z_]+`", advice))
 
