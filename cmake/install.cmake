@@ -1,16 +1,21 @@
-# What `cmake --install` copies. The examples, whose models are for
-# non-commercial use, come only with `--component examples`.
+# What `cmake --install` copies. `--component slim` leaves out what needs
+# LibTorch. The examples, whose models are for non-commercial use, come only with
+# `--component examples`.
 
 include(CMakePackageConfigHelpers)
 
-set(programs tokendrop tokendrop-server)
-if(NOT TOKENDROP_SLIM)
-  list(APPEND programs tokendrop-train)
-endif()
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME slim)
+
 # `./run install` puts the libraries that the programs need into lib/tokendrop.
-set_target_properties(${programs} PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../lib/tokendrop/lib;$ORIGIN/../lib")
-install(TARGETS ${programs} DESTINATION bin)
+set(library_path "$ORIGIN/../lib/tokendrop/lib;$ORIGIN/../lib")
+set_target_properties(tokendrop tokendrop-server PROPERTIES INSTALL_RPATH "${library_path}")
+install(TARGETS tokendrop tokendrop-server DESTINATION bin)
+if(NOT TOKENDROP_SLIM)
+  set_target_properties(tokendrop-train tokendrop-gpu PROPERTIES
+    INSTALL_RPATH "${library_path}")
+  install(TARGETS tokendrop-train DESTINATION bin COMPONENT torch)
+  install(TARGETS tokendrop-gpu DESTINATION lib COMPONENT torch)
+endif()
 install(DIRECTORY proto/tokendrop/v1 DESTINATION share/tokendrop/proto/tokendrop)
 install(DIRECTORY examples DESTINATION share/tokendrop
   USE_SOURCE_PERMISSIONS COMPONENT examples EXCLUDE_FROM_ALL

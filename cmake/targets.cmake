@@ -38,7 +38,12 @@ function(tokendrop_program name)
   tokendrop_configure(${name} ${arg_PROFILE})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+    BUILD_RPATH "$ORIGIN/../lib")  # Where the GPU plug-in is.
+  # Without CUDA the plug-in can only say so, which is not worth the wait.
+  if(TARGET torch_cuda)
+    add_dependencies(${name} tokendrop-gpu)
+  endif()
   # Each command has its own Flags and Run.
   list(FILTER arg_SOURCES INCLUDE REGEX "_commands?[.]cc$")
   set_source_files_properties(${arg_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -54,6 +59,7 @@ function(tokendrop_test name)
   tokendrop_configure(${name} test)
   target_link_libraries(${name} PRIVATE
     ${arg_LIBRARIES} tokendrop_testing GTest::gmock_main)
+  set_target_properties(${name} PROPERTIES BUILD_RPATH "${PROJECT_BINARY_DIR}/lib")
   add_test(NAME ${name} COMMAND ${name})
   # Tests run side by side, and OpenMP's threads would spin against each other.
   set_tests_properties(${name} PROPERTIES
@@ -78,4 +84,24 @@ function(tokendrop_fuzzer name library)
   endif()
   tokendrop_configure(${name} cold)
   target_link_libraries(${name} PRIVATE ${library})
+endfunction()
+
+# Sets `result` to the headers given and all of ours that they include. A change
+# to any of them configures the build again.
+function(tokendrop_headers_reached result)
+  set(pending ${ARGN})
+  set(reached "")
+  while(pending)
+    list(POP_FRONT pending header)
+    set(path "${PROJECT_SOURCE_DIR}/${header}")
+    if(header IN_LIST reached OR NOT EXISTS "${path}")
+      continue()
+    endif()
+    list(APPEND reached ${header})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+    file(STRINGS "${path}" included REGEX "^#include \"")
+    list(TRANSFORM included REPLACE "^#include \"(.*)\"" "\\1")
+    list(APPEND pending ${included})
+  endwhile()
+  set(${result} ${reached} PARENT_SCOPE)
 endfunction()

@@ -10,7 +10,6 @@
 #include "model/backends/cuda/card.h"
 #include "model/choose_device.h"
 #include "model/open.h"
-#include "model/torch_runtime.h"
 
 namespace tokendrop {
 namespace {
@@ -100,7 +99,6 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(
     return Invalid("`backend` ", kGpuBackendNames.Name(options.backend),
                    " needs a GPU; a CPU has one backend");
   }
-  if (!device.is_cpu()) ConfigureTorch(/*threads=*/1);
   TD_RETURN_IF_ERROR(NameAndCheck(specs, options.direction));
   std::unique_ptr<Engine> engine(new Engine(std::move(options), device));
   List models;

@@ -4,7 +4,7 @@
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "model/backends/cuda/card.h"
-#include "model/torch_runtime.h"
+#include "model/backends/plugin/gpu_plugin.h"
 
 namespace tokendrop {
 
@@ -15,23 +15,28 @@ bool GpuHasBf16(Device device) {
 }
 
 absl::StatusOr<Device> ChooseDevice(std::string_view name) {
-  if (name == "cpu") return Device{};
-  const int gpus = CountGpus();
-  if (name == "auto") return Device{.gpu = gpus > 0 ? 0 : -1};
+  if (name == "cpu" || (name == "auto" && !HasGpuDriver())) return Device{};
 
   int index = 0;
   std::string_view rest = name;
-  if (name != "cuda" && !(absl::ConsumePrefix(&rest, "cuda:") &&
-                          absl::SimpleAtoi(rest, &index) && index >= 0)) {
+  if (name != "auto" && name != "cuda" &&
+      !(absl::ConsumePrefix(&rest, "cuda:") && absl::SimpleAtoi(rest, &index) &&
+        index >= 0)) {
     return Invalid("`device` must be auto, cpu, cuda or cuda:N, got '", name,
                    "'");
   }
-  if (index < gpus) return Device{.gpu = index};
-  if (gpus > 0) {
-    return Invalid("`device` ", name, ": the GPUs here are numbered 0 to ",
-                   gpus - 1);
+  const absl::StatusOr<int> gpus = gpu::CountCards();
+  if (!gpus.ok()) {
+    // A plug-in of another version is a broken installation, and no sign that
+    // a CPU is wanted.
+    if (name == "auto" && !absl::IsFailedPrecondition(gpus.status()))
+      return Device{};
+    return Invalid("`device` ", name, ": ", gpus.status().message(),
+                   "; use `device` cpu");
   }
-  return Invalid("`device` ", name, ": ", WhyNoGpu(), "; use `device` cpu");
+  if (index < *gpus) return Device{.gpu = index};
+  return Invalid("`device` ", name, ": the GPUs here are numbered 0 to ",
+                 *gpus - 1);
 }
 
 absl::StatusOr<Precision> ChoosePrecision(Precision wanted, Device device) {

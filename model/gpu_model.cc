@@ -5,11 +5,11 @@
 
 #include "base/random.h"
 #include "base/status.h"
-#include "model/backends/aten/aten_decoders.h"
 #include "model/backends/compare_decoders.h"
 #include "model/backends/cpu/cpu_decoders.h"
 #include "model/backends/cuda/card.h"
 #include "model/backends/cuda/cuda_decoders.h"
+#include "model/backends/plugin/gpu_plugin.h"
 #include "model/transformer/weight_reader.h"
 
 namespace tokendrop {
@@ -77,9 +77,10 @@ absl::Status PrepareOnGpu(const WeightReader& read, GpuBackend backend,
         About("`backend` cuda", PrepareOurKernels(read, model)));
   } else {
     model.backend = "aten";
-    TD_ASSIGN_OR_RETURN(
-        model.new_decoder,
-        PrepareAtenDecoders(model.config, read, model.device, model.precision));
+    TD_ASSIGN_OR_RETURN(const GpuPlugin* plugin, LoadGpuPlugin());
+    TD_ASSIGN_OR_RETURN(model.new_decoder,
+                        plugin->prepare_aten_decoders(
+                            model.config, read, model.device, model.precision));
   }
   TD_ASSIGN_OR_RETURN(const gpu::CardFacts card,
                       gpu::DescribeCard(model.device.gpu));

@@ -68,6 +68,7 @@ outputs:
           files:
             - include/tokendrop/client/connection.h
             - include/tokendrop/engine/engine.h
+            - lib/libtokendrop-gpu.so
             - lib/cmake/tokendrop/tokendrop-config.cmake
             - share/tokendrop/proto/tokendrop/v1/translation.proto
     about:

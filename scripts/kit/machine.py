@@ -37,12 +37,14 @@ def cuda_library(name: str) -> Path | None:
 
 def configure_command() -> list[str]:
     libraries = KIT / "prefix/lib"  # Its libstdc++ must come before the machine's.
+    linking = f"-L{libraries} -Wl,-rpath,{libraries}"
     settings = {
         "CMAKE_PREFIX_PATH": KIT / "prefix",
         "Torch_DIR": Path("cmake/pytorch").resolve(),
         "TOKENDROP_PYTORCH": pytorch_folder(),
         "CMAKE_CXX_FLAGS_RELEASE": "-O2",
-        "CMAKE_EXE_LINKER_FLAGS": f"-L{libraries} -Wl,-rpath,{libraries}",
+        "CMAKE_EXE_LINKER_FLAGS": linking,
+        "CMAKE_MODULE_LINKER_FLAGS": linking,
         "CMAKE_DISABLE_FIND_PACKAGE_MPI": "ON",
     }
     for name in ("cudart", "cublasLt"):

@@ -10,10 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from testing.support.programs import (
-    BIN,
-    ROOT,
-)
+from testing.support.programs import ROOT
 
 BELOW_ENGINE = "base api text formats model eval"
 # The rooms that each room may include, besides itself.
@@ -60,6 +57,7 @@ FOLDERS = {
     "model/backends/cuda": BACKENDS,
     "model/backends/cuda/kernels": "model/backends/cuda",
     "model/backends/cuda/card": "model/backends/cuda model/backends/cuda/kernels",
+    "model/backends/plugin": "model/backends/aten model/backends/cuda",
     "model": "model/*",
     "eval/metrics": "",
     "eval": "eval/metrics",
@@ -154,20 +152,10 @@ def test_each_option_that_an_error_names_has_its_flag():
 def test_libtorch_stays_in_the_folders_that_compute_with_it():
     torch = re.compile("#include <(ATen|c10|torch)/")
     assert {str(p.parent) for p, text in SOURCES.items() if torch.search(text)} == {
-        "model",
         "model/backends/aten",
         "train/kernels",
         "train/learner",
     }
-
-
-def test_the_client_links_no_libtorch():
-    linked = {
-        p: subprocess.check_output(["ldd", BIN / p], text=True)
-        for p in ("tokendrop", "tokendrop-server")
-    }
-    assert "libtorch" in linked["tokendrop-server"]
-    assert "libtorch" not in linked["tokendrop"]
 
 
 def test_no_tensor_is_created_without_its_device():

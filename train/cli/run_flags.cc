@@ -5,8 +5,8 @@
 
 #include "base/os/cpu_count.h"
 #include "flags/console/progress.h"
+#include "model/backends/aten/torch_runtime.h"
 #include "model/choose_device.h"
-#include "model/torch_runtime.h"
 
 namespace tokendrop {
 namespace {
@@ -74,7 +74,6 @@ absl::StatusOr<RunOptions> Place(const RunFlags& flags, Ranks& ranks) {
   run.threads = flags.threads.value_or(std::clamp(
       cores / ranks.local_size(), 1, UsableCpus(ranks.local_size())));
   TD_RETURN_IF_ERROR(Validate(run));
-  ConfigureTorch(run.threads);
 
   Placement& placement = run.placement;
   placement.ranks = &ranks;
@@ -84,6 +83,7 @@ absl::StatusOr<RunOptions> Place(const RunFlags& flags, Ranks& ranks) {
     placement.device = ChooseDevice(absl::StrCat("cuda:", ranks.local_rank()))
                            .value_or(placement.device);
   }
+  ConfigureTorch(run.threads);  // After the GPU plug-in, which sets its own.
   TD_ASSIGN_OR_RETURN(placement.precision,
                       TrainingPrecision(flags, placement.device));
   return run;

@@ -6,10 +6,10 @@
 #include <csignal>
 #include <set>
 
+#include "model/backends/aten/torch_runtime.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/open.h"
-#include "model/torch_runtime.h"
 #include "testing/support/temp_folder.h"
 #include "train/run/training_state.h"
 

@@ -8,6 +8,9 @@
 #include <string>
 
 #include "model/backends/aten/aten_kernels.h"
+#include "model/backends/compare_decoders.h"
+#include "model/backends/cpu/cpu_decoders.h"
+#include "model/backends/plugin/gpu_plugin.h"
 #include "model/search/search_batch.h"
 #include "model/transformer/weight_reader.h"
 #include "testing/support/test_device.h"
@@ -56,6 +59,20 @@ TEST(AtenDecodersTest, ASteadyStepCopiesOnceEachWayAndRepeatsNoWork) {
   // One mask for the sources, which differ in length, serves both layers.
   EXPECT_EQ(calls["aten::ge"], 1);
   EXPECT_EQ(calls["aten::scaled_dot_product_attention"], 4);
+}
+
+TEST(AtenDecodersTest, ThoseOfThePluginDecodeAsACpuDoes) {
+  const ModelConfig config =
+      WithHeads(TinyConfig(NormPlacement::kPre, /*joint=*/true), 2, 64);
+  const HostTensors weights = RandomTensors(TensorTable(config), 5);
+  const DecoderFactory ours =
+      Must(PrepareCpuDecoders(config, ReaderOf(weights), Precision::kFp32));
+  const DecoderFactory loaded =
+      Must(Must(LoadGpuPlugin())
+               ->prepare_aten_decoders(config, ReaderOf(weights), TestDevice(),
+                                       Precision::kFp32));
+  EXPECT_EQ(CompareDecoders(config, Precision::kFp32, *ours(), *loaded()),
+            absl::OkStatus());
 }
 
 TEST(AtenDecodersTest, CublasWithoutMemoryCountsAsAFullCard) {

@@ -1,4 +1,5 @@
-# What reaches a real card. All else here builds and is tested without CUDA.
+# What reaches a real card, for the plug-in. All else here builds and is tested
+# without CUDA.
 if(TARGET torch_cuda)
   # LibTorch's package leaves its own choice of cards in the flags.
   set(CMAKE_CUDA_FLAGS "")
@@ -23,4 +24,4 @@ tokendrop_library(tokendrop_cuda
 
 tokendrop_test(cuda_test
   SOURCES cuda_decoders_test.cc kernels_test.cc
-  LIBRARIES tokendrop_emulated_card tokendrop_model ${TORCH_LIBRARIES})
+  LIBRARIES tokendrop_aten tokendrop_emulated_card tokendrop_model ${TORCH_LIBRARIES})

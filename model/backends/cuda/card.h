@@ -20,6 +20,9 @@ struct CardFacts {
   int64_t free_bytes = 0;
 };
 
+// At least 1, or an error that says why there is none.
+absl::StatusOr<int> CountCards();
+
 absl::StatusOr<CardFacts> DescribeCard(int card);
 
 // Unavailable after an error that CUDA cannot recover from. Only a new process

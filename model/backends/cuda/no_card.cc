@@ -11,6 +11,8 @@ absl::Status NoCuda() {
 
 }  // namespace
 
+absl::StatusOr<int> CountCards() { return NoCuda(); }
+
 absl::StatusOr<CardFacts> DescribeCard(int /*card*/) { return NoCuda(); }
 
 absl::Status CheckCard(int /*card*/) { return NoCuda(); }

@@ -126,6 +126,14 @@ class CardStream final : public Stream {
 
 }  // namespace
 
+absl::StatusOr<int> CountCards() {
+  int count = 0;
+  const cudaError_t error = cudaGetDeviceCount(&count);
+  if (error == cudaSuccess) return count;
+  return absl::UnavailableError(absl::StrCat("no usable GPU was found (",
+                                             cudaGetErrorString(error), ")"));
+}
+
 absl::StatusOr<CardFacts> DescribeCard(int card) {
   cudaDeviceProp properties = {};
   TD_RETURN_IF_ERROR(Check(card, cudaGetDeviceProperties(&properties, card)));
