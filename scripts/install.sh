@@ -27,24 +27,24 @@ install_into() {
     say "cannot write to $prefix"
     return 2
   fi
-  local folder=build specs
+  local specs component=()
   if $slim; then
-    folder=build-slim
-    TOKENDROP_ENV=cpu configure $folder -DTOKENDROP_SLIM=ON
-    build_targets $folder tokendrop tokendrop-server
+    build_programs tokendrop tokendrop-server
+    component=(--component slim)
     mapfile -t specs < <(library_specs environment.yml | grep -Ev '^(libtorch|mpich)=')
   else
     build_programs
+    build_targets build tokendrop-gpu
     local file=environment.yml
     [[ ${toolchain:?} == */cuda ]] && file=environment-cuda.yml
     mapfile -t specs < <(library_specs "$file")
   fi
-  build_targets $folder tokendrop_installed_client tokendrop_installed_engine
+  build_targets build tokendrop_installed_client tokendrop_installed_engine
 
   create_environment "$prefix/lib/tokendrop" "${specs[*]}" "${specs[@]}"
-  cmake --install $folder --prefix "$prefix" --strip >/dev/null
+  cmake --install build --prefix "$prefix" --strip "${component[@]}" >/dev/null
   if $examples; then
-    cmake --install $folder --prefix "$prefix" --component examples >/dev/null
+    cmake --install build --prefix "$prefix" --component examples >/dev/null
   fi
   say "installed; add $prefix/bin to PATH"
 }
