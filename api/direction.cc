@@ -116,12 +116,4 @@ absl::StatusOr<Direction> ChooseDirection(absl::Span<const Direction> offered,
   return Direction{from.source, to.target};
 }
 
-bool IsKnownToServe(absl::Span<const Direction> offered, const Direction& usual,
-                    const Direction& wanted) {
-  if (!offered.empty()) return ChooseDirection(offered, wanted, usual).ok();
-  return Serves(usual, wanted) &&
-         (wanted.source.empty() || !usual.source.empty()) &&
-         (wanted.target.empty() || !usual.target.empty());
-}
-
 }  // namespace tokendrop

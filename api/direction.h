@@ -38,11 +38,6 @@ absl::StatusOr<Direction> ChooseDirection(absl::Span<const Direction> offered,
                                           const Direction& wanted,
                                           const Direction& usual = {});
 
-// Whether a model translates `wanted`, as far as is known. `offered` is empty
-// unless it has several directions, and `usual` is its own or its default one.
-bool IsKnownToServe(absl::Span<const Direction> offered, const Direction& usual,
-                    const Direction& wanted);
-
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_API_DIRECTION_H_

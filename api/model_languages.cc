@@ -59,7 +59,8 @@ bool ModelLanguages::IsKnownToServe(const Direction& wanted) const {
   if (!chosen.ok() || IsOfOtherRegion(wanted.target, chosen->target))
     return false;
   return !directions.empty() ||
-         tokendrop::IsKnownToServe({}, usual, WithoutAuto(wanted));
+         ((WithoutAuto(wanted).source.empty() || !usual.source.empty()) &&
+          (wanted.target.empty() || !usual.target.empty()));
 }
 
 std::string ModelLanguages::HashFor(const Direction& chosen,
