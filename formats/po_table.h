@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_FORMATS_PO_TABLE_H_
 #define TOKENDROP_FORMATS_PO_TABLE_H_
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,9 @@ struct PoMessage {
   bool is_obsolete = false;
 
   bool IsHeader() const { return singular.empty() && !context; }
+  bool HasText() const {
+    return !std::ranges::all_of(translations, &std::string::empty);
+  }
 };
 
 // The messages of a catalogue in UTF-8, in order.

@@ -76,9 +76,7 @@ absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text) {
     const std::string_view last = entry.lines.back().text;
     const std::string_view whole(previous_end, last.data() + last.size());
     previous_end = whole.data() + whole.size();
-    if (message.IsHeader() ||
-        std::ranges::all_of(message.translations, &std::string::empty))
-      continue;
+    if (message.IsHeader() || !message.HasText()) continue;
     const bool is_copy =
         std::ranges::all_of(message.translations, [&](const std::string& form) {
           return form == message.singular || form == message.plural;

@@ -38,12 +38,8 @@ std::string KeyOf(const PoMessage& message) {
              : message.singular;
 }
 
-bool HasText(const PoMessage& message) {
-  return !std::ranges::all_of(message.translations, &std::string::empty);
-}
-
 bool IsTranslated(const PoMessage& message) {
-  return HasText(message) && !message.is_fuzzy;
+  return message.HasText() && !message.is_fuzzy;
 }
 
 // Appends the lines of one kind, without the mark of an obsolete entry.
@@ -168,7 +164,7 @@ class PoUpdate {
 
  private:
   static bool IsWorthKeeping(const PoEntry& entry) {
-    return HasText(entry.message) || entry.message.is_obsolete ||
+    return entry.message.HasText() || entry.message.is_obsolete ||
            std::ranges::count(entry.lines, PoLine::kComment, &PoLine::kind) > 0;
   }
 
@@ -181,7 +177,7 @@ class PoUpdate {
 
   // A template has two forms, whatever the catalogue's language has.
   void TakeTranslations(const PoEntry& entry, Lines& lines) const {
-    if (forms_ == 0 || entry.message.plural.empty() || HasText(entry.message))
+    if (forms_ == 0 || entry.message.plural.empty() || entry.message.HasText())
       return Take(entry, PoLine::kTranslation, lines);
     for (int i = 0; i < forms_; ++i)
       lines.push_back(absl::StrCat("msgstr[", i, "] \"\""));
@@ -200,7 +196,7 @@ class PoUpdate {
     const bool is_same = fresh.message.plural == old.message.plural;
     const bool old_stays =
         is_same && (IsTranslated(old.message) ||
-                    (HasText(old.message) && !IsTranslated(fresh.message)));
+                    (old.message.HasText() && !IsTranslated(fresh.message)));
     if (old_stays && IsTranslated(fresh.message) &&
         fresh.message.translations != old.message.translations)
       result_.conflicts.push_back(fresh.message.singular);
