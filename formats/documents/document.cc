@@ -1,8 +1,6 @@
 #include "formats/documents/document.h"
 
-#include <algorithm>
 #include <filesystem>
-#include <numeric>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -68,19 +66,14 @@ void ParsedDocument::Set(std::string_view part, std::string value) {
 
 std::string ParsedDocument::Fill(
     absl::Span<const std::string> translations) const {
-  std::vector<size_t> order(slots.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {},
-                           [this](size_t i) { return slots[i].begin; });
-  std::string result;
-  size_t at = 0;
-  for (const size_t i : order) {
-    absl::StrAppend(
-        &result, text.substr(at, slots[i].begin - at),
-        slots[i].write(translations[slots[i].shares_with.value_or(i)]));
-    at = slots[i].end;
+  std::vector<Edit> edits;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const Slot& slot = slots[i];
+    edits.push_back(
+        {std::string_view(text).substr(slot.begin, slot.end - slot.begin),
+         slot.write(translations[slot.shares_with.value_or(i)])});
   }
-  return result.append(text, at);
+  return Edited(text, std::move(edits));
 }
 
 absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader) {
