@@ -17,13 +17,15 @@ std::string TextOf(std::string_view cell) {
   return std::string(cell);
 }
 
-}  // namespace
-
-absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ReadWordPairs(
-    const std::string& path, const std::string& encoding,
-    const std::string& sides, size_t most) {
+// `Entry` is a struct of the two texts. `sides` names them for errors, as in "a
+// term and its translation".
+template <typename Entry>
+absl::StatusOr<std::vector<Entry>> ReadWordPairs(const std::string& path,
+                                                 const std::string& encoding,
+                                                 const std::string& sides,
+                                                 size_t most) {
   TD_ASSIGN_OR_RETURN(LineReader reader, LineReader::Open(path, encoding));
-  std::vector<std::pair<std::string, std::string>> pairs;
+  std::vector<Entry> pairs;
   std::string line;
   for (int64_t number = 1;; ++number) {
     TD_ASSIGN_OR_RETURN(const bool more, reader.Next(line));
@@ -42,35 +44,23 @@ absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ReadWordPairs(
     if (pairs.size() == most)
       return Invalid(reader.name(), " has more entries than the limit of ",
                      most);
-    pairs.emplace_back(TextOf(cells[0]), TextOf(cells[1]));
+    pairs.push_back({TextOf(cells[0]), TextOf(cells[1])});
   }
   if (pairs.empty()) return Invalid(reader.name(), " is empty");
   return pairs;
 }
 
-absl::StatusOr<std::vector<Term>> ReadGlossary(const std::string& path,
-                                               const std::string& encoding) {
-  TD_ASSIGN_OR_RETURN(
-      auto pairs,
-      ReadWordPairs(path, encoding, "a term and its translation", kMaxTerms));
-  std::vector<Term> terms;
-  terms.reserve(pairs.size());
-  for (auto& [source, target] : pairs)
-    terms.push_back({std::move(source), std::move(target)});
-  return terms;
+}  // namespace
+
+absl::StatusOr<std::vector<Term>> ReadGlossary(const std::string& path) {
+  return ReadWordPairs<Term>(path, "", "a term and its translation", kMaxTerms);
 }
 
 absl::StatusOr<std::vector<Spelling>> ReadSpellings(
     const std::string& path, const std::string& encoding) {
-  std::vector<Spelling> spellings;
-  if (path.empty()) return spellings;
-  TD_ASSIGN_OR_RETURN(
-      auto pairs,
-      ReadWordPairs(path, encoding, "a wrong spelling and the right one",
-                    kMaxSpellings));
-  for (auto& [wrong, right] : pairs)
-    spellings.push_back({std::move(wrong), std::move(right)});
-  return spellings;
+  if (path.empty()) return std::vector<Spelling>();
+  return ReadWordPairs<Spelling>(
+      path, encoding, "a wrong spelling and the right one", kMaxSpellings);
 }
 
 }  // namespace tokendrop
