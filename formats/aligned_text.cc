@@ -67,13 +67,9 @@ absl::StatusOr<std::vector<Side>> ReadSides(LineReader& reader) {
   if (format != FileFormat::kSgml) return sides;
 
   TD_ASSIGN_OR_RETURN(
-      std::vector<SgmlSide> parsed,
+      sides,
       About(reader.name(), ParseSgml(absl::StrJoin(sides[0].lines, "\n"))));
-  sides.clear();
-  for (SgmlSide& side : parsed) {
-    sides.push_back(
-        {reader.name(), std::move(side.texts), std::move(side.keys)});
-  }
+  for (Side& side : sides) side.name = reader.name();
   return sides;
 }
 

@@ -6,10 +6,21 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "formats/sgml.h"
 
 namespace tokendrop {
 namespace {
+
+bool LooksLikeSgml(std::string_view head) {
+  const std::string start = absl::AsciiStrToLower(head.substr(0, 512));
+  const bool declared =
+      start.starts_with("<?xml") || start.starts_with("<!doctype");
+  for (const char* root : {"<srcset", "<refset", "<tstset", "<mteval"}) {
+    if (declared ? absl::StrContains(start, root) : start.starts_with(root)) {
+      return true;
+    }
+  }
+  return false;
+}
 
 // A table's first cell may start with a bracket too, but not like this.
 bool LooksLikeJson(std::string_view head) {

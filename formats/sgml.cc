@@ -4,7 +4,6 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "base/unicode.h"
@@ -33,22 +32,9 @@ std::string Attribute(std::string_view tag, std::string_view name) {
 
 }  // namespace
 
-bool LooksLikeSgml(std::string_view head) {
-  const std::string start = absl::AsciiStrToLower(
-      absl::StripLeadingAsciiWhitespace(head).substr(0, 512));
-  const bool declared =
-      start.starts_with("<?xml") || start.starts_with("<!doctype");
-  for (const char* root : {"<srcset", "<refset", "<tstset", "<mteval"}) {
-    if (declared ? absl::StrContains(start, root) : start.starts_with(root)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-absl::StatusOr<std::vector<SgmlSide>> ParseSgml(std::string_view text) {
+absl::StatusOr<std::vector<Side>> ParseSgml(std::string_view text) {
   const std::string lower = absl::AsciiStrToLower(text);
-  std::vector<SgmlSide> sides;
+  std::vector<Side> sides;
   std::map<std::string, size_t> side_of;
   std::string set_id;
   std::string system_id;
@@ -72,9 +58,9 @@ absl::StatusOr<std::vector<SgmlSide>> ParseSgml(std::string_view text) {
     }
     const auto [entry, is_new] =
         side_of.try_emplace(absl::StrCat(set_id, "/", system_id), sides.size());
-    SgmlSide& side = is_new ? sides.emplace_back() : sides[entry->second];
+    Side& side = is_new ? sides.emplace_back() : sides[entry->second];
     side.keys.push_back(absl::StrCat(document, "#", Attribute(tag, "id")));
-    side.texts.push_back(absl::StrReplaceAll(
+    side.lines.push_back(absl::StrReplaceAll(
         TrimBlank(text.substr(at, end - at)), {{"\n", " "},
                                                {"&amp;", "&"},
                                                {"&lt;", "<"},
