@@ -85,16 +85,6 @@ bool Peel(std::string_view& part, const MaskedText& masked) {
   return true;
 }
 
-// As TrimBlank, in time that depends only on what it takes off.
-std::string_view TrimEnds(std::string_view text) {
-  for (std::string_view rest = text;
-       !rest.empty() && IsBlank(TakeCharacter(rest));)
-    text = rest;
-  while (!text.empty() && IsBlank(LastCharacter(text)))
-    text.remove_suffix(ToUtf8(std::u32string(1, LastCharacter(text))).size());
-  return text;
-}
-
 }  // namespace
 
 std::vector<std::string_view> SplitParts(const MaskedText& masked,
@@ -133,7 +123,7 @@ std::string_view CoreOf(std::string_view part, const MaskedText& masked,
   static const RE2 kBullet(
       R"((?:\d{1,3}[.)]|\(\d{1,3}\)|\(?[a-z]\)|[-*+•·–—>#]{1,6})[ \t]+)");
   for (bool peeled = true; peeled;) {
-    part = TrimEnds(part);
+    part = TrimBlank(part);
     peeled =
         Peel(part, masked) || (rules.protect && RE2::Consume(&part, kBullet));
   }
