@@ -12,16 +12,12 @@
 #include "base/status.h"
 #include "base/unicode.h"
 #include "formats/xml_document.h"
+#include "text/tokens.h"
 
 namespace tokendrop {
 namespace {
 
 using Node = pugi::xml_node;
-
-bool IsAnyOf(std::string_view word,
-             std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 // Whether a formatting code stands between words, as a line break or a tab
 // does. Its type may say so, or else the original code that it holds.
@@ -29,16 +25,16 @@ bool SeparatesWords(const Node code) {
   for (const char* name : {"type", "ctype", "subType"}) {
     std::string type = absl::AsciiStrToLower(code.attribute(name).value());
     type.erase(0, type.find_last_of("-:") + 1);  // As in "x-html-br".
-    if (IsAnyOf(type, {"lb", "pb", "cb", "br", "tab", "p", "li"})) return true;
+    if (IsListed(type, "lb pb cb br tab p li")) return true;
   }
   const std::string original = absl::AsciiStrToLower(
       code.text().as_string(code.attribute("equiv-text").value()));
   if (!original.empty() && IsBlank(original)) return true;
   const std::string_view name =
       std::string_view(original).substr(0, original.find_first_of(" />;", 2));
-  return IsAnyOf(name, {"<br", "<hr", "<p", "</p", "<li", "</li", "<div",
-                        "</div", "<td", "</td", "&nbsp", "\\n", "\\r\\n", "\\t",
-                        "\\line", "\\par", "\\tab"});
+  return IsListed(name,
+                  "<br <hr <p </p <li </li <div </div <td </td &nbsp \\n "
+                  "\\r\\n \\t \\line \\par \\tab");
 }
 
 std::string TextOf(const Node segment, Columns& table) {
@@ -47,8 +43,7 @@ std::string TextOf(const Node segment, Columns& table) {
     const Node node = pending.back();
     pending.pop_back();
     // In TMX and XLIFF these stand for the formatting of the original file.
-    if (IsAnyOf(node.name(), {"bpt", "ept", "ph", "it", "ut", "x", "bx", "ex",
-                              "sc", "ec"})) {
+    if (IsListed(node.name(), "bpt ept ph it ut x bx ex sc ec")) {
       ++table.changes["formatting codes removed"];
       if (SeparatesWords(node)) text += '\n';
       continue;
@@ -115,8 +110,8 @@ void AddXliffUnit(const Node unit, size_t source, size_t target,
   table.Set(source, TextOf(unit.child("source"), table));
   const Node translation = unit.child("target");
   // Tools fill such a target with a copy of the source.
-  if (IsAnyOf(translation.attribute("state").value(),
-              {"new", "needs-translation"})) {
+  if (IsListed(translation.attribute("state").value(),
+               "new needs-translation")) {
     ++table.changes["targets marked as not translated ignored"];
     return;
   }
@@ -131,9 +126,9 @@ void AddXliffUnits(const Node parent, size_t source, size_t target,
     pending.pop_back();
     if (std::string_view(node.attribute("translate").value()) == "no") {
       ++table.changes["parts marked translate=\"no\" skipped"];
-    } else if (IsAnyOf(node.name(), {"trans-unit", "segment"})) {
+    } else if (IsListed(node.name(), "trans-unit segment")) {
       AddXliffUnit(node, source, target, table);
-    } else if (IsAnyOf(node.name(), {"file", "body", "group", "unit"})) {
+    } else if (IsListed(node.name(), "file body group unit")) {
       for (Node child = node.last_child(); !child.empty();
            child = child.previous_sibling()) {
         pending.push_back(child);

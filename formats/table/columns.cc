@@ -9,17 +9,13 @@
 #include "base/language.h"
 #include "base/status.h"
 #include "base/unicode.h"
+#include "text/tokens.h"
 
 namespace tokendrop {
 namespace {
 
 constexpr size_t kMaxColumns = 1000;
 constexpr size_t kMaxNameBytes = 40;
-
-bool IsOneOf(std::string_view word, std::string_view list) {
-  return absl::StrContains(absl::StrCat(" ", list, " "),
-                           absl::StrCat(" ", word, " "));
-}
 
 // "source string" for "sourceString".
 std::string SpellOut(std::string_view name) {
@@ -35,10 +31,10 @@ std::string SpellOut(std::string_view name) {
 }
 
 Role RoleOf(std::string_view word) {
-  if (IsOneOf(word, "source src original input msgid")) return Role::kSource;
-  if (IsOneOf(word,
-              "target tgt trg reference references ref refs translation "
-              "translated msgstr")) {
+  if (IsListed(word, "source src original input msgid")) return Role::kSource;
+  if (IsListed(word,
+               "target tgt trg reference references ref refs translation "
+               "translated msgstr")) {
     return Role::kTarget;
   }
   if (word == "clean") return Role::kClean;
@@ -74,7 +70,7 @@ Column ColumnNamed(std::string_view name) {
   if (column.name.size() > kMaxNameBytes) return column;
   const std::string lower = SpellOut(column.name);
   // "id" is Indonesian, but hardly ever as a header.
-  if (IsOneOf(lower, "id no key index #")) return column;
+  if (IsListed(lower, "id no key index #")) return column;
   Column guess = column;
   for (std::string_view word :
        absl::StrSplit(lower, absl::ByAnyChar(" _-:()[]"), absl::SkipEmpty())) {
@@ -95,8 +91,8 @@ Column ColumnNamed(std::string_view name) {
                !PrimaryLanguage(word).empty()) {
       guess.language = word;
     } else if (word.size() > 1 && !(in_brackets && !guess.language.empty()) &&
-               !IsOneOf(word,
-                        "text sentence segment string term us gb br cn tw")) {
+               !IsListed(word,
+                         "text sentence segment string term us gb br cn tw")) {
       return column;
     }
   }
