@@ -119,11 +119,10 @@ Sheet ReadTabs(Lines lines) {
 
 // The commonest of the rows' sizes, the smaller of equals, and how common it
 // is.
-template <typename Size>
-std::pair<size_t, size_t> Commonest(absl::Span<const Row> rows, Size size) {
+std::pair<size_t, size_t> Commonest(absl::Span<const Row> rows) {
   std::map<size_t, size_t> counts;
   for (const Row& row : rows) {
-    if (size(row) > 1) ++counts[size(row)];
+    if (row.fields.size() > 1) ++counts[row.fields.size()];
   }
   std::pair<size_t, size_t> best = {1, 0};
   for (const auto& entry : counts) {
@@ -159,8 +158,7 @@ absl::StatusOr<Sheet> ReadSheet(Lines lines) {
   for (const char delimiter : {';', ','}) {
     if (!is_common(delimiter)) continue;
     absl::StatusOr<Sheet> sheet = QuotedReader(lines, delimiter).Read();
-    const auto size = [](const Row& row) { return row.fields.size(); };
-    const size_t alike = sheet.ok() ? Commonest(sheet->rows, size).second : 0;
+    const size_t alike = sheet.ok() ? Commonest(sheet->rows).second : 0;
     if (alike > most || (most == 0 && !sheet.ok())) best = std::move(sheet);
     most = std::max(most, alike);
   }
@@ -180,10 +178,7 @@ absl::StatusOr<Columns> ParseDelimited(Lines lines, const ColumnWishes& wishes,
 
   absl::Span<const Row> rows = sheet.rows;
   const std::optional<Row> header = TakeHeader(rows, wishes, has_header, table);
-  const size_t usual =
-      header
-          ? header->fields.size()
-          : Commonest(rows, [](const Row& r) { return r.fields.size(); }).first;
+  const size_t usual = header ? header->fields.size() : Commonest(rows).first;
   if (usual > kMaxFields) {
     return Invalid("it has more than the limit of ", kMaxFields, " columns");
   }
