@@ -5,7 +5,6 @@
 #include <unicode/locid.h>
 #include <unicode/uchar.h>
 #include <unicode/utext.h>
-#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <map>
@@ -184,10 +183,8 @@ ShortForm ShortFormOf(std::string_view word) {
 
 size_t MostSentences(std::string_view text) {
   size_t count = 1;
-  for (size_t i = 0; i < text.size();) {
-    UChar32 c = 0;
-    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
-    U8_NEXT(text.data(), i, text.size(), c);
+  while (!text.empty()) {
+    const auto c = static_cast<UChar32>(TakeCharacter(text));
     const int kind = u_getIntPropertyValue(c, UCHAR_SENTENCE_BREAK);
     if (kind == U_SB_ATERM || kind == U_SB_STERM || kind == U_SB_SEP ||
         kind == U_SB_LF || kind == U_SB_CR)
