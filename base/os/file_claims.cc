@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/base/no_destructor.h"
+#include "base/os/files.h"
 #include "base/os/output_folder.h"
 #include "base/status.h"
 
@@ -93,127 +94,116 @@ absl::Status CheckApart(const Use& one, const Use& other) {
                  user.name, "); write elsewhere, so that nothing is lost");
 }
 
-class Claims {
- public:
-  static Claims& Get() {
-    static absl::NoDestructor<Claims> claims;
-    return *claims;
-  }
-
-  void Begin() {
-    const std::scoped_lock lock(mutex_);
-    has_begun_ = true;
-    uses_.clear();
-    writable_.clear();
-    for (const auto& [descriptor, name] :
-         {std::pair(STDIN_FILENO, kStandardInput),
-          {STDOUT_FILENO, "standard output"},
-          {STDERR_FILENO, "standard error"}}) {
-      struct stat info{};
-      if (fstat(descriptor, &info) != 0) continue;
-      uses_.push_back(
-          {.name = name,
-           .identity = IdentityOf(info),
-           .role = descriptor == STDIN_FILENO ? Role::kInput : Role::kStream});
-    }
-  }
-
-  absl::Status Add(const FileClaim& claim, Role role) {
-    const std::scoped_lock lock(mutex_);
-    if (!has_begun_ || claim.path.empty()) return absl::OkStatus();
-    if (role != Role::kInput) {
-      std::erase_if(uses_, [&claim](const Use& use) {
-        return use.role == Role::kInput && use.name == claim.name;
-      });
-    }
-    if (role != Role::kOutputFolder && IsStream(claim.path))
-      return role == Role::kInput ? CheckStreams() : absl::OkStatus();
-    const std::vector<Use> added = UsesOf(claim, role);
-    for (const Use& use : added) {
-      for (const Use& earlier : uses_)
-        TD_RETURN_IF_ERROR(CheckApart(use, earlier));
-      if (use.Writes() && IsReadOnly(use.path)) {
-        return Invalid(use.name, " would replace ", use.path,
-                       ", which is read-only; write elsewhere, or make it "
-                       "writable");
-      }
-    }
-    uses_.insert(uses_.end(), added.begin(), added.end());
-    if (role != Role::kInput) writable_.push_back(Place(claim.path));
-    return absl::OkStatus();
-  }
-
-  // A command reads back what it keeps in its folders, and what it updates.
-  absl::Status CheckRead(const std::string& path) {
-    const std::scoped_lock lock(mutex_);
-    if (!has_begun_) return absl::OkStatus();
-    if (path == "-") return CheckStreams();
-    const Use read{.name = "read by this command",
-                   .path = path,
-                   .identity = IdentityOf(path)};
-    for (const Use& use : uses_) {
-      if (use.role != Role::kOutputFolder && use.updates.empty())
-        TD_RETURN_IF_ERROR(CheckApart(read, use));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status CheckWrite(const std::string& path) {
-    const std::scoped_lock lock(mutex_);
-    const auto holds = [place = Place(path)](const std::string& claimed) {
-      return place.starts_with(claimed);
-    };
-    // A file in memory has no name to lose.
-    struct stat info{};
-    if (!has_begun_ || std::ranges::any_of(writable_, holds) ||
-        (stat(path.c_str(), &info) == 0 && info.st_nlink == 0))
-      return absl::OkStatus();
-    return absl::InternalError(absl::StrCat(
-        "cannot write ", path, ": the command did not claim it as an output"));
-  }
-
- private:
-  static bool IsStream(const std::string& path) {
-    return path == "-" || path == "/dev/stdout";
-  }
-
-  // Reading what is being written would never end.
-  absl::Status CheckStreams() const {
-    for (const Use& input : uses_) {
-      if (input.name != kStandardInput) continue;
-      for (const Use& use : uses_) TD_RETURN_IF_ERROR(CheckApart(input, use));
-    }
-    return absl::OkStatus();
-  }
-
-  std::mutex mutex_;
-  bool has_begun_ = false;
-  std::vector<Use> uses_;
-  std::vector<std::string> writable_;  // As Place gives them.
+struct Claims {
+  std::mutex mutex;
+  bool has_begun = false;
+  std::vector<Use> uses;
+  std::vector<std::string> writable;  // As Place gives them.
 };
+
+Claims& TheClaims() {
+  static absl::NoDestructor<Claims> claims;
+  return *claims;
+}
+
+// Reading what is being written would never end.
+absl::Status CheckStreams(const Claims& claims) {
+  for (const Use& input : claims.uses) {
+    if (input.name != kStandardInput) continue;
+    for (const Use& use : claims.uses)
+      TD_RETURN_IF_ERROR(CheckApart(input, use));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddClaim(const FileClaim& claim, Role role) {
+  Claims& claims = TheClaims();
+  const std::scoped_lock lock(claims.mutex);
+  if (!claims.has_begun || claim.path.empty()) return absl::OkStatus();
+  if (role != Role::kInput) {
+    std::erase_if(claims.uses, [&claim](const Use& use) {
+      return use.role == Role::kInput && use.name == claim.name;
+    });
+  }
+  if (role != Role::kOutputFolder && IsStandardOutput(claim.path))
+    return role == Role::kInput ? CheckStreams(claims) : absl::OkStatus();
+  const std::vector<Use> added = UsesOf(claim, role);
+  for (const Use& use : added) {
+    for (const Use& earlier : claims.uses)
+      TD_RETURN_IF_ERROR(CheckApart(use, earlier));
+    if (use.Writes() && IsReadOnly(use.path)) {
+      return Invalid(use.name, " would replace ", use.path,
+                     ", which is read-only; write elsewhere, or make it "
+                     "writable");
+    }
+  }
+  claims.uses.insert(claims.uses.end(), added.begin(), added.end());
+  if (role != Role::kInput) claims.writable.push_back(Place(claim.path));
+  return absl::OkStatus();
+}
 
 }  // namespace
 
-void BeginClaims() { Claims::Get().Begin(); }
+void BeginClaims() {
+  Claims& claims = TheClaims();
+  const std::scoped_lock lock(claims.mutex);
+  claims.has_begun = true;
+  claims.uses.clear();
+  claims.writable.clear();
+  for (const auto& [descriptor, name] :
+       {std::pair(STDIN_FILENO, kStandardInput),
+        {STDOUT_FILENO, "standard output"},
+        {STDERR_FILENO, "standard error"}}) {
+    struct stat info{};
+    if (fstat(descriptor, &info) != 0) continue;
+    claims.uses.push_back(
+        {.name = name,
+         .identity = IdentityOf(info),
+         .role = descriptor == STDIN_FILENO ? Role::kInput : Role::kStream});
+  }
+}
 
 absl::Status ClaimInput(const FileClaim& claim) {
-  return Claims::Get().Add(claim, Role::kInput);
+  return AddClaim(claim, Role::kInput);
 }
 
 absl::Status ClaimOutput(const FileClaim& claim) {
-  return Claims::Get().Add(claim, Role::kOutput);
+  return AddClaim(claim, Role::kOutput);
 }
 
 absl::Status ClaimOutputFolder(const FileClaim& claim) {
-  return Claims::Get().Add(claim, Role::kOutputFolder);
+  return AddClaim(claim, Role::kOutputFolder);
 }
 
+// A command reads back what it keeps in its folders, and what it updates.
 absl::Status CheckMayRead(const std::string& path) {
-  return Claims::Get().CheckRead(path);
+  Claims& claims = TheClaims();
+  const std::scoped_lock lock(claims.mutex);
+  if (!claims.has_begun) return absl::OkStatus();
+  if (path == "-") return CheckStreams(claims);
+  const Use read{.name = "read by this command",
+                 .path = path,
+                 .identity = IdentityOf(path)};
+  for (const Use& use : claims.uses) {
+    if (use.role != Role::kOutputFolder && use.updates.empty())
+      TD_RETURN_IF_ERROR(CheckApart(read, use));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckMayWrite(const std::string& path) {
-  return Claims::Get().CheckWrite(path);
+  Claims& claims = TheClaims();
+  const std::scoped_lock lock(claims.mutex);
+  const auto holds = [place = Place(path)](const std::string& claimed) {
+    return place.starts_with(claimed);
+  };
+  // A file in memory has no name to lose.
+  struct stat info{};
+  if (!claims.has_begun || std::ranges::any_of(claims.writable, holds) ||
+      (stat(path.c_str(), &info) == 0 && info.st_nlink == 0))
+    return absl::OkStatus();
+  return absl::InternalError(absl::StrCat(
+      "cannot write ", path, ": the command did not claim it as an output"));
 }
 
 }  // namespace tokendrop

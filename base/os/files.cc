@@ -58,6 +58,10 @@ bool PathExists(const std::string& path) {
   return access(path.c_str(), F_OK) == 0;
 }
 
+bool IsStandardOutput(const std::string& path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
 absl::StatusOr<Descriptor> OpenForReading(const std::string& path) {
   TD_RETURN_IF_ERROR(CheckMayRead(path));
   Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -156,7 +160,7 @@ OutputFile::~OutputFile() {
 }
 
 absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path) {
-  if (path == "-" || path == "/dev/stdout") {
+  if (IsStandardOutput(path)) {
     return OutputFile(Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)),
                       "standard output", {});
   }

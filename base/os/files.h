@@ -33,6 +33,7 @@ class Descriptor {
 
 std::string JoinPath(std::string_view folder, std::string_view name);
 bool PathExists(const std::string& path);
+bool IsStandardOutput(const std::string& path);
 
 // Opens a file or a pipe; "-" is standard input.
 absl::StatusOr<Descriptor> OpenForReading(const std::string& path);

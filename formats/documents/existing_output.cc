@@ -3,6 +3,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/os/files.h"
 #include "base/status.h"
 #include "base/unicode.h"
 
@@ -16,8 +17,7 @@ absl::StatusOr<ExistingOutput> ExistingOutput::Open(
   ExistingOutput existing;
   std::error_code error;
   const DocumentFormat& named = DocumentFormat::OfPath(path);
-  if (path == "-" || path == "/dev/stdout" ||
-      (!format.IsCatalogue() && !named.IsCatalogue()))
+  if (IsStandardOutput(path) || (!format.IsCatalogue() && !named.IsCatalogue()))
     return existing;
   const fs::file_status status = fs::status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) return existing;
