@@ -71,13 +71,6 @@ OutputFolder::OutputFolder(OutputFolder&& other) noexcept
       path_(std::move(other.path_)),
       draft_(std::exchange(other.draft_, {})) {}
 
-OutputFolder& OutputFolder::operator=(OutputFolder&& other) noexcept {
-  std::swap(lock_, other.lock_);
-  std::swap(path_, other.path_);
-  std::swap(draft_, other.draft_);
-  return *this;
-}
-
 OutputFolder::~OutputFolder() {
   std::error_code error;
   if (!draft_.empty()) fs::remove_all(draft_, error);

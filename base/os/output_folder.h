@@ -23,7 +23,6 @@ class OutputFolder {
   static absl::StatusOr<OutputFolder> Create(const std::string& path);
 
   OutputFolder(OutputFolder&& other) noexcept;
-  OutputFolder& operator=(OutputFolder&& other) noexcept;
   ~OutputFolder();
 
   // The folder to write into.
