@@ -41,9 +41,7 @@ absl::Status MoveCompleteFilesInto(const std::string& folder) {
 
 // A hash, as the folder's own name may be as long as a name can be.
 std::string DraftBeside(const std::string& path) {
-  std::error_code error;
-  fs::path full = fs::weakly_canonical(fs::absolute(path, error), error);
-  if (!full.has_filename()) full = full.parent_path();
+  fs::path full = FullPath(path);
   return full.replace_filename(
       ".partial-" + Sha256Of(full.filename().string()).substr(0, 16));
 }
@@ -87,6 +85,13 @@ absl::Status OutputFolder::CommitReplacing() {
       Rename(draft_, exists ? JoinPath(path_, kComplete) : path_));
   draft_.clear();
   return exists ? MoveCompleteFilesInto(path_) : absl::OkStatus();
+}
+
+std::string FullPath(const std::string& folder) {
+  std::error_code error;
+  const fs::path full =
+      fs::weakly_canonical(fs::absolute(folder, error), error);
+  return full.has_filename() ? full : full.parent_path();
 }
 
 absl::Status CheckHoldsNone(const std::string& folder,

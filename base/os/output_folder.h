@@ -43,6 +43,9 @@ class OutputFolder {
   std::string draft_;  // Empty once committed.
 };
 
+// Absolute, without links or a last slash. The folder need not be there.
+std::string FullPath(const std::string& folder);
+
 // Refuses a `folder` that holds any of `names`.
 absl::Status CheckHoldsNone(const std::string& folder,
                             const std::vector<std::string>& names);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
-#include <system_error>
 #include <utility>
 
 #include "base/os/file_claims.h"
@@ -18,17 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path FullPath(const std::string& folder) {
-  std::error_code error;
-  const fs::path full =
-      fs::weakly_canonical(fs::absolute(folder, error), error);
-  return full.has_filename() ? full : full.parent_path();
-}
-
 bool IsInside(const std::string& inner, const std::string& outer) {
-  return (FullPath(inner) / "")
-      .string()
-      .starts_with((FullPath(outer) / "").string());
+  return JoinPath(FullPath(inner), "")
+      .starts_with(JoinPath(FullPath(outer), ""));
 }
 
 // The files of a hardening that are there.
