@@ -16,8 +16,6 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-constexpr DocumentKind kXml = {.name = "XML", .max_bytes = 256 << 20};
-
 int64_t LineAt(std::string_view text, size_t offset) {
   return 1 + std::ranges::count(text.substr(0, offset), '\n');
 }
@@ -109,7 +107,9 @@ absl::Status MendReferences(std::string& text) {
   return absl::OkStatus();
 }
 
-absl::Status Parse(std::string text, pugi::xml_document& document) {
+}  // namespace
+
+absl::Status ParseXml(std::string text, pugi::xml_document& document) {
   TD_RETURN_IF_ERROR(CheckMarkup(text));
   TD_RETURN_IF_ERROR(MendReferences(text));
   const pugi::xml_parse_result result = document.load_buffer(
@@ -118,13 +118,6 @@ absl::Status Parse(std::string text, pugi::xml_document& document) {
   if (result.status == pugi::status_ok) return absl::OkStatus();
   return Invalid("line ", LineAt(text, result.offset),
                  " is not well-formed XML: ", result.description());
-}
-
-}  // namespace
-
-absl::Status LoadXml(LineReader& reader, pugi::xml_document& document) {
-  TD_ASSIGN_OR_RETURN(std::string text, reader.Document(kXml));
-  return About(reader.name(), Parse(std::move(text), document));
 }
 
 }  // namespace tokendrop

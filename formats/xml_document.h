@@ -2,16 +2,16 @@
 #define TOKENDROP_FORMATS_XML_DOCUMENT_H_
 
 #include <pugixml.hpp>
+#include <string>
 
 #include "absl/status/status.h"
-#include "formats/line_reader.h"
 
 namespace tokendrop {
 
-// Reads all of `reader` into `document`, whose texts are then valid UTF-8.
-// Resolves no entity but XML's own five, and refuses a file that declares any.
-// Errors name the file and, where there is one, the line.
-absl::Status LoadXml(LineReader& reader, pugi::xml_document& document);
+// Parses `text` into `document`, whose texts are then valid UTF-8. Resolves no
+// entity but XML's own five, and refuses a file that declares any. Errors name
+// the line, where there is one.
+absl::Status ParseXml(std::string text, pugi::xml_document& document);
 
 }  // namespace tokendrop
 

@@ -213,7 +213,10 @@ absl::StatusOr<Columns> ReadWmt(const Node root) {
   return table;
 }
 
-absl::StatusOr<Columns> ToColumns(const Node root) {
+absl::StatusOr<Columns> XmlToColumns(std::string text) {
+  pugi::xml_document document;
+  TD_RETURN_IF_ERROR(ParseXml(std::move(text), document));
+  const Node root = document.document_element();
   const std::string_view name = root.name();
   if (name == "tmx") return ReadTmx(root);
   if (name == "xliff") return ReadXliff(root);
@@ -225,9 +228,9 @@ absl::StatusOr<Columns> ToColumns(const Node root) {
 }  // namespace
 
 absl::StatusOr<Columns> ReadXml(LineReader& reader) {
-  pugi::xml_document document;
-  TD_RETURN_IF_ERROR(LoadXml(reader, document));
-  return About(reader.name(), ToColumns(document.document_element()));
+  constexpr DocumentKind kXml = {.name = "XML", .max_bytes = 256 << 20};
+  TD_ASSIGN_OR_RETURN(std::string text, reader.Document(kXml));
+  return About(reader.name(), XmlToColumns(std::move(text)));
 }
 
 }  // namespace tokendrop
