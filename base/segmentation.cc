@@ -6,11 +6,9 @@
 #include <unicode/uchar.h>
 #include <unicode/utext.h>
 
-#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
-#include <utility>
 
 #include "absl/log/absl_check.h"
 #include "absl/strings/ascii.h"

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 #include <unicode/uchar.h>
 
-#include <algorithm>
 #include <array>
 #include <string>
 #include <utility>

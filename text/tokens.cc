@@ -1,7 +1,5 @@
 #include "text/tokens.h"
 
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "base/unicode.h"

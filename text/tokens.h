@@ -1,7 +1,6 @@
 #ifndef TOKENDROP_TEXT_TOKENS_H_
 #define TOKENDROP_TEXT_TOKENS_H_
 
-#include <string>
 #include <string_view>
 #include <vector>
 

@@ -2,7 +2,6 @@
 #define TOKENDROP_FORMATS_DOCUMENTS_DOCUMENT_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
