@@ -6,6 +6,7 @@
 #include "base/os/labelled_path.h"
 #include "base/status.h"
 #include "flags/command_line.h"
+#include "flags/config_file.h"
 
 namespace tokendrop {
 namespace {
@@ -46,13 +47,12 @@ std::vector<std::pair<std::string, std::string>> InOrder(
     if (taken[flag] == flag->results().size()) return;
     values.emplace_back(flag->get_name(), flag->results()[taken[flag]++]);
   };
-  const std::vector<CLI::Option*>& typed = app.parse_order();
   for (const std::string& name : wanted) {
     const CLI::Option* flag = app.get_option_no_throw(name);
-    if (flag == nullptr || std::ranges::count(typed, flag) > 0) continue;
+    if (flag == nullptr || IsTyped(app, name)) continue;
     while (taken[flag] < flag->results().size()) take(flag);
   }
-  for (const CLI::Option* flag : typed) {
+  for (const CLI::Option* flag : app.parse_order()) {
     if (std::ranges::count(wanted, flag->get_name()) > 0) take(flag);
   }
   return values;
@@ -70,10 +70,7 @@ CLI::Option* AddAdapterFlag(CLI::App& app) {
 absl::StatusOr<Lists> AdaptersOfEachModel(const CLI::App& app) {
   const CLI::Option* adapter = app.get_option("--adapter");
   const CLI::Option* model = app.get_option("--model");
-  const auto is_typed = [&app](const CLI::Option* flag) {
-    return std::ranges::count(app.parse_order(), flag) > 0;
-  };
-  if (adapter->count() > 0 && !is_typed(adapter))
+  if (adapter->count() > 0 && !IsTyped(app, "--adapter"))
     return AdaptersByName(model->results(), adapter->results());
   Lists adapters;
   std::string previous;

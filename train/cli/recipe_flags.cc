@@ -1,10 +1,10 @@
 #include "train/cli/recipe_flags.h"
 
-#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "flags/config_file.h"
 #include "flags/read_flags.h"
 #include "formats/word_pairs.h"
 
@@ -203,12 +203,10 @@ std::function<absl::Status()> AddSharedFlags(CLI::App& app, Recipe& recipe,
 absl::Status ChooseLength(const CLI::App& app, Schedule& schedule) {
   if (app.count("--epochs") == 0 || app.count("--max-steps") == 0)
     return absl::OkStatus();
-  const auto typed = [&](const char* name) {
-    return std::ranges::count(app.parse_order(), app.get_option(name)) > 0;
-  };
-  if (typed("--epochs") == typed("--max-steps"))
+  const bool by_epochs = IsTyped(app, "--epochs");
+  if (by_epochs == IsTyped(app, "--max-steps"))
     return Invalid("--epochs excludes --max-steps (see --help)");
-  if (typed("--epochs")) schedule.max_steps = 0;
+  if (by_epochs) schedule.max_steps = 0;
   return absl::OkStatus();
 }
 
