@@ -236,14 +236,6 @@ class TableConfig final : public CLI::ConfigTOML {
   std::vector<CLI::ConfigItem> items_;
 };
 
-// A subcommand shares its program's reader.
-SubcommandConfig& ReaderOf(const CLI::App& command) {
-  auto* reader =
-      dynamic_cast<SubcommandConfig*>(command.get_config_formatter().get());
-  ABSL_CHECK(reader != nullptr);
-  return *reader;
-}
-
 }  // namespace
 
 std::shared_ptr<CLI::Config> NewConfigReader(const CLI::App& app) {
@@ -252,7 +244,11 @@ std::shared_ptr<CLI::Config> NewConfigReader(const CLI::App& app) {
 
 void AddConfigTables(CLI::App& command, const std::string& name,
                      std::vector<ConfigTable>& tables) {
-  ReaderOf(command).AddTables(command, name, tables);
+  // A subcommand shares its program's reader.
+  auto* reader =
+      dynamic_cast<SubcommandConfig*>(command.get_config_formatter().get());
+  ABSL_CHECK(reader != nullptr);
+  reader->AddTables(command, name, tables);
 }
 
 absl::Status ParseTable(const ConfigTable& table, CLI::App& app) {
