@@ -1,5 +1,3 @@
-#include "train/cli/checkpoint_commands.h"
-
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,6 +9,7 @@
 #include "model/checkpoint/average.h"
 #include "model/huggingface/family.h"
 #include "model/open.h"
+#include "train/cli/commands.h"
 #include "train/run/run_files.h"
 #include "train/run/training_state.h"
 

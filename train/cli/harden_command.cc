@@ -1,5 +1,3 @@
-#include "train/cli/harden_command.h"
-
 #include <algorithm>
 #include <functional>
 #include <memory>
@@ -9,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "base/os/file_claims.h"
 #include "base/os/files.h"
+#include "train/cli/commands.h"
 #include "train/cli/data_flags.h"
 #include "train/cli/recipe_flags.h"
 #include "train/cli/run_flags.h"
