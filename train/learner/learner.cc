@@ -1,6 +1,7 @@
 #include "train/learner/learner.h"
 
 #include <ATen/Context.h>
+#include <ATen/autocast_mode.h>
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
@@ -12,9 +13,10 @@
 #include <optional>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/status.h"
 #include "model/backends/aten/tensors.h"
-#include "train/kernels/arithmetic.h"
+#include "train/kernels/custom_operation.h"
 #include "train/learner/language_model.h"
 #include "train/learner/objectives.h"
 
@@ -28,6 +30,12 @@ constexpr double kEpsilon = 1e-8;
 // The loss scale halves at each overflow, and doubles every so many updates.
 constexpr int kScaleWindow = 2000;
 constexpr double kMostLossScale = 0x1p24;
+
+// Tiny gradients and moments would otherwise slow a CPU severalfold.
+void FlushDenormals(bool on) {
+  ShareOut(0, 0,
+           [on](int, size_t, size_t) { at::Context::setFlushDenormal(on); });
+}
 
 // CUDA's `dot` takes fewer than 2^31 values, and a large model has more.
 std::vector<at::Tensor> InRuns(const at::Tensor& flat) {
@@ -105,7 +113,8 @@ class TorchLearner final : public Learner {
                                   double learning_rate,
                                   uint64_t seed) override {
     return CatchTorch([&]() -> absl::StatusOr<StepResult> {
-      const FlushDenormals flush;
+      FlushDenormals(true);
+      const absl::Cleanup stop_flushing = [] { FlushDenormals(false); };
       const double scale_before = loss_scale_;
       TD_ASSIGN_OR_RETURN(StepResult result, Differentiate(batch, seed));
       while (result.skipped && scales() && loss_scale_ > 1) {
@@ -162,9 +171,20 @@ class TorchLearner final : public Learner {
         placement_.device.is_cpu() && placement_.precision != Precision::kFp16;
     pass.bf16 = placement_.precision == Precision::kBf16;
     pass.frozen = frozen_.get();
-    const MixedPrecision mixed(placement_.device, pass.fused
-                                                      ? Precision::kFp32
-                                                      : placement_.precision);
+    // In bf16 or fp16, matrix products and attention take that type, while
+    // sums, norms and losses stay in fp32.
+    const c10::DeviceType type = weights_.all.device().type();
+    if (!pass.fused && placement_.precision != Precision::kFp32) {
+      at::autocast::set_autocast_dtype(
+          type,
+          placement_.precision == Precision::kFp16 ? at::kHalf : at::kBFloat16);
+      at::autocast::set_autocast_enabled(type, true);
+    }
+    const absl::Cleanup stop_casting = [type] {
+      at::autocast::set_autocast_enabled(type, false);
+      // It holds casts of weights about to change.
+      at::autocast::clear_cache();
+    };
     return ComputeLosses(config_, weights, batch, loss, pass);
   }
 
