@@ -9,7 +9,6 @@
 
 #include "train/kernels/cpu_product.h"
 #include "train/kernels/custom_operation.h"
-#include "train/kernels/sentence_attention.h"
 
 namespace tokendrop {
 namespace {
@@ -175,11 +174,6 @@ at::Tensor FusedKernels::Normalize(const Norm& norm, const Matrix& x) const {
     });
     return {y, backward};
   });
-}
-
-AtenKernels::Attention FusedKernels::Plan(const AttentionPlan& plan,
-                                          const Bias& bias) const {
-  return SentenceWiseAttention(config_, plan, bias);
 }
 
 // The gradients are worked out along with the loss, while the logits are at

@@ -1,19 +1,20 @@
-#include "train/kernels/sentence_attention.h"
+// The attention of FusedKernels: one sentence at a time, without padding.
 
 #include <memory>
 #include <vector>
 
 #include "train/kernels/cpu_product.h"
 #include "train/kernels/custom_operation.h"
+#include "train/kernels/fused_kernels.h"
 #include "train/kernels/simd_training.h"
 
 namespace tokendrop {
 namespace {
 
-class Attention {
+class SentenceWiseAttention {
  public:
-  Attention(const ModelConfig& config, const AttentionPlan& plan,
-            const at::Tensor& bias)
+  SentenceWiseAttention(const ModelConfig& config, const AttentionPlan& plan,
+                        const at::Tensor& bias)
       : plan_(std::make_shared<AttentionPlan>(plan)),
         heads_(config.heads),
         scale_(config.AttentionScale()),
@@ -97,10 +98,9 @@ class Attention {
 
 }  // namespace
 
-AtenKernels::Attention SentenceWiseAttention(const ModelConfig& config,
-                                             const AttentionPlan& plan,
-                                             const AtenKernels::Bias& bias) {
-  return Attention(config, plan, bias);
+AtenKernels::Attention FusedKernels::Plan(const AttentionPlan& plan,
+                                          const Bias& bias) const {
+  return SentenceWiseAttention(config_, plan, bias);
 }
 
 }  // namespace tokendrop
