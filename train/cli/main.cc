@@ -17,7 +17,6 @@
 #include "train/cli/run_flags.h"
 #include "train/cli/stop_signals.h"
 #include "train/ranks/own_cards.h"
-#include "train/run/kept_checkpoints.h"
 #include "train/run/run_files.h"
 #include "train/run/trainer.h"
 

@@ -5,7 +5,6 @@
 #include "model/checkpoint/checkpoint.h"
 #include "model/huggingface/adapter.h"
 #include "train/data/corpus.h"
-#include "train/run/kept_checkpoints.h"
 #include "train/run/training_state.h"
 
 namespace tokendrop {

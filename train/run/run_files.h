@@ -11,6 +11,12 @@ namespace tokendrop {
 
 inline constexpr const char* kCorpusFile = "corpus.bin";
 inline constexpr const char* kLogFile = "log.jsonl";
+inline constexpr const char* kBestFolder = "best";
+inline constexpr const char* kRecentFolder = "checkpoints";
+
+// A folder is built and taken apart under this name, and only renamed into and
+// out of sight.
+inline constexpr const char* kScratchFolder = ".partial";
 
 // The names that a checkpoint or an adapter may have.
 std::vector<std::string> ResultFiles();

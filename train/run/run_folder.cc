@@ -7,7 +7,7 @@
 #include "flags/console/progress.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/transformer/weight_reader.h"
-#include "train/run/kept_checkpoints.h"
+#include "train/run/run_files.h"
 #include "train/run/validation.h"
 
 namespace tokendrop {
@@ -177,9 +177,9 @@ absl::StatusOr<Validation> RunFolder::Score(
 
 absl::Status RunFolder::KeepCopies(const Snapshot& snapshot) const {
   if (SinceBest(state_.validations, recipe_->best_by) == 0)
-    TD_RETURN_IF_ERROR(KeepAsBest(snapshot, options_->output));
+    TD_RETURN_IF_ERROR(snapshot.KeepAsBest(options_->output));
   if (options_->keep_last == 0) return absl::OkStatus();
-  return KeepAsRecent(snapshot, options_->output, options_->keep_last);
+  return snapshot.KeepAsRecent(options_->output, options_->keep_last);
 }
 
 }  // namespace tokendrop

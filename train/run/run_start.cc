@@ -11,7 +11,6 @@
 #include "flags/console/progress.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/checkpoint/directions.h"
-#include "train/run/kept_checkpoints.h"
 #include "train/run/run_files.h"
 
 namespace tokendrop {

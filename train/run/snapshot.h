@@ -19,6 +19,15 @@ struct Snapshot {
   // May go over an earlier step. The folder loads at every moment.
   absl::Status Save(const std::string& folder) const;
 
+  // The copies that a run keeps in its folder beside its latest. A kill leaves
+  // each of them whole or absent. One that is already there is left as it is,
+  // with the settings that it was trained under.
+  absl::Status KeepAsBest(const std::string& run) const;
+
+  // Saves checkpoints/step-N, and deletes all earlier ones but the last `count`
+  // - 1.
+  absl::Status KeepAsRecent(const std::string& run, int count) const;
+
   bool IsIn(const std::string& folder) const;
 };
 
