@@ -102,14 +102,6 @@ std::vector<std::vector<int>> Deal(const Corpus& corpus, int batch_tokens,
   return batches;
 }
 
-TrainingBatch Gather(const Corpus& corpus, absl::Span<const int> pairs,
-                     TokenId start_token) {
-  TrainingBatch batch;
-  for (const int pair : pairs)
-    batch.Add(corpus.source(pair), corpus.target(pair), start_token);
-  return batch;
-}
-
 Batches::Batches(Corpus corpus, BatchOptions options)
     : corpus_(std::move(corpus)),
       options_(std::move(options)),

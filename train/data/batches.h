@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "base/random.h"
 #include "train/data/corpus.h"
 #include "train/data/piece_splitter.h"
@@ -19,9 +18,6 @@ namespace tokendrop {
 // `random`.
 std::vector<std::vector<int>> Deal(const Corpus& corpus, int batch_tokens,
                                    Random random);
-
-TrainingBatch Gather(const Corpus& corpus, absl::Span<const int> pairs,
-                     TokenId start_token = kZeroVector);
 
 // More examples from the same pairs, with their text unchanged.
 struct VarietyOptions {

@@ -70,9 +70,10 @@ TEST(CorpusTest, AnEpochDealsEveryPairOnceIntoBatchesOfTheSizeAsked) {
   for (const int tokens : {1, 12, 100, 100000}) {
     std::vector<int> dealt;
     for (const std::vector<int>& batch : Deal(corpus, tokens, Random(tokens))) {
-      EXPECT_THAT(
-          Gather(corpus, batch).labels.size(),
-          ::testing::AllOf(::testing::Gt(0), ::testing::Le(tokens + 20)));
+      size_t labels = 0;
+      for (const int pair : batch) labels += corpus.target(pair).size();
+      EXPECT_THAT(labels, ::testing::AllOf(::testing::Gt(0),
+                                           ::testing::Le(tokens + 20)));
       dealt.insert(dealt.end(), batch.begin(), batch.end());
     }
     std::ranges::sort(dealt);

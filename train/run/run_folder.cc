@@ -56,7 +56,9 @@ absl::StatusOr<double> Perplexity(Learner& learner, const Corpus& corpus,
                                   const PromptIds& prompt) {
   double sum = 0;
   for (const std::vector<int>& pairs : Deal(corpus, batch_tokens, Random(0))) {
-    TrainingBatch batch = Gather(corpus, pairs, start_token);
+    TrainingBatch batch;
+    for (const int pair : pairs)
+      batch.Add(corpus.source(pair), corpus.target(pair), start_token);
     batch.Prepend(prompt);
     TD_ASSIGN_OR_RETURN(const double mean, learner.CrossEntropy(batch));
     sum += mean * static_cast<double>(batch.labels.size());
