@@ -2,7 +2,7 @@ tokendrop_library(tokendrop_ranks PROFILE cold
   SOURCES own_cards.cc ranks.cc
   PUBLIC tokendrop_console)
 if(MPI_C_FOUND)
-  target_sources(tokendrop_ranks PRIVATE gpus.cc mpi_ranks.cc)
+  target_sources(tokendrop_ranks PRIVATE mpi_ranks.cc)
   target_compile_definitions(tokendrop_ranks PRIVATE
     TOKENDROP_MPI MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
   target_link_libraries(tokendrop_ranks PRIVATE MPI::MPI_C)

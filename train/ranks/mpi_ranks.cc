@@ -8,7 +8,11 @@
 #include "base/status.h"
 #include "flags/console/advice.h"
 #include "flags/console/progress.h"
-#include "train/ranks/gpus.h"
+
+#ifdef TOKENDROP_NCCL
+#include <cuda_runtime_api.h>
+#include <nccl.h>
+#endif
 
 namespace tokendrop {
 namespace {
@@ -29,6 +33,56 @@ absl::Status Broadcast(int from, std::string& bytes) {
   bytes.resize(size);
   return Check(MPI_Bcast(bytes.data(), size, MPI_CHAR, from, MPI_COMM_WORLD));
 }
+
+#ifdef TOKENDROP_NCCL
+
+absl::Status Check(ncclResult_t result) {
+  if (result == ncclSuccess) return absl::OkStatus();
+  return absl::UnavailableError(absl::StrCat(
+      "NCCL: ", ncclGetErrorString(result), ": ", ncclGetLastError(nullptr)));
+}
+
+// The GPUs of all ranks, which NCCL joins at the first sum.
+class Gpus {
+ public:
+  // As Ranks::Sum, in order with LibTorch's work on the default stream.
+  absl::Status Sum(const Ranks& ranks, float* values, size_t count,
+                   Device device) {
+    if (communicator_ == nullptr) TD_RETURN_IF_ERROR(Join(ranks, device));
+    return Check(ncclAllReduce(values, values, count, ncclFloat, ncclSum,
+                               communicator_.get(), /*stream=*/nullptr));
+  }
+
+ private:
+  absl::Status Join(const Ranks& ranks, Device device) {
+    ncclUniqueId id{};
+    if (ranks.leads()) TD_RETURN_IF_ERROR(Check(ncclGetUniqueId(&id)));
+    std::string bytes(id.internal, sizeof id.internal);
+    TD_RETURN_IF_ERROR(Broadcast(0, bytes));
+    bytes.copy(id.internal, sizeof id.internal);
+    if (const cudaError_t error = cudaSetDevice(device.gpu);
+        error != cudaSuccess)
+      return absl::InternalError(cudaGetErrorString(error));
+    ncclComm_t communicator = nullptr;
+    TD_RETURN_IF_ERROR(
+        Check(ncclCommInitRank(&communicator, ranks.size(), id, ranks.rank())));
+    communicator_.reset(communicator, ncclCommDestroy);
+    return absl::OkStatus();
+  }
+
+  std::shared_ptr<ncclComm> communicator_;
+};
+
+#else
+
+struct Gpus {
+  absl::Status Sum(const Ranks& /*ranks*/, float* /*values*/, size_t /*count*/,
+                   Device /*device*/) {
+    return Invalid("this build has no NCCL, so it trains on one GPU only");
+  }
+};
+
+#endif  // TOKENDROP_NCCL
 
 class MpiRanks final : public Ranks {
  public:
@@ -51,7 +105,7 @@ class MpiRanks final : public Ranks {
   int local_size() const override { return local_size_; }
 
   absl::Status Sum(float* values, size_t count, Device device) override {
-    if (!device.is_cpu()) return SumOnGpus(values, count, device);
+    if (!device.is_cpu()) return gpus_.Sum(*this, values, count, device);
     constexpr size_t kMostAtOnce = 1 << 28;  // MPI counts in an int.
     for (size_t first = 0; first < count; first += kMostAtOnce) {
       TD_RETURN_IF_ERROR(Check(
@@ -84,7 +138,7 @@ class MpiRanks final : public Ranks {
                         MessageWithAdvice(outcome)));
       MPI_Abort(MPI_COMM_WORLD, 1);
     }
-    gpus_.reset();
+    gpus_ = {};
     MPI_Finalize();
     return leads() ? outcome : absl::OkStatus();
   }
@@ -98,22 +152,12 @@ class MpiRanks final : public Ranks {
     return first;
   }
 
-  absl::Status SumOnGpus(float* values, size_t count, Device device) {
-    if (gpus_ == nullptr) {
-      TD_ASSIGN_OR_RETURN(gpus_,
-                          JoinGpus(*this, device, [](std::string& bytes) {
-                            return Broadcast(0, bytes);
-                          }));
-    }
-    return gpus_->Sum(values, count);
-  }
-
   int rank_ = 0;
   int size_ = 1;
   int local_rank_ = 0;
   int local_size_ = 1;
   absl::Status agreed_;
-  std::unique_ptr<Gpus> gpus_;
+  Gpus gpus_;
 };
 
 }  // namespace
