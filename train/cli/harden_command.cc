@@ -36,9 +36,9 @@ struct Flags {
 
 absl::Status Run(Flags& flags, const CLI::App& app) {
   TD_ASSIGN_OR_RETURN(RunOptions run, Place(flags.run, *Ranks::Alone()));
+  const HardeningFolders folders(run.output, flags.options.work_folder);
   TD_RETURN_IF_ERROR(
-      ClaimOutputFolder({"--work-dir", flags.options.WorkFolderFor(run.output),
-                         HardeningFiles()}));
+      ClaimOutputFolder({"--work-dir", folders.work(), HardeningFiles()}));
   TD_RETURN_IF_ERROR(
       ClaimOutputFolder({"--output", run.output, HardeningFiles()}));
   TD_RETURN_IF_ERROR(flags.read_noise());

@@ -46,14 +46,7 @@ absl::Status CheckSameJob(const HardeningRecord& record,
       "Repeat its command, delete that folder, or use another --output"));
 }
 
-}  // namespace
-
-std::vector<std::string> HardeningFiles() {
-  std::vector<std::string> files = RunFiles();
-  files.insert(files.end(), {kLabelsFile, kHardeningFile});
-  return files;
-}
-
+// "robust.work" for "robust".
 std::string WorkFolderBeside(const std::string& output) {
   fs::path path = fs::path(output).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
@@ -62,11 +55,18 @@ std::string WorkFolderBeside(const std::string& output) {
   return path.string() + ".work";
 }
 
-HardeningFolders::HardeningFolders(std::string output, std::string work,
-                                   bool work_follows_output)
+}  // namespace
+
+std::vector<std::string> HardeningFiles() {
+  std::vector<std::string> files = RunFiles();
+  files.insert(files.end(), {kLabelsFile, kHardeningFile});
+  return files;
+}
+
+HardeningFolders::HardeningFolders(std::string output, const std::string& work)
     : output_(std::move(output)),
-      work_(std::move(work)),
-      work_follows_output_(work_follows_output) {}
+      work_(work.empty() ? WorkFolderBeside(output_) : work),
+      work_follows_output_(work.empty()) {}
 
 absl::StatusOr<Descriptor> HardeningFolders::Open(
     const std::string& job_hash) const {

@@ -13,17 +13,14 @@ namespace tokendrop {
 // Shell patterns for all that a hardening writes, in either folder.
 std::vector<std::string> HardeningFiles();
 
-// "robust.work" for "robust".
-std::string WorkFolderBeside(const std::string& output);
-
 // A hardening runs in a work folder, which holds its text. Only the finished
 // adapter and its scores go into the output, which people pass on.
 class HardeningFolders {
  public:
-  // With `work_follows_output`, a finished run starts anew once its output has
-  // been taken away, as it would if all lay in one folder.
-  HardeningFolders(std::string output, std::string work,
-                   bool work_follows_output);
+  // An empty `work` is a folder beside the output. A finished run then starts
+  // anew once its output has been taken away, as it would if all lay in one
+  // folder.
+  HardeningFolders(std::string output, const std::string& work);
 
   const std::string& work() const { return work_; }
   std::string record_path() const { return JoinPath(work_, kHardeningFile); }

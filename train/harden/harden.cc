@@ -83,8 +83,7 @@ class Hardening {
         data_(std::move(data)),
         options_(std::move(options)),
         run_(std::move(run)),
-        folders_(run_.output, options_.WorkFolderFor(run_.output),
-                 /*work_follows_output=*/options_.work_folder.empty()),
+        folders_(run_.output, options_.work_folder),
         decoding_{{data_.source_language, data_.target_language},
                   run_.placement.device,
                   run_.threads},
@@ -232,10 +231,6 @@ class Hardening {
 };
 
 }  // namespace
-
-std::string HardeningOptions::WorkFolderFor(const std::string& output) const {
-  return work_folder.empty() ? WorkFolderBeside(output) : work_folder;
-}
 
 Recipe HardeningRecipe() {
   return {

@@ -22,8 +22,6 @@ struct HardeningOptions {
 
   // For the labels and the training state. Empty is one beside the output.
   std::string work_folder;
-
-  std::string WorkFolderFor(const std::string& output) const;
 };
 
 // Teaches an adapter to translate noisy text as `recipe.init` translates the
