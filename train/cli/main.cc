@@ -10,7 +10,6 @@
 #include "base/os/file_claims.h"
 #include "base/os/files.h"
 #include "base/os/output_folder.h"
-#include "model/choose_device.h"
 #include "train/cli/commands.h"
 #include "train/cli/data_flags.h"
 #include "train/cli/recipe_flags.h"

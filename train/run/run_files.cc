@@ -1,10 +1,10 @@
 #include "train/run/run_files.h"
 
 #include "base/os/files.h"
+#include "base/os/mapped_file.h"
 #include "base/os/output_folder.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/huggingface/adapter.h"
-#include "train/data/corpus.h"
 #include "train/run/training_state.h"
 
 namespace tokendrop {

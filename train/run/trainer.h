@@ -1,7 +1,6 @@
 #ifndef TOKENDROP_TRAIN_RUN_TRAINER_H_
 #define TOKENDROP_TRAIN_RUN_TRAINER_H_
 
-#include <cstdint>
 #include <functional>
 #include <string>
 
