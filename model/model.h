@@ -13,7 +13,7 @@
 #include "model/backends/device.h"
 #include "model/checkpoint/checkpoint.h"
 #include "model/search/search_batch.h"
-#include "model/vocabulary/prompt_languages.h"
+#include "model/vocabulary/prompt.h"
 
 namespace tokendrop {
 

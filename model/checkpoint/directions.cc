@@ -7,7 +7,7 @@
 #include "base/language.h"
 #include "base/status.h"
 #include "base/unicode.h"
-#include "model/vocabulary/prompt_languages.h"
+#include "model/vocabulary/prompt.h"
 
 namespace tokendrop {
 namespace {

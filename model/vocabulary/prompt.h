@@ -3,9 +3,11 @@
 
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/direction.h"
+#include "api/model_languages.h"
 #include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {
@@ -39,6 +41,17 @@ absl::StatusOr<std::vector<Prompt>> ReadPrompts(
 absl::StatusOr<Prompt> ChoosePrompt(const std::vector<Prompt>& prompts,
                                     const Direction& wanted,
                                     const Direction& usual = {});
+
+// Beside "<2ru>" and "<2th>", MADLAD-400 has pieces for regions, scripts and
+// tasks: "<2RU>", "<2Thai>", "<2translate>". This is false for those.
+bool NamesALanguage(const Prompt& prompt);
+
+// "fra" for ">>fra<<".
+std::string LanguageOfTag(std::string_view tag);
+
+// `source` is the model's vocabulary of sources.
+ModelLanguages LanguagesOf(const std::vector<Prompt>& prompts, Direction usual,
+                           const Tokenizer& source);
 
 }  // namespace tokendrop
 
