@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_MODEL_CHECKPOINT_CHECKPOINT_H_
 #define TOKENDROP_MODEL_CHECKPOINT_CHECKPOINT_H_
 
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -41,6 +42,9 @@ struct LazyCheckpoint {
   CheckpointInfo info;
   WeightReader read;
 };
+
+// The contents of a folder's files, by their names.
+using FolderFiles = std::map<std::string, std::string>;
 
 // Replaces each file atomically and config.json last, so that a later step of a
 // run can be saved over an earlier one and the folder loads at every moment.

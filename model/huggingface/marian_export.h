@@ -3,7 +3,6 @@
 
 #include "absl/status/statusor.h"
 #include "model/checkpoint/checkpoint.h"
-#include "model/huggingface/folder_files.h"
 
 namespace tokendrop {
 

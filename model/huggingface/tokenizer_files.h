@@ -4,7 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "model/huggingface/folder_files.h"
+#include "model/checkpoint/checkpoint.h"
 #include "model/vocabulary/tokenizer.h"
 
 namespace tokendrop {

@@ -58,7 +58,10 @@ absl::Status Export(const Flags& flags) {
   for (const std::string& warning : checkpoint.info.warnings) Warn(warning);
   const Family& family = FamilyOf(checkpoint.info.config);
   TD_ASSIGN_OR_RETURN(const FolderFiles files, family.files(checkpoint));
-  TD_RETURN_IF_ERROR(About(flags.output, WriteNewFiles(files, output.draft())));
+  for (const auto& [name, bytes] : files) {
+    TD_RETURN_IF_ERROR(
+        About(flags.output, WriteFile(JoinPath(output.draft(), name), bytes)));
+  }
   TD_RETURN_IF_ERROR(output.Commit());
   if (family.name == "Marian" && checkpoint.info.config.start_token >= 0) {
     Warn(

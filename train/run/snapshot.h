@@ -6,7 +6,6 @@
 
 #include "absl/status/status.h"
 #include "model/checkpoint/checkpoint.h"
-#include "model/huggingface/folder_files.h"
 
 namespace tokendrop {
 
