@@ -3,10 +3,6 @@
 #include <algorithm>
 
 #include "base/json_fields.h"
-#include "model/huggingface/m2m_folder.h"
-#include "model/huggingface/marian_export.h"
-#include "model/huggingface/marian_import.h"
-#include "model/huggingface/t5_folder.h"
 
 namespace tokendrop {
 namespace {

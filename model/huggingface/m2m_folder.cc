@@ -1,10 +1,9 @@
-#include "model/huggingface/m2m_folder.h"
-
 #include <utility>
 #include <vector>
 
 #include "base/json_fields.h"
 #include "base/os/files.h"
+#include "model/huggingface/family.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"
 #include "model/huggingface/tokenizer/added_tokens.h"

@@ -1,5 +1,3 @@
-#include "model/huggingface/marian_export.h"
-
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -8,6 +6,7 @@
 #include "api/translator.h"
 #include "base/json_fields.h"
 #include "model/checkpoint/vocabulary_files.h"
+#include "model/huggingface/family.h"
 #include "model/huggingface/marian_config.h"
 #include "model/transformer/tensor_table.h"
 #include "model/weights/safetensors.h"

@@ -1,5 +1,3 @@
-#include "model/huggingface/marian_import.h"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -8,6 +6,7 @@
 #include "base/json_fields.h"
 #include "base/os/files.h"
 #include "model/checkpoint/vocabulary_files.h"
+#include "model/huggingface/family.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/marian_config.h"
 #include "model/transformer/weight_reader.h"

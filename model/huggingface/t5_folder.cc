@@ -1,5 +1,3 @@
-#include "model/huggingface/t5_folder.h"
-
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -10,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/json_fields.h"
 #include "base/os/files.h"
+#include "model/huggingface/family.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/tokenizer/folder_tokenizer.h"
 #include "model/huggingface/tokenizer_files.h"
