@@ -11,7 +11,7 @@
 #include "base/unicode.h"
 #include "formats/word_pairs.h"
 #include "model/checkpoint/directions.h"
-#include "model/huggingface/adapter_origin.h"
+#include "model/huggingface/adapter.h"
 #include "model/open.h"
 #include "text/glossary.h"
 

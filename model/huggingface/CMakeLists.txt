@@ -2,7 +2,7 @@ add_subdirectory(tokenizer)
 
 tokendrop_library(tokendrop_huggingface PROFILE cold
   SOURCES
-    adapter.cc adapter_origin.cc family.cc folder_weights.cc
+    adapter.cc family.cc folder_weights.cc
     m2m_folder.cc marian_config.cc marian_export.cc marian_import.cc
     t5_folder.cc tokenizer_files.cc
   PUBLIC tokendrop_folder_tokenizer

@@ -143,7 +143,27 @@ absl::StatusOr<std::map<std::string, Update>> ReadUpdates(
   return updates;
 }
 
+absl::StatusOr<AdapterOrigin> ParseOrigin(const std::string& text) {
+  TD_ASSIGN_OR_RETURN(const Json json, ParseJson(text));
+  TD_RETURN_IF_ERROR(CheckFormatVersion(json, kAdapterOriginFormatVersion));
+  JsonFields fields(json);
+  AdapterOrigin origin;
+  origin.direction.source = fields.ReadOr<std::string>("source_language", "");
+  // So that a slip in its key does not open the adapter to every direction.
+  fields.Read("target_language", origin.direction.target);
+  origin.weights_hash = fields.ReadOr<std::string>("base_weights_sha256", "");
+  TD_RETURN_IF_ERROR(fields.status());
+  return origin;
+}
+
 }  // namespace
+
+absl::StatusOr<AdapterOrigin> ReadAdapterOrigin(const std::string& folder) {
+  const std::string path = JoinPath(folder, kAdapterOriginFile);
+  if (!PathExists(path)) return AdapterOrigin();
+  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  return About(path, ParseOrigin(text));
+}
 
 void Merge(const Adapter& adapter, HostTensors& weights) {
   for (auto& [name, weight] : weights) {
@@ -173,9 +193,13 @@ FolderFiles AdapterFiles(const Adapter& adapter, const ModelConfig& config) {
                      {"r", rank},
                      {"lora_alpha", rank},
                      {"target_modules", modules}};
+  const Json origin = {{"format_version", kAdapterOriginFormatVersion},
+                       {"source_language", adapter.origin.direction.source},
+                       {"target_language", adapter.origin.direction.target},
+                       {"base_weights_sha256", adapter.origin.weights_hash}};
   return {{kAdapterConfigFile, DumpJson(json, 2) + "\n"},
           {kAdapterWeightsFile, Serialize(file)},
-          {kAdapterOriginFile, Serialize(adapter.origin)}};
+          {kAdapterOriginFile, DumpJson(origin, 2) + "\n"}};
 }
 
 absl::StatusOr<LazyCheckpoint> WithAdapter(LazyCheckpoint base,

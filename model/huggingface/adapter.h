@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "api/direction.h"
 #include "model/checkpoint/checkpoint.h"
-#include "model/huggingface/adapter_origin.h"
 
 namespace tokendrop {
 
@@ -19,6 +19,19 @@ inline std::string UpName(const std::string& weight) {
 
 inline constexpr const char* kAdapterConfigFile = "adapter_config.json";
 inline constexpr const char* kAdapterWeightsFile = "adapter_model.safetensors";
+
+// Beside PEFT's files, as PEFT objects to other keys in its own config.
+inline constexpr const char* kAdapterOriginFile = "tokendrop.json";
+inline constexpr int kAdapterOriginFormatVersion = 1;
+
+// What an adapter was trained for. What is not known is empty.
+struct AdapterOrigin {
+  Direction direction;
+  std::string weights_hash;  // HashOfWeights, of the model without it.
+};
+
+// Of the adapter in `folder`. Nothing is known of one that lacks the file.
+absl::StatusOr<AdapterOrigin> ReadAdapterOrigin(const std::string& folder);
 
 // A low-rank adapter: each weight that has factors gets their product added.
 struct Adapter {
