@@ -8,7 +8,6 @@
 #include "model/huggingface/marian_config.h"
 #include "model/huggingface/tokenizer/added_tokens.h"
 #include "model/huggingface/tokenizer/folder_tokenizer.h"
-#include "model/huggingface/tokenizer_files.h"
 #include "model/transformer/tensor_table.h"
 #include "model/weights/safetensors.h"
 

@@ -11,7 +11,6 @@
 #include "model/huggingface/family.h"
 #include "model/huggingface/folder_weights.h"
 #include "model/huggingface/tokenizer/folder_tokenizer.h"
-#include "model/huggingface/tokenizer_files.h"
 #include "model/transformer/tensor_table.h"
 #include "model/weights/safetensors.h"
 

@@ -1,10 +1,13 @@
 #include "model/huggingface/tokenizer/folder_tokenizer.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/log/absl_check.h"
+#include "base/json_fields.h"
 #include "base/os/files.h"
 #include "base/status.h"
 #include "model/huggingface/tokenizer/added_tokens.h"
@@ -89,6 +92,16 @@ absl::StatusOr<std::shared_ptr<const Tokenizer>> ReadTokenizer(
                Tokenizer::Create(model.SerializeAsString(), std::move(table)));
 }
 
+// Gives the number of pieces that it left out.
+int ParseOwnPieces(const Tokenizer& vocabulary, ModelProto& model) {
+  ABSL_CHECK(model.ParseFromString(vocabulary.model()));
+  const int all = model.pieces_size();
+  while (model.pieces().rbegin()->type() == ModelProto::SentencePiece::UNUSED)
+    model.mutable_pieces()->RemoveLast();
+  model.mutable_trainer_spec()->clear_user_defined_symbols();
+  return all - model.pieces_size();
+}
+
 }  // namespace
 
 absl::Status OpenFolderTokenizer(const std::string& folder,
@@ -106,6 +119,32 @@ absl::Status OpenFolderTokenizer(const std::string& folder,
                    vocabulary->special().end);
   }
   return absl::OkStatus();
+}
+
+int OwnPieces(const Tokenizer& vocabulary) {
+  ModelProto model;
+  return vocabulary.size() - ParseOwnPieces(vocabulary, model);
+}
+
+FolderFiles TokenizerFiles(const Tokenizer& vocabulary, const std::string& name,
+                           Json settings) {
+  ModelProto model;
+  const int added = ParseOwnPieces(vocabulary, model);
+  std::set<std::string> known;  // Pieces that were added as tokens too.
+  for (ModelProto::SentencePiece& piece : *model.mutable_pieces()) {
+    if (piece.type() != piece.UNUSED) continue;
+    piece.set_type(piece.NORMAL);
+    known.insert(piece.piece());
+  }
+  for (TokenId id = 0; id < vocabulary.size(); ++id) {
+    if (id < vocabulary.size() - added && !known.contains(vocabulary.Piece(id)))
+      continue;
+    const std::string piece = vocabulary.Piece(id);
+    settings["added_tokens_decoder"][absl::StrCat(id)] = {
+        {"content", piece}, {"special", vocabulary.FindReserved(piece) >= 0}};
+  }
+  return {{name, model.SerializeAsString()},
+          {"tokenizer_config.json", DumpJson(settings, 2) + "\n"}};
 }
 
 }  // namespace tokendrop

@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_MODEL_HUGGINGFACE_TOKENIZER_FOLDER_TOKENIZER_H_
 #define TOKENDROP_MODEL_HUGGINGFACE_TOKENIZER_FOLDER_TOKENIZER_H_
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "absl/status/status.h"
@@ -20,6 +21,14 @@ inline constexpr const char* kFairseqPieces = "sentencepiece.bpe.model";
 absl::Status OpenFolderTokenizer(const std::string& folder,
                                  const std::string& name, TokenId end,
                                  CheckpointInfo& info);
+
+// The reverse of OpenFolderTokenizer: the SentencePiece model as `name`, and
+// tokenizer_config.json with `settings` and the added tokens.
+FolderFiles TokenizerFiles(const Tokenizer& vocabulary, const std::string& name,
+                           nlohmann::ordered_json settings);
+
+// The number of pieces before the added and reserved ones.
+int OwnPieces(const Tokenizer& vocabulary);
 
 }  // namespace tokendrop
 
