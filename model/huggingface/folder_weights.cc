@@ -39,6 +39,21 @@ absl::StatusOr<TensorFile> OpenShards(const std::string& folder,
   return all;
 }
 
+absl::StatusOr<bool> AreEqual(const TensorFile& file, const StoredTensor& a,
+                              const StoredTensor& b) {
+  if (a == b || a.shape != b.shape) return a == b;
+  constexpr int64_t kBlock = 1 << 18;
+  const int64_t count = ValueCount(a.shape);
+  for (int64_t first = 0; first < count; first += kBlock) {
+    std::vector<float> ours(std::min(kBlock, count - first));
+    std::vector<float> theirs = ours;
+    TD_RETURN_IF_ERROR(file.Read(a, first, absl::MakeSpan(ours)));
+    TD_RETURN_IF_ERROR(file.Read(b, first, absl::MakeSpan(theirs)));
+    if (ours != theirs) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 absl::StatusOr<FolderWeights> OpenFolderWeights(const std::string& folder) {
@@ -58,29 +73,21 @@ absl::StatusOr<FolderWeights> OpenFolderWeights(const std::string& folder) {
                    "TensorFlow, Flax, ONNX and Rust weights are not read"));
 }
 
-absl::StatusOr<bool> AreEqual(const TensorFile& file, const StoredTensor& a,
-                              const StoredTensor& b) {
-  if (a == b || a.shape != b.shape) return a == b;
-  constexpr int64_t kBlock = 1 << 18;
-  const int64_t count = ValueCount(a.shape);
-  for (int64_t first = 0; first < count; first += kBlock) {
-    std::vector<float> ours(std::min(kBlock, count - first));
-    std::vector<float> theirs = ours;
-    TD_RETURN_IF_ERROR(file.Read(a, first, absl::MakeSpan(ours)));
-    TD_RETURN_IF_ERROR(file.Read(b, first, absl::MakeSpan(theirs)));
-    if (ours != theirs) return false;
-  }
-  return true;
+absl::StatusOr<bool> TryToTie(const std::string& name, const std::string& alias,
+                              TensorFile& file) {
+  if (!file.tensors.contains(alias)) return true;
+  const StoredTensor& other = file.tensors.at(alias);
+  const StoredTensor& kept =
+      file.tensors.try_emplace(name, other).first->second;
+  TD_ASSIGN_OR_RETURN(const bool equal, AreEqual(file, kept, other));
+  if (equal) file.tensors.erase(alias);
+  return equal;
 }
 
 absl::Status Tie(const std::string& name,
                  const std::vector<std::string>& aliases, TensorFile& file) {
   for (const std::string& alias : aliases) {
-    const auto entry = file.tensors.extract(alias);
-    if (!entry) continue;
-    const StoredTensor& kept =
-        file.tensors.try_emplace(name, entry.mapped()).first->second;
-    TD_ASSIGN_OR_RETURN(const bool equal, AreEqual(file, kept, entry.mapped()));
+    TD_ASSIGN_OR_RETURN(const bool equal, TryToTie(name, alias, file));
     if (!equal) {
       return Invalid("tensor ", alias,
                      " differs from the embeddings that it must be tied to, "

@@ -19,12 +19,13 @@ struct FolderWeights {
 // Takes safetensors or PyTorch's format, each as one file or in shards.
 absl::StatusOr<FolderWeights> OpenFolderWeights(const std::string& folder);
 
-absl::StatusOr<bool> AreEqual(const TensorFile& file, const StoredTensor& a,
-                              const StoredTensor& b);
-
 // Leaves a tied tensor under `name` alone, whichever of its names it has.
 absl::Status Tie(const std::string& name,
                  const std::vector<std::string>& aliases, TensorFile& file);
+
+// As Tie for one alias, but one with other values stays, and gives false.
+absl::StatusOr<bool> TryToTie(const std::string& name, const std::string& alias,
+                              TensorFile& file);
 
 // The tensors must have our names by now. Like transformers, it takes a missing
 // output bias for zeros.

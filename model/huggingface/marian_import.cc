@@ -64,16 +64,13 @@ absl::Status Canonicalize(CheckpointInfo& info, FolderWeights& weights) {
                            file));
   }
   // The opus-mt-tc-big models hold an output layer that was never theirs.
-  if (const auto head = file.tensors.extract("lm_head.weight")) {
-    const StoredTensor& kept =
-        file.tensors.try_emplace(name, head.mapped()).first->second;
-    TD_ASSIGN_OR_RETURN(const bool equal, AreEqual(file, kept, head.mapped()));
-    if (!equal) {
-      info.warnings.push_back(
-          weights.path +
-          ": lm_head.weight differs from the embeddings that it is tied to, "
-          "and is ignored");
-    }
+  TD_ASSIGN_OR_RETURN(const bool tied, TryToTie(name, "lm_head.weight", file));
+  if (!tied) {
+    file.tensors.erase("lm_head.weight");
+    info.warnings.push_back(
+        weights.path +
+        ": lm_head.weight differs from the embeddings that it is tied to, "
+        "and is ignored");
   }
   return RemovePositions(config, file);
 }

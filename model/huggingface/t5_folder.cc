@@ -141,14 +141,8 @@ absl::Status Canonicalize(ModelConfig& config, TensorFile& file) {
       "shared.weight",
       {"encoder.embed_tokens.weight", "decoder.embed_tokens.weight"}, file));
   // transformers 5 writes tie_word_embeddings: true for every T5.
-  if (const auto head = file.tensors.find("lm_head.weight");
-      head != file.tensors.end()) {
-    const StoredTensor& shared =
-        file.tensors.try_emplace("shared.weight", head->second).first->second;
-    TD_ASSIGN_OR_RETURN(config.tied_output,
-                        AreEqual(file, shared, head->second));
-    if (config.tied_output) file.tensors.erase(head);
-  }
+  TD_ASSIGN_OR_RETURN(config.tied_output,
+                      TryToTie("shared.weight", "lm_head.weight", file));
   // Checked under their names, which are those that a user can look up.
   std::vector<TensorSpec> theirs;
   std::map<std::string, StoredTensor> renamed;
