@@ -75,13 +75,6 @@ absl::Status Canonicalize(CheckpointInfo& info, FolderWeights& weights) {
   return RemovePositions(config, file);
 }
 
-absl::StatusOr<WeightReader> OpenMarianWeights(const std::string& folder,
-                                               CheckpointInfo& info) {
-  TD_ASSIGN_OR_RETURN(FolderWeights weights, OpenFolderWeights(folder));
-  TD_RETURN_IF_ERROR(About(weights.path, Canonicalize(info, weights)));
-  return ReaderOf(std::move(weights), info.config);
-}
-
 // A model converted from Marian starts from the padding token, whose embedding
 // is zero. Saying so keeps it zero through fine-tuning, as CTranslate2 needs.
 absl::Status RecognizeZeroStart(LazyCheckpoint& checkpoint) {
@@ -118,7 +111,10 @@ absl::StatusOr<LazyCheckpoint> OpenMarianFolder(const std::string& folder,
                    " but the vocabulary's ", kEndPiece, " is ", end,
                    "; they may be of different models");
   }
-  TD_ASSIGN_OR_RETURN(checkpoint.read, OpenMarianWeights(folder, info));
+  TD_ASSIGN_OR_RETURN(FolderWeights weights, OpenFolderWeights(folder));
+  TD_RETURN_IF_ERROR(About(weights.path, Canonicalize(info, weights)));
+  TD_ASSIGN_OR_RETURN(checkpoint.read,
+                      ReaderOf(std::move(weights), info.config));
   if (info.config.start_token >= 0)
     TD_RETURN_IF_ERROR(RecognizeZeroStart(checkpoint));
   return checkpoint;
