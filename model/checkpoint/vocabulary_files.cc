@@ -30,38 +30,26 @@ std::string BytesOf(const Tokenizer& vocabulary) {
          (vocabulary.table() != nullptr ? vocabulary.table()->json() : "");
 }
 
-// Reads each file once.
-class Loader {
- public:
-  Loader(const std::string& folder, const FileReader& read)
-      : folder_(&folder), read_(&read) {}
-
-  absl::StatusOr<std::shared_ptr<const Tokenizer>> Load(const Side& side,
-                                                        int size) {
-    std::shared_ptr<const PieceTable>& table = tables_[side.table];
-    if (!side.table.empty() && !table) {
-      TD_ASSIGN_OR_RETURN(std::string json, (*read_)(side.table));
-      TD_ASSIGN_OR_RETURN(table, About(JoinPath(*folder_, side.table),
-                                       PieceTable::Parse(std::move(json))));
-    }
-    const std::string path =
-        JoinPath(*folder_, side.model) + (table ? " with " + side.table : "");
-    TD_ASSIGN_OR_RETURN(std::string model, (*read_)(side.model));
-    TD_ASSIGN_OR_RETURN(
-        auto tokenizer,
-        About(path, Tokenizer::Create(std::move(model), table)));
-    if (tokenizer->size() != size) {
-      return Invalid(path, " has ", tokenizer->size(),
-                     " pieces but the architecture has ", size);
-    }
-    return tokenizer;
+// Reads the side's table unless `table` has it already.
+absl::StatusOr<std::shared_ptr<const Tokenizer>> LoadSide(
+    const Side& side, int size, const std::string& folder,
+    const FileReader& read, std::shared_ptr<const PieceTable>& table) {
+  if (!side.table.empty() && !table) {
+    TD_ASSIGN_OR_RETURN(std::string json, read(side.table));
+    TD_ASSIGN_OR_RETURN(table, About(JoinPath(folder, side.table),
+                                     PieceTable::Parse(std::move(json))));
   }
-
- private:
-  const std::string* folder_;
-  const FileReader* read_;
-  std::map<std::string, std::shared_ptr<const PieceTable>> tables_;
-};
+  const std::string path =
+      JoinPath(folder, side.model) + (table ? " with " + side.table : "");
+  TD_ASSIGN_OR_RETURN(std::string model, read(side.model));
+  TD_ASSIGN_OR_RETURN(auto tokenizer,
+                      About(path, Tokenizer::Create(std::move(model), table)));
+  if (tokenizer->size() != size) {
+    return Invalid(path, " has ", tokenizer->size(),
+                   " pieces but the architecture has ", size);
+  }
+  return tokenizer;
+}
 
 }  // namespace
 
@@ -88,17 +76,17 @@ absl::StatusOr<Vocabularies> LoadVocabularies(VocabularyLayout layout,
                                               const std::string& folder,
                                               const FileReader& read) {
   const auto [source, target] = SidesOf(layout);
-  Loader loader(folder, read);
-  Vocabularies result;
-  TD_ASSIGN_OR_RETURN(
-      result.source,
-      loader.Load(source, config.source_vocabulary_size - config.spare_rows));
-  result.target = result.source;
+  const int source_size = config.source_vocabulary_size - config.spare_rows;
   const int target_size = config.target_vocabulary_size - config.spare_rows;
-  if (layout != VocabularyLayout::kJoint ||
-      target_size != result.source->size()) {
-    TD_ASSIGN_OR_RETURN(result.target, loader.Load(target, target_size));
-  }
+  std::shared_ptr<const PieceTable> table;
+  Vocabularies result;
+  TD_ASSIGN_OR_RETURN(result.source,
+                      LoadSide(source, source_size, folder, read, table));
+  if (layout == VocabularyLayout::kJoint && target_size == source_size)
+    return Vocabularies{result.source, result.source};
+  if (target.table != source.table) table = nullptr;
+  TD_ASSIGN_OR_RETURN(result.target,
+                      LoadSide(target, target_size, folder, read, table));
   return result;
 }
 
