@@ -12,52 +12,41 @@ namespace {
 
 using Table = std::vector<TensorSpec>;
 
-class TableMaker {
- public:
-  TableMaker(const ModelConfig& config, Table& table)
-      : config_(&config), table_(&table) {}
-
-  void AddStack(const std::string& stack, int layers) {
-    const int64_t width = config_->width;
-    const int64_t inner = config_->feed_forward_width;
-    for (int i = 0; i < layers; ++i) {
-      const std::string layer = LayerName(stack, i);
-      AddAttention(layer + ".self_attn");
-      if (stack == "decoder") AddAttention(layer + ".encoder_attn");
-      AddLinear(layer + ".fc1", inner, width);
-      if (config_->gated) AddLinear(layer + ".gate", inner, width);
-      AddLinear(layer + ".fc2", width, inner);
-      AddNorm(layer + ".final_layer_norm");
-    }
-    if (config_->norm == NormPlacement::kPre)
-      AddNorm("model." + stack + ".layer_norm");
-    if (config_->relative_buckets > 0) {
-      table_->push_back({RelativeBiasName(stack),
-                         {config_->relative_buckets, config_->heads}});
-    }
-  }
-
- private:
-  void AddLinear(const std::string& name, int64_t out, int64_t in) {
-    table_->push_back({name + ".weight", {out, in}, Initializer::kXavier});
-    if (config_->biases) table_->push_back({name + ".bias", {out}});
-  }
-
-  void AddNorm(const std::string& name) {
-    table_->push_back({name + ".weight", {config_->width}, Initializer::kOnes});
-    if (config_->biases) table_->push_back({name + ".bias", {config_->width}});
-  }
-
-  void AddAttention(const std::string& name) {
+void AddStack(const ModelConfig& config, const std::string& stack, int layers,
+              Table& table) {
+  const int64_t width = config.width;
+  const int64_t inner = config.feed_forward_width;
+  const auto add_linear = [&](const std::string& name, int64_t out,
+                              int64_t in) {
+    table.push_back({name + ".weight", {out, in}, Initializer::kXavier});
+    if (config.biases) table.push_back({name + ".bias", {out}});
+  };
+  const auto add_norm = [&](const std::string& name) {
+    table.push_back({name + ".weight", {width}, Initializer::kOnes});
+    if (config.biases) table.push_back({name + ".bias", {width}});
+  };
+  const auto add_attention = [&](const std::string& name) {
     for (const char* part : {".q_proj", ".k_proj", ".v_proj"})
-      AddLinear(name + part, config_->AttentionWidth(), config_->width);
-    AddLinear(name + ".out_proj", config_->width, config_->AttentionWidth());
-    AddNorm(name + "_layer_norm");
+      add_linear(name + part, config.AttentionWidth(), width);
+    add_linear(name + ".out_proj", width, config.AttentionWidth());
+    add_norm(name + "_layer_norm");
+  };
+  for (int i = 0; i < layers; ++i) {
+    const std::string layer = LayerName(stack, i);
+    add_attention(layer + ".self_attn");
+    if (stack == "decoder") add_attention(layer + ".encoder_attn");
+    add_linear(layer + ".fc1", inner, width);
+    if (config.gated) add_linear(layer + ".gate", inner, width);
+    add_linear(layer + ".fc2", width, inner);
+    add_norm(layer + ".final_layer_norm");
   }
-
-  const ModelConfig* config_;
-  Table* table_;
-};
+  if (config.norm == NormPlacement::kPre)
+    add_norm("model." + stack + ".layer_norm");
+  if (config.relative_buckets > 0) {
+    table.push_back(
+        {RelativeBiasName(stack), {config.relative_buckets, config.heads}});
+  }
+}
 
 // Half of `buckets` hold one distance each, and the rest grow logarithmically.
 // In floats, as transformers has it, since a rounding can decide.
@@ -101,9 +90,8 @@ Table TensorTable(const ModelConfig& config) {
                      {config.target_vocabulary_size, config.width},
                      Initializer::kEmbedding});
   }
-  TableMaker maker(config, table);
-  maker.AddStack("encoder", config.encoder_layers);
-  maker.AddStack("decoder", config.decoder_layers);
+  AddStack(config, "encoder", config.encoder_layers, table);
+  AddStack(config, "decoder", config.decoder_layers, table);
   if (!config.tied_output) {
     table.push_back({OutputName(config),
                      {config.target_vocabulary_size, config.width},
