@@ -4,6 +4,7 @@
 #include <unicode/uscript.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_replace.h"
@@ -132,53 +133,30 @@ Text Space(Text text, MetricTokenizer tokenizer) {
   return text;
 }
 
-struct LetterCounts {
-  int64_t han = 0;
-  int64_t kana = 0;
-  int64_t hangul = 0;
-  int64_t unspaced = 0;  // Of the other scripts that set no words apart.
-  int64_t other = 0;
-
-  void Add(char32_t letter) {
-    UErrorCode error = U_ZERO_ERROR;
-    switch (uscript_getScript(static_cast<UChar32>(letter), &error)) {
-      case USCRIPT_HAN:
-        ++han;
-        break;
-      case USCRIPT_HIRAGANA:
-      case USCRIPT_KATAKANA:
-        ++kana;
-        break;
-      case USCRIPT_HANGUL:
-        ++hangul;
-        break;
-      case USCRIPT_THAI:
-      case USCRIPT_KHMER:
-      case USCRIPT_LAO:
-      case USCRIPT_MYANMAR:
-      case USCRIPT_TIBETAN:
-        ++unspaced;
-        break;
-      default:
-        ++other;
-    }
-  }
-};
-
 MetricTokenizer TokenizerForScript(absl::Span<const std::string> lines) {
-  LetterCounts n;
+  std::map<UScriptCode, int64_t> letters;
+  int64_t all = 0;
   for (const std::string& line : lines) {
     for (const char32_t c : ToUtf32(line)) {
-      if (HasCategory(c, U_GC_L_MASK)) n.Add(c);
+      if (!HasCategory(c, U_GC_L_MASK)) continue;
+      UErrorCode error = U_ZERO_ERROR;
+      ++letters[uscript_getScript(static_cast<UChar32>(c), &error)];
+      ++all;
     }
   }
+  const int64_t han = letters[USCRIPT_HAN];
+  const int64_t hangul = letters[USCRIPT_HANGUL];
+  const int64_t kana = letters[USCRIPT_HIRAGANA] + letters[USCRIPT_KATAKANA];
+  // Of the other scripts that set no words apart.
+  const int64_t unspaced = letters[USCRIPT_THAI] + letters[USCRIPT_KHMER] +
+                           letters[USCRIPT_LAO] + letters[USCRIPT_MYANMAR] +
+                           letters[USCRIPT_TIBETAN];
+  const int64_t other = all - han - kana - hangul - unspaced;
   // One East Asian character says about as much as three Latin letters.
-  if (3 * (n.han + n.kana + n.hangul) <= n.other + n.unspaced) {
-    return 2 * n.unspaced > n.other ? MetricTokenizer::kIcu
-                                    : MetricTokenizer::k13a;
-  }
-  if (n.han > 10 * (n.kana + n.hangul)) return MetricTokenizer::kZh;
-  return n.hangul > n.kana ? MetricTokenizer::kChar : MetricTokenizer::kIcu;
+  if (3 * (han + kana + hangul) <= other + unspaced)
+    return 2 * unspaced > other ? MetricTokenizer::kIcu : MetricTokenizer::k13a;
+  if (han > 10 * (kana + hangul)) return MetricTokenizer::kZh;
+  return hangul > kana ? MetricTokenizer::kChar : MetricTokenizer::kIcu;
 }
 
 }  // namespace
