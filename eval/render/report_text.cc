@@ -1,6 +1,7 @@
 #include "eval/render/report_text.h"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -57,22 +58,43 @@ std::string CsvText(std::string_view text) {
   return absl::StrCat("\"", absl::StrReplaceAll(field, {{"\"", "\"\""}}), "\"");
 }
 
-std::vector<std::optional<double>> CsvNumbers(const CellScores& scores) {
-  std::vector<std::optional<double>> numbers = {
-      scores.cell.rate, scores.replaced_fraction, scores.bleu,
-      scores.bleu_stddev};
-  const auto add = [&](const std::optional<Interval>& interval) {
-    numbers.push_back(interval ? std::optional(interval->low) : std::nullopt);
-    numbers.push_back(interval ? std::optional(interval->high) : std::nullopt);
+using CsvRow = std::vector<std::pair<std::string, std::string>>;
+
+// The name of each column, with its field.
+CsvRow CsvRowOf(const Report& report, const SystemReport& system,
+                const CellScores& scores) {
+  const auto number = [](std::optional<double> value) {
+    return value ? FormatExactly(*value) : "";
   };
-  add(scores.bleu_interval);
-  numbers.insert(numbers.end(),
-                 {scores.chrf, scores.robust, scores.consistency});
-  const std::optional<Difference>& difference = scores.difference;
-  numbers.push_back(difference ? std::optional(difference->bleu)
-                               : std::nullopt);
-  add(difference ? std::optional(difference->interval) : std::nullopt);
-  return numbers;
+  const std::optional<Interval>& interval = scores.bleu_interval;
+  const std::optional<Difference>& gap = scores.difference;
+  CsvRow row = {{"system", CsvText(system.name)},
+                {"noise", std::string(scores.cell.noise.name)},
+                {"rate", number(scores.cell.rate)},
+                {"replaced_fraction", number(scores.replaced_fraction)},
+                {"bleu", number(scores.bleu)},
+                {"bleu_stddev", number(scores.bleu_stddev)},
+                {"bleu_low", interval ? number(interval->low) : ""},
+                {"bleu_high", interval ? number(interval->high) : ""},
+                {"chrf", number(scores.chrf)},
+                {"robust", number(scores.robust)},
+                {"consistency", number(scores.consistency)},
+                {"difference", gap ? number(gap->bleu) : ""},
+                {"difference_low", gap ? number(gap->interval.low) : ""},
+                {"difference_high", gap ? number(gap->interval.high) : ""},
+                {"model_hash", CsvText(system.model_hash)},
+                {"signature", CsvText(report.setup.Signature())}};
+  // Only some reports have the rest.
+  const bool has_errors =
+      std::ranges::any_of(report.systems, [](const SystemReport& any) {
+        return any.results[0].errors.has_value();
+      });
+  for (size_t kind = 0; has_errors && kind < kErrorKinds; ++kind) {
+    row.emplace_back("errors_" + ErrorName(kind),
+                     scores.errors ? number((*scores.errors)[kind].mean) : "");
+  }
+  if (scores.metric) row.emplace_back("metric", number(scores.metric->mean));
+  return row;
 }
 
 // One example of each kind.
@@ -128,24 +150,6 @@ std::string LatexTable(const Table& table, const std::string& scope) {
   return absl::StrCat(text, "\\hline\n\\end{tabular}\n\\caption{",
                       EscapeLatex(table.title), ": ", scope,
                       ".}\n\\end{table}\n\n");
-}
-
-// The columns that only some reports have, by name.
-std::vector<std::pair<std::string, std::optional<double>>> MoreCsv(
-    const CellScores& scores, const Report& report) {
-  std::vector<std::pair<std::string, std::optional<double>>> columns;
-  const bool has_errors =
-      std::ranges::any_of(report.systems, [](const SystemReport& system) {
-        return system.results[0].errors.has_value();
-      });
-  for (size_t kind = 0; has_errors && kind < kErrorKinds; ++kind) {
-    columns.emplace_back("errors_" + ErrorName(kind),
-                         scores.errors
-                             ? std::optional((*scores.errors)[kind].mean)
-                             : std::nullopt);
-  }
-  if (scores.metric) columns.emplace_back("metric", scores.metric->mean);
-  return columns;
 }
 
 }  // namespace
@@ -236,26 +240,12 @@ std::string ToLatex(const Report& report) {
 }
 
 std::string ToCsv(const Report& report) {
-  std::string text =
-      "system,noise,rate,replaced_fraction,bleu,bleu_stddev,bleu_low,bleu_high,"
-      "chrf,robust,consistency,difference,difference_low,difference_high,"
-      "model_hash,signature";
-  for (const auto& [name, value] :
-       MoreCsv(report.systems[0].results[0], report))
-    absl::StrAppend(&text, ",", name);
-  text += '\n';
+  std::string text;
   for (const SystemReport& system : report.systems) {
     for (const CellScores& scores : system.results) {
-      absl::StrAppend(&text, CsvText(system.name), ",", scores.cell.noise.name,
-                      ",");
-      for (const std::optional<double>& number : CsvNumbers(scores)) {
-        absl::StrAppend(&text, number ? FormatExactly(*number) : "", ",");
-      }
-      absl::StrAppend(&text, CsvText(system.model_hash), ",",
-                      CsvText(report.setup.Signature()));
-      for (const auto& [name, value] : MoreCsv(scores, report))
-        absl::StrAppend(&text, ",", value ? FormatExactly(*value) : "");
-      text += '\n';
+      const CsvRow row = CsvRowOf(report, system, scores);
+      if (text.empty()) text = absl::StrJoin(std::views::keys(row), ",") + "\n";
+      text += absl::StrJoin(std::views::values(row), ",") + "\n";
     }
   }
   return text;
