@@ -18,26 +18,73 @@ std::string RateLabel(double rate) {
                                               : FormatExactly(rate);
 }
 
-void AddReferenceMeasures(const CellScores& scores, bool compared,
-                          std::vector<std::string>& row) {
-  const Interval interval = scores.bleu_interval.value_or(Interval{});
-  row.insert(row.end(),
-             {Fixed(scores.bleu, 2),
-              absl::StrFormat("[%.1f, %.1f]", interval.low, interval.high),
-              Fixed(scores.chrf, 2), Fixed(scores.robust, 3)});
-  if (!compared) return;
-  const std::optional<Difference>& difference = scores.difference;
-  row.push_back(difference
-                    ? absl::StrFormat("%+.2f [%+.1f, %+.1f]", difference->bleu,
-                                      difference->interval.low,
-                                      difference->interval.high)
-                    : "");
+std::string Bounds(const std::optional<Interval>& interval, int digits) {
+  const auto [low, high] = interval.value_or(Interval{});
+  return absl::StrFormat("[%.*f, %.*f]", digits, low, digits, high);
+}
+
+std::string Gap(const std::optional<Difference>& gap, int digits,
+                int bound_digits) {
+  if (!gap) return "";
+  return absl::StrFormat("%+.*f [%+.*f, %+.*f]", digits, gap->bleu,
+                         bound_digits, gap->interval.low, bound_digits,
+                         gap->interval.high);
 }
 
 std::vector<std::string> RowStart(const SystemReport& system,
                                   const CellScores& scores) {
   return {system.name, std::string(scores.cell.noise.name),
           RateLabel(scores.cell.rate)};
+}
+
+// For each noise, a row a system and a column a rate, like the paper's Table 2.
+std::vector<Table> HeadlineTables(const Report& report) {
+  const EvalOptions& options = report.setup.options;
+  std::vector<Table> tables;
+  for (const NoiseKind noise : options.noises) {
+    Table& table = tables.emplace_back();
+    table.title = absl::StrCat(HeadlineName(report), " by rate of ", noise.name,
+                               " noise");
+    table.rows.push_back({"system"});
+    for (const double rate : options.RatesOf(noise)) {
+      table.rows.back().push_back(RateLabel(rate));
+    }
+    for (const SystemReport& system : report.systems) {
+      table.rows.push_back({system.name});
+      for (const CellScores& scores : system.results) {
+        if (scores.cell.noise != noise) continue;
+        table.rows.back().push_back(Fixed(Headline(scores), 2));
+      }
+    }
+  }
+  return tables;
+}
+
+// Every measure, a row for each system and cell.
+Table DetailTable(const Report& report) {
+  const bool referenced = report.setup.references > 0;
+  const bool compared = report.systems.size() > 1;
+  std::vector<std::string> header = {"system", "noise", "rate", "changed",
+                                     "CONSIS"};
+  if (referenced) {
+    header.insert(header.end(), {"BLEU", "95% interval", "chrF", "ROBUST"});
+    if (compared) header.emplace_back("against the first");
+  }
+  Table table{.title = "All measures", .text_columns = 2, .rows = {header}};
+  for (const SystemReport& system : report.systems) {
+    for (const CellScores& scores : system.results) {
+      std::vector<std::string>& row =
+          table.rows.emplace_back(RowStart(system, scores));
+      row.insert(row.end(), {Fixed(scores.replaced_fraction, 3),
+                             Fixed(scores.consistency, 2)});
+      if (!referenced) continue;
+      row.insert(row.end(),
+                 {Fixed(scores.bleu, 2), Bounds(scores.bleu_interval, 1),
+                  Fixed(scores.chrf, 2), Fixed(scores.robust, 3)});
+      if (compared) row.push_back(Gap(scores.difference, 2, 1));
+    }
+  }
+  return table;
 }
 
 Table ErrorTable(const Report& report) {
@@ -70,16 +117,11 @@ Table MetricTable(const Report& report) {
   for (const SystemReport& system : report.systems) {
     for (const CellScores& scores : system.results) {
       if (!scores.metric) continue;
-      const Interval interval = scores.metric->interval.value_or(Interval{});
-      const std::optional<Difference>& gap = scores.metric_difference;
       std::vector<std::string>& row =
           table.rows.emplace_back(RowStart(system, scores));
-      row.insert(row.end(),
-                 {Fixed(scores.metric->mean, 4),
-                  absl::StrFormat("[%.4f, %.4f]", interval.low, interval.high),
-                  gap ? absl::StrFormat("%+.4f [%+.4f, %+.4f]", gap->bleu,
-                                        gap->interval.low, gap->interval.high)
-                      : ""});
+      row.insert(row.end(), {Fixed(scores.metric->mean, 4),
+                             Bounds(scores.metric->interval, 4),
+                             Gap(scores.metric_difference, 4, 4)});
     }
   }
   return table;
@@ -114,50 +156,6 @@ const char* HeadlineName(const Report& report) {
 
 double Headline(const CellScores& scores) {
   return scores.bleu.value_or(scores.consistency);
-}
-
-std::vector<Table> HeadlineTables(const Report& report) {
-  const EvalOptions& options = report.setup.options;
-  std::vector<Table> tables;
-  for (const NoiseKind noise : options.noises) {
-    Table& table = tables.emplace_back();
-    table.title = absl::StrCat(HeadlineName(report), " by rate of ", noise.name,
-                               " noise");
-    table.rows.push_back({"system"});
-    for (const double rate : options.RatesOf(noise)) {
-      table.rows.back().push_back(RateLabel(rate));
-    }
-    for (const SystemReport& system : report.systems) {
-      table.rows.push_back({system.name});
-      for (const CellScores& scores : system.results) {
-        if (scores.cell.noise != noise) continue;
-        table.rows.back().push_back(Fixed(Headline(scores), 2));
-      }
-    }
-  }
-  return tables;
-}
-
-Table DetailTable(const Report& report) {
-  const bool referenced = report.setup.references > 0;
-  const bool compared = report.systems.size() > 1;
-  std::vector<std::string> header = {"system", "noise", "rate", "changed",
-                                     "CONSIS"};
-  if (referenced) {
-    header.insert(header.end(), {"BLEU", "95% interval", "chrF", "ROBUST"});
-    if (compared) header.emplace_back("against the first");
-  }
-  Table table{.title = "All measures", .text_columns = 2, .rows = {header}};
-  for (const SystemReport& system : report.systems) {
-    for (const CellScores& scores : system.results) {
-      table.rows.push_back({system.name, std::string(scores.cell.noise.name),
-                            RateLabel(scores.cell.rate),
-                            Fixed(scores.replaced_fraction, 3),
-                            Fixed(scores.consistency, 2)});
-      if (referenced) AddReferenceMeasures(scores, compared, table.rows.back());
-    }
-  }
-  return table;
 }
 
 std::vector<Table> AllTables(const Report& report) {

@@ -20,12 +20,6 @@ struct Table {
 const char* HeadlineName(const Report& report);
 double Headline(const CellScores& scores);
 
-// For each noise, a row a system and a column a rate, like the paper's Table 2.
-std::vector<Table> HeadlineTables(const Report& report);
-
-// Every measure, a row for each system and cell.
-Table DetailTable(const Report& report);
-
 // The headline tables, that of details, and those of a metric and of errors
 // where there are any.
 std::vector<Table> AllTables(const Report& report);
