@@ -1,9 +1,11 @@
 #include "model/backends/cpu/cpu_decoders.h"
 
 #include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "base/status.h"
 #include "model/backends/cpu/cpu_kernels.h"
 #include "model/backends/cpu/cpu_weights.h"
@@ -11,6 +13,16 @@
 
 namespace tokendrop {
 namespace {
+
+// Runs `work`, and turns a lack of memory into an error.
+absl::Status RunGuarded(absl::FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  }
+  return absl::OkStatus();
+}
 
 // Keeps each token's keys and values in the slot that search names, so that
 // they are computed once and never moved.
@@ -28,7 +40,7 @@ class CpuDecoder final : public StepDecoder {
 
   absl::Status Encode(const Sequences& sources,
                       absl::Span<const Slot> slots) override {
-    return CpuKernels::RunGuarded([&] {
+    return RunGuarded([&] {
       const Matrix encoded = transformer_->Encode(*kernels_, sources);
       for (int layer = 0; layer < std::ssize(cache_); ++layer) {
         CpuKernels::Store(transformer_->SourceKeys(*kernels_, layer, encoded),
@@ -39,7 +51,7 @@ class CpuDecoder final : public StepDecoder {
 
   absl::Status Step(const StepInput& input, int count,
                     std::vector<Candidate>& candidates) override {
-    return CpuKernels::RunGuarded([&] {
+    return RunGuarded([&] {
       const auto to_history =
           kernels_->Plan(input.history, transformer_->decoder_bias());
       const auto to_source = kernels_->Plan(input.source);
@@ -75,7 +87,7 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
                                                   Precision precision) {
   std::shared_ptr<const Transformer<CpuKernels>> transformer;
   absl::Status status;
-  TD_RETURN_IF_ERROR(CpuKernels::RunGuarded([&] {
+  TD_RETURN_IF_ERROR(RunGuarded([&] {
     // Values too large for fp16 come from a few channels.
     const Packing int8 =
         config.fits_fp16 ? Packing::kInt8 : Packing::kRotatedInt8;

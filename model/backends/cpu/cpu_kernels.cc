@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <new>
 
 #include "model/backends/cpu/amx.h"
 
@@ -276,15 +275,6 @@ void CpuKernels::TopCandidates(const Linear& output, const Matrix& x, int count,
     if (!wanted.empty() && wanted[row] >= 0)
       candidates.back() = {wanted[row], wanted_logits[row] - normalizer};
   }
-}
-
-absl::Status CpuKernels::RunGuarded(absl::FunctionRef<void()> work) {
-  try {
-    work();
-  } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("out of memory");
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace tokendrop

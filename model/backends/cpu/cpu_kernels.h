@@ -8,8 +8,6 @@
 #include <variant>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "model/backends/cpu/pages.h"
 #include "model/backends/cpu/simd.h"
@@ -92,9 +90,6 @@ class CpuKernels {
   void TopCandidates(const Linear& output, const Matrix& x, int count,
                      const Sequences& banned, absl::Span<const TokenId> wanted,
                      std::vector<Candidate>& candidates);
-
-  // Runs `work`, and turns a lack of memory into an error.
-  static absl::Status RunGuarded(absl::FunctionRef<void()> work);
 
  private:
   // A call for all of `layer`, without its destination.
