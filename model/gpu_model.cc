@@ -1,7 +1,6 @@
 #include "model/gpu_model.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/random.h"
 #include "base/status.h"

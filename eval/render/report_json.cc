@@ -1,7 +1,5 @@
 #include "eval/render/report_json.h"
 
-#include <utility>
-
 #include "absl/strings/escaping.h"
 #include "base/json_fields.h"
 #include "eval/counts_codec.h"

@@ -1,6 +1,5 @@
 #include "model/checkpoint/checkpoint.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/json_fields.h"

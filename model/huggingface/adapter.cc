@@ -1,6 +1,5 @@
 #include "model/huggingface/adapter.h"
 
-#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <map>

@@ -1,7 +1,6 @@
 #include "model/search/phrases.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace tokendrop {
 

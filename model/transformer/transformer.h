@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "model/transformer/config.h"
 #include "model/transformer/kernels.h"
 #include "model/transformer/rows.h"

@@ -2,7 +2,6 @@
 #define TOKENDROP_MODEL_VOCABULARY_TOKENIZER_H_
 
 #include <array>
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <set>

@@ -1,8 +1,6 @@
 #include "model/weights/tensor_file.h"
 
-#include <algorithm>
 #include <bit>
-#include <cmath>
 #include <limits>
 
 namespace tokendrop {
