@@ -58,8 +58,8 @@ std::vector<int32_t> AttackSources(Network& model, const TrainingBatch& batch,
                                           {}, share, batch, kSource);
   if (rows.empty()) return rows;
   const Sensitivity clean = model.Examine(attack.sources, attack.inputs,
-                                          batch.labels, Side::kSource, {});
-  const TrainedLayer embeddings = model.Embeddings(Side::kSource);
+                                          batch.labels, PairSide::kSource, {});
+  const TrainedLayer embeddings = model.Embeddings(PairSide::kSource);
   const at::Tensor likelihood =
       Probabilities(embeddings, guesses, IndexTensor(rows, guesses.device()));
   Replace(rows, LikelyWords(likelihood, batch.source_rules.banned),
@@ -76,13 +76,13 @@ void AttackInputs(Network& model, const TrainingBatch& batch,
       guesses.new_zeros({std::ssize(attack.sources.ids)}, at::kFloat)
           .index_fill_(0, IndexTensor(replaced, guesses.device()), 1);
   const Sensitivity attacked = model.Examine(
-      attack.sources, attack.inputs, batch.labels, Side::kTarget, marks);
+      attack.sources, attack.inputs, batch.labels, PairSide::kTarget, marks);
   std::vector<int32_t> rows =
       SampleShare({batch.labels, attack.inputs.offsets}, batch.target_rules,
                   ToHost(attacked.attention).values, share, batch, kTarget);
   if (rows.empty()) return;
   const at::Tensor predicting = IndexTensor(rows, guesses.device());
-  const TrainedLayer embeddings = model.Embeddings(Side::kTarget);
+  const TrainedLayer embeddings = model.Embeddings(PairSide::kTarget);
   const at::Tensor likelihood =
       Probabilities(model.output(), attacked.decoded, predicting)
           .lerp(Probabilities(embeddings, guesses, predicting),
@@ -126,9 +126,9 @@ Attack AttackPairs(const ModelConfig& config, const Tensors& weights,
                    const PassOptions& pass) {
   const int longest = batch.Longest();
   const WordGuesses source =
-      GuessWords(config, weights, Side::kSource, batch.clean_sources, longest,
-                 pass.Another(kSource));
-  const WordGuesses target = GuessWords(config, weights, Side::kTarget,
+      GuessWords(config, weights, PairSide::kSource, batch.clean_sources,
+                 longest, pass.Another(kSource));
+  const WordGuesses target = GuessWords(config, weights, PairSide::kTarget,
                                         {batch.labels, batch.inputs.offsets},
                                         longest, pass.Another(kTarget));
   Attack attack{.sources = batch.clean_sources,

@@ -57,8 +57,8 @@ class AdversaryTest : public ::testing::Test {
 
 TEST_F(AdversaryTest, ItsWordsRaiseTheLossMoreThanRandomCandidates) {
   Random random(1);
-  for (const Side side : {Side::kSource, Side::kTarget}) {
-    const bool source = side == Side::kSource;
+  for (const PairSide side : {PairSide::kSource, PairSide::kTarget}) {
+    const bool source = side == PairSide::kSource;
     const Sequences& clean =
         source ? batch_.clean_sources : batch_.clean_inputs;
     const at::Tensor gradient =
@@ -114,8 +114,8 @@ TEST_F(AdversaryTest, AttentionToMarkedRowsIsAShareOfTheWhole) {
   const Sequences& sources = batch_.clean_sources;
   const auto attention = [&](const at::Tensor& marks) {
     return model_
-        ->Examine(sources, batch_.clean_inputs, batch_.labels, Side::kTarget,
-                  marks)
+        ->Examine(sources, batch_.clean_inputs, batch_.labels,
+                  PairSide::kTarget, marks)
         .attention;
   };
   const at::Tensor ends = IndexTensor(sources.ids, at::kCPU).eq(0);

@@ -10,8 +10,8 @@
 namespace tokendrop {
 namespace {
 
-std::string Prefix(Side side) {
-  return side == Side::kSource ? "lm.source." : "lm.target.";
+std::string Prefix(PairSide side) {
+  return side == PairSide::kSource ? "lm.source." : "lm.target.";
 }
 
 // One direction is the encoder of a model whose decoder has no layers.
@@ -66,7 +66,7 @@ Sequences Shifted(const Sequences& sentences) {
 std::vector<TensorSpec> LanguageModelTable(const ModelConfig& config) {
   const int64_t width = config.width;
   std::vector<TensorSpec> table;
-  for (const Side side : {Side::kSource, Side::kTarget}) {
+  for (const PairSide side : {PairSide::kSource, PairSide::kTarget}) {
     for (const char* direction : {"forward.", "backward."}) {
       for (const TensorSpec& spec : TensorTable(StackConfig(config))) {
         if (!IsInStack(spec)) continue;
@@ -83,12 +83,12 @@ std::vector<TensorSpec> LanguageModelTable(const ModelConfig& config) {
 }
 
 WordGuesses GuessWords(const ModelConfig& config, const Tensors& weights,
-                       Side side, const Sequences& sentences, int longest,
+                       PairSide side, const Sequences& sentences, int longest,
                        const PassOptions& pass) {
   const ModelConfig stack = StackConfig(config);
   const std::string prefix = Prefix(side);
   const at::Tensor& embeddings = weights.at(
-      EmbeddingName(config, side == Side::kSource ? "encoder" : "decoder"));
+      EmbeddingName(config, side == PairSide::kSource ? "encoder" : "decoder"));
   const auto make = [&](const char* direction, uint64_t key) {
     return Network::Create(
         stack, StackWeights(stack, weights, prefix + direction, embeddings),

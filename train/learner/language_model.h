@@ -25,7 +25,7 @@ struct WordGuesses {
 };
 
 WordGuesses GuessWords(const ModelConfig& config, const Tensors& weights,
-                       Side side, const Sequences& sentences, int longest,
+                       PairSide side, const Sequences& sentences, int longest,
                        const PassOptions& pass);
 
 }  // namespace tokendrop

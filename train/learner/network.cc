@@ -58,7 +58,7 @@ class NetworkOn final : public Network {
   }
 
   Sensitivity Examine(const Sequences& sources, const Sequences& inputs,
-                      absl::Span<const TokenId> labels, Side side,
+                      absl::Span<const TokenId> labels, PairSide side,
                       const at::Tensor& marks) override {
     const auto within = AttentionPlan::Between(sources, sources, false);
     const auto history = AttentionPlan::Between(inputs, inputs, true);
@@ -68,11 +68,13 @@ class NetworkOn final : public Network {
 
     at::Tensor watched;
     const at::Tensor encoded = model_.Encode(
-        kernels_, Embedder(sources, side == Side::kSource ? &watched : nullptr),
+        kernels_,
+        Embedder(sources, side == PairSide::kSource ? &watched : nullptr),
         kernels_.Plan(within, model_.encoder_bias()));
     std::vector<at::Tensor> attention;
     const at::Tensor decoded = model_.Decode(
-        kernels_, Embedder(inputs, side == Side::kTarget ? &watched : nullptr),
+        kernels_,
+        Embedder(inputs, side == PairSide::kTarget ? &watched : nullptr),
         [&](int, const at::Tensor& queries, const at::Tensor& keys) {
           return to_history(queries, keys);
         },
@@ -91,9 +93,9 @@ class NetworkOn final : public Network {
 
   const TrainedLayer& output() const override { return model_.output(); }
 
-  TrainedLayer Embeddings(Side side) const override {
+  TrainedLayer Embeddings(PairSide side) const override {
     TrainedLayer layer = loader_.LoadLinear({{EmbeddingName(
-        model_.config(), side == Side::kSource ? "encoder" : "decoder")}});
+        model_.config(), side == PairSide::kSource ? "encoder" : "decoder")}});
     layer.bias.reset();  // A frozen output layer may be the same one.
     return layer;
   }

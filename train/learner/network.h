@@ -35,7 +35,7 @@ struct PassOptions {
   }
 };
 
-enum class Side : uint8_t { kSource, kTarget };
+enum class PairSide : uint8_t { kSource, kTarget };
 
 // What a model makes of sentence pairs. Nothing in it leads back to a weight.
 struct Sensitivity {
@@ -81,13 +81,13 @@ class Network {
 
   // For a network from CreateFixed. `marks` [S] is 0 or 1, or undefined.
   virtual Sensitivity Examine(const Sequences& sources, const Sequences& inputs,
-                              absl::Span<const TokenId> labels, Side side,
+                              absl::Span<const TokenId> labels, PairSide side,
                               const at::Tensor& marks) = 0;
 
   virtual const TrainedLayer& output() const = 0;
 
   // As a layer with no bias, which gives a logit for each piece.
-  virtual TrainedLayer Embeddings(Side side) const = 0;
+  virtual TrainedLayer Embeddings(PairSide side) const = 0;
 };
 
 }  // namespace tokendrop

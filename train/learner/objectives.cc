@@ -67,7 +67,7 @@ void AddDropLosses(Network& model, const Tensors& weights,
 
   // Equations 4 and 5, with the source embeddings as the prediction layer.
   if (options.dtp_weight > 0 && !batch.dropped_ids.empty()) {
-    losses.dtp = model.CrossEntropy(model.Embeddings(Side::kSource),
+    losses.dtp = model.CrossEntropy(model.Embeddings(PairSide::kSource),
                                     encoded.index_select(0, dropped),
                                     batch.dropped_ids, 0);
   }
@@ -81,7 +81,7 @@ std::vector<float> Importance(const ModelConfig& config, const Tensors& weights,
   const Sensitivity whole =
       Network::CreateFixed(config, weights, batch.Longest(), pass)
           ->Examine(UndroppedSources(batch), batch.clean_inputs, batch.labels,
-                    Side::kSource, {});
+                    PairSide::kSource, {});
   return ToHost(whole.gradient.norm(2, 1)).values;
 }
 

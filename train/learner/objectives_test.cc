@@ -187,7 +187,7 @@ TEST_F(ObjectivesTest, TheAdversarialLossIsThatOfTheAttackedPairs) {
 TEST_F(ObjectivesTest, ALanguageModelGuessesAWordFromAllTheOthers) {
   host_ = RandomTensors(TrainedTensorTable(config_, {}, true), 3);
   const auto guess = [&](const Sequences& sentences) {
-    return GuessWords(config_, ToDevice(host_, at::kCPU), Side::kSource,
+    return GuessWords(config_, ToDevice(host_, at::kCPU), PairSide::kSource,
                       sentences, 4, {.fused = true});
   };
   Sequences sentences = batch_.clean_sources;
