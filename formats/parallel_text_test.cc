@@ -313,6 +313,9 @@ TEST(ParallelTextTest, RefusalsNameTheCause) {
       {"{\"a\":" + std::string(100, '['), "limit of 64 levels"},
       {"<tmx>" + absl::StrJoin(std::vector<std::string>(100, "<a>"), ""),
        "limit of 64 levels"},
+      {"<tmx>" +
+           absl::StrJoin(std::vector<std::string>(100, "<a><?p </a> ?>"), ""),
+       "limit of 64 levels"},
       {"<tmx>\n<body></tmx>", "line 2 is not well-formed XML"},
       {R"(<!DOCTYPE tmx [<!ENTITY x SYSTEM "secret.txt">]><tmx>&x;</tmx>)",
        "declares entities"},

@@ -36,7 +36,7 @@ absl::Status CheckMarkup(std::string_view text) {
       continue;
     }
     if (tag.starts_with("<!") || tag.starts_with("<?")) {
-      ++at;
+      at = tag[1] == '?' ? text.find("?>", at) : at + 1;
       continue;
     }
     at = text.find_first_of("\"'>", at);
