@@ -19,6 +19,8 @@ absl::Status ListFlags::ReadInto(EvalOptions& options,
                                  const std::string& encoding) const {
   TD_ASSIGN_OR_RETURN(auto wrong, ReadSpellings(misspellings, encoding));
   TD_ASSIGN_OR_RETURN(auto chat, ReadSpellings(informal, encoding));
+  TD_RETURN_IF_ERROR(About(misspellings, CheckSpellings(wrong)));
+  TD_RETURN_IF_ERROR(About(informal, CheckSpellings(chat)));
   options.SetLists(std::move(wrong), std::move(chat));
   return absl::OkStatus();
 }

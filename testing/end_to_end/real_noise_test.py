@@ -11,6 +11,7 @@ from testing.support.programs import (
     REFERENCE,
     SAMPLE,
     SOURCE,
+    TOKEN_DROP,
     grpcurl,
     lines,
     refusal,
@@ -169,6 +170,15 @@ def test_a_word_list_reaches_the_server_and_the_signature(tmp_path, system):
         wanted = [line.replace(" the ", f" {wrong} ") for line in CLEAN[:4]]
         assert [json.loads(row)["input"] for row in saved] == wanted != CLEAN[:4]
     assert len(signatures) == 2
+
+
+@pytest.mark.parametrize("flag", ["--misspellings", "--informal"])
+def test_a_word_list_with_a_blank_side_is_refused(tmp_path, flag):
+    noise = {"--misspellings": "misspelling", "--informal": "informal"}[flag]
+    job = ["--source", SOURCE, "--noise", noise]
+    job += [flag, write(tmp_path / "list", ["teh\tthe", '" "\tand'])]
+    for command in (["eval", "--model", TOKEN_DROP], ["noise", "--rate", 1]):
+        assert "list: entry 2 of a word list" in refusal("tokendrop", *command, *job)
 
 
 def lookup(path, outputs):
