@@ -69,11 +69,11 @@ MetricTokenizer ChooseTokenizer(std::string_view target_language,
   return ChooseTokenizer(target_language, references);
 }
 
-void EvalOptions::SetLists(std::vector<Spelling> misspellings,
-                           std::vector<Spelling> informal) {
-  if (misspellings.empty() && informal.empty()) return;
-  lists = std::make_shared<const WordLists>(WordList(std::move(misspellings)),
-                                            WordList(std::move(informal)));
+void EvalOptions::SetLists(WordLists words) {
+  if (words.misspellings.spellings().empty() &&
+      words.informal.spellings().empty())
+    return;
+  lists = std::make_shared<const WordLists>(std::move(words));
   lists_hash = lists->Hash();
 }
 

@@ -71,8 +71,7 @@ struct EvalOptions {
   std::shared_ptr<const WordLists> lists;
   std::string lists_hash;
 
-  void SetLists(std::vector<Spelling> misspellings,
-                std::vector<Spelling> informal);
+  void SetLists(WordLists words);
 
   // Puts given noise first, unless it is there. If it is the only kind, there
   // are its own rates and one variant.

@@ -35,4 +35,21 @@ absl::StatusOr<ParallelSides> ReadAndReport(const ParallelFiles& files,
   return result;
 }
 
+void ListFlags::AddTo(CLI::App& app, const std::string& group) {
+  RefuseEmpty(AddFileFlag(app, "--misspellings", misspellings,
+                          "For misspelling noise: wrong, a tab, right"))
+      ->group(group);
+  RefuseEmpty(AddFileFlag(app, "--informal", informal,
+                          "More words for informal noise, in the same form"))
+      ->group(group);
+}
+
+absl::StatusOr<WordLists> ListFlags::Read(const std::string& encoding) const {
+  TD_ASSIGN_OR_RETURN(auto wrong, ReadSpellings(misspellings, encoding));
+  TD_ASSIGN_OR_RETURN(auto chat, ReadSpellings(informal, encoding));
+  TD_RETURN_IF_ERROR(About(misspellings, CheckSpellings(wrong)));
+  TD_RETURN_IF_ERROR(About(informal, CheckSpellings(chat)));
+  return WordLists{WordList(std::move(wrong)), WordList(std::move(chat))};
+}
+
 }  // namespace tokendrop

@@ -5,13 +5,9 @@
 
 #include "flags/command_line.h"
 #include "formats/parallel_text.h"
+#include "formats/word_pairs.h"
 
 namespace tokendrop {
-
-inline constexpr const char* kMisspellingsHelp =
-    "For misspelling noise: wrong, a tab, right";
-inline constexpr const char* kInformalHelp =
-    "More words for informal noise, in the same form";
 
 // Adds --encoding, the languages, and the flags that choose columns.
 void AddReadFlags(CLI::App& app, ReadOptions& options);
@@ -29,6 +25,15 @@ inline constexpr const char* kDataFlagHelp =
 // ReadParallel, with its notes printed.
 absl::StatusOr<ParallelSides> ReadAndReport(const ParallelFiles& files,
                                             const ReadOptions& options);
+
+// The word lists that noise draws on.
+struct ListFlags {
+  std::string misspellings;
+  std::string informal;
+
+  void AddTo(CLI::App& app, const std::string& group);
+  absl::StatusOr<WordLists> Read(const std::string& encoding) const;
+};
 
 }  // namespace tokendrop
 

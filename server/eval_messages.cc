@@ -5,13 +5,13 @@
 namespace tokendrop {
 namespace {
 
-absl::StatusOr<std::vector<Spelling>> ReadSpellings(
+absl::StatusOr<WordList> ReadSpellings(
     const google::protobuf::RepeatedPtrField<v1::Spelling>& messages) {
   std::vector<Spelling> spellings;
   for (const v1::Spelling& entry : messages)
     spellings.push_back({entry.wrong(), entry.right()});
   TD_RETURN_IF_ERROR(CheckSpellings(spellings));
-  return spellings;
+  return WordList(std::move(spellings));
 }
 
 v1::Interval ToProto(const Interval& interval) {
@@ -128,7 +128,7 @@ absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
   TD_ASSIGN_OR_RETURN(options.translate, ReadTranslateOptions(message));
   TD_ASSIGN_OR_RETURN(auto misspellings, ReadSpellings(message.misspellings()));
   TD_ASSIGN_OR_RETURN(auto informal, ReadSpellings(message.informal()));
-  options.SetLists(std::move(misspellings), std::move(informal));
+  options.SetLists({std::move(misspellings), std::move(informal)});
   TD_RETURN_IF_ERROR(CheckNoiseSources(options, has_twins));
   TD_RETURN_IF_ERROR(Validate(options));
   return options;

@@ -78,7 +78,7 @@ void EvalFlags::AddTo(CLI::App& app) {
       ->check(CLI::Range(0, 1 << 30).description(""));
   metric.AddTo(app);
   AddMetricCommandFlag(app, metric_command);
-  lists.AddTo(app);
+  lists.AddTo(app, "Noise");
   app.add_option("--fragile", eval.fragile_sentences,
                  "How many of the most fragile sentences to show");
   app.add_option("--save-translations", translations_folder,
@@ -103,7 +103,8 @@ absl::StatusOr<EvalOptions> EvalFlags::Options() const {
     TD_ASSIGN_OR_RETURN(options.noises.emplace_back(), NoiseKind::Parse(name));
   }
   if (has_twins) options.AddGivenNoise();
-  TD_RETURN_IF_ERROR(lists.ReadInto(options, read.encoding));
+  TD_ASSIGN_OR_RETURN(WordLists words, lists.Read(read.encoding));
+  options.SetLists(std::move(words));
   TD_RETURN_IF_ERROR(Validate(options));
   TD_RETURN_IF_ERROR(About("--noise", CheckNoiseSources(options, has_twins)));
   return options;

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "client/cli/list_flags.h"
 #include "client/cli/metric_flags.h"
 #include "client/cli/report_output.h"
 #include "client/cli/system_flags.h"
+#include "flags/read_flags.h"
 
 namespace tokendrop {
 

@@ -2,7 +2,7 @@
 
 #include "base/os/files.h"
 #include "client/cli/commands.h"
-#include "client/cli/list_flags.h"
+#include "eval/eval_options.h"
 #include "flags/read_flags.h"
 #include "text/noise/noise.h"
 
@@ -32,7 +32,8 @@ absl::Status Run(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(const ParallelSides text,
                       ReadAndReport(flags.files, flags.read));
   EvalOptions options{.noises = {flags.kind}};
-  TD_RETURN_IF_ERROR(flags.lists.ReadInto(options, flags.read.encoding));
+  TD_ASSIGN_OR_RETURN(WordLists words, flags.lists.Read(flags.read.encoding));
+  options.SetLists(std::move(words));
   TD_RETURN_IF_ERROR(CheckNoiseSources(options, /*has_twins=*/false));
   NoiseKey key = flags.key;
   key.variant = flags.variant;
@@ -64,7 +65,7 @@ Action DefineNoise(CLI::App& app) {
   AddChoiceFlag(app, "--noise", flags->kind, NoiseKind::Names(),
                 NoiseKind::Parse, "What happens to a word that is hit")
       ->default_str(std::string(flags->kind.name));
-  flags->lists.AddTo(app);
+  flags->lists.AddTo(app, "Noise");
   AddReadFlags(app, flags->read);
   return [flags] { return Run(*flags); };
 }

@@ -6,7 +6,6 @@
 
 #include "flags/config_file.h"
 #include "flags/read_flags.h"
-#include "formats/word_pairs.h"
 
 namespace tokendrop {
 namespace {
@@ -99,8 +98,7 @@ FlagList AddShareFlags(CLI::App& app, Recipe& recipe) {
 // What is read from text and files, once the flags are parsed.
 struct NoiseFlags {
   std::vector<std::string> kinds;
-  std::string misspellings;
-  std::string informal;
+  ListFlags lists;
 
   void AddTo(CLI::App& app, const TextNoiseOptions& usual) {
     app.add_option("--noise", kinds,
@@ -111,11 +109,7 @@ struct NoiseFlags {
         ->type_name("KIND[=RATE],...")
         ->default_str(NoiseName(usual.levels))
         ->group(kNoiseGroup);
-    RefuseEmpty(
-        AddFileFlag(app, "--misspellings", misspellings, kMisspellingsHelp))
-        ->group(kNoiseGroup);
-    RefuseEmpty(AddFileFlag(app, "--informal", informal, kInformalHelp))
-        ->group(kNoiseGroup);
+    lists.AddTo(app, kNoiseGroup);
   }
 
   absl::Status ReadInto(TextNoiseOptions& noise, const CLI::App& app) const {
@@ -124,12 +118,8 @@ struct NoiseFlags {
     }
     const CLI::Option* flag = app.get_option("--encoding");
     const auto encoding = flag->count() > 0 ? flag->as<std::string>() : "";
-    TD_ASSIGN_OR_RETURN(auto wrong, ReadSpellings(misspellings, encoding));
-    TD_ASSIGN_OR_RETURN(auto chat, ReadSpellings(informal, encoding));
-    TD_RETURN_IF_ERROR(About(misspellings, CheckSpellings(wrong)));
-    TD_RETURN_IF_ERROR(About(informal, CheckSpellings(chat)));
-    noise.lists = std::make_shared<WordLists>(WordList(std::move(wrong)),
-                                              WordList(std::move(chat)));
+    TD_ASSIGN_OR_RETURN(WordLists words, lists.Read(encoding));
+    noise.lists = std::make_shared<WordLists>(std::move(words));
     return absl::OkStatus();
   }
 };
