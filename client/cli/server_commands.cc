@@ -1,14 +1,18 @@
 // The subcommands that only ask a server about itself.
 
+#include <grpcpp/channel.h>
+
 #include <algorithm>
 #include <memory>
 
+#include "absl/time/clock.h"
 #include "base/json_fields.h"
 #include "base/os/files.h"
+#include "client/channel.h"
 #include "client/cli/commands.h"
 #include "client/cli/connection_flags.h"
-#include "client/cli/health.h"
 #include "eval/render/report_text.h"
+#include "grpc/health/v1/health.grpc.pb.h"
 
 namespace tokendrop {
 namespace {
@@ -55,6 +59,23 @@ absl::Status ListModels(const Flags& flags) {
                             : AlignColumns(table));
 }
 
+// Unavailable unless the target answers gRPC's health check with SERVING. Works
+// on a --health-listen port too.
+absl::Status CheckHealth(const Flags& flags) {
+  using Response = grpc::health::v1::HealthCheckResponse;
+  TD_ASSIGN_OR_RETURN(const auto channel,
+                      Channel::Create(flags.target, flags.connection));
+  grpc::health::v1::Health::Stub stub(channel->get());
+  Response response;
+  TD_RETURN_IF_ERROR(channel->Call(
+      {.deadline = absl::Now() + absl::Seconds(5)},
+      [&](auto& context) { return stub.Check(&context, {}, &response); }));
+  if (response.status() == Response::SERVING)
+    return WriteFile("-", "SERVING\n");
+  return absl::UnavailableError(absl::StrCat(
+      flags.target, " is ", Response::ServingStatus_Name(response.status())));
+}
+
 }  // namespace
 
 Action DefineModels(CLI::App& app) {
@@ -67,10 +88,7 @@ Action DefineModels(CLI::App& app) {
 
 Action DefineHealth(CLI::App& app) {
   app.footer("Example:\n  tokendrop health --server 127.0.0.1:50051");
-  return [flags = AddServerFlags(app)] {
-    TD_RETURN_IF_ERROR(CheckHealth(flags->target, flags->connection));
-    return WriteFile("-", "SERVING\n");
-  };
+  return [flags = AddServerFlags(app)] { return CheckHealth(*flags); };
 }
 
 }  // namespace tokendrop
