@@ -8,7 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "client/http/answer.h"
+#include "client/http/protocols.h"
 
 namespace tokendrop {
 

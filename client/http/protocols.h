@@ -11,7 +11,6 @@
 #include "absl/types/span.h"
 #include "api/direction.h"
 #include "base/json_fields.h"
-#include "client/http/answer.h"
 #include "client/http/http_client.h"
 
 namespace tokendrop {
@@ -19,6 +18,12 @@ namespace tokendrop {
 inline constexpr const char* kDefaultPrompt =
     "Translate the user's message from {source} into {target}. Reply with the "
     "translation alone.";
+
+// What an engine made of one text.
+struct HttpAnswer {
+  std::string text;
+  bool was_cut_off = false;  // At the engine's length limit.
+};
 
 // How one kind of engine is asked, and how it answers.
 struct Protocol {
