@@ -1,6 +1,6 @@
 # What programs link to call a server.
 tokendrop_library(tokendrop_client PROFILE cold
-  SOURCES channel.cc connection.cc eval_messages.cc
+  SOURCES channel.cc connection.cc
   PUBLIC tokendrop_eval
   PRIVATE tokendrop_proto)
 

@@ -8,7 +8,6 @@
 #include "absl/time/clock.h"
 #include "api/model_names.h"
 #include "client/channel.h"
-#include "client/eval_messages.h"
 #include "eval/counts_codec.h"
 #include "proto/convert.h"
 #include "tokendrop/v1/translation.grpc.pb.h"
@@ -57,6 +56,49 @@ absl::Status SendInParts(absl::Span<const Item> items, Fit fit, Send send) {
     }
   }
   return absl::OkStatus();
+}
+
+void WriteSpellings(
+    const WordList& list,
+    google::protobuf::RepeatedPtrField<v1::Spelling>& messages) {
+  for (const Spelling& spelling : list.spellings()) {
+    v1::Spelling& entry = *messages.Add();
+    entry.set_wrong(spelling.wrong);
+    entry.set_right(spelling.right);
+  }
+}
+
+v1::Example MessageOf(const Example& example) {
+  v1::Example message;
+  message.set_index(example.index);
+  message.set_source(example.source);
+  if (example.noisy_source) message.set_noisy_source(*example.noisy_source);
+  message.mutable_references()->Assign(example.references.begin(),
+                                       example.references.end());
+  return message;
+}
+
+// server/eval_messages.h has the other end.
+v1::NoisyEvalOptions MessageOf(const EvalOptions& options) {
+  v1::NoisyEvalOptions message;
+  for (const NoiseKind kind : options.noises) {
+    message.add_noise(kind.name);
+  }
+  message.mutable_rates()->Assign(options.rates.begin(), options.rates.end());
+  message.set_variants(options.variants);
+  message.set_seed(options.seed);
+  message.set_unit(kNoiseUnitNames.Name(options.unit));
+  message.set_tokenize(kMetricTokenizerNames.Name(options.bleu.tokenizer));
+  message.set_lowercase(options.bleu.lowercase);
+  message.set_multi_bleu(options.bleu.multi_bleu);
+  message.set_fragile_sentences(options.fragile_sentences);
+  WriteTranslateOptions(options.translate, message);
+  if (options.lists != nullptr) {
+    WriteSpellings(options.lists->misspellings,
+                   *message.mutable_misspellings());
+    WriteSpellings(options.lists->informal, *message.mutable_informal());
+  }
+  return message;
 }
 
 absl::Status ModelChanged() {
@@ -146,7 +188,7 @@ class GrpcConnection final : public Connection {
                                    const CallContext& call) override {
     v1::NoisyEvalRequest request;
     request.set_model(model.name);
-    *request.mutable_options() = ToProto(options);
+    *request.mutable_options() = MessageOf(options);
     request.mutable_options()->set_intervals(false);
     request.mutable_options()->set_return_counts(true);
     request.mutable_options()->set_return_texts(keep_texts);
@@ -161,7 +203,7 @@ class GrpcConnection final : public Connection {
                           size_t /*before*/) -> absl::Status {
       request.clear_examples();
       for (const Example& example : part)
-        *request.add_examples() = ToProto(example);
+        *request.add_examples() = MessageOf(example);
       TD_ASSIGN_OR_RETURN(const std::string bytes,
                           StreamCounts(model, request, call));
       TD_ASSIGN_OR_RETURN(Counts counts, DecodeCounts(bytes, options));

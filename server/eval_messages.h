@@ -8,7 +8,7 @@
 #include "eval/report.h"
 #include "tokendrop/v1/translation.pb.h"
 
-// The server's end of NoisyEval. client/eval_messages.h has the other.
+// The server's end of NoisyEval. client/connection.cc has the other.
 namespace tokendrop {
 
 // They pass CheckExamples.
