@@ -1,6 +1,6 @@
 # Apart, so that `./run sanitize` has little to build.
 tokendrop_library(tokendrop_scheduler
-  SOURCES join_parts.cc reliance.cc scheduler.cc text_batch.cc
+  SOURCES join_parts.cc scheduler.cc text_batch.cc
   PUBLIC tokendrop_handling tokendrop_search tokendrop_thread_team)
 
 tokendrop_library(tokendrop_engine PROFILE cold

@@ -8,7 +8,6 @@
 #include "base/segmentation.h"
 #include "base/unicode.h"
 #include "engine/join_parts.h"
-#include "engine/reliance.h"
 #include "text/faults.h"
 #include "text/handling/parts.h"
 #include "text/handling/sentence.h"
@@ -73,6 +72,34 @@ absl::Status CheckTarget(const Model& model, const std::string& target,
     return absl::OkStatus();
   return Invalid("it starts with ", tag, ", but the target language is ",
                  target);
+}
+
+// How much each word of a translation relies on some words of the source: the
+// log-probability that it loses when they are hidden (Li et al., 2019, call it
+// the prediction difference).
+//
+// `translation` was rescored under its own source, and then under each source
+// with something hidden. The result has a row for each of those, with a value
+// for each token of SplitTokens.
+std::vector<std::vector<float>> Reliance(const Hypothesis& translation,
+                                         const Tokenizer& tokenizer) {
+  const std::vector<std::vector<float>>& scores = translation.rescored;
+  if (scores.empty()) return {};
+  const absl::Span<const TokenId> ids = translation.ids;
+  const std::string text = tokenizer.Decode(ids);
+  const std::vector<std::string_view> words = SplitTokens(text);
+  std::vector losses(scores.size() - 1, std::vector<float>(words.size()));
+  size_t word = 0;
+  for (size_t i = 0; i < ids.size() && !words.empty(); ++i) {
+    const size_t end = tokenizer.Decode(ids.first(i + 1)).size();
+    while (word + 1 < words.size() &&
+           OffsetOf(words[word], text) + words[word].size() < end) {
+      ++word;
+    }
+    for (size_t row = 0; row < losses.size(); ++row)
+      losses[row][word] += scores[0][i] - scores[row + 1][i];
+  }
+  return losses;
 }
 
 }  // namespace
