@@ -1,14 +1,16 @@
 // LibreTranslate's protocol, so that its clients work unchanged.
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <string>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "base/json_fields.h"
 #include "base/language.h"
+#include "base/language_groups.h"
 #include "server/http/api_call.h"
-#include "server/http/language_pairs.h"
 #include "server/http/routes.h"
 
 namespace tokendrop::http {
@@ -127,6 +129,61 @@ Response LibreTranslate(Api& api, Request& request) {
   Response response = call.Conclude(status, std::move(json));
   if (absl::IsUnauthenticated(status)) response.status = 403;
   return response;
+}
+
+using Codes = std::set<std::string>;
+
+// For each language, those that it can be translated into.
+using TargetsBySource = std::map<std::string, Codes>;
+
+// For a language, or for each member of a group.
+void AddCodes(const std::string& name, Codes& codes) {
+  std::vector<std::string> members = GroupMembers(name);
+  if (members.empty()) members = {name};
+  for (const std::string& member : members) {
+    const std::string code = CommonCode(member);
+    if (code.empty()) continue;
+    codes.insert(code == "fil" ? "tl" : code);
+    // LibreTranslate has had both, and so clients look for either.
+    if (code == "zh") codes.insert("zh-Hans");
+  }
+}
+
+// For what is one language, though it may be a macrolanguage.
+Codes CodesOfTarget(const std::string& name) {
+  Codes codes;
+  if (const std::string code = CommonCode(name); !code.empty())
+    AddCodes(code, codes);
+  return codes;
+}
+
+// Adds the pairs of `model`, in the codes that LibreTranslate's clients know:
+// "de" for "deu_Latn". A model that is not told the source reads its targets.
+void AddLanguagePairs(const ModelLanguages& model, TargetsBySource& pairs) {
+  // NLLB lists its sources and targets apart. Under "" are those of any source.
+  std::map<std::string, Codes> targets_by_name;
+  Codes any_source;
+  for (const auto& [source, target] :
+       model.directions.empty() ? std::vector{model.usual} : model.directions) {
+    if (target.empty()) {
+      AddCodes(source, any_source);
+    } else {
+      targets_by_name[source].merge(CodesOfTarget(target));
+    }
+  }
+  for (const auto& [name, targets] : targets_by_name) {
+    Codes sources = any_source.empty() ? targets : any_source;
+    if (!name.empty()) {
+      sources.clear();
+      AddCodes(name, sources);
+    }
+    for (const std::string& target : targets) pairs.try_emplace(target);
+    for (const std::string& source : sources) {
+      Codes& known = pairs[source];
+      known.insert(targets.begin(), targets.end());
+      known.erase(source);
+    }
+  }
 }
 
 // As in LibreTranslate, it needs no key.
