@@ -1,5 +1,6 @@
 #include "client/cli/report_output.h"
 
+#include <array>
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
@@ -17,6 +18,10 @@ constexpr const char* kGatesGroup = "Gates (exit code 3)";
 
 constexpr EnumNames<ReportFormat, 6> kFormatNames{
     "format", {"table", "json", "markdown", "csv", "html", "latex"}};
+
+// In the same order.
+constexpr std::array kRenderers = {ToTerminalText, ToJsonText, ToMarkdown,
+                                   ToCsv,          ToHtml,     ToLatex};
 
 // In lower case, with its dot.
 std::string ExtensionOf(const std::string& path) {
@@ -38,24 +43,6 @@ ReportFormat FormatOf(const ReportFlags& flags, const Setup& setup) {
       setup.shard.count > 1 ? ReportFormat::kJson : ReportFormat::kTable;
   return flags.format.value_or(
       FormatNamedBy(ExtensionOf(flags.output)).value_or(usual));
-}
-
-std::string Render(const Report& report, ReportFormat format) {
-  switch (format) {
-    case ReportFormat::kJson:
-      return ToJsonText(report);
-    case ReportFormat::kMarkdown:
-      return ToMarkdown(report);
-    case ReportFormat::kCsv:
-      return ToCsv(report);
-    case ReportFormat::kHtml:
-      return ToHtml(report);
-    case ReportFormat::kLatex:
-      return ToLatex(report);
-    case ReportFormat::kTable:
-      break;
-  }
-  return ToTerminalText(report);
 }
 
 }  // namespace
@@ -106,8 +93,8 @@ void WarnOfUnknownExtension(const ReportFlags& flags, const Setup& setup) {
 
 absl::Status Publish(const Report& report, const ReportFlags& flags,
                      OutputFile& output) {
-  TD_RETURN_IF_ERROR(
-      output.Write(Render(report, FormatOf(flags, report.setup))));
+  const auto format = static_cast<size_t>(FormatOf(flags, report.setup));
+  TD_RETURN_IF_ERROR(output.Write(kRenderers[format](report)));
   TD_RETURN_IF_ERROR(output.Commit());
   return Conclude(report, Judge(flags.gates, report));
 }
