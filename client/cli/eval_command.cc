@@ -139,23 +139,17 @@ void WarnOfUnknownWords(const std::vector<SystemSpec>& specs,
 absl::Status Run(const EvalFlags& flags) {
   TD_RETURN_IF_ERROR(
       ClaimOutputFolder({"--save-translations", flags.translations_folder}));
-  TD_RETURN_IF_ERROR(ClaimOutputFolder({"--state", flags.state_folder}));
+  TD_RETURN_IF_ERROR(ClaimOutputFolder({"--state", flags.plan.state_folder}));
   TD_RETURN_IF_ERROR(ClaimOutput({"--output", flags.report.output}));
   ConsoleObserver console;
-  EvalPlan plan{.auto_tokenizer = false,
-                .auto_variants = flags.auto_variants,
-                .chunk_size = flags.chunk_size,
-                .parallel = flags.parallel,
-                .state_folder = flags.state_folder};
-  TD_ASSIGN_OR_RETURN(plan.options, flags.Options());
-  TD_ASSIGN_OR_RETURN(plan.shard, About("--shard", ParseShard(flags.shard)));
+  TD_ASSIGN_OR_RETURN(EvalPlan plan, flags.Plan());
   TD_ASSIGN_OR_RETURN(std::vector<SystemSpec> specs, flags.systems.Specs());
   TD_RETURN_IF_ERROR(CheckSearchIsUsed(plan.options.translate.search, specs));
   for (const std::string& folder :
-       {flags.state_folder, flags.translations_folder}) {
+       {plan.state_folder, flags.translations_folder}) {
     if (!folder.empty()) TD_RETURN_IF_ERROR(MakeFolder(folder));
   }
-  for (SystemSpec& spec : specs) spec.http.state_folder = flags.state_folder;
+  for (SystemSpec& spec : specs) spec.http.state_folder = plan.state_folder;
   TD_ASSIGN_OR_RETURN(
       plan.metric,
       MetricCommand(flags.metric_command, flags.systems.command_timeout()));

@@ -7,10 +7,11 @@ namespace tokendrop {
 namespace {
 
 void AddNoiseFlags(CLI::App& app, EvalFlags& flags) {
-  EvalOptions& eval = flags.eval;
-  const auto set_variants = [&flags](const std::string& value) {
-    flags.auto_variants = value == "auto";
-    if (!flags.auto_variants && !absl::SimpleAtoi(value, &flags.eval.variants))
+  EvalPlan& plan = flags.plan;
+  EvalOptions& eval = plan.options;
+  const auto set_variants = [&plan](const std::string& value) {
+    plan.auto_variants = value == "auto";
+    if (!plan.auto_variants && !absl::SimpleAtoi(value, &plan.options.variants))
       throw CLI::ValidationError(
           "--variants", "it must be a number or auto, got '" + value + "'");
   };
@@ -41,16 +42,16 @@ void AddJobFlags(CLI::App& app, EvalFlags& flags) {
   for (CLI::Option* flag : {
            app.add_flag("--dry-run", flags.dry_run,
                         "Say how much each system would be sent, and stop"),
-           app.add_option("--state", flags.state_folder,
+           app.add_option("--state", flags.plan.state_folder,
                           "Keep finished chunks here, and resume from them")
                ->type_name("DIR"),
            app.add_option("--shard", flags.shard,
                           "Do every Nth sentence from the Ith, for merge")
                ->type_name("I/N"),
-           app.add_option("--chunk-size", flags.chunk_size,
+           app.add_option("--chunk-size", flags.plan.chunk_size,
                           "Sentences in a call; 0 chooses")
                ->check(CLI::Range(0, 1 << 30).description("")),
-           app.add_option("--parallel", flags.parallel,
+           app.add_option("--parallel", flags.plan.parallel,
                           "Calls at once; 0 is 4, or 1 for a --command")
                ->check(CLI::Range(0, 1024).description("")),
        }) {
@@ -79,25 +80,26 @@ void EvalFlags::AddTo(CLI::App& app) {
   metric.AddTo(app);
   AddMetricCommandFlag(app, metric_command);
   lists.AddTo(app, "Noise");
-  app.add_option("--fragile", eval.fragile_sentences,
+  app.add_option("--fragile", plan.options.fragile_sentences,
                  "How many of the most fragile sentences to show");
   app.add_option("--save-translations", translations_folder,
                  "Keep every noisy input and output here")
       ->type_name("DIR");
   systems.AddTo(app, /*with_reports=*/true);
-  AddSearchFlags(app, eval.translate.search);
+  AddSearchFlags(app, plan.options.translate.search);
   AddNoiseFlags(app, *this);
   AddReportFlags(app, report);
   AddJobFlags(app, *this);
   AddReadFlags(app, read);
 }
 
-absl::StatusOr<EvalOptions> EvalFlags::Options() const {
+absl::StatusOr<EvalPlan> EvalFlags::Plan() const {
   if (files.source.empty() && files.data.empty())
     return Invalid("give the test set with --source or --data");
   const bool has_twins =
       !files.noisy_source.empty() || !read.noisy_column.empty();
-  EvalOptions options = eval;
+  EvalPlan result = plan;
+  EvalOptions& options = result.options;
   if (!noises.empty() || has_twins) options.noises.clear();
   for (const std::string& name : noises) {
     TD_ASSIGN_OR_RETURN(options.noises.emplace_back(), NoiseKind::Parse(name));
@@ -107,7 +109,8 @@ absl::StatusOr<EvalOptions> EvalFlags::Options() const {
   options.SetLists(std::move(words));
   TD_RETURN_IF_ERROR(Validate(options));
   TD_RETURN_IF_ERROR(About("--noise", CheckNoiseSources(options, has_twins)));
-  return options;
+  TD_ASSIGN_OR_RETURN(result.shard, About("--shard", ParseShard(shard)));
+  return result;
 }
 
 }  // namespace tokendrop

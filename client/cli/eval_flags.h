@@ -8,6 +8,7 @@
 #include "client/cli/metric_flags.h"
 #include "client/cli/report_output.h"
 #include "client/cli/system_flags.h"
+#include "eval/run/evaluate.h"
 #include "flags/read_flags.h"
 
 namespace tokendrop {
@@ -17,25 +18,22 @@ struct EvalFlags {
   SystemFlags systems;
   ParallelFiles files;
   ReadOptions read;
-  EvalOptions eval;
-  std::vector<std::string> noises;  // Empty for the default.
-  bool auto_variants = false;
+  EvalPlan plan{.auto_tokenizer = false};  // What flags set directly.
+  std::vector<std::string> noises;         // Empty for the default.
   ListFlags lists;
   MetricFlags metric;
   std::string metric_command;
   int64_t limit = 0;
   std::string shard = "0/1";
   bool dry_run = false;
-  int chunk_size = 0;  // These three as in EvalPlan.
-  int parallel = 0;
-  std::string state_folder;
   std::string translations_folder;
   ReportFlags report;
 
   void AddTo(CLI::App& app);
 
-  // After parsing: checks them, and reads the word lists.
-  absl::StatusOr<EvalOptions> Options() const;
+  // After parsing: checks them, and reads the word lists. The result has no
+  // systems and no examples yet.
+  absl::StatusOr<EvalPlan> Plan() const;
 };
 
 }  // namespace tokendrop
