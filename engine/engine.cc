@@ -9,7 +9,6 @@
 #include "engine/scheduler.h"
 #include "model/backends/cuda/card.h"
 #include "model/choose_device.h"
-#include "model/open.h"
 
 namespace tokendrop {
 namespace {
@@ -119,19 +118,7 @@ std::unique_ptr<Engine> Engine::FromModel(std::string name,
 }
 
 absl::StatusOr<LoadedModel> Engine::Load(const ModelSpec& spec) const {
-  const auto prepare = [&](const std::string& adapter)
-      -> absl::StatusOr<std::shared_ptr<const Model>> {
-    TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint,
-                        OpenCheckpoint(spec.folder, adapter));
-    for (const std::string& warning : checkpoint.info.warnings) {
-      if (options_.observer != nullptr) options_.observer->OnWarning(warning);
-    }
-    return PrepareModel(checkpoint, device_, options_.precision,
-                        options_.backend);
-  };
-  TD_ASSIGN_OR_RETURN(
-      LoadedModel loaded,
-      LoadModel(spec, options_.direction, options_.one_direction, prepare));
+  TD_ASSIGN_OR_RETURN(LoadedModel loaded, LoadModel(spec, device_, options_));
   TD_RETURN_IF_ERROR(About(spec.folder, WarmUp(loaded.model, *scheduler_)));
   for (const Scoped<Model>& adapted : loaded.adapted)
     TD_RETURN_IF_ERROR(About(spec.folder, WarmUp(adapted.value, *scheduler_)));

@@ -59,7 +59,7 @@ absl::Status ScopeAdapters(const ModelLanguages& languages, Plan& plan) {
 }
 
 absl::StatusOr<Plan> PlanAdapters(const ModelSpec& entry,
-                                  const Direction& usual, bool usual_alone) {
+                                  const EngineOptions& options) {
   Plan plan;
   for (const std::string& adapter : entry.adapters) {
     TD_ASSIGN_OR_RETURN(const AdapterOrigin origin, ReadAdapterOrigin(adapter));
@@ -81,9 +81,9 @@ absl::StatusOr<Plan> PlanAdapters(const ModelSpec& entry,
   const std::vector<Direction> all = languages.directions.empty()
                                          ? std::vector{languages.usual}
                                          : languages.directions;
-  if (usual_alone) {
-    TD_ASSIGN_OR_RETURN(plan.only,
-                        About(entry.folder, languages.Choose(usual)));
+  if (options.one_direction) {
+    TD_ASSIGN_OR_RETURN(
+        plan.only, About(entry.folder, languages.Choose(options.direction)));
     TD_ASSIGN_OR_RETURN(const std::optional<size_t> index,
                         languages.FindScope(plan.scopes, *plan.only));
     KeepOnly(index, plan);
@@ -231,11 +231,19 @@ absl::Status CheckSharedGlossaries(const std::vector<ModelSpec>& entries,
 
 }  // namespace
 
-absl::StatusOr<LoadedModel> LoadModel(const ModelSpec& spec,
-                                      const Direction& usual, bool usual_alone,
-                                      const WeightsLoader& load) {
+absl::StatusOr<LoadedModel> LoadModel(const ModelSpec& spec, Device device,
+                                      const EngineOptions& options) {
+  const auto load = [&](const std::string& adapter)
+      -> absl::StatusOr<std::shared_ptr<const Model>> {
+    TD_ASSIGN_OR_RETURN(const LazyCheckpoint checkpoint,
+                        OpenCheckpoint(spec.folder, adapter));
+    for (const std::string& warning : checkpoint.info.warnings) {
+      if (options.observer != nullptr) options.observer->OnWarning(warning);
+    }
+    return PrepareModel(checkpoint, device, options.precision, options.backend);
+  };
   LoadedModel entry{spec};
-  TD_ASSIGN_OR_RETURN(const Plan plan, PlanAdapters(entry, usual, usual_alone));
+  TD_ASSIGN_OR_RETURN(const Plan plan, PlanAdapters(entry, options));
   for (size_t i = 0; i < plan.adapters.size(); ++i) {
     TD_ASSIGN_OR_RETURN(auto adapted, load(plan.adapters[i]));
     entry.adapted.push_back({plan.scopes[i], std::move(adapted)});
@@ -243,7 +251,7 @@ absl::StatusOr<LoadedModel> LoadModel(const ModelSpec& spec,
   TD_ASSIGN_OR_RETURN(const auto loaded, load(plan.base_adapter));
   Model base = *loaded;
   base.hash = HashWith(entry.adapted, base.hash);
-  TD_RETURN_IF_ERROR(About(entry.folder, SetDefault(usual, base)));
+  TD_RETURN_IF_ERROR(About(entry.folder, SetDefault(options.direction, base)));
   if (plan.only && !plan.only->target.empty() && !base.prompts.empty()) {
     TD_ASSIGN_OR_RETURN(const Prompt prompt, base.PromptFor(*plan.only));
     base.SetPrompts({prompt});

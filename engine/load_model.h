@@ -1,9 +1,7 @@
 #ifndef TOKENDROP_ENGINE_LOAD_MODEL_H_
 #define TOKENDROP_ENGINE_LOAD_MODEL_H_
 
-#include <functional>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,20 +16,11 @@ struct LoadedModel : ModelSpec {
   std::vector<Scoped<Model>> adapted;
 };
 
-// Gives a spec's model with the adapter in that folder, or with none.
-using WeightsLoader =
-    std::function<absl::StatusOr<std::shared_ptr<const Model>>(
-        const std::string& adapter)>;
-
 // Gives `spec` with its models: one for each adapter, and the plain one if a
 // direction has no adapter. Its adapters and glossaries each hold in one
 // direction, and all are in the hash.
-//
-// `usual` is the default direction of a model that has several. With
-// `usual_alone`, only the weights for that one are loaded.
-absl::StatusOr<LoadedModel> LoadModel(const ModelSpec& spec,
-                                      const Direction& usual, bool usual_alone,
-                                      const WeightsLoader& load);
+absl::StatusOr<LoadedModel> LoadModel(const ModelSpec& spec, Device device,
+                                      const EngineOptions& options);
 
 // Gives each spec its name, which must differ from the others'. Of the
 // glossaries that are for all models, refuses one that fits none, or that would
