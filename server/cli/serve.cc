@@ -167,15 +167,14 @@ class Stopper {
   StandbyThread of_both_;
 };
 
-absl::Status RunUntilStopped(
-    const ServeOptions& options, const Engine& engine, Stopper& stopper,
-    const std::function<std::future<void>()>& start_reload, Signals& signals,
-    const LogQueue& log) {
+absl::Status RunUntilStopped(const ServeOptions& options, Engine& engine,
+                             Telemetry& telemetry, Stopper& stopper,
+                             Signals& signals, const LogQueue& log) {
   absl::Status outcome;
   std::future<void> reloading;
   while (outcome.ok() && !signals.stopping()) {
     if (!IsRunning(reloading) && signals.TakeReload())
-      reloading = start_reload();
+      reloading = StartReload(options, engine, telemetry);
     signals.Wait(std::chrono::seconds(1));
     // Whatever started the server then starts another.
     outcome = engine.CheckDevice();
@@ -231,9 +230,7 @@ absl::Status Serve(const ServeOptions& options) {
   AnnounceModels(*engine, telemetry);
   Stopper stopper(*server, web.get());
   AnnouncePorts(server->bound(), web.get(), api, log);
-  return RunUntilStopped(
-      options, *engine, stopper,
-      [&] { return StartReload(options, *engine, telemetry); }, signals, log);
+  return RunUntilStopped(options, *engine, telemetry, stopper, signals, log);
 }
 
 }  // namespace tokendrop
