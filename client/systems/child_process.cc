@@ -106,10 +106,9 @@ absl::StatusOr<std::string> FindProgram(const std::string& name) {
 }
 
 absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(
-    const std::vector<std::string>& arguments) {
-  std::vector<std::string> copies = arguments;
-  std::vector<char*> pointers(copies.size() + 1);
-  for (size_t i = 0; i < copies.size(); ++i) pointers[i] = copies[i].data();
+    std::vector<std::string> words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
   TD_ASSIGN_OR_RETURN(Pipe input, MakePipe());
   TD_ASSIGN_OR_RETURN(Pipe output, MakePipe());
   fcntl(input.write.get(), F_SETFL, O_NONBLOCK);
@@ -141,11 +140,6 @@ std::optional<int> ChildProcess::Poll() const {
   if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return 127;
   if (info.si_pid == 0) return std::nullopt;
   return info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
-}
-
-std::string DescribeExit(int code) {
-  return code < 0 ? absl::StrCat("was killed by signal ", -code)
-                  : absl::StrCat("exited with code ", code);
 }
 
 }  // namespace tokendrop

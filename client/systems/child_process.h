@@ -24,9 +24,9 @@ absl::StatusOr<std::string> FindProgram(const std::string& name);
 // by the kernel when the thread that started it ends, however that happens.
 class ChildProcess {
  public:
-  // `arguments[0]` is a path.
+  // `words[0]` is a path.
   static absl::StatusOr<std::unique_ptr<ChildProcess>> Start(
-      const std::vector<std::string>& arguments);
+      std::vector<std::string> words);
   ~ChildProcess();
 
   // Its standard input, which never blocks, and its standard output.
@@ -43,9 +43,6 @@ class ChildProcess {
   Descriptor input_;
   Descriptor output_;
 };
-
-// "exited with code 1" or "was killed by signal 9".
-std::string DescribeExit(int code);
 
 }  // namespace tokendrop
 

@@ -62,8 +62,10 @@ absl::StatusOr<std::string> LineFilter::Run(std::string_view input,
          {.fd = reading ? child->output().get() : -1, .events = POLLIN}}};
     if (poll(pipes.data(), pipes.size(), reading ? 20 : 1) > 0) {
       active = absl::Now();
-    } else if (exit && *exit != 0) {
-      return Failed(name_, " ", DescribeExit(*exit));
+    } else if (exit && *exit < 0) {
+      return Failed(name_, " was killed by signal ", -*exit);
+    } else if (exit && *exit > 0) {
+      return Failed(name_, " exited with code ", *exit);
     } else if (exit) {
       return output;
     }
