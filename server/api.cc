@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <new>
-#include <string>
 #include <vector>
 
 #include "base/sha256.h"

@@ -6,7 +6,6 @@
 #include "base/json_fields.h"
 #include "base/os/file_claims.h"
 #include "base/os/files.h"
-#include "base/unicode.h"
 #include "client/cli/commands.h"
 #include "client/cli/system_flags.h"
 #include "engine/batch_translator.h"

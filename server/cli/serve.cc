@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <functional>
 #include <future>
 #include <iostream>
 #include <memory>
@@ -16,7 +15,6 @@
 #include "base/os/standby_thread.h"
 #include "flags/console/console_observer.h"
 #include "proto/address.h"
-#include "server/api.h"
 #include "server/cli/log_queue.h"
 #include "server/cli/signals.h"
 #include "server/http/origins.h"

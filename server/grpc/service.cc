@@ -1,6 +1,5 @@
 #include "server/grpc/service.h"
 
-#include <atomic>
 #include <chrono>
 #include <future>
 #include <string>
