@@ -173,6 +173,8 @@ TEST(EngineTest, EvaluateRefusesABadPlanAndCanBeCancelled) {
       {[](EvalPlan& plan) { plan.shard = {0, 0}; }, "has no sentence"},
       {[](EvalPlan& plan) { plan.shard = {0, 3}; }, "more shards"},
       {[](EvalPlan& plan) { plan.systems = {System()}; }, "no translator"},
+      {[](EvalPlan& plan) { plan.systems = {{.saved = Evaluation()}}; },
+       "just one system"},
   };
   for (const auto& [damage, words] : kCases) {
     EvalPlan plan = SmallPlan();

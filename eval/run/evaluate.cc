@@ -29,8 +29,11 @@ absl::Status CheckFits(const System& system, const Setup& setup) {
   return CheckComparable(own, setup);
 }
 
-absl::Status CheckSavedFits(const Setup& saved, Setup setup,
+absl::Status CheckSavedFits(const Evaluation& report, Setup setup,
                             bool any_variants) {
+  if (report.systems.size() != 1)
+    return Invalid("its report must hold just one system");
+  const Setup& saved = report.setup;
   if (any_variants) setup.options.variants = saved.options.variants;
   TD_RETURN_IF_ERROR(About("its report and this run cannot be compared",
                            CheckComparable(saved, setup)));
@@ -108,9 +111,8 @@ absl::StatusOr<Setup> SetupOf(const EvalPlan& plan) {
   for (const System& system : plan.systems) {
     TD_RETURN_IF_ERROR(About(
         system.info.name,
-        system.saved
-            ? CheckSavedFits(system.saved->setup, setup, plan.auto_variants)
-            : CheckFits(system, setup)));
+        system.saved ? CheckSavedFits(*system.saved, setup, plan.auto_variants)
+                     : CheckFits(system, setup)));
   }
   return setup;
 }
