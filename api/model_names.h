@@ -36,7 +36,7 @@ absl::StatusOr<const Named*> FindRequested(const std::vector<Named>& models,
     if (found != models.end()) return &*found;
     return absl::NotFoundError(
         absl::StrCat("no model is named '", name.substr(0, kMostQuoted),
-                     "'; the server has ", ListNames(models)));
+                     "'; the models are ", ListNames(models)));
   }
   if (models.size() == 1) return &models[0];
   const Named* possible = nullptr;
@@ -52,7 +52,7 @@ absl::StatusOr<const Named*> FindRequested(const std::vector<Named>& models,
   if (undecided != nullptr) return undecided;
   return Invalid("no model is known to translate ",
                  Printable(DirectionName(wanted).substr(0, kMostQuoted)),
-                 "; the server has ", ListNames(models));
+                 "; the models are ", ListNames(models));
 }
 
 }  // namespace tokendrop

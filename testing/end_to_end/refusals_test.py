@@ -27,7 +27,7 @@ CASES = [
     ("tokendrop translate --model {model} --device cuda", "--device cuda"),
     (
         "tokendrop translate --server {server}#nope",
-        "no model is named 'nope'; the server has baseline, token-drop",
+        "no model is named 'nope'; the models are baseline, token-drop",
     ),
     ("tokendrop translate --server {server} --target-lang fr", "no model is known"),
     (
