@@ -77,6 +77,7 @@ absl::StatusOr<Report> Evaluate(EvalPlan plan, Observer* observer = nullptr,
                                 const CallContext& call = {});
 
 // What Evaluate would measure, after all the checks that it makes beforehand.
+// The examples must have their indices already.
 absl::StatusOr<Setup> SetupOf(const EvalPlan& plan);
 
 }  // namespace tokendrop
