@@ -77,10 +77,7 @@ def test_results_of_different_searches_never_mix(tmp_path, system):
     saved = tmp_path / "longer.json"
     usual = report(*system, *job)
     assert "length_penalty" not in usual["signature"]
-    assert (
-        report(*system, *job, "--n-best", 2)["systems"][0]["results"]
-        == (usual["systems"][0]["results"])
-    )
+    assert report(*system, *job, "--n-best", 2) == usual
     first = run("tokendrop", "eval", *system, *job, *longer, "--output", saved)
     assert "resuming" not in first.stderr
     assert "resuming" in run("tokendrop", "eval", *system, *job, *longer).stderr
