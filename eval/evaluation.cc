@@ -1,6 +1,8 @@
 #include "eval/evaluation.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -101,11 +103,20 @@ Setup SetupFor(absl::Span<const Example> examples, const EvalOptions& options,
 }
 
 absl::Status CheckComparable(const Setup& a, const Setup& b) {
-  const std::vector<std::string> left = absl::StrSplit(a.Signature(), '|');
-  const std::vector<std::string> right = absl::StrSplit(b.Signature(), '|');
-  const auto [x, y] = std::ranges::mismatch(left, right);
-  if (x != left.end() && y != right.end()) {
-    return Invalid("the signatures differ: ", *x, " against ", *y);
+  // A field that is at its default may be left out.
+  std::map<std::string, std::array<std::string, 2>> fields;
+  for (const int side : {0, 1}) {
+    const std::string signature = (side == 0 ? a : b).Signature();
+    for (const std::string_view field : absl::StrSplit(signature, '|'))
+      fields[std::string(field.substr(0, field.find(':')))][side] = field;
+  }
+  for (const auto& [name, sides] : fields) {
+    if (sides[0] == sides[1]) continue;
+    const auto say = [](const std::string& field) {
+      return field.empty() ? "the default" : field;
+    };
+    return Invalid("the signatures differ: ", say(sides[0]), " against ",
+                   say(sides[1]));
   }
   if (a.test_set_hash != b.test_set_hash) {
     return Invalid("the test sets differ (", a.test_set_size, " and ",

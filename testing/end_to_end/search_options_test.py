@@ -82,7 +82,7 @@ def test_results_of_different_searches_never_mix(tmp_path, system):
     assert "resuming" not in first.stderr
     assert "resuming" in run("tokendrop", "eval", *system, *job, *longer).stderr
     both = ["--report", saved, *system, *CLEAN]
-    assert "length_penalty:3" in refusal("tokendrop", "eval", *both)
+    assert "length_penalty:3 against the default" in refusal("tokendrop", "eval", *both)
     assert len(report(*both, *longer)["systems"]) == 2
 
 
