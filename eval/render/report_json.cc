@@ -205,8 +205,11 @@ absl::StatusOr<SystemCounts> ParseSystem(const Json& json, const Setup& setup) {
 
 std::string ToJsonText(const Report& report) {
   const Setup& setup = report.setup;
+  // A reader of version 1 would take any search for the usual one.
+  const SearchOptions& search = setup.options.translate.search;
+  const bool is_usual = search == SearchOptions{.beam = search.beam};
   Json json = {
-      {"format_version", kReportFormatVersion},
+      {"format_version", is_usual ? 1 : kReportFormatVersion},
       {"signature", setup.Signature()},
       {"sentences", report.sentences},
       {"test_set_hash", setup.test_set_hash},

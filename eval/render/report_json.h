@@ -10,7 +10,7 @@
 
 namespace tokendrop {
 
-inline constexpr int kReportFormatVersion = 1;
+inline constexpr int kReportFormatVersion = 2;
 
 // The scores at full precision, and the counts that they came from.
 std::string ToJsonText(const Report& report);

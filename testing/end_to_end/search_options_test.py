@@ -70,6 +70,7 @@ def test_eval_searches_as_translate_does(tmp_path, system, name, value):
     assert outputs != [entry["text"] for entry in translate(system)]
     assert f"|{name}:{value}|" in found["signature"]
     assert found["options"][name] == found["systems"][0]["settings"][name] == value
+    assert found["format_version"] == (1 if name == "beam" else 2)
 
 
 def test_results_of_different_searches_never_mix(tmp_path, system):
