@@ -204,8 +204,9 @@ class GrpcConnection final : public Connection {
       request.clear_examples();
       for (const Example& example : part)
         *request.add_examples() = MessageOf(example);
-      TD_ASSIGN_OR_RETURN(const std::string bytes,
-                          StreamCounts(model, request, call));
+      TD_ASSIGN_OR_RETURN(
+          const std::string bytes,
+          StreamCounts(model, request, options.translate.search, call));
       TD_ASSIGN_OR_RETURN(Counts counts, DecodeCounts(bytes, options));
       all.Add(std::move(counts), options.fragile_sentences);
       return absl::OkStatus();
@@ -222,6 +223,7 @@ class GrpcConnection final : public Connection {
 
   absl::StatusOr<std::string> StreamCounts(const ModelInfo& model,
                                            const v1::NoisyEvalRequest& request,
+                                           const SearchOptions& search,
                                            const CallContext& call) {
     std::string bytes;
     v1::Report report;
@@ -248,6 +250,15 @@ class GrpcConnection final : public Connection {
           "the model or the server's version changed during the run, or the "
           "replicas differ, so the scores would be mixed");
     }
+    // A server ignores a field that it does not know.
+    absl::Status status;
+    search.ForEachRecorded([&](std::string_view name, double /*value*/) {
+      if (name != "n_best" &&
+          !absl::StrContains(report.signature(), absl::StrCat("|", name, ":")))
+        status =
+            Invalid("the server cannot evaluate with ", name, "; upgrade it");
+    });
+    TD_RETURN_IF_ERROR(status);
     return bytes;
   }
 

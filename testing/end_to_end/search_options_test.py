@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from testing.support.older_server import ignoring
 from testing.support.programs import (
     SAMPLE,
     SOURCE,
@@ -85,6 +86,19 @@ def test_results_of_different_searches_never_mix(tmp_path, system):
     both = ["--report", saved, *system, *CLEAN]
     assert "length_penalty:3 against the default" in refusal("tokendrop", "eval", *both)
     assert len(report(*both, *longer)["systems"]) == 2
+
+
+def test_a_server_that_ignores_an_option_gives_no_scores(tmp_path):
+    with (
+        Server(tmp_path, "--model", TOKEN_DROP) as server,
+        ignoring("max_length", server.address) as older,
+    ):
+        job = ["--server", older, *CLEAN, "--state", tmp_path / "state"]
+        assert "cannot evaluate with max_length; upgrade it" in refusal(
+            "tokendrop", "eval", *job, "--max-length", 3
+        )
+        assert list((tmp_path / "state").iterdir()) == []
+        assert report(*job)["systems"][0]["results"][0]["bleu"] > 0
 
 
 @pytest.mark.parametrize(
