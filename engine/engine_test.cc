@@ -170,6 +170,8 @@ TEST(EngineTest, EvaluateRefusesABadPlanAndCanBeCancelled) {
       {[](EvalPlan& plan) { plan.examples[1].source = "\xff"; },
        "not valid UTF-8"},
       {[](EvalPlan& plan) { plan.options.variants = 0; }, "at least 1"},
+      {[](EvalPlan& plan) { plan.options.noises = {NoiseKind{"typos"}}; },
+       "unknown noise"},
       {[](EvalPlan& plan) { plan.shard = {0, 0}; }, "has no sentence"},
       {[](EvalPlan& plan) { plan.shard = {0, 3}; }, "more shards"},
       {[](EvalPlan& plan) { plan.systems = {System()}; }, "no translator"},

@@ -121,6 +121,8 @@ absl::Status CheckNoiseSources(const EvalOptions& options, bool has_twins) {
 
 absl::Status Validate(const EvalOptions& options) {
   if (options.noises.empty()) return Invalid("no kind of noise is given");
+  for (const NoiseKind kind : options.noises)
+    TD_RETURN_IF_ERROR(NoiseKind::Parse(kind.name).status());
   if (options.rates.empty()) return Invalid("no rate is given");
   for (const double rate : options.rates) {
     TD_RETURN_IF_ERROR(CheckRange("a rate", rate, 0.0, 1.0));
