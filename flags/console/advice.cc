@@ -1,41 +1,59 @@
 #include "flags/console/advice.h"
 
+#include <utility>
+#include <vector>
+
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/advice.h"
 
 namespace tokendrop {
 
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
+    {"`adapter`", "--adapter"},
+    {"`backend`", "--backend"},
+    {"`command`", "--command"},
+    {"`device`", "--device"},
+    {"`direction`", "direction, as in --glossary de=FILE"},
+    {"`encoding`", "--encoding"},
+    {"`glossary`", "--glossary"},
+    {"`input_format`", "--input-format"},
+    {"`max_queued`", "--max-queued"},
+    {"`metric`", "--metric-command"},
+    {"`model`", "--model"},
+    {"`name`", "--model NAME=DIR"},
+    {"`norm`", "--norm"},
+    {"`output`", "--output"},
+    {"`precision`", "--precision"},
+    {"`raw`", "--raw"},
+    {"`seed`", "--seed"},
+    {"`separate_vocabs`", "--separate-vocabs"},
+    {"`server`", "--server"},
+    {"`shard`", "--shard"},
+    {"`source_language`", "--source-lang"},
+    {"`state_folder`", "--state"},
+    {"`target_language`", "--target-lang"},
+    {"`threads`", "--threads"},
+    {"`unit`", "--unit"},
+    {"`variants`", "--variants"},
+};
+
+}  // namespace
+
+// Only whole words count, so a user's text that a message quotes stays as it
+// is.
 std::string WithFlags(std::string_view message) {
-  return absl::StrReplaceAll(
-      message, {
-                   {"`adapter`", "--adapter"},
-                   {"`backend`", "--backend"},
-                   {"`command`", "--command"},
-                   {"`device`", "--device"},
-                   {"`direction`", "direction, as in --glossary de=FILE"},
-                   {"`encoding`", "--encoding"},
-                   {"`glossary`", "--glossary"},
-                   {"`input_format`", "--input-format"},
-                   {"`max_queued`", "--max-queued"},
-                   {"`metric`", "--metric-command"},
-                   {"`model`", "--model"},
-                   {"`name`", "--model NAME=DIR"},
-                   {"`norm`", "--norm"},
-                   {"`output`", "--output"},
-                   {"`precision`", "--precision"},
-                   {"`raw`", "--raw"},
-                   {"`seed`", "--seed"},
-                   {"`separate_vocabs`", "--separate-vocabs"},
-                   {"`server`", "--server"},
-                   {"`shard`", "--shard"},
-                   {"`source_language`", "--source-lang"},
-                   {"`state_folder`", "--state"},
-                   {"`target_language`", "--target-lang"},
-                   {"`threads`", "--threads"},
-                   {"`unit`", "--unit"},
-                   {"`variants`", "--variants"},
-               });
+  std::vector<std::string> words = absl::StrSplit(message, ' ');
+  for (std::string& word : words) {
+    const std::string name = word.substr(0, word.find_last_not_of(",:;") + 1);
+    for (const auto& [option, flag] : kFlags) {
+      if (name == option) word.replace(0, name.size(), flag);
+    }
+  }
+  return absl::StrJoin(words, " ");
 }
 
 std::string MessageWithAdvice(const absl::Status& status) {

@@ -24,6 +24,8 @@ CASES = [
         "none is not a checkpoint: no such folder",
     ),
     ("tokendrop translate --model {tmp}/damaged", "model.safetensors: tensor"),
+    ("tokendrop translate --model {model} --keep `model`(", "'`model`('"),
+    ("tokendrop translate --model {model} --input `output`.txt", "`output`.txt"),
     ("tokendrop translate --model {model} --device cuda", "--device cuda"),
     (
         "tokendrop translate --server {server}#nope",
