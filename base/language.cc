@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <shared_mutex>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -16,7 +18,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/synchronization/mutex.h"
 #include "base/language_groups.h"
 #include "base/unicode.h"
 
@@ -160,7 +161,7 @@ Tag Parse(std::string_view name) {
 // Each request is matched with hundreds of codes, and ICU is slow at that.
 std::shared_ptr<const Tag> TagOf(std::string_view name) {
   struct Memory {
-    absl::Mutex mutex;
+    std::shared_mutex mutex;
     absl::flat_hash_map<std::string, std::shared_ptr<const Tag>> tags;
   };
   constexpr size_t kMostRemembered = 8192;
@@ -168,12 +169,12 @@ std::shared_ptr<const Tag> TagOf(std::string_view name) {
   if (name.size() > kMostNameBytes)
     return std::make_shared<const Tag>(Tag{.spelling = std::string(name)});
   {
-    const absl::ReaderMutexLock lock(memory->mutex);
+    const std::shared_lock lock(memory->mutex);
     const auto found = memory->tags.find(name);
     if (found != memory->tags.end()) return found->second;
   }
   auto tag = std::make_shared<const Tag>(Parse(name));
-  const absl::MutexLock lock(memory->mutex);
+  const std::scoped_lock lock(memory->mutex);
   if (memory->tags.size() == kMostRemembered) memory->tags.clear();
   memory->tags.try_emplace(name, tag);
   return tag;
