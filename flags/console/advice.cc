@@ -26,7 +26,6 @@ constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
     {"`model`", "--model"},
     {"`name`", "--model NAME=DIR"},
     {"`norm`", "--norm"},
-    {"`output`", "--output"},
     {"`precision`", "--precision"},
     {"`raw`", "--raw"},
     {"`seed`", "--seed"},

@@ -25,7 +25,7 @@ CASES = [
     ),
     ("tokendrop translate --model {tmp}/damaged", "model.safetensors: tensor"),
     ("tokendrop translate --model {model} --keep `model`(", "'`model`('"),
-    ("tokendrop translate --model {model} --input `output`.txt", "`output`.txt"),
+    ("tokendrop translate --model {model} --input `seed`.txt", "`seed`.txt"),
     ("tokendrop translate --model {model} --device cuda", "--device cuda"),
     (
         "tokendrop translate --server {server}#nope",
