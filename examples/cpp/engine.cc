@@ -10,7 +10,7 @@ template <typename T>
 T OrExit(absl::StatusOr<T> result) {
   if (result.ok()) return *std::move(result);
   std::cerr << result.status() << '\n';
-  std::exit(1);
+  std::exit(1);  // NOLINT(concurrency-mt-unsafe): only main exits.
 }
 
 int main(int argc, char** argv) {

@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "base/unicode.h"
+#include "base/status.h"
 #include "text/spans.h"
 
 namespace tokendrop {
