@@ -49,8 +49,9 @@ def find(include: str) -> Path | None:
 
 
 def read_source(source: Path, toolchain: Path) -> Source:
-    digest = hashlib.sha256()
-    digest.update(Path(".clang-tidy").read_bytes() + (toolchain / ".spec").read_bytes())
+    # Without the environment's path, so that every checkout shares the marks.
+    packages = (toolchain / ".spec").read_text().replace(str(toolchain), "")
+    digest = hashlib.sha256(Path(".clang-tidy").read_bytes() + packages.encode())
     reached, large = [source], set()
     for path in reached:
         text = path.read_text()
