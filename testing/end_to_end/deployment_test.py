@@ -32,6 +32,11 @@ def manifests(name):
     return {item["kind"]: item["spec"] for item in yaml.safe_load_all(text)}
 
 
+def why_no_gpu(prefix):
+    command = [prefix / "bin/tokendrop-server", "--model", TOKEN_DROP, "--device=cuda"]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+
+
 def container(spec):
     [only] = spec["template"]["spec"]["containers"]
     return only
@@ -45,8 +50,9 @@ def test_an_installed_prefix_stands_alone_and_has_a_cmake_package(tmp_path):
     output(ROOT / "run", "install", "prefix", cwd=tmp_path)
     assert not (prefix / "share/tokendrop/examples").exists()
     assert (prefix / "share/tokendrop/proto/tokendrop/v1/translation.proto").exists()
-    for program in (prefix / "bin").iterdir():
-        assert str(ROOT) not in output("ldd", program)
+    for program in [*(prefix / "bin").iterdir(), prefix / "lib/libtokendrop-gpu.so"]:
+        assert not re.search(f"{ROOT}|not found", output("ldd", program))
+    assert re.search("has no CUDA|no usable GPU", why_no_gpu(prefix))
     table = output(
         prefix / "bin/tokendrop",
         "eval",
@@ -84,6 +90,19 @@ def test_an_installed_prefix_stands_alone_and_has_a_cmake_package(tmp_path):
         [cell["bleu"] for cell in system["results"]], abs=1e-3
     )
     assert not re.search("libtorch|libgrpc", output("ldd", build / "engine"))
+
+
+@pytest.mark.covers(
+    ".", ":!*.md", ":!*_test.*", programs=["tokendrop", "tokendrop-server"]
+)
+def test_a_slim_prefix_translates_without_libtorch(tmp_path):
+    output(ROOT / "run", "install", tmp_path, "--slim")
+    assert list(tmp_path.glob("lib/**/libtorch*")) == []
+    programs = {path.name for path in (tmp_path / "bin").iterdir()}
+    assert programs == {"tokendrop", "tokendrop-server"}
+    flags = ["--model", TOKEN_DROP, "--input", SOURCE]
+    assert "Hund" in output(tmp_path / "bin/tokendrop", "translate", *flags)
+    assert "which a slim installation lacks" in why_no_gpu(tmp_path)
 
 
 def test_the_recipe_pins_what_the_environment_pins():
