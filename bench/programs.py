@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,13 +36,16 @@ def megabytes(pid: int, key: str = "VmHWM") -> float:
 
 def measured(command: list[str]) -> tuple[float, float]:
     """Runs `command`, and gives its seconds and its peak resident megabytes."""
-    start = time.perf_counter()
+    start, peak = time.perf_counter(), 0.0
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    # The peak that wait4 gives starts from this process's own size.
+    while process.poll() is None:
+        with suppress(IndexError):  # It has just ended.
+            peak = megabytes(process.pid)
+        time.sleep(0.01)
     if process.returncode != 0:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, peak
 
 
 @dataclass(frozen=True)
