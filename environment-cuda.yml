@@ -27,6 +27,8 @@ dependencies:
   - re2=2025.11.05
   - cpp-httplib=0.43.2
   - libgettextpo-devel=0.25.1
+  - cmark-gfm=0.29.0.gfm.8
+  - libzip=1.12
   - tomlplusplus=3.3.0
   - prometheus-cpp=1.3.0
   - mpich=5.0

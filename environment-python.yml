@@ -29,9 +29,12 @@ dependencies:
   - docker-compose=5.5
   - gettext-tools=0.25
   - prometheus=2.34
+  - pyicu=2.16
+  - python-docx=1.2
   - pip
   - pip:
       - ctranslate2==4.9.4
+      - django==6.1.4
       - libretranslatepy==2.1.4
       - peft==0.22.0
       - pysubs2==1.9.0

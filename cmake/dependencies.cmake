@@ -21,13 +21,21 @@ find_package(sentencepiece CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# Gettext ships no CMake package for its library.
-find_path(GETTEXTPO_INCLUDE_DIR gettext-po.h REQUIRED)
-find_library(GETTEXTPO_LIBRARY gettextpo REQUIRED)
-add_library(gettextpo UNKNOWN IMPORTED)
-set_target_properties(gettextpo PROPERTIES
-  IMPORTED_LOCATION "${GETTEXTPO_LIBRARY}"
-  INTERFACE_INCLUDE_DIRECTORIES "${GETTEXTPO_INCLUDE_DIR}")
+# A target NAME for a library that ships no CMake package that we can use.
+function(tokendrop_find_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(${name} UNKNOWN IMPORTED)
+  set_target_properties(${name} PROPERTIES
+    IMPORTED_LOCATION "${${name}_LIBRARY}"
+    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+
+tokendrop_find_library(cld2 cld2/public/compact_lang_det.h)
+tokendrop_find_library(cmark-gfm cmark-gfm.h)
+tokendrop_find_library(cmark-gfm-extensions cmark-gfm-core-extensions.h)
+tokendrop_find_library(gettextpo gettext-po.h)
+tokendrop_find_library(zip zip.h)
 
 # The package of cpp-httplib would also ask for zstd, which we do not use.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)

@@ -19,13 +19,16 @@ find_dependency(pugixml CONFIG)
 find_dependency(re2 CONFIG)
 find_dependency(sentencepiece CONFIG)
 find_dependency(ZLIB)
-find_library(TOKENDROP_GETTEXTPO gettextpo REQUIRED)
+foreach(name cld2 cmark-gfm cmark-gfm-extensions gettextpo zip)
+  find_library(TOKENDROP_${name} ${name} REQUIRED)
+endforeach()
 set(CMAKE_PREFIX_PATH "${tokendrop_outer_path}")
 
 if(NOT TARGET tokendrop::client)
   include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")
-  set_property(TARGET tokendrop::engine APPEND PROPERTY
-    INTERFACE_LINK_LIBRARIES "${TOKENDROP_GETTEXTPO}")
+  set_property(TARGET tokendrop::client tokendrop::engine APPEND PROPERTY
+    INTERFACE_LINK_LIBRARIES "${TOKENDROP_cld2}" "${TOKENDROP_cmark-gfm-extensions}"
+    "${TOKENDROP_cmark-gfm}" "${TOKENDROP_gettextpo}" "${TOKENDROP_zip}")
   # Where the GPU plug-in is.
   cmake_path(GET tokendrop_private PARENT_PATH tokendrop_libraries)
   set_property(TARGET tokendrop::engine APPEND PROPERTY

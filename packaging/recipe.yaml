@@ -16,6 +16,7 @@ outputs:
       name: ${{ 'tokendrop-cuda' if cuda else 'tokendrop' }}
     build:
       script:
+        - scripts/cld2.sh $PREFIX
         - cmake -G Ninja -S . -B build-package $CMAKE_ARGS -DCMAKE_PREFIX_PATH=$PREFIX
           -DCMAKE_INSTALL_PREFIX=$PREFIX -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DTOKENDROP_TESTS=OFF
         - cmake --build build-package --parallel $CPU_COUNT
@@ -27,6 +28,7 @@ outputs:
         - ${{ stdlib('c') }}
         - cmake 4.4.*
         - ninja 1.13.*
+        - pip
         - if: cuda
           then: [cuda-nvcc 12.9.*]
       # The libraries of environment.yml.
@@ -48,6 +50,8 @@ outputs:
         - re2 2025.11.05.*
         - cpp-httplib 0.43.2.*
         - libgettextpo-devel 0.25.1.*
+        - cmark-gfm 0.29.0.gfm.8.*
+        - libzip 1.12.*
         - tomlplusplus 3.3.0.*
         - prometheus-cpp 1.3.0.*
         - mpich 5.0.*

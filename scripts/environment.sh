@@ -90,6 +90,17 @@ ensure_environment() {
     --file "$root/$2"
 }
 
+# Adds the one library that conda-forge lacks to the toolchain.
+ensure_cld2() {
+  local stamp=$toolchain/.cld2 wanted
+  wanted=$(sha256sum <"$root/scripts/cld2.sh")
+  if [[ -f $stamp && $(<"$stamp") == "$wanted" ]]; then return; fi
+  ensure_environment hub environment-hub.yml
+  say "building CLD2"
+  PATH=$root/.env/hub/bin:$PATH CXX=$toolchain/bin/g++ "$root/scripts/cld2.sh" "$toolchain"
+  echo "$wanted" >"$stamp"
+}
+
 # Sets $toolchain to the environment's folder, and puts it on PATH.
 use_toolchain() {
   local kind=${TOKENDROP_ENV:-$(environment_kind)}
@@ -103,6 +114,7 @@ use_toolchain() {
   esac
   toolchain=$root/.env/$kind
   export PATH=$toolchain/bin:$PATH
+  alone cld2 ensure_cld2
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache}
   # Each checkout has a compiler and paths of its own.
   export CCACHE_BASEDIR=$root CCACHE_COMPILERCHECK=content

@@ -42,6 +42,8 @@ install_into() {
   build_targets build tokendrop_installed_client tokendrop_installed_engine
 
   create_environment "$prefix/lib/tokendrop" "${specs[*]}" "${specs[@]}"
+  (cd "${toolchain:?}" &&
+    cp --parents lib/libcld2.so share/licenses/cld2/LICENSE "$prefix/lib/tokendrop")
   cmake --install build --prefix "$prefix" --strip "${component[@]}" >/dev/null
   if $examples; then
     cmake --install build --prefix "$prefix" --component examples >/dev/null

@@ -18,8 +18,10 @@ from scripts.kit import trim
 # Those of environment.yml that the programs and unit tests link, and what their
 # CMake packages ask for. They need a newer C++ library than most machines have.
 PACKAGES = {
+    "bzip2",
     "c-ares",
     "cli11",
+    "cmark-gfm",
     "cpp-httplib",
     "gtest",
     "icu",
@@ -37,6 +39,7 @@ PACKAGES = {
     "libstdcxx",
     "libxml2-16",
     "libxml2-devel",
+    "libzip",
     "libzlib",
     "nlohmann_json",
     "openssl",
@@ -52,7 +55,7 @@ WANTED = re.compile(
 # A CMake package fails if a library is missing, but these are never linked.
 UNUSED = re.compile(
     r"lib/lib(grpc(\+\+)?_(unsecure|authorization_provider)|icu(io|test|tu)"
-    r"|hwy_(contrib|test)|atomic|itm|quadmath)\.|lib/libiconv\.a"
+    r"|hwy_(contrib|test)|atomic|itm|quadmath)\.|lib/lib(iconv|bz2|cmark-gfm.*)\.a"
 )
 # Most of the kit is machine code, and the peer repeats itself far apart.
 FILTERS = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "dict_size": 192 << 20}]
@@ -67,7 +70,10 @@ DATA = [
 def copy_libraries(toolchain: Path, prefix: Path) -> None:
     records = [json.loads(p.read_text()) for p in toolchain.glob("conda-meta/*.json")]
     files = {record["name"]: record["files"] for record in records}
-    for name in filter(WANTED.match, (f for p in PACKAGES for f in files[p])):
+    cld2 = [*toolchain.glob("include/cld2/*/*"), toolchain / "lib/libcld2.so"]
+    names = [name for package in PACKAGES for name in files[package]]
+    names += [str(path.relative_to(toolchain)) for path in cld2]
+    for name in filter(WANTED.match, names):
         copy = prefix / name
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(toolchain / name, copy, follow_symlinks=False)
