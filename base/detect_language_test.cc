@@ -1,0 +1,44 @@
+#include "base/detect_language.h"
+
+#include <string>
+#include <vector>
+
+#include "gtest/gtest.h"
+
+namespace tokendrop {
+namespace {
+
+// The texts are model-written.
+TEST(OtherLanguageOfTest, NamesOnlyALanguageThatIsPlain) {
+  const std::vector<std::string> spanish = {
+      "Hola, no puedo iniciar sesión en mi cuenta desde ayer por la tarde.",
+      "Ya he cambiado la contraseña dos veces, pero sigue sin funcionar."};
+  const std::vector<std::string> typed = {
+      "cant login since teh last update, it jsut says error 403 lol",
+      "idk wat to do tbh, my bro said its bc of the new patch or smth"};
+  const std::vector<std::string> danish = {
+      "Jeg kan ikke logge ind på min konto, og jeg ved ikke hvorfor.",
+      "Jeg har allerede skiftet adgangskode to gange, men det hjælper ikke."};
+  struct Case {
+    std::string name;
+    std::vector<std::string> lines;
+    std::string expected;
+    std::string found;
+  };
+  const std::vector<Case> cases = {
+      {"another language", spanish, "en", "es"},
+      {"any name of the expected one", spanish, "deu_Latn", "es"},
+      {"the expected one", spanish, "es-MX", ""},
+      {"careless text", typed, "en", ""},
+      {"too little text", {"Hola", "Guardar"}, "en", ""},
+      {"a close relative", danish, "no", ""},
+      {"an expected one that the detector lacks", spanish, "ast", ""},
+      {"no expected one", spanish, "", ""},
+      {"no lines", {}, "en", ""},
+  };
+  for (const Case& c : cases)
+    EXPECT_EQ(OtherLanguageOf(c.lines, c.expected), c.found) << c.name;
+}
+
+}  // namespace
+}  // namespace tokendrop
