@@ -1,4 +1,5 @@
 add_subdirectory(table)
+add_subdirectory(catalogues)
 add_subdirectory(documents)
 
 tokendrop_library(tokendrop_formats

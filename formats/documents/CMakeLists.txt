@@ -4,7 +4,7 @@ list(FILTER sources EXCLUDE REGEX "_(fuzzer|test)[.]cc$")
 
 tokendrop_library(tokendrop_documents PROFILE cold
   SOURCES ${sources}
-  PUBLIC tokendrop_formats
+  PUBLIC tokendrop_catalogues tokendrop_formats
   PRIVATE absl::flat_hash_set re2::re2)
 
 tokendrop_fuzzer(document_fuzzer tokendrop_documents)

@@ -29,7 +29,7 @@ ROOMS = {
     "train": f"{BELOW_ENGINE} engine flags",
 }
 SILENT_ROOMS = ["base", "api", "text", "model", "engine"]
-SILENT_ROOMS += ["eval/run", "formats/documents"]
+SILENT_ROOMS += ["eval/run", "formats/documents", "formats/catalogues"]
 TRAIN = ["data", "kernels", "ranks", "learner", "run", "harden", "cli"]
 BACKENDS = "model/backends model/transformer model/weights"
 CHECKPOINT = "model/transformer model/vocabulary model/weights"
@@ -44,6 +44,9 @@ FOLDERS = {
     "formats/table": "",
     "formats": "formats/table",
     "formats/documents": "formats",
+    "formats/catalogues": "formats formats/documents",
+    "formats/catalogues/po": "formats formats/documents formats/catalogues",
+    "formats/catalogues/xliff": "formats formats/documents formats/catalogues",
     "model/vocabulary": "",
     "model/weights": "",
     "model/transformer": "model/weights",

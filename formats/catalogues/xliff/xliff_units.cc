@@ -1,4 +1,4 @@
-#include "formats/documents/xliff_units.h"
+#include "formats/catalogues/xliff/xliff_units.h"
 
 #include <algorithm>
 #include <ranges>

@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/unicode.h"
+#include "formats/catalogues/xliff/xliff_file.h"
 #include "formats/documents/formats.h"
-#include "formats/documents/xliff_file.h"
 #include "text/tokens.h"
 
 namespace tokendrop {

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_FORMATS_DOCUMENTS_XLIFF_FILE_H_
-#define TOKENDROP_FORMATS_DOCUMENTS_XLIFF_FILE_H_
+#ifndef TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_FILE_H_
+#define TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_FILE_H_
 
 #include <cstddef>
 #include <string>
@@ -68,4 +68,4 @@ std::string EarlierVersionIn(std::string_view comment);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_FORMATS_DOCUMENTS_XLIFF_FILE_H_
+#endif  // TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_FILE_H_

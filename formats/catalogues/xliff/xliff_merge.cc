@@ -6,8 +6,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "base/unicode.h"
+#include "formats/catalogues/xliff/xliff_update.h"
 #include "formats/documents/edits.h"
-#include "formats/documents/xliff_update.h"
 #include "text/tokens.h"
 
 namespace tokendrop {

@@ -23,8 +23,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "formats/catalogues/po/po_entries.h"
 #include "formats/documents/formats.h"
-#include "formats/documents/po_entries.h"
 
 namespace tokendrop {
 namespace {

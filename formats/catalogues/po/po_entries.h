@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_FORMATS_DOCUMENTS_PO_ENTRIES_H_
-#define TOKENDROP_FORMATS_DOCUMENTS_PO_ENTRIES_H_
+#ifndef TOKENDROP_FORMATS_CATALOGUES_PO_PO_ENTRIES_H_
+#define TOKENDROP_FORMATS_CATALOGUES_PO_PO_ENTRIES_H_
 
 #include <string>
 #include <string_view>
@@ -55,4 +55,4 @@ std::string EarlierTranslationComment(const std::string& translation);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_FORMATS_DOCUMENTS_PO_ENTRIES_H_
+#endif  // TOKENDROP_FORMATS_CATALOGUES_PO_PO_ENTRIES_H_

@@ -7,7 +7,7 @@
 //   has changed     replaced, and its old text becomes a comment
 //   has gone        a comment, until it returns
 
-#include "formats/documents/xliff_update.h"
+#include "formats/catalogues/xliff/xliff_update.h"
 
 #include <re2/re2.h>
 

@@ -3,8 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/unicode.h"
+#include "formats/catalogues/xliff/xliff_units.h"
 #include "formats/documents/formats.h"
-#include "formats/documents/xliff_units.h"
 #include "text/tokens.h"
 
 namespace tokendrop {

@@ -6,8 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "formats/catalogues/po/po_entries.h"
 #include "formats/documents/formats.h"
-#include "formats/documents/po_entries.h"
 
 namespace tokendrop {
 namespace {

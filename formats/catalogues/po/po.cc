@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/catalogues/po/po_entries.h"
 #include "formats/documents/formats.h"
-#include "formats/documents/po_entries.h"
 #include "text/tokens.h"
 
 namespace tokendrop {

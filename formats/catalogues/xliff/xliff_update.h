@@ -1,10 +1,10 @@
-#ifndef TOKENDROP_FORMATS_DOCUMENTS_XLIFF_UPDATE_H_
-#define TOKENDROP_FORMATS_DOCUMENTS_XLIFF_UPDATE_H_
+#ifndef TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_UPDATE_H_
+#define TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_UPDATE_H_
 
 #include <string>
 
-#include "formats/documents/xliff_file.h"
-#include "formats/documents/xliff_units.h"
+#include "formats/catalogues/xliff/xliff_file.h"
+#include "formats/catalogues/xliff/xliff_units.h"
 
 // The steps of UpdateXliff.
 namespace tokendrop {
@@ -29,4 +29,4 @@ MergedUnit Merge(const XliffUnit& fresh, const Partner& old);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_FORMATS_DOCUMENTS_XLIFF_UPDATE_H_
+#endif  // TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_UPDATE_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_FORMATS_DOCUMENTS_XLIFF_UNITS_H_
-#define TOKENDROP_FORMATS_DOCUMENTS_XLIFF_UNITS_H_
+#ifndef TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_UNITS_H_
+#define TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_UNITS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "formats/documents/xliff_file.h"
+#include "formats/catalogues/xliff/xliff_file.h"
 
 namespace tokendrop {
 
@@ -87,4 +87,4 @@ std::vector<Partner> Pair(const std::vector<XliffUnit>& fresh,
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_FORMATS_DOCUMENTS_XLIFF_UNITS_H_
+#endif  // TOKENDROP_FORMATS_CATALOGUES_XLIFF_XLIFF_UNITS_H_

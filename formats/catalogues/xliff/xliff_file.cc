@@ -1,4 +1,4 @@
-#include "formats/documents/xliff_file.h"
+#include "formats/catalogues/xliff/xliff_file.h"
 
 #include <algorithm>
 

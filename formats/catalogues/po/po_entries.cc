@@ -1,4 +1,4 @@
-#include "formats/documents/po_entries.h"
+#include "formats/catalogues/po/po_entries.h"
 
 #include <algorithm>
 #include <optional>
