@@ -1,38 +1,22 @@
-"""The three RPCs."""
+"""The RPCs, as methods that wait."""
 
-import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self, Unpack, overload
+from typing import Any, Self, TypeVar, Unpack, overload
 
-from tokendrop.connection import Connection, Error, File, metadata_for, open_channel
-from tokendrop.options import EvalOptions, TranslateOptions, as_fields, listed
+import grpc
+
+from tokendrop.connection import Connection, Retries, deadline_after
+from tokendrop.options import EvalOptions, TranslateOptions
+from tokendrop.requests import TranslateCall, eval_request, require_report
 from tokendrop.v1 import translation_pb2 as messages
 from tokendrop.v1.translation_pb2 import ModelInfo, Progress, Report, Translation
 
-
-def deadline_after(timeout: float | None) -> float:
-    return math.inf if timeout is None else time.monotonic() + timeout
+Result = TypeVar("Result")
 
 
-def split_to_fit(
-    texts: Sequence[str], most_texts: int, most_bytes: int
-) -> Iterator[list[str]]:
-    part: list[str] = []
-    size = 0
-    for text in texts:
-        own = len(text.encode()) + 6  # With its tag and length.
-        if part and (len(part) == most_texts or size + own > most_bytes):
-            yield part
-            part, size = [], 0
-        part.append(text)
-        size += own
-    if part:
-        yield part
-
-
-class Client:
+class Client(Connection):
     """Calls one server, or in turn all the replicas that `target` names.
 
     Threads may share it. A failed call raises `Error`. A full queue is retried
@@ -42,28 +26,10 @@ class Client:
     `allow_plaintext`; without either, this raises `ValueError`.
     """
 
-    def __init__(
-        self,
-        target: str = "127.0.0.1:50051",
-        *,
-        token: str | None = None,
-        tls: bool = False,
-        tls_ca: File | None = None,
-        tls_cert: File | None = None,
-        tls_key: File | None = None,
-        retry_for: float = 30,
-        allow_plaintext: bool = False,
-    ) -> None:
-        metadata = metadata_for(token)
-        must_be_private = bool(metadata) and not allow_plaintext
-        channel = open_channel(
-            target, tls, tls_ca, tls_cert, tls_key, must_be_private=must_be_private
-        )
-        self._connection = Connection(channel, metadata, retry_for)
-        self._limits: messages.Limits | None = None
+    _library = grpc
 
     def close(self) -> None:
-        self._connection.channel.close()
+        self._channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -104,24 +70,10 @@ class Client:
     ) -> Translation | list[Translation]:
         """One text or several, in as many requests as the server's limits need."""
         deadline = deadline_after(timeout)
-        request = messages.TranslateRequest(model=model, options=as_fields(options))
-        limits = self._limits or self._describe(deadline).limits
-        room = limits.message_bytes - request.ByteSize()
-        translations: list[Translation] = []
-        hashes: set[str] = set()
-        for part in split_to_fit(listed(texts), limits.texts, room):
-            request.texts[:] = part
-            attempt = partial(self._connection.stub.Translate, request)
-            response = self._connection.call(attempt, deadline)
-            hashes.add(response.model_hash)
-            if len(hashes) > 1:
-                raise Error(
-                    "ABORTED",
-                    "the model changed during the call, or the replicas differ, "
-                    "so the translations would be mixed",
-                )
-            translations += response.translations
-        return translations[0] if isinstance(texts, str) else translations
+        call = TranslateCall(texts, model, options)
+        for request in call.requests(self._limits or self._describe(deadline).limits):
+            call.add(self._call(partial(self._stub.Translate, request), deadline))
+        return call.result()
 
     def noisy_eval(
         self,
@@ -136,30 +88,12 @@ class Client:
         **options: Unpack[EvalOptions],
     ) -> Report:
         """Each source has one reference or a list of them. A retry starts anew."""
-        examples = [messages.Example(source=source) for source in listed(sources)]
-        for name, side in (
-            ("references", references),
-            ("noisy_sources", noisy_sources),
-        ):
-            if side is not None and (
-                isinstance(side, str) or len(side) != len(examples)
-            ):
-                raise ValueError(
-                    f"{name} must have an item for each of the {len(examples)} sources"
-                )
-        for example, own in zip(examples, references or (), strict=False):
-            example.references.extend(listed(own))
-        for example, typed in zip(examples, noisy_sources or (), strict=False):
-            example.noisy_source = typed
-        request = messages.NoisyEvalRequest(
-            model=model,
-            examples=examples,
-            options=as_fields(options),
-            compare_with=listed(compare_with),
+        request = eval_request(
+            sources, references, noisy_sources, model, compare_with, options
         )
 
         def attempt(**keywords: Any) -> Report:
-            stream = self._connection.stub.NoisyEval(request, **keywords)
+            stream = self._stub.NoisyEval(request, **keywords)
             report: Report | None = None
             try:
                 for event in stream:
@@ -169,16 +103,24 @@ class Client:
                         on_progress(event.progress)
             finally:
                 stream.cancel()  # So that Ctrl-C frees the server.
-            if report is None:
-                raise Error("INTERNAL", "the server sent no report")
-            return report
+            return require_report(report)
 
-        return self._connection.call(attempt, deadline_after(timeout))
+        return self._call(attempt, deadline_after(timeout))
 
     def _describe(self, deadline: float) -> messages.ListModelsResponse:
-        attempt = partial(
-            self._connection.stub.ListModels, messages.ListModelsRequest()
-        )
-        response: messages.ListModelsResponse = self._connection.call(attempt, deadline)
+        attempt = partial(self._stub.ListModels, messages.ListModelsRequest())
+        response: messages.ListModelsResponse = self._call(attempt, deadline)
         self._limits = response.limits
         return response
+
+    def _call(self, attempt: Callable[..., Result], deadline: float) -> Result:
+        """Gives `attempt` the keywords of a stub's method, as often as is needed."""
+        retries = Retries(deadline, self._retry_for)
+        while True:
+            try:
+                result = attempt(timeout=retries.timeout(), metadata=self._metadata)
+            except grpc.RpcError as error:
+                time.sleep(retries.pause_after(error, self._has_answered))
+            else:
+                self._has_answered = True
+                return result

@@ -1,4 +1,4 @@
-"""A channel with TLS, the token, balancing and retries."""
+"""How both clients reach a server: TLS, the token, balancing and retries."""
 
 import ipaddress
 import json
@@ -6,17 +6,17 @@ import math
 import os
 import random
 import re
+import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 
 from tokendrop.v1 import translation_pb2_grpc
+from tokendrop.v1.translation_pb2 import Limits
 
 File = str | os.PathLike[str]
-Result = TypeVar("Result")
 
 CHANNEL_OPTIONS = [
     ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
@@ -69,73 +69,115 @@ def metadata_for(token: str | None) -> list[tuple[str, str]]:
     return [("authorization", f"Bearer {token}")] if token else []
 
 
-def open_channel(
-    target: str,
-    tls: bool,
-    ca: File | None,
-    cert: File | None,
-    key: File | None,
-    *,
-    must_be_private: bool,
-) -> grpc.Channel:
+def credentials_for(
+    tls: bool, ca: File | None, cert: File | None, key: File | None
+) -> grpc.ChannelCredentials | None:
+    """None means plaintext."""
     if (cert is None) != (key is None):
         raise ValueError("tls_cert and tls_key go together")
-    options = list(CHANNEL_OPTIONS)
-    if is_local(target):
-        # A proxy named in the environment would take the calls off this machine.
-        options.append(("grpc.enable_http_proxy", 0))
     if not tls and ca is None and cert is None:
-        if must_be_private and not is_local(target):
+        return None
+    pems = [
+        None if file is None else Path(file).read_bytes() for file in (ca, key, cert)
+    ]
+    return grpc.ssl_channel_credentials(*pems)
+
+
+def queue_is_full(error: Any) -> bool:
+    """A message that is too large has the same code, but not this detail."""
+    return any(
+        key == "grpc-status-details-bin" and b"google.rpc.RetryInfo" in value
+        for key, value in error.trailing_metadata() or ()
+    )
+
+
+def deadline_after(timeout: float | None) -> float:
+    return math.inf if timeout is None else time.monotonic() + timeout
+
+
+class Retries:
+    """The attempts of one request."""
+
+    def __init__(self, deadline: float, retry_for: float) -> None:
+        self._deadline, self._retry_for = deadline, retry_for
+        self._pause, self._give_up = 0.1, math.inf
+        # A wrong address should fail soon, but a replica may die as it is first called.
+        self._first_calls_until = time.monotonic() + 0.5
+
+    def timeout(self) -> float | None:
+        return None if self._deadline == math.inf else self._deadline - time.monotonic()
+
+    def pause_after(self, error: Any, has_answered: bool) -> float:
+        """The seconds until the next attempt. Raises `Error` if none would help."""
+        now, pause = time.monotonic(), self._pause
+        is_away = error.code() == grpc.StatusCode.UNAVAILABLE and (
+            has_answered or now + pause < self._first_calls_until
+        )
+        self._give_up = (
+            min(self._give_up, now + self._retry_for) if is_away else math.inf
+        )
+        is_late = now + pause > min(self._give_up, self._deadline)
+        if is_late or not (is_away or queue_is_full(error)):
+            raise Error(error.code().name, error.details() or "") from None
+        self._pause = min(2 * pause, 1)
+        return pause * random.uniform(0.5, 1)
+
+
+class Connection:
+    """The arguments and the channel of either client."""
+
+    _library: Any  # grpc, or grpc.aio.
+
+    def __init__(
+        self,
+        target: str = "127.0.0.1:50051",
+        *,
+        token: str | None = None,
+        tls: bool = False,
+        tls_ca: File | None = None,
+        tls_cert: File | None = None,
+        tls_key: File | None = None,
+        retry_for: float = 30,
+        allow_plaintext: bool = False,
+    ) -> None:
+        self._metadata = metadata_for(token)
+        self._credentials = credentials_for(tls, tls_ca, tls_cert, tls_key)
+        is_private = self._credentials is not None or is_local(target)
+        if self._metadata and not is_private and not allow_plaintext:
             raise ValueError(
                 f"the token would go to {target} in the clear, as that is beyond "
                 "loopback and has no TLS; use tls or tls_ca, or on a network that "
                 "you trust allow_plaintext=True"
             )
-        return grpc.insecure_channel(target, options)
-    pems = [
-        None if file is None else Path(file).read_bytes() for file in (ca, key, cert)
-    ]
-    return grpc.secure_channel(target, grpc.ssl_channel_credentials(*pems), options)
+        self._target = target
+        self._retry_for = retry_for
+        self._has_answered = False
+        self._limits: Limits | None = None
+        self._opening = threading.Lock()
+        self._open: tuple[Any, Any] | None = None
 
+    def _channel_and_stub(self) -> tuple[Any, Any]:
+        """Made at the first call, as an asynchronous channel needs its event loop."""
+        with self._opening:
+            if self._open is None:
+                channel = self._new_channel()
+                stub_type: Any = translation_pb2_grpc.TranslationServiceStub
+                self._open = channel, stub_type(channel)
+            return self._open
 
-def queue_is_full(error: Any) -> bool:
-    """A message that is too large has the same code, but not this detail."""
-    details = dict(error.trailing_metadata() or ()).get("grpc-status-details-bin", b"")
-    return b"google.rpc.RetryInfo" in details
+    def _new_channel(self) -> Any:
+        options = list(CHANNEL_OPTIONS)
+        if is_local(self._target):
+            # A proxy named in the environment would take the calls off this machine.
+            options.append(("grpc.enable_http_proxy", 0))
+        if self._credentials is None:
+            return self._library.insecure_channel(self._target, options)
+        return self._library.secure_channel(self._target, self._credentials, options)
 
+    @property
+    def _channel(self) -> Any:
+        return self._channel_and_stub()[0]
 
-class Connection:
-    def __init__(
-        self, channel: grpc.Channel, metadata: list[tuple[str, str]], retry_for: float
-    ) -> None:
-        self.channel = channel
-        stub_type: Any = translation_pb2_grpc.TranslationServiceStub
-        self.stub = stub_type(channel)
-        self.metadata = metadata
-        self.retry_for = retry_for
-        self.has_answered = False
-
-    def call(self, attempt: Callable[..., Result], deadline: float) -> Result:
-        """Gives `attempt` the keywords of a stub's method, as often as is needed."""
-        pause, give_up = 0.1, math.inf
-        # A wrong address should fail soon, but a replica may die as it is first called.
-        first_calls_until = time.monotonic() + 0.5
-        while True:
-            timeout = None if deadline == math.inf else deadline - time.monotonic()
-            try:
-                result = attempt(timeout=timeout, metadata=self.metadata)
-            except grpc.RpcError as error:
-                now = time.monotonic()
-                is_away = error.code() == grpc.StatusCode.UNAVAILABLE and (
-                    self.has_answered or now + pause < first_calls_until
-                )
-                give_up = min(give_up, now + self.retry_for) if is_away else math.inf
-                if not (is_away or queue_is_full(error)) or now + pause > min(
-                    give_up, deadline
-                ):
-                    raise Error(error.code().name, error.details() or "") from None
-                time.sleep(pause * random.uniform(0.5, 1))
-                pause = min(2 * pause, 1)
-            else:
-                self.has_answered = True
-                return result
+    @property
+    def _stub(self) -> Any:
+        return self._channel_and_stub()[1]

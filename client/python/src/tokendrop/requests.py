@@ -1,0 +1,91 @@
+"""What a call sends, alike for `Client` and `AsyncClient`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from tokendrop.connection import Error
+from tokendrop.options import as_fields, listed
+from tokendrop.v1 import translation_pb2 as messages
+from tokendrop.v1.translation_pb2 import Report, Translation
+
+
+def split_to_fit(
+    texts: Sequence[str], most_texts: int, most_bytes: int
+) -> Iterator[list[str]]:
+    part: list[str] = []
+    size = 0
+    for text in texts:
+        own = len(text.encode()) + 6  # With its tag and length.
+        if part and (len(part) == most_texts or size + own > most_bytes):
+            yield part
+            part, size = [], 0
+        part.append(text)
+        size += own
+    if part:
+        yield part
+
+
+class TranslateCall:
+    """One call of `translate`, in as many requests as the server's limits need."""
+
+    def __init__(
+        self, texts: str | Sequence[str], model: str, options: Mapping[str, Any]
+    ) -> None:
+        self._texts = texts
+        self._request = messages.TranslateRequest(
+            model=model, options=as_fields(options)
+        )
+        self._translations: list[Translation] = []
+        self._hashes: set[str] = set()
+
+    def requests(self, limits: messages.Limits) -> Iterator[messages.TranslateRequest]:
+        room = limits.message_bytes - self._request.ByteSize()
+        for part in split_to_fit(listed(self._texts), limits.texts, room):
+            self._request.texts[:] = part
+            yield self._request
+
+    def add(self, response: messages.TranslateResponse) -> None:
+        self._hashes.add(response.model_hash)
+        if len(self._hashes) > 1:
+            raise Error(
+                "ABORTED",
+                "the model changed during the call, or the replicas differ, "
+                "so the translations would be mixed",
+            )
+        self._translations += response.translations
+
+    def result(self) -> Translation | list[Translation]:
+        is_one = isinstance(self._texts, str)
+        return self._translations[0] if is_one else self._translations
+
+
+def eval_request(
+    sources: Sequence[str],
+    references: Sequence[str | Sequence[str]] | None,
+    noisy_sources: Sequence[str] | None,
+    model: str,
+    compare_with: Sequence[str],
+    options: Mapping[str, Any],
+) -> messages.NoisyEvalRequest:
+    examples = [messages.Example(source=source) for source in listed(sources)]
+    for name, side in (("references", references), ("noisy_sources", noisy_sources)):
+        if side is not None and (isinstance(side, str) or len(side) != len(examples)):
+            raise ValueError(
+                f"{name} must have an item for each of the {len(examples)} sources"
+            )
+    for example, own in zip(examples, references or (), strict=False):
+        example.references.extend(listed(own))
+    for example, typed in zip(examples, noisy_sources or (), strict=False):
+        example.noisy_source = typed
+    return messages.NoisyEvalRequest(
+        model=model,
+        examples=examples,
+        options=as_fields(options),
+        compare_with=listed(compare_with),
+    )
+
+
+def require_report(report: Report | None) -> Report:
+    if report is None:
+        raise Error("INTERNAL", "the server sent no report")
+    return report
