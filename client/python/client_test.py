@@ -1,5 +1,7 @@
 """Run by testing/end_to_end/python_client_test.py, with the installed package."""
 
+import asyncio
+import inspect
 import os
 import signal
 import socket
@@ -189,3 +191,46 @@ def test_replicas_share_the_calls_and_may_restart(tmp_path):
         waiting = pool.submit(client.translate, DOG)
         with Server(tmp_path, *MODEL, listen=one.address):
             assert waiting.result().text == HUND
+
+
+def test_both_clients_have_the_same_methods():
+    def methods(kind):
+        found = inspect.getmembers(kind, inspect.isfunction)
+        return {name: inspect.signature(f) for name, f in found if name[0] != "_"}
+
+    assert methods(tokendrop.AsyncClient) == methods(tokendrop.Client)
+
+
+def test_the_asynchronous_client_gives_the_same_results_and_errors(tmp_path):
+    (tmp_path / "token").write_text("secret")
+    flags = ["--token-file", tmp_path / "token", "--max-texts", 20, "--max-queued", 1]
+    texts, seen = lines(SOURCE.read_text()), []
+
+    async def compare(ours, other):
+        async with ours:
+            assert await ours.models() == other.models()
+            assert await ours.translate(DOG, beam=2) == other.translate(DOG, beam=2)
+            together = await asyncio.gather(*(ours.translate(texts) for _ in range(8)))
+            assert together == [other.translate(texts)] * 8
+            report = await ours.noisy_eval(
+                [DOG], [HUND], variants=2, on_progress=seen.append
+            )
+            assert report == other.noisy_eval([DOG], [HUND], variants=2)
+            with pytest.raises(tokendrop.Error, match="NOT_FOUND: no model is named"):
+                await ours.noisy_eval([DOG], model="other")
+
+            started = asyncio.Event()
+            long = asyncio.create_task(
+                ours.noisy_eval(
+                    texts, variants=1000, on_progress=lambda _: started.set()
+                )
+            )
+            await started.wait()
+            long.cancel()
+            await asyncio.to_thread(wait_until, lambda: "CANCELLED" in server.log)
+
+    with Server(tmp_path, *MODEL, *flags) as server:
+        kinds = (tokendrop.AsyncClient, tokendrop.Client)
+        asyncio.run(compare(*(kind(server.address, token="secret") for kind in kinds)))
+    assert seen[-1].sentences_done == 1
+    assert "RESOURCE_EXHAUSTED" in server.log

@@ -1,11 +1,13 @@
 """A client of tokendrop-server. Results are the messages of its .proto."""
 
+from tokendrop.async_client import AsyncClient
 from tokendrop.client import Client
 from tokendrop.connection import Error
 from tokendrop.options import EvalOptions, TranslateOptions
 from tokendrop.v1.translation_pb2 import ModelInfo, Progress, Report, Translation
 
 __all__ = [
+    "AsyncClient",
     "Client",
     "Error",
     "EvalOptions",
