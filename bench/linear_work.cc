@@ -60,7 +60,8 @@ Step Whole(const Work& work) {
 }
 
 void AddNoiseSteps(Steps& steps) {
-  static const WordLists kLists{WordList({{"teh", "the"}}), WordList()};
+  static const WordLists kLists{*WordList::Create({{"teh", "the"}}),
+                                WordList()};
   for (const std::string_view name : NoiseKind::Names()) {
     const NoiseKind kind{name};
     steps.emplace_back(absl::StrCat(name, " noise"),

@@ -177,11 +177,6 @@ TEST(EngineTest, EvaluateRefusesABadPlanAndCanBeCancelled) {
       {[](EvalPlan& plan) { plan.systems = {System()}; }, "no translator"},
       {[](EvalPlan& plan) { plan.systems = {{.saved = Evaluation()}}; },
        "just one system"},
-      {[](EvalPlan& plan) {
-         plan.options.SetLists(
-             {WordList(), WordList({Spelling{.wrong = " ", .right = "you"}})});
-       },
-       "entry 1 of a word list"},
   };
   for (const auto& [damage, words] : kCases) {
     EvalPlan plan = SmallPlan();

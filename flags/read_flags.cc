@@ -47,9 +47,12 @@ void ListFlags::AddTo(CLI::App& app, const std::string& group) {
 absl::StatusOr<WordLists> ListFlags::Read(const std::string& encoding) const {
   TD_ASSIGN_OR_RETURN(auto wrong, ReadSpellings(misspellings, encoding));
   TD_ASSIGN_OR_RETURN(auto chat, ReadSpellings(informal, encoding));
-  TD_RETURN_IF_ERROR(About(misspellings, CheckSpellings(wrong)));
-  TD_RETURN_IF_ERROR(About(informal, CheckSpellings(chat)));
-  return WordLists{WordList(std::move(wrong)), WordList(std::move(chat))};
+  WordLists lists;
+  TD_ASSIGN_OR_RETURN(lists.misspellings,
+                      About(misspellings, WordList::Create(std::move(wrong))));
+  TD_ASSIGN_OR_RETURN(lists.informal,
+                      About(informal, WordList::Create(std::move(chat))));
+  return lists;
 }
 
 }  // namespace tokendrop

@@ -10,8 +10,7 @@ absl::StatusOr<WordList> ReadSpellings(
   std::vector<Spelling> spellings;
   for (const v1::Spelling& entry : messages)
     spellings.push_back({entry.wrong(), entry.right()});
-  TD_RETURN_IF_ERROR(CheckSpellings(spellings));
-  return WordList(std::move(spellings));
+  return WordList::Create(std::move(spellings));
 }
 
 v1::Interval ToProto(const Interval& interval) {

@@ -95,10 +95,6 @@ absl::StatusOr<Setup> SetupOf(const EvalPlan& plan) {
   TD_RETURN_IF_ERROR(CheckExamples(plan.examples));
   TD_RETURN_IF_ERROR(CheckShard(plan.shard, plan.examples));
   TD_RETURN_IF_ERROR(Validate(plan.options));
-  if (const auto& lists = plan.options.lists) {
-    TD_RETURN_IF_ERROR(CheckSpellings(lists->misspellings.spellings()));
-    TD_RETURN_IF_ERROR(CheckSpellings(lists->informal.spellings()));
-  }
   TD_RETURN_IF_ERROR(CheckNoiseSources(
       plan.options, plan.examples[0].noisy_source.has_value()));
   // The first that is run, if any is.

@@ -17,9 +17,15 @@ constexpr NoiseKind kCareless[] = {
 
 const WordLists& Lists() {
   static const WordLists kLists{
-      WordList({{"teh", "the"}, {"hte", "The"}, {"nmae", "name"}}),
-      WordList({{"doggo", "small dog"}})};
+      Must(
+          WordList::Create({{"teh", "the"}, {"hte", "The"}, {"nmae", "name"}})),
+      Must(WordList::Create({{"doggo", "small dog"}}))};
   return kLists;
+}
+
+TEST(WordListTest, RefusesABlankSide) {
+  EXPECT_ERROR(WordList::Create({Spelling{.wrong = " ", .right = "you"}}),
+               "entry 1 of a word list");
 }
 
 std::string Noisy(std::string_view text, NoiseKind kind, double rate,

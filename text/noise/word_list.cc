@@ -56,8 +56,6 @@ std::string KeyOf(std::string_view text) {
   return absl::StrReplaceAll(Lowercase(Compose(TrimBlank(text))), {{"’", "'"}});
 }
 
-}  // namespace
-
 absl::Status CheckSpellings(absl::Span<const Spelling> spellings) {
   if (spellings.size() > kMaxSpellings) {
     return Invalid("a word list has ", spellings.size(),
@@ -75,10 +73,15 @@ absl::Status CheckSpellings(absl::Span<const Spelling> spellings) {
   return absl::OkStatus();
 }
 
-WordList::WordList(std::vector<Spelling> spellings)
-    : spellings_(std::move(spellings)) {
-  for (const Spelling& spelling : spellings_)
-    wrong_forms_[KeyOf(spelling.right)].emplace_back(TrimBlank(spelling.wrong));
+}  // namespace
+
+absl::StatusOr<WordList> WordList::Create(std::vector<Spelling> spellings) {
+  TD_RETURN_IF_ERROR(CheckSpellings(spellings));
+  WordList list;
+  for (const auto& [wrong, right] : spellings)
+    list.wrong_forms_[KeyOf(right)].emplace_back(TrimBlank(wrong));
+  list.spellings_ = std::move(spellings);
+  return list;
 }
 
 absl::Span<const std::string> WordList::WrongFormsOf(
@@ -110,7 +113,7 @@ const WordList& BuiltInInformal() {
       for (const std::string_view wrong : absl::StrSplit(sides.second, ','))
         spellings.push_back({std::string(wrong), sides.first});
     }
-    return spellings;
+    return *WordList::Create(std::move(spellings));
   }());
   return kList;
 }

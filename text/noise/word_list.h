@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/types/span.h"
 
 namespace tokendrop {
@@ -19,14 +19,15 @@ struct Spelling {
 
 inline constexpr size_t kMaxSpellings = 200'000;
 
-absl::Status CheckSpellings(absl::Span<const Spelling> spellings);
-
 // The wrong ways to write some words and phrases.
 class WordList {
  public:
   static constexpr size_t kLongestPhrase = 4;  // In words.
 
-  explicit WordList(std::vector<Spelling> spellings = {});
+  WordList() = default;
+
+  // Refuses too many spellings, and a side that is blank or too long.
+  static absl::StatusOr<WordList> Create(std::vector<Spelling> spellings);
 
   // Case and the form of an apostrophe do not matter in `right`.
   absl::Span<const std::string> WrongFormsOf(std::string_view right) const;
