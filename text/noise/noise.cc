@@ -290,6 +290,7 @@ std::string TitleCase(std::string_view word) {
 
 struct Row {
   std::string_view name;
+  std::string_view effect;
   NoiseKind::Target target;
   NoisyText (*add)(const Attempt&);  // For kLines, only to a line that is hit.
   NoiseKind::Need need = NoiseKind::Need::kNothing;
@@ -299,83 +300,86 @@ using enum NoiseKind::Target;
 
 // Every kind of noise. The order is only that of the help.
 constexpr Row kKinds[] = {
-    {"unk", kUnits,
+    {"unk", "replaces words by a mark for an unknown word", kUnits,
      [](const Attempt& a) {
        return a.Respell(
            [](std::string_view, Random&) { return std::string(kUnknownWord); });
      }},
-    {"delete", kUnits,
+    {"delete", "removes words", kUnits,
      [](const Attempt& a) { return DeleteUnits(a.clean, a.rate, a.key); }},
-    {"swap-words", kUnits,
+    {"swap-words", "swaps neighbouring words", kUnits,
      [](const Attempt& a) { return SwapUnits(a.clean, a.rate, a.key); }},
-    {"typo", kUnits,
+    {"typo", "drops, adds or changes a letter", kUnits,
      [](const Attempt& a) {
        const Letters letters(a.clean.text);
        return a.Respell([&letters](std::string_view word, Random& random) {
          return MakeTypo(word, letters, random);
        });
      }},
-    {"keyboard", kUnits,
+    {"keyboard", "hits a neighbouring key", kUnits,
      [](const Attempt& a) { return a.Respell(PressNeighbouringKey); }},
-    {"scramble", kUnits, [](const Attempt& a) { return a.Respell(Scramble); }},
-    {"case", kUnits, [](const Attempt& a) { return a.Respell(ChangeCase); }},
-    {"strip-accents", kUnits,
+    {"scramble", "shuffles a word's inner letters", kUnits,
+     [](const Attempt& a) { return a.Respell(Scramble); }},
+    {"case", "changes the case of words", kUnits,
+     [](const Attempt& a) { return a.Respell(ChangeCase); }},
+    {"strip-accents", "removes accents", kUnits,
      [](const Attempt& a) {
        return a.Respell(
            [](std::string_view word, Random&) { return StripAccents(word); });
      }},
-    {"upper", kLines,
+    {"upper", "puts lines in capitals", kLines,
      [](const Attempt& a) {
        return a.Edit([](Line& line) { line.ChangeCase(Uppercase); });
      }},
-    {"lower", kLines,
+    {"lower", "puts lines in lower case", kLines,
      [](const Attempt& a) {
        return a.Edit([](Line& line) { line.ChangeCase(Lowercase); });
      }},
-    {"title", kLines,
+    {"title", "capitalises every word of a line", kLines,
      [](const Attempt& a) {
        return a.Edit([](Line& line) { line.ChangeCase(TitleCase); });
      }},
-    {"no-punctuation", kWords,
+    {"no-punctuation", "removes punctuation", kWords,
      [](const Attempt& a) {
        return a.Edit([&](Line& line) {
          line.RemoveMarks(a.rate, [](char32_t, bool) { return true; });
        });
      }},
-    {"elongate", kWords,
+    {"elongate", "repeats a letter or a mark", kWords,
      [](const Attempt& a) {
        return a.Edit([&](Line& line) { line.Elongate(a.rate); });
      }},
-    {"spacing", kWords,
+    {"spacing", "joins or splits words", kWords,
      [](const Attempt& a) {
        return a.Edit([&](Line& line) { line.ChangeSpacing(a.rate); });
      }},
-    {"emoji", kWords,
+    {"emoji", "adds emoji", kWords,
      [](const Attempt& a) {
        return a.Edit([&](Line& line) {
          line.AddEmoji(a.rate, /*only_at_the_end=*/false);
        });
      }},
-    {"misspelling", kWords,
+    {"misspelling", "misspells words", kWords,
      [](const Attempt& a) {
        return a.Edit(
            [&](Line& line) { line.Replace(a.rate, {&a.lists.misspellings}); });
      },
      NoiseKind::Need::kMisspellings},
-    {"informal", kWords,
+    {"informal", "spells words as in chat", kWords,
      [](const Attempt& a) {
        return a.Edit([&](Line& line) {
          line.Replace(a.rate, {&BuiltInInformal(), &a.lists.informal});
        });
      }},
-    {"social", kLines,
+    {"social", "rewrites lines as careless posts", kLines,
      [](const Attempt& a) {
        return a.Edit([&](Line& line) {
          SpellLikeAPost(line, a.clean, a.lists, a.random);
          PunctuateLikeAPost(line, a.random);
        });
      }},
-    {"given", kLines, Twin, NoiseKind::Need::kTwin},
+    {"given", "takes lines as people typed them", kLines, Twin,
+     NoiseKind::Need::kTwin},
 };
 
 const Row& RowOf(NoiseKind kind) {
@@ -398,6 +402,7 @@ std::vector<std::string_view> NoiseKind::Names() {
   return names;
 }
 
+std::string_view NoiseKind::effect() const { return RowOf(*this).effect; }
 NoiseKind::Target NoiseKind::target() const { return RowOf(*this).target; }
 NoiseKind::Need NoiseKind::need() const { return RowOf(*this).need; }
 

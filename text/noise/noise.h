@@ -29,6 +29,7 @@ struct NoiseKind {
   static absl::StatusOr<NoiseKind> Parse(std::string_view name);
   static std::vector<std::string_view> Names();
 
+  std::string_view effect() const;  // For a legend: "removes words".
   Target target() const;
   Need need() const;
   bool HitsLines() const { return target() == Target::kLines; }
