@@ -91,9 +91,15 @@ struct SearchOptions {
   bool operator==(const SearchOptions&) const = default;
 };
 
-enum class Markup : uint8_t { kNone, kHtml, kXml };
-inline constexpr EnumNames<Markup, 3> kMarkupNames{"markup",
-                                                   {"none", "html", "xml"}};
+// Goes up whenever the same TextOptions may give another translation. Results
+// of different versions must not be mixed, unless both are of TextOptions::Raw.
+// What was stored with no version has version 1.
+inline constexpr int kTextHandlingVersion = 2;
+
+// The syntax of a text.
+enum class Markup : uint8_t { kNone, kHtml, kXml, kMarkdown, kIcu, kPrintf };
+inline constexpr EnumNames<Markup, 6> kMarkupNames{
+    "markup", {"none", "html", "xml", "markdown", "icu", "printf"}};
 
 // Wherever `source` stands in a text, the translation has `target`. A `source`
 // in lower case matches in any case.
@@ -120,10 +126,10 @@ struct TextOptions {
   bool repair = true;
 
   // Copies placeholders, addresses, code, emoji and what the vocabulary cannot
-  // spell, and mends numbers that the model changed.
+  // spell, and searches again for a number or unit that the model changed.
   bool protect = true;
 
-  // With a markup, tags and entities are kept, and the output is escaped.
+  // With a markup, its codes are kept, and the output is escaped for it.
   Markup markup = Markup::kNone;
 
   std::vector<Term> glossary;

@@ -10,19 +10,26 @@
 
 namespace tokendrop {
 
-// What can be seen to be wrong with a translation, with no reference. Only an
-// evaluation can see the last: one output for many different sources.
+// What can be seen to be wrong with a translation, with no reference. Stored
+// counts hold these numbers, so a new kind goes last.
 enum class Fault : uint8_t {
   kNumbers,
   kSpans,
   kRepeats,
   kCopies,
   kLength,
-  kCollapsed
+  kCollapsed,  // One output for many sources. Only an evaluation can see it.
+  kUnits,
+  kDropped,
+  kStructure,  // A sentence was translated in pieces, or left as it was.
 };
+inline constexpr EnumNames<Fault, 9> kFaultNames{
+    "fault",
+    {"numbers", "spans", "repeats", "copies", "length", "collapsed", "units",
+     "dropped", "structure"}};
+
+// An evaluation counts only the first kinds, up to kCollapsed.
 inline constexpr size_t kFaults = 6;
-inline constexpr EnumNames<Fault, kFaults> kFaultNames{
-    "fault", {"numbers", "spans", "repeats", "copies", "length", "collapsed"}};
 
 struct Warning {
   Fault kind = Fault::kNumbers;

@@ -5,7 +5,7 @@
 namespace tokendrop {
 namespace {
 
-constexpr std::array<const char*, 2 + kFaults> kMarks = {
+constexpr std::array<const char*, 2 + kFaultNames.names.size()> kMarks = {
     "with a sentence too long for the model, translated in parts",
     "whose translation was stopped at its length limit",
     "whose translation lost or changed a number",
@@ -13,7 +13,10 @@ constexpr std::array<const char*, 2 + kFaults> kMarks = {
     "whose translation repeats itself",
     "that came back untranslated",
     "whose translation has a very odd length",
-    "that collapsed"};
+    "that collapsed",
+    "whose translation changed a unit or a currency",
+    "whose translation seems to leave something out",
+    "translated in pieces, or not at all, to keep their placeholders and tags"};
 
 }  // namespace
 
@@ -51,7 +54,7 @@ absl::Status BatchTranslator::Add(absl::Span<const std::string> texts) {
 
 void BatchTranslator::CountMarks(const Translation& translation) {
   ++taken_;
-  std::array<bool, 2 + kFaults> has = {
+  std::array<bool, kMarks.size()> has = {
       translation.source_was_cut,
       translation.finish_reason == FinishReason::kLengthLimit};
   for (const Warning& warning : translation.warnings)

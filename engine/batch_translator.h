@@ -46,7 +46,8 @@ class BatchTranslator {
   std::string unit_;
   int64_t sent_ = 0;
   int64_t taken_ = 0;
-  std::array<Mark, 2 + kFaults> marks_{};  // Cut, stopped, and each Fault.
+  // Cut, stopped, and each Fault.
+  std::array<Mark, 2 + kFaultNames.names.size()> marks_{};
   Pipeline<std::vector<Translation>> pipeline_;
 };
 

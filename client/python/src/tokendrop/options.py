@@ -17,7 +17,7 @@ class TranslateOptions(TypedDict, total=False):
     repair: bool
     protect: bool
     raw: bool
-    markup: Literal["html", "xml"]
+    markup: Literal["html", "xml", "markdown", "icu", "printf"]
     glossary: Mapping[str, str]  # From a term to its translation.
     keep: Sequence[str]
 
