@@ -168,6 +168,7 @@ class ConvertingSource final : public ByteSource {
   static absl::StatusOr<std::unique_ptr<ByteSource>> Create(
       std::unique_ptr<ByteSource> source, const std::string& encoding) {
     auto result = std::make_unique<ConvertingSource>();
+    result->has_mark = source->has_mark;
     result->source_ = std::move(source);
     UErrorCode error = U_ZERO_ERROR;
     result->from_.adoptInstead(ucnv_open(encoding.c_str(), &error));
@@ -242,6 +243,7 @@ absl::StatusOr<std::unique_ptr<ByteSource>> Decode(
     TD_ASSIGN_OR_RETURN(const bool marked, source->StartsWith(mark));
     if (!marked) continue;
     source->Skip(mark.size());
+    source->has_mark = true;
     actual = announced;
     break;
   }

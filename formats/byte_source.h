@@ -19,6 +19,8 @@ class ByteSource {
 
   // Whether Read would return without waiting.
   virtual bool Ready() const = 0;
+
+  bool has_mark = false;  // Whether a byte-order mark was taken off its start.
 };
 
 // How messages name `path`, in which "-" is standard input.

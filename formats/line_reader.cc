@@ -158,8 +158,8 @@ absl::StatusOr<std::string> LineReader::Document(const DocumentKind& kind) {
     TD_RETURN_IF_ERROR(Fill());
     if (buffer_.size() > kind.max_bytes) {
       return Invalid(name_, " is larger than the limit of ",
-                     kind.max_bytes >> 20, " MiB for ", kind.name,
-                     "; split it, or convert it to TSV");
+                     kind.max_bytes >> 20, " MiB for ", kind.name, "; ",
+                     kind.way_out);
     }
   }
   std::string text = std::exchange(buffer_, {});

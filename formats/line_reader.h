@@ -19,6 +19,7 @@ inline constexpr size_t kMaxLineBytes = 1 << 20;
 struct DocumentKind {
   std::string_view name;
   size_t max_bytes = 0;
+  std::string_view way_out = "split it, or convert it to TSV";  // Past that.
 };
 
 // Reads the lines of a text as valid UTF-8, in constant memory.
@@ -58,6 +59,7 @@ class LineReader {
   absl::StatusOr<std::string> Document(const DocumentKind& kind);
 
   const std::string& name() const { return name_; }
+  bool has_mark() const { return source_->has_mark; }
 
  private:
   LineReader(std::unique_ptr<ByteSource> source, std::string name,
