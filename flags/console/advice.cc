@@ -16,6 +16,7 @@ constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
     {"`adapter`", "--adapter"},
     {"`backend`", "--backend"},
     {"`command`", "--command"},
+    {"`data`", "--data"},
     {"`device`", "--device"},
     {"`direction`", "direction, as in --glossary de=FILE"},
     {"`encoding`", "--encoding"},
