@@ -1,33 +1,58 @@
 #include "engine/document.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/unicode.h"
 #include "engine/batch_translator.h"
 #include "formats/documents/document.h"
+#include "formats/documents/structured.h"
 
 namespace tokendrop {
 namespace {
 
-absl::StatusOr<DocumentText> Decode(const std::string& name,
-                                    const std::string& bytes,
-                                    const std::string& encoding) {
-  TD_ASSIGN_OR_RETURN(LineReader reader,
-                      LineReader::FromBytes(bytes, name, encoding));
-  return ReadDocumentText(reader);
-}
+// For each Fault.
+constexpr auto kCauses = std::to_array<std::string_view>(
+    {"the translation lost or changed a number",
+     "a placeholder, a tag or a term may be out of place",
+     "the translation repeats itself", "it came back untranslated",
+     "the translation has a very odd length", "the translation collapsed",
+     "the translation changed a unit or a currency",
+     "the translation seems to leave something out",
+     "it was translated in pieces, or not at all, to keep its codes"});
+static_assert(kCauses.size() == kFaultNames.names.size());
 
-absl::StatusOr<const DocumentFormat*> FormatOf(const Document& document) {
-  const DocumentFormat* format = &DocumentFormat::OfPath(document.name);
-  if (!document.format.empty()) {
-    TD_ASSIGN_OR_RETURN(format, DocumentFormat::Find(document.format));
+// What the parsers need, before any system is opened.
+struct DecodedFiles {
+  const DocumentFormat* format = nullptr;
+  DocumentText input;
+  std::optional<DocumentText> existing;
+};
+
+absl::StatusOr<DecodedFiles> Decode(const Document& document) {
+  DecodedFiles files;
+  TD_ASSIGN_OR_RETURN(files.format, DocumentFormat::Of(document));
+  const DocumentFormat& format = *files.format;
+  if (!document.existing.empty() && !format.IsCatalogue()) {
+    return Invalid(document.name, " is no catalogue, so it cannot update ",
+                   document.existing_name);
   }
-  if (format->IsPlainText()) {
-    return Invalid(
-        document.name,
-        " would be plain text; name its format, or translate it as texts");
+  TD_ASSIGN_OR_RETURN(files.input,
+                      DecodeDocument(document.name, document.content,
+                                     document.encoding, format));
+  if (format.IsPlainText() && document.format.empty())
+    TD_RETURN_IF_ERROR(RefuseStructured(document.name, files.input.text));
+  int64_t bytes = std::ssize(files.input.text);
+  if (!document.existing.empty()) {
+    TD_ASSIGN_OR_RETURN(files.existing,
+                        About("cannot update the output",
+                              DecodeDocument(document.existing_name,
+                                             document.existing, "", format)));
+    bytes += std::ssize(files.existing->text);
   }
-  if (document.existing.empty() || format->IsCatalogue()) return format;
-  return Invalid(document.name, " is no catalogue, so it cannot update ",
-                 document.existing_name);
+  if (document.admit && format.bytes != DocumentFormat::kPacked)
+    TD_RETURN_IF_ERROR(document.admit(bytes));
+  return files;
 }
 
 // Leaves in `options` the languages that the result translates.
@@ -51,48 +76,83 @@ absl::StatusOr<System> OpenFor(const DocumentText& input,
   return system;
 }
 
-absl::StatusOr<ParsedDocument> Parse(const Document& document,
-                                     const DocumentText& input,
-                                     const DocumentFormat& format,
+absl::StatusOr<ParsedDocument> Parse(const DecodedFiles& files,
                                      const DocumentOptions& options) {
-  if (document.existing.empty()) return ParseDocument(input, format, options);
+  if (!files.existing)
+    return ParseDocument(files.input, *files.format, options);
   TD_ASSIGN_OR_RETURN(
-      const DocumentText existing,
-      About("cannot update the output",
-            Decode(document.existing_name, document.existing, "")));
-  return ParseUpdate(input, existing, format, options);
+      ParsedDocument parsed,
+      ParseUpdate(files.input, *files.existing, *files.format, options));
+  if (parsed.conflicts.empty()) return parsed;
+  parsed.warnings.push_back(
+      {.kind = "conflict",
+       .text = parsed.conflicts[0],
+       .message = absl::StrCat(
+           "entries that it translates otherwise: ", parsed.conflicts.size(),
+           ", the first being '", parsed.conflicts[0], "'; those of ",
+           files.existing->name, " are kept")});
+  return parsed;
 }
 
-absl::StatusOr<TranslatedDocument> FillSlots(const ParsedDocument& parsed,
-                                             const System& system,
-                                             const SearchOptions& search,
-                                             Observer* observer,
-                                             const CallContext& call) {
+DocumentWarning WarningAt(const ParsedDocument::Piece& piece, std::string kind,
+                          std::string_view cause, std::string text) {
+  constexpr size_t kMostEntryBytes = 100;
+  std::string entry = piece.entry;
+  if (entry.size() > kMostEntryBytes)
+    entry = entry.substr(0, StartOfCharacter(entry, kMostEntryBytes)) + "…";
+  std::string message(cause);
+  if (!text.empty()) absl::StrAppend(&message, ": '", text, "'");
+  return {std::move(kind), std::move(text), piece.line, std::move(entry),
+          std::move(message)};
+}
+
+// Leaves the translations in the pieces.
+absl::Status TranslatePieces(ParsedDocument& parsed, System system,
+                             const SearchOptions& search, Observer* observer) {
+  if (parsed.markup != Markup::kNone) {
+    if (system.is_outside)
+      return Invalid("it has markup, which only a `model` or a `server` keeps");
+    system.handling.markup = parsed.markup;
+  }
   std::vector<std::string> sources;
-  sources.reserve(parsed.slots.size());
-  for (const ParsedDocument::Slot& slot : parsed.slots)
-    sources.emplace_back(TrimBlank(slot.source));
-  std::vector<std::string> texts;
+  for (const ParsedDocument::Piece& piece : parsed.pieces)
+    sources.emplace_back(TrimBlank(piece.message.parts[0].text));
+  int64_t done = 0;
   const auto take = [&](const std::vector<Translation>& translations) {
     for (const Translation& translation : translations) {
-      // The spaces and line breaks at its ends stay, as gettext demands.
-      std::string text = parsed.slots[texts.size()].source;
+      ParsedDocument::Piece& piece = parsed.pieces[done++];
+      std::string& text = piece.message.parts[0].text;
       const std::string_view core = TrimBlank(text);
-      texts.push_back(text.replace(core.data() - text.data(), core.size(),
-                                   translation.text));
+      text.replace(core.data() - text.data(), core.size(), translation.text);
+      piece.warnings = translation.warnings;
     }
-    if (observer != nullptr) {
-      observer->OnProgress(
-          {"translating", "texts", std::ssize(texts), std::ssize(sources)});
-    }
+    if (observer != nullptr)
+      observer->OnProgress({"translating", "texts", done, std::ssize(sources)});
     return absl::OkStatus();
   };
   TD_RETURN_IF_ERROR(take({}));  // The observer's clock starts.
-  BatchTranslator translator(system, search, "text", take, call);
+  BatchTranslator translator(system, search, "text", take, parsed.call);
   TD_RETURN_IF_ERROR(translator.Add(sources));
-  TD_RETURN_IF_ERROR(translator.Flush());
-  return TranslatedDocument{parsed.Fill(texts), translator.Warnings(),
-                            parsed.to_do, parsed.kept};
+  return translator.Flush();
+}
+
+absl::StatusOr<TranslatedDocument> Finish(ParsedDocument& parsed,
+                                          const System& system,
+                                          const SearchOptions& search,
+                                          Observer* observer) {
+  TD_RETURN_IF_ERROR(TranslatePieces(parsed, system, search, observer));
+  TranslatedDocument result{.translated = parsed.to_do, .kept = parsed.kept};
+  TD_ASSIGN_OR_RETURN(result.content, parsed.Fill());
+  result.warnings = std::move(parsed.warnings);
+  for (const ParsedDocument::Piece& piece : parsed.pieces) {
+    for (const Warning& warning : piece.warnings) {
+      result.warnings.push_back(
+          WarningAt(piece, kFaultNames.Name(warning.kind),
+                    kCauses[static_cast<size_t>(warning.kind)], warning.text));
+    }
+  }
+  std::ranges::stable_sort(result.warnings, {}, &DocumentWarning::line);
+  return result;
 }
 
 }  // namespace
@@ -101,35 +161,29 @@ absl::StatusOr<TranslatedDocument> TranslateDocument(
     const Document& document, const Direction& wanted,
     const SearchOptions& search, const SystemOpener& open, Observer* observer,
     const CallContext& call) {
-  TD_ASSIGN_OR_RETURN(const DocumentFormat* format, FormatOf(document));
-  TD_ASSIGN_OR_RETURN(
-      const DocumentText input,
-      Decode(document.name, document.content, document.encoding));
+  TD_RETURN_IF_ERROR(call.Check());
+  TD_ASSIGN_OR_RETURN(DecodedFiles files, Decode(document));
+  const DocumentFormat& format = *files.format;
   DocumentOptions options{.target_language = wanted.target,
                           .replace_translated = document.replace_translated,
                           .source_language = wanted.source,
                           .source_is_given = !wanted.source.empty(),
                           .target_is_given = !wanted.target.empty(),
-                          .is_in_place = document.is_in_place};
-  TD_ASSIGN_OR_RETURN(System system, OpenFor(input, *format, open, options));
-  TD_ASSIGN_OR_RETURN(const ParsedDocument parsed,
-                      Parse(document, input, *format, options));
-  const bool has_markup = parsed.markup != Markup::kNone;
-  if (has_markup && system.is_outside) {
-    return Invalid(input.name,
-                   " has markup, which only a `model` or a `server` keeps");
-  }
-  if (format->is_escaped && !system.is_outside)
-    system.handling.markup = has_markup ? parsed.markup : Markup::kXml;
-  TD_ASSIGN_OR_RETURN(TranslatedDocument result,
-                      FillSlots(parsed, system, search, observer, call));
-  if (!parsed.conflicts.empty()) {
-    result.warnings.insert(
-        result.warnings.begin(),
-        absl::StrCat("entries that ", input.name,
-                     " translates otherwise: ", parsed.conflicts.size(),
-                     ", the first being '", parsed.conflicts[0], "'; those of ",
-                     document.existing_name, " are kept"));
+                          .is_in_place = document.is_in_place,
+                          .admit = document.admit,
+                          .call = call};
+  TD_ASSIGN_OR_RETURN(const System system,
+                      OpenFor(files.input, format, open, options));
+  options.markup = system.handling.markup;
+  TD_ASSIGN_OR_RETURN(ParsedDocument parsed,
+                      Parse(std::exchange(files, {}), options));
+  absl::StatusOr<TranslatedDocument> result =
+      Finish(parsed, system, search, observer);
+  if (result.ok()) {
+    result->format = format.name;
+  } else if (observer != nullptr) {
+    for (const DocumentWarning& warning : parsed.warnings)
+      observer->OnWarning(Describe(warning, document.name));
   }
   return result;
 }

@@ -175,13 +175,13 @@ absl::StatusOr<std::vector<Translation>> Engine::Translate(
 
 absl::StatusOr<TranslatedDocument> Engine::TranslateDocument(
     const Document& document, const TranslateOptions& options,
-    const CallContext& call) const {
+    Observer* observer, const CallContext& call) const {
   const auto open = [&](const Direction& wanted) -> absl::StatusOr<System> {
     TD_ASSIGN_OR_RETURN(const ModelHandle model, Find("", wanted));
     return model.AsSystem(wanted, options.text);
   };
   return tokendrop::TranslateDocument(document, options.direction,
-                                      options.search, open, nullptr, call);
+                                      options.search, open, observer, call);
 }
 
 absl::StatusOr<Report> Engine::Evaluate(EvalPlan plan, Observer* observer,

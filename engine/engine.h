@@ -91,7 +91,7 @@ class Engine {
   // The same for a document; see engine/document.h.
   absl::StatusOr<TranslatedDocument> TranslateDocument(
       const Document& document, const TranslateOptions& options = {},
-      const CallContext& call = {}) const;
+      Observer* observer = nullptr, const CallContext& call = {}) const;
 
   // As in eval/run/evaluate.h. A plan with no systems compares all the models,
   // with the direction and the text options of `plan.options.translate`.

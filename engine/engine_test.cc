@@ -94,17 +94,19 @@ TEST(EngineTest, TranslatesADocumentAsItWasSaved) {
   const std::string page = "<p>A <b>dog</b> runs.</p>\n";
   std::string utf16 = "\xff\xfe";
   for (const char c : page) utf16 += {c, '\0'};
-  for (const Document& document :
-       {Document{.name = "a.html", .content = page},
-        Document{.content = utf16, .format = "html"}}) {
-    EXPECT_EQ(Must(engine->TranslateDocument(document)).content, page);
-  }
+  EXPECT_EQ(Must(engine->TranslateDocument({.name = "a.html", .content = page}))
+                .content,
+            page);
+  EXPECT_EQ(
+      Must(engine->TranslateDocument({.content = utf16, .format = "html"}))
+          .content,
+      "\ufeff" + page);
   EXPECT_EQ(Must(engine->TranslateDocument({.name = "a.html",
                                             .content = "<p>\xa3</p>",
                                             .encoding = "latin1"}))
                 .content,
             "<p>£</p>");
-  EXPECT_ERROR(engine->TranslateDocument({.content = page}), "name its format");
+  EXPECT_ERROR(engine->TranslateDocument({.content = page}), "tells no format");
   EXPECT_ERROR(
       engine->TranslateDocument({.name = "a.html", .content = "<p>\xff"}),
       "a.html line 1 is not valid UTF-8");

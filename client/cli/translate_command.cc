@@ -216,7 +216,8 @@ absl::Status TranslateWhole(const Flags& flags, const SystemSpec& spec,
   TD_ASSIGN_OR_RETURN(const TranslatedDocument result,
                       TranslateDocument(document, Wanted(flags), flags.search,
                                         open, &console, {}));
-  for (const std::string& warning : result.warnings) Warn(warning);
+  for (const DocumentWarning& warning : result.warnings)
+    Warn(Describe(warning, document.name));
   if (result.kept > 0) {
     Note(absl::StrCat("entries translated: ", result.translated,
                       "; kept: ", result.kept));

@@ -1,43 +1,62 @@
 #include "formats/documents/document.h"
 
-#include <filesystem>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "base/language.h"
 #include "base/names.h"
 #include "base/unicode.h"
 #include "formats/documents/formats.h"
+#include "formats/documents/structured.h"
 #include "formats/file_format.h"
 #include "text/markup.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
 
+namespace {
+
+size_t CountParts(const std::vector<Part>& parts) {
+  size_t count = parts.size();
+  for (const Part& part : parts) {
+    for (const Branch& branch : part.branches)
+      count += CountParts(branch.parts);
+  }
+  return count;
+}
+
+}  // namespace
+
 absl::Status FindHtmlSlots(ParsedDocument& document,
                            const DocumentOptions& /*options*/) {
   document.markup = Markup::kHtml;
   TD_RETURN_IF_ERROR(FindTags(document.text, Markup::kHtml).status());
   const std::string_view body = TrimBlank(document.text);
-  const size_t begin = OffsetOf(body, document.text);
-  document.slots.push_back(
-      {begin, begin + body.size(), std::string(body), std::identity()});
-  return absl::OkStatus();
+  return AddString(document, body, std::string(body), std::identity());
 }
 
 const DocumentFormat& DocumentFormat::OfPath(std::string_view path) {
-  const std::string name = absl::AsciiStrToLower(path);
-  const std::string extension =
-      std::filesystem::path(absl::StripSuffix(name, ".gz"))
-          .extension()
-          .string();
+  const std::string extension = ExtensionOf(path);
+  const std::string name = FileNameOf(path);
   for (const DocumentFormat& format : kDocumentFormats) {
-    if (!extension.empty() && IsListed(extension, format.extensions))
+    if (!extension.empty() && (IsListed(extension, format.extensions) ||
+                               IsListed(name, format.extensions)))
       return format;
   }
   return kDocumentFormats[0];
+}
+
+absl::StatusOr<const DocumentFormat*> DocumentFormat::Of(
+    const Document& document) {
+  if (!document.format.empty()) return Find(document.format);
+  const DocumentFormat& format = OfPath(document.name);
+  if (!format.IsPlainText() ||
+      IsListed(ExtensionOf(document.name), format.extensions))
+    return &format;
+  TD_RETURN_IF_ERROR(RefuseStructured(document.name, document.content));
+  return Invalid("the name of ", document.name,
+                 " tells no format; give `input_format` as one of ",
+                 absl::StrJoin(Names(), ", "));
 }
 
 absl::StatusOr<const DocumentFormat*> DocumentFormat::Find(
@@ -55,43 +74,107 @@ std::vector<std::string_view> DocumentFormat::Names() {
   return names;
 }
 
-void ParsedDocument::Set(std::string_view part, std::string value) {
-  const size_t begin = OffsetOf(part, text);
-  slots.push_back({.begin = begin,
-                   .end = begin + part.size(),
-                   .write = [value = std::move(value)](const std::string&) {
-                     return value;
-                   }});
+absl::StatusOr<size_t> ParsedDocument::AddPiece(Piece piece) {
+  if (pieces.size() % 256 == 0) TD_RETURN_IF_ERROR(call.Check());
+  if (pieces.size() == kMaxDocumentPieces) {
+    return Invalid("it has more than the limit of ", kMaxDocumentPieces,
+                   " paragraphs, cues or entries to translate; split it");
+  }
+  counted.parts += CountParts(piece.message.parts);
+  if (counted.parts > kMaxDocumentParts) {
+    return Invalid("it has more than the limit of ", kMaxDocumentParts,
+                   " codes and runs of text; split it");
+  }
+  pieces.push_back(std::move(piece));
+  return pieces.size() - 1;
 }
 
-std::string ParsedDocument::Fill(
-    absl::Span<const std::string> translations) const {
+void ParsedDocument::AddSlot(std::string_view part, Write write) {
+  const size_t begin = OffsetOf(part, text);
+  slots.push_back({begin, begin + part.size(), std::move(write)});
+}
+
+void ParsedDocument::Set(std::string_view part, std::string value) {
+  AddSlot(part, [value = std::move(value)](absl::Span<Piece> /*pieces*/) {
+    return value;
+  });
+}
+
+absl::Status ParsedDocument::Add(
+    std::string_view part, Message message,
+    std::function<std::string(const Message&)> write) {
+  TD_ASSIGN_OR_RETURN(
+      const size_t index,
+      AddPiece({.message = std::move(message), .line = LineOf(part)}));
+  AddSlot(part,
+          [index, write = std::move(write)](
+              absl::Span<Piece> all) -> std::optional<std::string> {
+            if (std::ranges::none_of(all[index].message.parts, &Part::is_new))
+              return std::nullopt;
+            return write(all[index].message);
+          });
+  return absl::OkStatus();
+}
+
+int64_t ParsedDocument::LineOf(std::string_view part) {
+  const auto ends_line = [this](size_t at) {
+    return text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n');
+  };
+  const size_t offset = OffsetOf(part, text);
+  while (counted.offset < offset) counted.line += ends_line(counted.offset++);
+  while (counted.offset > offset) counted.line -= ends_line(--counted.offset);
+  return counted.line;
+}
+
+absl::StatusOr<std::string> ParsedDocument::Fill() {
+  const std::string_view all = text;
   std::vector<Edit> edits;
-  for (size_t i = 0; i < slots.size(); ++i) {
-    const Slot& slot = slots[i];
-    edits.push_back(
-        {std::string_view(text).substr(slot.begin, slot.end - slot.begin),
-         slot.write(translations[slot.shares_with.value_or(i)])});
+  if (has_mark) edits.push_back({all.substr(0, 0), "\ufeff"});
+  for (const Slot& slot : slots) {
+    if (std::optional<std::string> written = slot.write(absl::MakeSpan(pieces)))
+      edits.push_back(
+          {all.substr(slot.begin, slot.end - slot.begin), *std::move(written)});
   }
-  return Edited(text, std::move(edits));
+  std::string filled = Edited(all, std::move(edits));
+  if (pack) return pack(std::move(filled));
+  return filled;
 }
 
 absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader) {
-  TD_ASSIGN_OR_RETURN(
-      std::string text,
-      reader.Document({.name = "a document", .max_bytes = 30 << 20}));
+  TD_ASSIGN_OR_RETURN(std::string text,
+                      reader.Document({.name = "a document's text",
+                                       .max_bytes = kMaxDocumentTextBytes,
+                                       .way_out = "split it"}));
   if (IsBlank(text)) return Invalid(reader.name(), " is empty");
-  if (const std::string_view name = DeclaredEncoding(text);
-      !name.empty() && !absl::EqualsIgnoreCase(name, "utf-8")) {
-    text.replace(OffsetOf(name, text), name.size(), "UTF-8");
+  return DocumentText{reader.name(), std::move(text), reader.has_mark()};
+}
+
+absl::StatusOr<DocumentText> DecodeDocument(const std::string& name,
+                                            const std::string& bytes,
+                                            const std::string& encoding,
+                                            const DocumentFormat& format) {
+  if (bytes.size() > kMaxDocumentBytes) {
+    return Invalid(name, " is larger than the limit of ",
+                   kMaxDocumentBytes >> 20, " MiB for a document");
   }
-  return DocumentText{reader.name(), std::move(text)};
+  if (format.bytes == DocumentFormat::kPacked) return DocumentText{name, bytes};
+  TD_ASSIGN_OR_RETURN(LineReader reader,
+                      LineReader::FromBytes(bytes, name, encoding));
+  TD_ASSIGN_OR_RETURN(DocumentText decoded, ReadDocumentText(reader));
+  if (format.bytes != DocumentFormat::kDeclared) return decoded;
+  std::string& text = decoded.text;
+  if (const std::string_view declared = DeclaredEncoding(text);
+      !declared.empty() && !absl::EqualsIgnoreCase(declared, "utf-8")) {
+    text.replace(OffsetOf(declared, text), declared.size(), "UTF-8");
+  }
+  return decoded;
 }
 
 absl::StatusOr<ParsedDocument> ParseDocument(const DocumentText& input,
                                              const DocumentFormat& format,
                                              const DocumentOptions& options) {
-  ParsedDocument document{.text = input.text};
+  ParsedDocument document{
+      .text = input.text, .has_mark = input.has_mark, .call = options.call};
   if (format.IsCatalogue()) {
     const CatalogueRole role =
         options.is_in_place ? CatalogueRole::kBoth : CatalogueRole::kInput;
@@ -125,7 +208,9 @@ absl::StatusOr<ParsedDocument> ParseUpdate(const DocumentText& input,
   TD_ASSIGN_OR_RETURN(
       Updated updated,
       About(existing.name, format.catalogue->update(fresh, old)));
-  ParsedDocument document{.text = std::move(updated.text)};
+  ParsedDocument document{.text = std::move(updated.text),
+                          .has_mark = existing.has_mark,
+                          .call = options.call};
   if (!options.replace_translated)
     document.conflicts = std::move(updated.conflicts);
   TD_RETURN_IF_ERROR(About("the update of " + existing.name,

@@ -18,17 +18,14 @@ namespace tokendrop {
 namespace {
 
 void Check(ParsedDocument document) {
+  ABSL_CHECK(IsUtf8(*document.Fill()));
   std::ranges::stable_sort(document.slots, {}, &ParsedDocument::Slot::begin);
-  std::vector<std::string> sources;
   size_t end = 0;
   for (const ParsedDocument::Slot& slot : document.slots) {
     ABSL_CHECK(end <= slot.begin && slot.begin <= slot.end);
-    ABSL_CHECK(IsUtf8(slot.source));
     end = slot.end;
-    sources.push_back(slot.source);
   }
   ABSL_CHECK_LE(end, document.text.size());
-  ABSL_CHECK(IsUtf8(document.Fill(sources)));
 }
 
 absl::StatusOr<DocumentText> Read(const uint8_t* data, size_t size) {

@@ -54,6 +54,23 @@ struct CatalogueFormat {
   char before_region;  // In the code of a language.
 };
 
+// A piece whose `source` is a string in the document's `markup`.
+inline absl::Status AddString(
+    ParsedDocument& document, std::string_view part, std::string source,
+    std::function<std::string(const std::string&)> write) {
+  TD_ASSIGN_OR_RETURN(
+      const size_t index,
+      document.AddPiece({.message = {.parts = {{.text = std::move(source)}}},
+                         .line = document.LineOf(part)}));
+  document.AddSlot(part, [index, write = std::move(write)](
+                             absl::Span<ParsedDocument::Piece> pieces) {
+    return write(pieces[index].message.parts[0].text);
+  });
+  return absl::OkStatus();
+}
+
+absl::Status FindTextSlots(ParsedDocument& document,
+                           const DocumentOptions& options);
 absl::Status FindHtmlSlots(ParsedDocument& document,
                            const DocumentOptions& options);
 absl::Status FindXliffSlots(ParsedDocument& document,
@@ -79,13 +96,13 @@ inline constexpr CatalogueFormat kXliffCatalogue = {XliffParts, UpdateXliff,
 // Every format, plain text first. A new one is a file in this folder, and a row
 // here.
 inline constexpr DocumentFormat kDocumentFormats[] = {
-    {"text"},
-    {"html", ".html .htm", FindHtmlSlots, /*is_escaped=*/true},
-    {"xliff", ".xliff .xlf", FindXliffSlots, /*is_escaped=*/true,
+    {"text", ".txt .text", FindTextSlots},
+    {"html", ".html .htm", FindHtmlSlots, DocumentFormat::kDeclared},
+    {"xliff", ".xliff .xlf", FindXliffSlots, DocumentFormat::kDeclared,
      &kXliffCatalogue},
-    {"po", ".po .pot", FindPoSlots, /*is_escaped=*/false, &kPoCatalogue},
-    {"srt", ".srt", FindSrtSlots, /*is_escaped=*/true},
-    {"vtt", ".vtt", FindVttSlots, /*is_escaped=*/true},
+    {"po", ".po .pot", FindPoSlots, DocumentFormat::kDeclared, &kPoCatalogue},
+    {"srt", ".srt", FindSrtSlots},
+    {"vtt", ".vtt", FindVttSlots},
 };
 
 }  // namespace tokendrop

@@ -78,8 +78,8 @@ std::string Wrap(std::string text, size_t lines) {
 }
 
 // The lines of a cue are one sentence, unless each is a speaker's.
-void AddCue(const std::vector<std::string_view>& lines, CueFormat format,
-            ParsedDocument& document) {
+absl::Status AddCue(const std::vector<std::string_view>& lines,
+                    CueFormat format, ParsedDocument& document) {
   const bool is_dialogue =
       std::any_of(lines.begin() + 1, lines.end(), [](std::string_view line) {
         return line.starts_with('-') || line.starts_with("<i>-") ||
@@ -93,13 +93,12 @@ void AddCue(const std::vector<std::string_view>& lines, CueFormat format,
   if (absl::StrContains(source, '<') || absl::StrContains(source, '&'))
     document.markup = Markup::kXml;
   back.emplace_back("\n", line_end);
-  document.slots.push_back(
-      {begin, OffsetOf(lines.back(), document.text) + lines.back().size(),
-       std::move(source),
-       [back, count = is_dialogue ? 1 : lines.size()](
-           const std::string& translation) {
-         return absl::StrReplaceAll(Wrap(translation, count), back);
-       }});
+  return AddString(
+      document, {lines[0].begin(), lines.back().end()}, std::move(source),
+      [back,
+       count = is_dialogue ? 1 : lines.size()](const std::string& translation) {
+        return absl::StrReplaceAll(Wrap(translation, count), back);
+      });
 }
 
 absl::Status FindCues(ParsedDocument& document, CueFormat format) {
@@ -121,7 +120,7 @@ absl::Status FindCues(ParsedDocument& document, CueFormat format) {
     if (!cue.empty() && i + 1 < lines.size() && !IsBlank(lines[i + 1]) &&
         !HasLetter(cue.back()))
       cue.pop_back();
-    if (!cue.empty()) AddCue(cue, format, document);
+    if (!cue.empty()) TD_RETURN_IF_ERROR(AddCue(cue, format, document));
   }
   return document.slots.empty() ? Invalid("it has no cue with text")
                                 : absl::OkStatus();

@@ -14,16 +14,13 @@ void KeepDraft(const std::string& draft, const PoEntry& entry,
                std::string_view line_end, ParsedDocument& document) {
   const std::string comment = EarlierTranslationComment(draft);
   if (std::ranges::count(entry.lines, comment, &PoLine::text) > 0) return;
-  const size_t at =
-      OffsetOf(entry.TextFrom(PoLine::kFromSource), document.text);
-  document.slots.push_back({.begin = at,
-                            .end = at,
-                            .write =
-                                [draft, line = absl::StrCat(comment, line_end)](
-                                    const std::string& translation) {
-                                  return translation == draft ? "" : line;
-                                },
-                            .shares_with = document.slots.size() - 1});
+  document.AddSlot(entry.TextFrom(PoLine::kFromSource).substr(0, 0),
+                   [draft, line = absl::StrCat(comment, line_end),
+                    index = document.pieces.size() -
+                            1](absl::Span<ParsedDocument::Piece> pieces) {
+                     return pieces[index].message.parts[0].text == draft ? ""
+                                                                         : line;
+                   });
 }
 
 // Each msgstr is replaced where it stands.
@@ -45,10 +42,9 @@ absl::Status AddEntry(const PoEntry& entry, std::string_view line_end,
     if (!old.empty() && !message.is_fuzzy && !options.replace_translated)
       continue;
     const bool is_singular = message.plural.empty() || (i == 0 && forms > 1);
-    const size_t begin = OffsetOf(strings, document.text);
-    document.slots.push_back({begin, begin + strings.size(),
-                              is_singular ? message.singular : message.plural,
-                              Quoted});
+    TD_RETURN_IF_ERROR(
+        AddString(document, strings,
+                  is_singular ? message.singular : message.plural, Quoted));
     if (!old.empty() && !options.replace_translated)
       KeepDraft(old, entry, line_end, document);
   }
@@ -60,6 +56,7 @@ absl::Status AddEntry(const PoEntry& entry, std::string_view line_end,
 
 absl::Status FindPoSlots(ParsedDocument& document,
                          const DocumentOptions& options) {
+  document.has_mark = false;  // gettext refuses one.
   TD_ASSIGN_OR_RETURN(const PoFile file, SplitPo(document.text));
   for (const PoEntry& entry : file.entries) {
     if (entry.message.singular.empty() || entry.message.is_obsolete) continue;

@@ -17,16 +17,17 @@ class XliffReader {
               XliffFile file)
       : document_(&document), options_(&options), file_(std::move(file)) {}
 
-  void Run() {
+  absl::Status Run() {
     const bool is_second = file_.is_version_2();
     for (size_t i = 0; i < file_.tags().size(); ++i) {
       if (tag(i).kind != Tag::kOpen) continue;
       const bool is_skipped = file_.Attribute(i, "translate") == "no";
       const bool is_pair =
           file_.Name(i) == (is_second ? "segment" : "trans-unit");
-      if (is_pair && !is_skipped) AddPair(i);
+      if (is_pair && !is_skipped) TD_RETURN_IF_ERROR(AddPair(i));
       if (is_pair || is_skipped) i = file_.Last(i);
     }
+    return absl::OkStatus();
   }
 
  private:
@@ -92,12 +93,13 @@ class XliffReader {
   }
 
   // For a <trans-unit> or a <segment>.
-  void AddPair(size_t pair) {
+  absl::Status AddPair(size_t pair) {
     const size_t source = file_.Child(pair, "source");
-    if (source == XliffFile::kNone || IsBlank(file_.Content(source))) return;
+    if (source == XliffFile::kNone || IsBlank(file_.Content(source)))
+      return absl::OkStatus();
     if (file_.IsTranslated(pair) && !options_->replace_translated) {
       ++document_->kept;
-      return;
+      return absl::OkStatus();
     }
     ++document_->to_do;
     MarkAsUnreviewed(pair);
@@ -118,12 +120,13 @@ class XliffReader {
       slot.begin = slot.end = tag(file_.Last(before)).end;
     }
     Replacements hidden;
-    slot.source = Hide(source, hidden);
-    slot.write = [open, name, hidden](const std::string& translation) {
-      return absl::StrCat(open, absl::StrReplaceAll(translation, hidden), "</",
-                          name, ">");
-    };
-    document_->slots.push_back(std::move(slot));
+    std::string text = Hide(source, hidden);
+    return AddString(
+        *document_, file_.text().substr(slot.begin, slot.end - slot.begin),
+        std::move(text), [open, name, hidden](const std::string& translation) {
+          return absl::StrCat(open, absl::StrReplaceAll(translation, hidden),
+                              "</", name, ">");
+        });
   }
 
   ParsedDocument* document_;
@@ -137,8 +140,7 @@ absl::Status FindXliffSlots(ParsedDocument& document,
                             const DocumentOptions& options) {
   document.markup = Markup::kXml;
   TD_ASSIGN_OR_RETURN(XliffFile file, XliffFile::Parse(document.text));
-  XliffReader(document, options, std::move(file)).Run();
-  return absl::OkStatus();
+  return XliffReader(document, options, std::move(file)).Run();
 }
 
 }  // namespace tokendrop
