@@ -11,24 +11,26 @@
 #include "base/language.h"
 #include "base/status.h"
 #include "base/unicode.h"
-#include "formats/xml_document.h"
+#include "formats/xliff_file.h"
+#include "formats/xml_file.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
 namespace {
 
-using Node = pugi::xml_node;
-
 // Whether a formatting code stands between words, as a line break or a tab
 // does. Its type may say so, or else the original code that it holds.
-bool SeparatesWords(const Node code) {
+bool SeparatesWords(const XmlFile& file, size_t code) {
   for (const char* name : {"type", "ctype", "subType"}) {
-    std::string type = absl::AsciiStrToLower(code.attribute(name).value());
+    std::string type = absl::AsciiStrToLower(file.Attribute(code, name));
     type.erase(0, type.find_last_of("-:") + 1);  // As in "x-html-br".
     if (IsListed(type, "lb pb cb br tab p li")) return true;
   }
-  const std::string original = absl::AsciiStrToLower(
-      code.text().as_string(code.attribute("equiv-text").value()));
+  std::string original;
+  if (file.Last(code) > code) file.AppendTextUpTo(code + 1, original);
+  if (original.empty())
+    original = XmlUnescaped(file.Attribute(code, "equiv-text"));
+  absl::AsciiStrToLower(&original);
   if (!original.empty() && IsBlank(original)) return true;
   const std::string_view name =
       std::string_view(original).substr(0, original.find_first_of(" />;", 2));
@@ -37,22 +39,17 @@ bool SeparatesWords(const Node code) {
                   "\\r\\n \\t \\line \\par \\tab");
 }
 
-std::string TextOf(const Node segment, Columns& table) {
+// `segment` may be kNone.
+std::string TextOf(const XmlFile& file, size_t segment, Columns& table) {
   std::string text;
-  for (std::vector<Node> pending = {segment}; !pending.empty();) {
-    const Node node = pending.back();
-    pending.pop_back();
+  if (segment == XmlFile::kNone) return text;
+  for (size_t i = segment + 1; i <= file.Last(segment); ++i) {
+    file.AppendTextUpTo(i, text);
     // In TMX and XLIFF these stand for the formatting of the original file.
-    if (IsListed(node.name(), "bpt ept ph it ut x bx ex sc ec")) {
-      ++table.changes["formatting codes removed"];
-      if (SeparatesWords(node)) text += '\n';
-      continue;
-    }
-    text += node.value();
-    for (Node child = node.last_child(); !child.empty();
-         child = child.previous_sibling()) {
-      pending.push_back(child);
-    }
+    if (!IsListed(file.Name(i), "bpt ept ph it ut x bx ex sc ec")) continue;
+    ++table.changes["formatting codes removed"];
+    if (SeparatesWords(file, i)) text += '\n';
+    i = file.Last(i);
   }
   return std::string(TrimBlank(text));
 }
@@ -74,21 +71,23 @@ void MarkSources(const std::set<std::string>& tags, Columns& table) {
   }
 }
 
-absl::StatusOr<Columns> ReadTmx(const Node root) {
+absl::StatusOr<Columns> ReadTmx(const XmlFile& file) {
   Columns table{.format = "TMX", .tagged = true};
-  const std::string source =
-      Lowercase(root.child("header").attribute("srclang").value());
+  const size_t header = file.Child(file.root(), "header");
+  const std::string source = header == XmlFile::kNone
+                                 ? ""
+                                 : Lowercase(file.Attribute(header, "srclang"));
   const bool each_unit_says = source.empty() || source == "*all*";
   std::set<std::string> sources;
-  for (const Node unit : root.child("body").children("tu")) {
+  for (const size_t unit : file.Descendants(file.root(), "tu")) {
     ++table.rows;
-    sources.insert(each_unit_says ? Lowercase(unit.attribute("srclang").value())
+    sources.insert(each_unit_says ? Lowercase(file.Attribute(unit, "srclang"))
                                   : source);
-    for (const Node variant : unit.children("tuv")) {
+    for (const size_t variant : file.Descendants(unit, "tuv")) {
       // TMX 1.1 has "lang".
+      const std::string_view tag = file.Attribute(variant, "xml:lang");
       const std::string language =
-          Lowercase(variant.attribute("xml:lang")
-                        .as_string(variant.attribute("lang").value()));
+          Lowercase(tag.empty() ? file.Attribute(variant, "lang") : tag);
       TD_ASSIGN_OR_RETURN(
           const size_t column,
           table.FindOrAdd({.name = language, .language = language}));
@@ -96,52 +95,32 @@ absl::StatusOr<Columns> ReadTmx(const Node root) {
         ++table.changes["second translations of a unit ignored"];
         continue;
       }
-      table.Set(column, TextOf(variant.child("seg"), table));
+      table.Set(column, TextOf(file, file.Child(variant, "seg"), table));
     }
   }
   MarkSources(sources, table);
   return table;
 }
 
-// Adds a <trans-unit> of XLIFF 1 or a <segment> of XLIFF 2.
-void AddXliffUnit(const Node unit, size_t source, size_t target,
-                  Columns& table) {
+void AddXliffPair(const XliffFile& file, const XliffFile::Pair& pair,
+                  size_t source, size_t target, Columns& table) {
+  if (pair.is_fixed) {
+    ++table.changes["parts marked translate=\"no\" skipped"];
+    return;
+  }
   ++table.rows;
-  table.Set(source, TextOf(unit.child("source"), table));
-  const Node translation = unit.child("target");
+  table.Set(source, TextOf(file, file.Child(pair.element, "source"), table));
   // Tools fill such a target with a copy of the source.
-  if (IsListed(translation.attribute("state").value(),
-               "new needs-translation")) {
+  if (file.IsMarkedAsNew(pair.element)) {
     ++table.changes["targets marked as not translated ignored"];
     return;
   }
-  table.Set(target, TextOf(translation, table));
+  table.Set(target, TextOf(file, file.Child(pair.element, "target"), table));
 }
 
-// Adds the units of `parent`, in groups at any depth.
-void AddXliffUnits(const Node parent, size_t source, size_t target,
-                   Columns& table) {
-  for (std::vector<Node> pending = {parent}; !pending.empty();) {
-    const Node node = pending.back();
-    pending.pop_back();
-    if (std::string_view(node.attribute("translate").value()) == "no") {
-      ++table.changes["parts marked translate=\"no\" skipped"];
-    } else if (IsListed(node.name(), "trans-unit segment")) {
-      AddXliffUnit(node, source, target, table);
-    } else if (IsListed(node.name(), "file body group unit")) {
-      for (Node child = node.last_child(); !child.empty();
-           child = child.previous_sibling()) {
-        pending.push_back(child);
-      }
-    }
-  }
-}
-
-absl::StatusOr<Columns> ReadXliff(const Node root) {
+absl::StatusOr<Columns> ReadXliff(XmlFile xml) {
+  TD_ASSIGN_OR_RETURN(const XliffFile xliff, XliffFile::Of(std::move(xml)));
   Columns table{.format = "XLIFF", .tagged = true};
-  // XLIFF 2 names the languages once, and XLIFF 1 for each file.
-  const char* source_language = root.attribute("srcLang").value();
-  const char* target_language = root.attribute("trgLang").value();
   const auto column = [&](Role role, std::string_view tag) {
     const std::string language = absl::AsciiStrToLower(tag);
     const char* side = role == Role::kSource ? "source" : "target";
@@ -150,16 +129,13 @@ absl::StatusOr<Columns> ReadXliff(const Node root) {
          .language = language,
          .role = role});
   };
-  for (const Node file : root.children("file")) {
-    TD_ASSIGN_OR_RETURN(
-        const size_t source,
-        column(Role::kSource,
-               file.attribute("source-language").as_string(source_language)));
-    TD_ASSIGN_OR_RETURN(
-        const size_t target,
-        column(Role::kTarget,
-               file.attribute("target-language").as_string(target_language)));
-    AddXliffUnits(file, source, target, table);
+  for (const size_t file : xliff.Files()) {
+    TD_ASSIGN_OR_RETURN(const size_t source,
+                        column(Role::kSource, xliff.SourceLanguage(file)));
+    TD_ASSIGN_OR_RETURN(const size_t target,
+                        column(Role::kTarget, xliff.TargetLanguage(file)));
+    for (const XliffFile::Pair& pair : xliff.PairsIn(file))
+      AddXliffPair(xliff, pair, source, target, table);
   }
   // A file that is yet to be translated has only a source.
   std::erase_if(table.columns, [](const Column& c) {
@@ -169,14 +145,16 @@ absl::StatusOr<Columns> ReadXliff(const Node root) {
   return table;
 }
 
-absl::Status ReadWmtDocument(const Node document, Columns& table) {
+absl::Status ReadWmtDocument(const XmlFile& file, size_t document,
+                             Columns& table) {
   std::vector<std::string> ids;  // The source's, in order.
   std::map<std::string, std::vector<std::pair<size_t, std::string>>> cells;
-  for (const Node side : document.children()) {
-    const std::string kind = side.name();
+  for (const size_t side : file.Children(document)) {
+    const std::string kind(file.Name(side));
     if (kind != "src" && kind != "ref") continue;
-    const std::string language = side.attribute("lang").value();
-    const std::string translator = side.attribute("translator").value();
+    const std::string language(file.Attribute(side, "lang"));
+    const std::string translator =
+        XmlUnescaped(file.Attribute(side, "translator"));
     TD_ASSIGN_OR_RETURN(
         const size_t column,
         table.FindOrAdd(
@@ -184,16 +162,16 @@ absl::Status ReadWmtDocument(const Node document, Columns& table) {
                                   translator.empty() ? "" : ".", translator),
              .language = language,
              .role = kind == "src" ? Role::kSource : Role::kTarget}));
-    for (const pugi::xpath_node& found : side.select_nodes(".//seg")) {
-      const std::string id = found.node().attribute("id").value();
+    for (const size_t segment : file.Descendants(side, "seg")) {
+      const std::string id(file.Attribute(segment, "id"));
       auto& row = cells[id];
       if (std::ranges::any_of(row,
                               [&](auto& c) { return c.first == column; })) {
-        return Invalid("document '", document.attribute("id").value(),
+        return Invalid("document '", file.Attribute(document, "id"),
                        "' has two segments with the id '", id, "'");
       }
       if (row.empty()) ids.push_back(id);
-      row.emplace_back(column, TextOf(found.node(), table));
+      row.emplace_back(column, TextOf(file, segment, table));
     }
   }
   for (const std::string& id : ids) {
@@ -203,24 +181,19 @@ absl::Status ReadWmtDocument(const Node document, Columns& table) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Columns> ReadWmt(const Node root) {
+absl::StatusOr<Columns> ReadWmt(const XmlFile& file) {
   Columns table{.format = "WMT XML"};
-  pugi::xpath_node_set documents = root.select_nodes(".//doc");
-  documents.sort();
-  for (const pugi::xpath_node& document : documents) {
-    TD_RETURN_IF_ERROR(ReadWmtDocument(document.node(), table));
-  }
+  for (const size_t document : file.Descendants(file.root(), "doc"))
+    TD_RETURN_IF_ERROR(ReadWmtDocument(file, document, table));
   return table;
 }
 
-absl::StatusOr<Columns> XmlToColumns(std::string text) {
-  pugi::xml_document document;
-  TD_RETURN_IF_ERROR(ParseXml(std::move(text), document));
-  const Node root = document.document_element();
-  const std::string_view name = root.name();
-  if (name == "tmx") return ReadTmx(root);
-  if (name == "xliff") return ReadXliff(root);
-  if (name == "dataset") return ReadWmt(root);
+absl::StatusOr<Columns> XmlToColumns(std::string_view text) {
+  TD_ASSIGN_OR_RETURN(XmlFile file, XmlFile::Parse(text));
+  const std::string_view name = file.Name(file.root());
+  if (name == "tmx") return ReadTmx(file);
+  if (name == "xliff") return ReadXliff(std::move(file));
+  if (name == "dataset") return ReadWmt(file);
   return Invalid("it is XML with the root <", name,
                  ">, not TMX's <tmx>, XLIFF's <xliff> or WMT's <dataset>");
 }
@@ -229,8 +202,8 @@ absl::StatusOr<Columns> XmlToColumns(std::string text) {
 
 absl::StatusOr<Columns> ReadXml(LineReader& reader) {
   constexpr DocumentKind kXml = {.name = "XML", .max_bytes = 256 << 20};
-  TD_ASSIGN_OR_RETURN(std::string text, reader.Document(kXml));
-  return About(reader.name(), XmlToColumns(std::move(text)));
+  TD_ASSIGN_OR_RETURN(const std::string text, reader.Document(kXml));
+  return About(reader.name(), XmlToColumns(text));
 }
 
 }  // namespace tokendrop

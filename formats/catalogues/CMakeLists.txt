@@ -4,4 +4,4 @@ list(FILTER sources EXCLUDE REGEX "_test[.]cc$")
 tokendrop_library(tokendrop_catalogues PROFILE cold
   SOURCES ${sources}
   PUBLIC tokendrop_formats
-  PRIVATE absl::flat_hash_set ICU::i18n ICU::uc re2::re2)
+  PRIVATE ICU::i18n ICU::uc re2::re2)

@@ -15,10 +15,10 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -78,7 +78,7 @@ Lines AsObsolete(const PoEntry& entry) {
 
 // Appends those of `more` that `lines` lack.
 void Join(const Lines& more, Lines& lines) {
-  absl::flat_hash_set<std::string> seen(lines.begin(), lines.end());
+  std::unordered_set<std::string> seen(lines.begin(), lines.end());
   for (const std::string& line : more) {
     if (seen.insert(line).second) lines.push_back(line);
   }
@@ -221,7 +221,7 @@ class PoUpdate {
   const PoFile* fresh_;
   const PoFile* old_;
   int forms_;
-  absl::flat_hash_map<std::string, const PoEntry*> unused_;  // Of `old_`.
+  std::unordered_map<std::string, const PoEntry*> unused_;  // Of `old_`.
   Updated result_;
 };
 

@@ -2,8 +2,9 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/unicode.h"
-#include "formats/catalogues/xliff/xliff_file.h"
+#include "formats/catalogues/xml_edits.h"
 #include "formats/documents/formats.h"
+#include "formats/xliff_file.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
@@ -20,7 +21,7 @@ class XliffReader {
   absl::Status Run() {
     const bool is_second = file_.is_version_2();
     for (size_t i = 0; i < file_.tags().size(); ++i) {
-      if (tag(i).kind != Tag::kOpen) continue;
+      if (tag(i).kind != XmlFile::Tag::kOpen) continue;
       const bool is_skipped = file_.Attribute(i, "translate") == "no";
       const bool is_pair =
           file_.Name(i) == (is_second ? "segment" : "trans-unit");
@@ -31,7 +32,7 @@ class XliffReader {
   }
 
  private:
-  const Tag& tag(size_t i) const { return file_.tags()[i]; }
+  const XmlFile::Tag& tag(size_t i) const { return file_.tags()[i]; }
 
   // The content of a <source>, in which the original file's codes are hidden.
   std::string Hide(size_t source, Replacements& hidden) const {
@@ -41,7 +42,7 @@ class XliffReader {
     for (size_t i = source + 1; i < file_.Last(source); ++i) {
       const std::string_view name = file_.Name(i);
       const bool is_protected = file_.Attribute(i, "mtype") == "protected";
-      if (tag(i).kind == Tag::kClose ||
+      if (tag(i).kind == XmlFile::Tag::kClose ||
           (!IsListed(name, "ph x bpt ept it ut") && !is_protected))
         continue;
       const bool shows_text =
@@ -75,14 +76,15 @@ class XliffReader {
 
   // What goes before the translation that takes the place of `target`'s.
   std::string Reopen(size_t target, size_t source) const {
-    std::string open(tag(target).In(file_.text()));
+    std::string open(file_.OpeningTag(target));
     for (const auto& [name, value] :
          {std::pair("state", "needs-review-translation"),
           {"state-qualifier", "mt-suggestion"}}) {
-      if (const std::string_view old = AttributeOf(open, name); !old.empty())
+      if (const std::string_view old = XmlAttribute(open, name); !old.empty())
         open.replace(OffsetOf(old, open), old.size(), value);
     }
-    if (tag(target).kind == Tag::kEmpty) open.erase(open.size() - 2, 1);
+    if (tag(target).kind == XmlFile::Tag::kEmpty)
+      open.erase(open.size() - 2, 1);
     // A person may have written a target whose state says otherwise.
     const std::string_view draft = TrimBlank(file_.Content(target));
     if (options_->replace_translated || draft.empty() ||
@@ -103,7 +105,7 @@ class XliffReader {
     }
     ++document_->to_do;
     MarkAsUnreviewed(pair);
-    std::string name = tag(source).name;
+    std::string name(file_.FullName(source));
     name.replace(name.size() - file_.Name(source).size(), std::string::npos,
                  "target");
     ParsedDocument::Slot slot;
@@ -111,7 +113,7 @@ class XliffReader {
     if (const size_t target = file_.Child(pair, "target");
         target != XliffFile::kNone) {
       open = Reopen(target, source);
-      name = tag(target).name;
+      name = file_.FullName(target);
       slot = {.begin = tag(target).begin, .end = tag(file_.Last(target)).end};
     } else {
       const size_t segmented = file_.Child(pair, "seg-source");

@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "base/unicode.h"
 #include "formats/catalogues/xliff/xliff_units.h"
+#include "formats/catalogues/xml_edits.h"
 #include "formats/documents/formats.h"
 #include "text/tokens.h"
 
@@ -30,7 +31,7 @@ void ReadPair(const XliffFile& file, size_t pair, bool is_fixed,
     part.without_copies.push_back(removal);
   if (has_state && !file.is_version_2()) {
     removal = {file.Whole(target),
-               absl::StrCat("<", file.tags()[target].name, " state=\"new\"/>")};
+               absl::StrCat("<", file.FullName(target), " state=\"new\"/>")};
   }
   part.without_translations.push_back(std::move(removal));
 }
@@ -40,9 +41,8 @@ CataloguePart ReadPart(const XliffFile& file, size_t element) {
   const bool is_second = file.is_version_2();
   const char* attribute = is_second ? "trgLang" : "target-language";
   CataloguePart part{
-      .source_language = std::string(
-          file.Attribute(element, is_second ? "srcLang" : "source-language")),
-      .target_language = std::string(file.Attribute(element, attribute)),
+      .source_language = std::string(file.SourceLanguage(element)),
+      .target_language = std::string(file.TargetLanguage(element)),
       .needs_language = is_second,
       .name = [tag = file.OpeningTag(element),
                attribute](const std::string& label) {
@@ -52,7 +52,7 @@ CataloguePart ReadPart(const XliffFile& file, size_t element) {
       }};
   size_t fixed_until = 0;
   for (size_t i = element + 1; i < file.Last(element); ++i) {
-    if (file.tags()[i].kind != Tag::kOpen) continue;
+    if (file.tags()[i].kind != XmlFile::Tag::kOpen) continue;
     if (i > fixed_until && file.Attribute(i, "translate") == "no")
       fixed_until = file.Last(i);
     if (IsListed(file.Name(i), "trans-unit segment ignorable")) {
@@ -73,7 +73,7 @@ absl::StatusOr<std::vector<CataloguePart>> XliffParts(const std::string& text) {
   TD_ASSIGN_OR_RETURN(const XliffFile file, XliffFile::Parse(text));
   if (file.is_version_2()) return std::vector{ReadPart(file, file.root())};
   std::vector<CataloguePart> parts;
-  for (const size_t child : FilesIn(file))
+  for (const size_t child : file.Files())
     parts.push_back(ReadPart(file, child));
   return parts;
 }

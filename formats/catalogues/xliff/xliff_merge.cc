@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "base/unicode.h"
 #include "formats/catalogues/xliff/xliff_update.h"
+#include "formats/catalogues/xml_edits.h"
 #include "formats/documents/edits.h"
 #include "text/tokens.h"
 
@@ -18,7 +19,7 @@ constexpr size_t kNoElement = XliffFile::kNone;
 // For each segment of `fresh`, the one of `old` with its source, or null.
 std::vector<const XliffSegment*> PairSegments(const XliffUnit& fresh,
                                               const XliffUnit& old) {
-  absl::flat_hash_map<std::string_view, std::vector<const XliffSegment*>> free;
+  std::unordered_map<std::string_view, std::vector<const XliffSegment*>> free;
   for (const XliffSegment& segment : std::views::reverse(old.segments))
     free[segment.source].push_back(&segment);
   std::vector<const XliffSegment*> partners;
@@ -91,7 +92,7 @@ class UnitMerge {
         !translate.empty())
       tag = WithAttribute(tag, "translate", translate);
     if (!is_certain_) {
-      if (AttributeOf(tag, "approved") == "yes")
+      if (XmlAttribute(tag, "approved") == "yes")
         tag = WithAttribute(tag, "approved", "no");
       MarkForReview(edits);
     }
@@ -117,11 +118,11 @@ class UnitMerge {
   // Adds the input's notes. Each takes the place of those that have its id, or
   // its role in a template. All others may be a translator's.
   void RenewNotes(std::vector<Edit>& edits) const {
-    absl::flat_hash_set<std::string_view> known;
+    std::unordered_set<std::string_view> known;
     for (const XliffNote& note : old_->notes) known.insert(note.words);
-    absl::flat_hash_set<std::string_view> current;
-    absl::flat_hash_set<std::string_view> roles;
-    absl::flat_hash_set<std::string_view> ids;
+    std::unordered_set<std::string_view> current;
+    std::unordered_set<std::string_view> roles;
+    std::unordered_set<std::string_view> ids;
     std::string added;
     for (const XliffNote& note : fresh_->notes) {
       current.insert(note.words);
@@ -202,7 +203,7 @@ class UnitMerge {
         {own != kNoElement ? from_->WithIndent(own)
                            : before.substr(before.size()),
          absl::StrCat(from_->Indent(source), into_->OpeningTag(target), text,
-                      "</", into_->tags()[target].name, ">")});
+                      "</", into_->FullName(target), ">")});
   }
 
   const XliffUnit* fresh_;
@@ -216,7 +217,7 @@ class UnitMerge {
 }  // namespace
 
 bool HasOwnWords(const XliffUnit& old, const XliffUnit* fresh) {
-  absl::flat_hash_set<std::string_view> remarks;
+  std::unordered_set<std::string_view> remarks;
   if (fresh != nullptr)
     remarks.insert(fresh->remarks.begin(), fresh->remarks.end());
   const bool has_target = old.stage != Stage::kNone ||

@@ -1,15 +1,16 @@
 #include <ranges>
+#include <unordered_set>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "formats/catalogues/xliff/xliff_update.h"
+#include "formats/catalogues/xml_edits.h"
 #include "formats/documents/edits.h"
 
 namespace tokendrop {
 namespace {
 
-using Keys = absl::flat_hash_set<std::string>;
+using Keys = std::unordered_set<std::string>;
 
 // Restores each comment outside the units that holds one element, if
 // `is_wanted(file, element)`. The last comes first, as it is the newest.
@@ -18,7 +19,8 @@ std::string Revived(const XliffFile& old, const Test& is_wanted) {
   std::vector<std::string_view> comments;
   for (size_t i = old.root(); i < old.Last(old.root()); ++i) {
     if (IsUnit(old, i)) i = old.Last(i);
-    if (old.tags()[i].name.empty()) comments.push_back(old.Whole(i));
+    if (old.tags()[i].kind == XmlFile::Tag::kOther)
+      comments.push_back(old.Whole(i));
   }
   std::vector<Edit> edits;
   for (const std::string_view comment : std::views::reverse(comments)) {
@@ -35,7 +37,7 @@ std::string Revived(const XliffFile& old, const Test& is_wanted) {
 
 Keys FileNamesIn(const XliffFile& file) {
   Keys names;
-  for (const size_t element : FilesIn(file))
+  for (const size_t element : file.Files())
     names.emplace(FileName(file, element));
   return names;
 }
@@ -65,7 +67,7 @@ std::string WithFilesRevived(const XliffFile& fresh, const XliffFile& old) {
   Keys missing = Without(FileNamesIn(fresh), FileNamesIn(old));
   return Revived(old, [&missing](const XliffFile& file, size_t element) {
     return file.Name(element) == "file" &&
-           missing.erase(FileName(file, element)) > 0;
+           missing.erase(std::string(FileName(file, element))) > 0;
   });
 }
 

@@ -2,39 +2,25 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
-#include "text/entities.h"
+#include "base/sha256.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
 namespace {
-
-void AppendDecoded(std::string_view text, std::string& plain) {
-  for (size_t at = text.find('&'); at != std::string_view::npos;
-       at = text.find('&')) {
-    const size_t end = text.find(';', at);
-    if (end == std::string_view::npos) break;
-    const std::string_view entity = text.substr(at, end + 1 - at);
-    const std::string decoded = DecodeEntity(entity);
-    absl::StrAppend(&plain, text.substr(0, at),
-                    decoded.empty() ? entity : decoded);
-    text.remove_prefix(at + entity.size());
-  }
-  plain += text;
-}
 
 void AppendCode(const XliffFile& file, size_t code, const CodeData& data,
                 std::string& plain) {
   absl::StrAppend(&plain, "\x01", file.Name(code));
   for (const char* name : {"id", "hex", "equiv-text", "equiv", "equivStart",
                            "equivEnd", "disp", "dispStart", "dispEnd"}) {
-    plain += '\x01';
-    AppendDecoded(file.Attribute(code, name), plain);
+    absl::StrAppend(&plain, "\x01", XmlUnescaped(file.Attribute(code, name)));
   }
   for (const char* name : {"dataRef", "dataRefStart", "dataRefEnd"}) {
     const auto found = data.find(file.Attribute(code, name));
@@ -49,13 +35,14 @@ std::string Squeezed(std::string text) {
 
 Stage StageOf(const XliffFile& file, size_t pair) {
   if (!file.IsTranslated(pair)) return Stage::kNone;
-  const std::string_view state = file.Attribute(
-      file.is_version_2() ? pair : file.Child(pair, "target"), "state");
+  const size_t holder = file.is_version_2() ? pair : file.Child(pair, "target");
+  const std::string_view state = file.Attribute(holder, "state");
   if (file.Attribute(pair, "approved") == "yes" ||
       IsListed(state, "reviewed signed-off final"))
     return Stage::kFinished;
   const bool is_draft =
       state.starts_with("needs-") ||
+      file.Attribute(holder, "state-qualifier") == "mt-suggestion" ||
       file.Attribute(pair, "subState").starts_with("tokendrop:");
   return is_draft ? Stage::kDraft : Stage::kUnmarked;
 }
@@ -87,7 +74,7 @@ XliffUnit ReadUnit(const XliffFile& file, size_t element) {
   if (const size_t all = file.Child(element, "originalData");
       all != XliffFile::kNone) {
     for (const size_t data : file.Children(all))
-      unit.data[file.Attribute(data, "id")] = Plain(file, data, {});
+      unit.data[file.Attribute(data, "id")] = Sha256Of(Plain(file, data, {}));
   }
   for (const size_t pair :
        is_second ? file.Children(element) : std::vector{element}) {
@@ -105,7 +92,7 @@ XliffUnit ReadUnit(const XliffFile& file, size_t element) {
   absl::RemoveExtraAsciiWhitespace(&unit.source);
   absl::RemoveExtraAsciiWhitespace(&unit.target);
   for (size_t i = element + 1; i < file.Last(element); ++i) {
-    if (file.tags()[i].kind != Tag::kClose &&
+    if (file.tags()[i].kind != XmlFile::Tag::kClose &&
         (IsListed(file.Name(i), "note alt-trans match") ||
          file.Whole(i).starts_with("<!--")) &&
         file.Attribute(i, "category") != "location")
@@ -120,20 +107,20 @@ bool IsNumber(std::string_view id) {
 
 // Whether the template says something of `fresh` that it did not say of `old`.
 bool HasNewNote(const XliffUnit& fresh, const XliffUnit& old) {
-  absl::flat_hash_set<std::string_view> known;
+  std::unordered_set<std::string_view> known;
   for (const XliffNote& note : old.notes) known.insert(note.words);
   return std::ranges::any_of(fresh.notes, [&known](const XliffNote& note) {
     return note.role != "location" && !known.contains(note.words);
   });
 }
 
-using Sources = absl::flat_hash_set<std::string_view>;
+using Sources = std::unordered_set<std::string_view>;
 
 // The sources that have a number and no name in `units`, but not that number in
 // `others`.
 Sources WithOtherNumbers(const std::vector<XliffUnit>& units,
                          const std::vector<XliffUnit>& others) {
-  absl::flat_hash_set<std::pair<std::string_view, std::string_view>> known;
+  std::set<std::pair<std::string_view, std::string_view>> known;
   for (const XliffUnit& unit : others) known.emplace(unit.id, unit.source);
   Sources sources;
   for (const XliffUnit& unit : units) {
@@ -158,26 +145,12 @@ bool IsCertain(const XliffUnit& fresh, const XliffUnit& old, bool is_unique,
 std::string Plain(const XliffFile& file, size_t element, const CodeData& data) {
   std::string plain;
   if (element == XliffFile::kNone) return plain;
-  const std::vector<Tag>& tags = file.tags();
   for (size_t i = element + 1; i <= file.Last(element); ++i) {
-    AppendDecoded(
-        file.text().substr(tags[i - 1].end, tags[i].begin - tags[i - 1].end),
-        plain);
-    std::string_view tag = tags[i].In(file.text());
-    if (absl::ConsumePrefix(&tag, "<![CDATA[")) {
-      plain += absl::StripSuffix(tag, "]]>");
-    } else if (!tags[i].name.empty() && tags[i].kind != Tag::kClose &&
-               !IsListed(file.Name(i), "mrk sm em")) {
+    file.AppendTextUpTo(i, plain);
+    if (file.IsElement(i) && !IsListed(file.Name(i), "mrk sm em"))
       AppendCode(file, i, data, plain);
-    }
   }
   return plain;
-}
-
-std::vector<size_t> FilesIn(const XliffFile& file) {
-  std::vector<size_t> files = file.Children(file.root());
-  std::erase_if(files, [&file](size_t i) { return file.Name(i) != "file"; });
-  return files;
 }
 
 std::string_view FileName(const XliffFile& file, size_t element) {
@@ -198,13 +171,13 @@ std::vector<XliffUnit> UnitsIn(const XliffFile& file, size_t element) {
   return units;
 }
 
-std::vector<Partner> Pair(const std::vector<XliffUnit>& fresh,
-                          const std::vector<XliffUnit>& old) {
+std::vector<Partner> PairUnits(const std::vector<XliffUnit>& fresh,
+                               const std::vector<XliffUnit>& old) {
   std::vector<Partner> partners(fresh.size());
-  absl::flat_hash_set<const XliffUnit*> taken;
+  std::unordered_set<const XliffUnit*> taken;
   // An empty key matches nothing.
   const auto pair_by = [&](const auto& key_of) {
-    absl::flat_hash_map<std::string, std::vector<const XliffUnit*>> free;
+    std::unordered_map<std::string, std::vector<const XliffUnit*>> free;
     for (const XliffUnit& unit : std::views::reverse(old)) {
       if (!taken.contains(&unit)) free[key_of(unit)].push_back(&unit);
     }
@@ -236,7 +209,7 @@ std::vector<Partner> Pair(const std::vector<XliffUnit>& fresh,
   pair_by([](Unit u) { return absl::StrCat(u.id, "<", u.source); });
   pair_by([](Unit u) { return u.name.empty() ? u.source : ""; });
   pair_by([](Unit u) { return std::string(u.id); });
-  absl::flat_hash_map<std::string_view, int> uses;
+  std::unordered_map<std::string_view, int> uses;
   for (const std::vector<XliffUnit>* units : {&fresh, &old}) {
     for (const XliffUnit& unit : *units) ++uses[unit.source];
   }

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "formats/catalogues/xliff/xliff_file.h"
+#include "formats/xliff_file.h"
 
 namespace tokendrop {
 
@@ -20,8 +20,9 @@ enum class Stage : uint8_t {
   kFinished,
 };
 
-// The original file's codes in a <unit>, by the ids of their <data>.
-using CodeData = absl::flat_hash_map<std::string_view, std::string>;
+// The hashes of the original file's codes in a <unit>, by the ids of their
+// <data>.
+using CodeData = std::unordered_map<std::string_view, std::string>;
 
 // A <segment>, or all of a <trans-unit>.
 struct XliffSegment {
@@ -68,8 +69,7 @@ std::vector<XliffUnit> UnitsIn(const XliffFile& file, size_t element);
 
 bool IsUnit(const XliffFile& file, size_t element);
 
-// The <file> elements, and the name of one.
-std::vector<size_t> FilesIn(const XliffFile& file);
+// Of a <file> element.
 std::string_view FileName(const XliffFile& file, size_t element);
 
 struct Partner {
@@ -82,8 +82,8 @@ struct Partner {
 // For each of `fresh`, the one of `old` that it takes the place of, if any. The
 // name counts first, as ids may be mere numbers in a row. Then come the id with
 // the source, the source of a unit without a name, and the id.
-std::vector<Partner> Pair(const std::vector<XliffUnit>& fresh,
-                          const std::vector<XliffUnit>& old);
+std::vector<Partner> PairUnits(const std::vector<XliffUnit>& fresh,
+                               const std::vector<XliffUnit>& old);
 
 }  // namespace tokendrop
 

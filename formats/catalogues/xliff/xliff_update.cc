@@ -12,10 +12,11 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "formats/catalogues/xml_edits.h"
 #include "formats/documents/formats.h"
 #include "text/tokens.h"
 
@@ -37,14 +38,14 @@ class XliffUpdate {
 
   Updated Run() {
     DeclareNamespaces();
-    absl::flat_hash_set<size_t> kept;
+    std::unordered_set<size_t> kept;
     for (const auto& [file, partner] : PairFiles()) {
       places_[file] = partner;
       UpdateUnits(file, partner);
       PairGroups(file, partner);
       kept.insert(partner);
     }
-    for (const size_t file : FilesIn(old_)) {
+    for (const size_t file : old_.Files()) {
       const std::string_view text = old_.Whole(file);
       if (!kept.contains(file))
         edits_.push_back({text, EarlierVersionComment(text)});
@@ -63,13 +64,13 @@ class XliffUpdate {
   void DeclareNamespaces() {
     static const RE2 kDeclaration(
         R"((\s(xmlns(?::[^\s=]+)?)\s*=\s*(?:"[^"]*"|'[^']*')))");
-    std::string_view root = fresh_.tags()[fresh_.root()].In(fresh_.text());
-    const Tag& old_root = old_.tags()[old_.root()];
+    std::string_view root = fresh_.OpeningTag(fresh_.root());
+    const std::string_view old_root = old_.FullName(old_.root());
     std::string_view declaration;
     std::string_view name;
     while (RE2::FindAndConsume(&root, kDeclaration, &declaration, &name)) {
       if (old_.Attribute(old_.root(), name).data() == nullptr)
-        Insert(old_root.begin + 1 + old_root.name.size(),
+        Insert(OffsetOf(old_root, old_.text()) + old_root.size(),
                std::string(declaration));
     }
   }
@@ -77,13 +78,13 @@ class XliffUpdate {
   // By their names. If one is left on each side, and they have a source in
   // common, it has been renamed.
   std::vector<std::pair<size_t, size_t>> PairFiles() const {
-    const std::vector<size_t> old_files = FilesIn(old_);
-    absl::flat_hash_map<std::string_view, std::vector<size_t>> free;
+    const std::vector<size_t> old_files = old_.Files();
+    std::unordered_map<std::string_view, std::vector<size_t>> free;
     for (auto file = old_files.rbegin(); file != old_files.rend(); ++file)
       free[FileName(old_, *file)].push_back(*file);
     std::vector<std::pair<size_t, size_t>> pairs;
     std::vector<size_t> left;
-    for (const size_t file : FilesIn(fresh_)) {
+    for (const size_t file : fresh_.Files()) {
       std::vector<size_t>& same = free[FileName(fresh_, file)];
       if (same.empty()) {
         left.push_back(file);
@@ -101,7 +102,7 @@ class XliffUpdate {
   }
 
   bool ShareASource(size_t file, size_t old_file) const {
-    absl::flat_hash_set<std::string> sources;
+    std::unordered_set<std::string> sources;
     for (const XliffUnit& unit : UnitsIn(old_, old_file))
       sources.insert(unit.source);
     return std::ranges::any_of(
@@ -112,8 +113,8 @@ class XliffUpdate {
   void UpdateUnits(size_t file, size_t old_file) {
     const std::vector<XliffUnit> units = UnitsIn(fresh_, file);
     const std::vector<XliffUnit> old_units = UnitsIn(old_, old_file);
-    const std::vector<Partner> partners = Pair(units, old_units);
-    absl::flat_hash_set<const XliffUnit*> paired;
+    const std::vector<Partner> partners = PairUnits(units, old_units);
+    std::unordered_set<const XliffUnit*> paired;
     for (size_t i = 0; i < units.size(); ++i) {
       const XliffUnit* old = partners[i].unit;
       if (old == nullptr) continue;
@@ -134,14 +135,13 @@ class XliffUpdate {
 
   // A body is its file's, and a group has its id or else its first known unit.
   void PairGroups(size_t file, size_t old_file) {
-    absl::flat_hash_map<std::string_view, size_t> groups;
+    std::unordered_map<std::string_view, size_t> groups;
     for (size_t i = old_file; i < old_.Last(old_file); ++i) {
-      if (old_.Name(i) == "group" && old_.tags()[i].kind != Tag::kClose)
+      if (old_.Name(i) == "group")
         groups.try_emplace(old_.Attribute(i, "id"), i);
     }
     groups.erase("");
     for (size_t i = file + 1; i < fresh_.Last(file); ++i) {
-      if (fresh_.tags()[i].kind == Tag::kClose) continue;
       const size_t body =
           fresh_.Name(i) == "body" ? old_.Child(old_file, "body") : kNone;
       if (body != kNone) places_[i] = body;
@@ -199,22 +199,22 @@ class XliffUpdate {
   }
 
   void Append(size_t element, const std::string& text) {
-    const Tag& tag = old_.tags()[element];
-    if (tag.kind == Tag::kOpen)
-      return Insert(OffsetOf(old_.Indent(tag.partner), old_.text()), text);
+    const XmlFile::Tag& tag = old_.tags()[element];
+    if (tag.kind == XmlFile::Tag::kOpen)
+      return Insert(OffsetOf(old_.Indent(tag.last), old_.text()), text);
     if (opened_.insert(element).second) {  // "<body/>" gets an end tag.
       edits_.push_back({old_.text().substr(tag.end - 2, 1), ">"});
       edits_.push_back({old_.text().substr(tag.end - 1, 1),
-                        absl::StrCat("</", tag.name, ">")});
+                        absl::StrCat("</", old_.FullName(element), ">")});
     }
     Insert(tag.end - 1, text);
   }
 
   XliffFile fresh_;
   XliffFile old_;
-  std::vector<size_t> parents_;                 // Of the old elements.
-  absl::flat_hash_map<size_t, size_t> places_;  // Old elements, by fresh ones.
-  absl::flat_hash_set<size_t> opened_;
+  std::vector<size_t> parents_;                // Of the old elements.
+  std::unordered_map<size_t, size_t> places_;  // Old elements, by fresh ones.
+  std::unordered_set<size_t> opened_;
   std::vector<Edit> edits_;
   Updated result_;
 };

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "formats/catalogues/xliff/xliff_file.h"
 #include "formats/catalogues/xliff/xliff_units.h"
+#include "formats/xliff_file.h"
 
 // The steps of UpdateXliff.
 namespace tokendrop {
