@@ -184,8 +184,10 @@ class GrpcConnection final : public Connection {
 
   absl::StatusOr<Counts> NoisyEval(const ModelInfo& model,
                                    absl::Span<const Example> examples,
-                                   const EvalOptions& options, bool keep_texts,
+                                   const EvalOptions& asked, bool keep_texts,
                                    const CallContext& call) override {
+    TD_RETURN_IF_ERROR(Validate(asked));
+    const EvalOptions options = Settled(asked);
     v1::NoisyEvalRequest request;
     request.set_model(model.name);
     *request.mutable_options() = MessageOf(options);
@@ -253,8 +255,7 @@ class GrpcConnection final : public Connection {
     // A server ignores a field that it does not know.
     absl::Status status;
     search.ForEachRecorded([&](std::string_view name, double /*value*/) {
-      if (name != "n_best" &&
-          !absl::StrContains(report.signature(), absl::StrCat("|", name, ":")))
+      if (!absl::StrContains(report.signature(), absl::StrCat("|", name, ":")))
         status =
             Invalid("the server cannot evaluate with ", name, "; upgrade it");
     });

@@ -76,8 +76,8 @@ class Connection {
       absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) = 0;
 
-  // CountChunk through NoisyEval. Fails if the replica that answers has other
-  // weights than `model`.
+  // CountChunk through NoisyEval, with the options Settled. Fails if the
+  // replica that answers has other weights than `model`.
   virtual absl::StatusOr<Counts> NoisyEval(const ModelInfo& model,
                                            absl::Span<const Example> examples,
                                            const EvalOptions& options,

@@ -16,6 +16,9 @@ namespace {
 // A sentence's variants are all in memory at once.
 constexpr size_t kMaxColumns = 1'000'000;
 
+constexpr std::array kWordRates = {0.0, 0.05, 0.10, 0.15};
+constexpr std::array kLineRates = {0.0, 1.0};
+
 template <typename T>
 bool HasRepeats(const std::vector<T>& values) {
   return std::set(values.begin(), values.end()).size() < values.size();
@@ -80,13 +83,12 @@ void EvalOptions::SetLists(WordLists words) {
 void EvalOptions::AddGivenNoise() {
   if (std::ranges::count(noises, kGivenNoise) == 0)
     noises.insert(noises.begin(), kGivenNoise);
-  if (noises.size() > 1) return;
-  rates = RatesOf(kGivenNoise);
-  variants = 1;
 }
 
-std::vector<double> EvalOptions::RatesOf(NoiseKind noise) const {
-  return noise == kGivenNoise ? std::vector<double>{0, 1} : rates;
+absl::Span<const double> EvalOptions::RatesOf(NoiseKind noise) const {
+  if (!rates.empty() && noise != kGivenNoise) return rates;
+  if (noise.HitsLines()) return kLineRates;
+  return kWordRates;
 }
 
 std::vector<Cell> EvalOptions::Cells() const {
@@ -97,9 +99,21 @@ std::vector<Cell> EvalOptions::Cells() const {
   return cells;
 }
 
+std::vector<size_t> EvalOptions::DistinctCells() const {
+  const std::vector<Cell> cells = Cells();
+  std::vector<size_t> places;
+  bool has_clean = false;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i].rate > 0 || !std::exchange(has_clean, true))
+      places.push_back(i);
+  }
+  return places;
+}
+
 size_t EvalOptions::Columns() const {
-  const size_t given = std::ranges::count(noises, kGivenNoise);
-  return ((noises.size() - given) * rates.size() + 2 * given) * variants;
+  size_t cells = 0;
+  for (const NoiseKind noise : noises) cells += RatesOf(noise).size();
+  return cells * variants;
 }
 
 absl::Status CheckNoiseSources(const EvalOptions& options, bool has_twins) {
@@ -123,7 +137,6 @@ absl::Status Validate(const EvalOptions& options) {
   if (options.noises.empty()) return Invalid("no kind of noise is given");
   for (const NoiseKind kind : options.noises)
     TD_RETURN_IF_ERROR(NoiseKind::Parse(kind.name).status());
-  if (options.rates.empty()) return Invalid("no rate is given");
   for (const double rate : options.rates) {
     TD_RETURN_IF_ERROR(CheckRange("a rate", rate, 0.0, 1.0));
   }
@@ -142,6 +155,28 @@ absl::Status Validate(const EvalOptions& options) {
       return Invalid("the noise '", kind.name, "' cannot hit pieces");
   }
   return Validate(options.translate);
+}
+
+EvalOptions Settled(EvalOptions options) {
+  options.translate.search.n_best = 1;
+  std::vector<NoiseKind> made_up = options.noises;
+  std::erase(made_up, kGivenNoise);
+  if (made_up.empty()) {
+    options.rates.assign(kLineRates.begin(), kLineRates.end());
+    options.variants = 1;
+    return options;
+  }
+  const absl::Span<const double> first = options.RatesOf(made_up[0]);
+  const auto shares = [&](NoiseKind kind) {
+    return options.RatesOf(kind) == first;
+  };
+  if (options.rates.empty() && std::ranges::all_of(made_up, shares))
+    options.rates.assign(first.begin(), first.end());
+  return options;
+}
+
+bool SetsOnlyBeam(const SearchOptions& search) {
+  return search == SearchOptions{.beam = search.beam};
 }
 
 std::string FormatExactly(double value) {
@@ -167,8 +202,9 @@ std::string Signature(const EvalOptions& options, int references,
       "unit:", kNoiseUnitNames.Name(options.unit),
       "|variants:", options.variants, "|seed:", options.seed, search, "|",
       Signature(options.bleu), "|nrefs:", references,
-      "|noise:", absl::StrJoin(options.noises, ",", noise),
-      "|rates:", absl::StrJoin(options.rates, ",", rate),
+      "|noise:", absl::StrJoin(options.noises, ",", noise), "|rates:",
+      options.rates.empty() ? "by-kind"
+                            : absl::StrJoin(options.rates, ",", rate),
       options.lists_hash.empty() ? "" : "|lists:", options.lists_hash,
       "|icu:", icu_version);
 }

@@ -45,13 +45,18 @@ inline constexpr EnumNames<NoiseUnit, 2> kNoiseUnitNames{"unit",
 struct Cell {
   NoiseKind noise;
   double rate = 0;
+
+  bool operator==(const Cell&) const = default;
 };
 
 // What a robustness run measures. The defaults are those of the paper's
 // Table 2.
 struct EvalOptions {
   std::vector<NoiseKind> noises = {kUnkNoise};
-  std::vector<double> rates = {0, 0.05, 0.10, 0.15};
+
+  // Empty gives each kind its own: 0 and 1 for one that hits whole lines, and
+  // 0, 0.05, 0.10 and 0.15 for any other.
+  std::vector<double> rates;
 
   // Noisy copies of the test set for each cell. More steady the mean.
   int variants = 100;
@@ -73,15 +78,18 @@ struct EvalOptions {
 
   void SetLists(WordLists words);
 
-  // Puts given noise first, unless it is there. If it is the only kind, there
-  // are its own rates and one variant.
+  // Puts given noise first, unless it is there.
   void AddGivenNoise();
 
-  // `rates`, but 0 and 1 for given noise.
-  std::vector<double> RatesOf(NoiseKind noise) const;
+  // Given noise has 0 and 1, whatever `rates` says.
+  absl::Span<const double> RatesOf(NoiseKind noise) const;
 
   // Every rate of the first noise, then of the second, and so on.
   std::vector<Cell> Cells() const;
+
+  // The places in Cells, without the repeats of the cell at rate 0, which is
+  // the same for every kind.
+  std::vector<size_t> DistinctCells() const;
 
   Cell CellOf(size_t column) const { return Cells()[column / variants]; }
 
@@ -90,6 +98,14 @@ struct EvalOptions {
 };
 
 absl::Status Validate(const EvalOptions& options);
+
+// Valid `options` as a run takes them, so that runs which measure the same have
+// one signature. Only the best translation is scored. Given noise alone has one
+// variant, as all would be alike. Rates that all kinds share are spelled out.
+EvalOptions Settled(EvalOptions options);
+
+// Whether all of `search` but the beam is at its default.
+bool SetsOnlyBeam(const SearchOptions& search);
 
 // Checks that a run has what its kinds of noise draw on, and uses what it has.
 absl::Status CheckNoiseSources(const EvalOptions& options, bool has_twins);

@@ -93,13 +93,11 @@ std::string Setup::Signature() const {
 
 Setup SetupFor(absl::Span<const Example> examples, const EvalOptions& options,
                std::string icu_version) {
-  Setup setup{.options = options,
-              .icu_version = std::move(icu_version),
-              .references = static_cast<int>(examples[0].references.size()),
-              .test_set_size = std::ssize(examples),
-              .test_set_hash = TestSetHash(examples)};
-  setup.options.translate.search.n_best = 1;  // Only the best is scored.
-  return setup;
+  return {.options = Settled(options),
+          .icu_version = std::move(icu_version),
+          .references = static_cast<int>(examples[0].references.size()),
+          .test_set_size = std::ssize(examples),
+          .test_set_hash = TestSetHash(examples)};
 }
 
 absl::Status CheckComparable(const Setup& a, const Setup& b) {

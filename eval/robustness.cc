@@ -285,11 +285,9 @@ absl::StatusOr<Counts> CountChunk(const Subject& subject, const Chunk& chunk,
         sentences.emplace_back(),
         Prepare(example, subject.segmenter, options, call, inputs));
   }
-  TranslateOptions translate = options.translate;
-  translate.search.n_best = 1;  // Only the best is scored.
   TD_ASSIGN_OR_RETURN(
       const std::vector<Translation> outputs,
-      subject.translator->Translate(inputs.texts(), translate, call));
+      subject.translator->Translate(inputs.texts(), options.translate, call));
   const auto exchange = [&](uint32_t input) {
     return Exchange{inputs.texts()[input], outputs[input].text};
   };

@@ -109,9 +109,7 @@ absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
     TD_ASSIGN_OR_RETURN(options.noises.emplace_back(), NoiseKind::Parse(name));
   }
   if (has_twins) options.AddGivenNoise();
-  if (!message.rates().empty()) {
-    options.rates.assign(message.rates().begin(), message.rates().end());
-  }
+  options.rates.assign(message.rates().begin(), message.rates().end());
   if (message.has_variants()) options.variants = message.variants();
   if (message.has_seed()) options.seed = message.seed();
   if (message.has_fragile_sentences()) {
@@ -130,7 +128,7 @@ absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
   options.SetLists({std::move(misspellings), std::move(informal)});
   TD_RETURN_IF_ERROR(CheckNoiseSources(options, has_twins));
   TD_RETURN_IF_ERROR(Validate(options));
-  return options;
+  return Settled(std::move(options));
 }
 
 v1::Report ToProto(const Report& report) {

@@ -21,8 +21,9 @@ void AddNoiseFlags(CLI::App& app, EvalFlags& flags) {
                ->default_str("unk")
                ->delimiter(','),
            app.add_option("--rates", eval.rates,
-                          "Shares of words or lines to hit")
-               ->default_str(absl::StrJoin(eval.rates, ","))
+                          "Shares of words to hit. Noise that hits whole lines "
+                          "has 0,1 by default")
+               ->default_str(absl::StrJoin(eval.RatesOf(kUnkNoise), ","))
                ->delimiter(','),
            app.add_option_function<std::string>(
                   "--variants", set_variants,

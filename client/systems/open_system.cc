@@ -121,7 +121,7 @@ absl::StatusOr<System> OpenReport(const std::string& value) {
 
 absl::Status CheckSearchIsUsed(const SearchOptions& search,
                                absl::Span<const SystemSpec> specs) {
-  if (search == SearchOptions{.beam = search.beam} ||
+  if (SetsOnlyBeam(search) ||
       !std::ranges::all_of(specs, &SystemSpec::IsOutside))
     return absl::OkStatus();
   return Invalid(

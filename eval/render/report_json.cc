@@ -201,15 +201,19 @@ absl::StatusOr<SystemCounts> ParseSystem(const Json& json, const Setup& setup) {
   return system;
 }
 
+// Whether a reader of version 1, which ignores the keys that it does not know,
+// would understand the report rightly.
+bool FitsVersionOne(const Report& report) {
+  const EvalOptions& options = report.setup.options;
+  return SetsOnlyBeam(options.translate.search) && !options.rates.empty();
+}
+
 }  // namespace
 
 std::string ToJsonText(const Report& report) {
   const Setup& setup = report.setup;
-  // A reader of version 1 would take any search for the usual one.
-  const SearchOptions& search = setup.options.translate.search;
-  const bool is_usual = search == SearchOptions{.beam = search.beam};
   Json json = {
-      {"format_version", is_usual ? 1 : kReportFormatVersion},
+      {"format_version", FitsVersionOne(report) ? 1 : kReportFormatVersion},
       {"signature", setup.Signature()},
       {"sentences", report.sentences},
       {"test_set_hash", setup.test_set_hash},
