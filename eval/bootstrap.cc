@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <numeric>
+#include <utility>
 
 #include "base/random.h"
 
@@ -30,41 +31,68 @@ BleuCounts Unflatten(const float* values) {
   return counts;
 }
 
-// The z that a standard normal's magnitude exceeds with probability `alpha`.
-double NormalBound(double alpha) {
-  double low = 0;
-  double high = 40;
-  for (int i = 0; i < 60; ++i) {
-    const double z = (low + high) / 2;
-    (std::erfc(z / std::numbers::sqrt2) > alpha ? low : high) = z;
-  }
-  return low;
-}
+// A line that goes wrong can cost more than an average line's score: it may be
+// a long one, or its output may run on. So in a difference it counts for more.
+constexpr double kCostOfAFailure = 2;
 
 }  // namespace
 
-Interval CentralInterval(std::vector<double> values, double alpha) {
+Interval CentralInterval(std::vector<double> values) {
+  if (!std::ranges::all_of(values, [](double x) { return std::isfinite(x); }))
+    return {.low = NAN, .high = NAN};
   std::ranges::sort(values);
-  const auto count = static_cast<double>(values.size());
-  const auto tail = static_cast<size_t>(std::floor(alpha / 2 * count));
-  if (tail > 0) {
-    return {.low = values[tail], .high = values[values.size() - 1 - tail]};
-  }
-  // The central 68% of a normal distribution span two standard deviations.
-  const auto outside = static_cast<size_t>(0.16 * count);
-  const double deviation =
-      (values[values.size() - 1 - outside] - values[outside]) / 2;
-  const double beyond =
-      deviation * (NormalBound(alpha) - NormalBound(2 / count));
-  return {.low = values.front() - beyond, .high = values.back() + beyond};
+  const size_t tail = values.size() / 40;
+  return {.low = values[tail], .high = values[values.size() - 1 - tail]};
 }
 
-Bootstrap::Bootstrap(size_t sentences, uint64_t seed)
-    : times_drawn_(kResamples, std::vector<uint8_t>(sentences)) {
+Bootstrap::Bootstrap(size_t sentences, size_t distinct, uint64_t seed)
+    : times_drawn_(kResamples, std::vector<uint8_t>(sentences)),
+      stretch_(std::sqrt(static_cast<double>(sentences) /
+                         static_cast<double>(distinct))) {
   Random random = Random::For({seed, sentences});
   for (std::vector<uint8_t>& times : times_drawn_) {
     for (size_t i = 0; i < sentences; ++i) ++times[random.Below(sentences)];
   }
+  // Even quantiles of Beta(1, n), the share of one more line in a Bayesian
+  // bootstrap. The resamples are in random order, so these need not be.
+  for (int r = 0; r < kResamples; ++r) {
+    unseen_.push_back(1 - std::pow((r + 0.5) / kResamples,
+                                   1 / static_cast<double>(distinct)));
+  }
+}
+
+Interval Bootstrap::ShareInterval(absl::Span<const double> shares) const {
+  const double mean = std::accumulate(shares.begin(), shares.end(), 0.0) /
+                      static_cast<double>(shares.size());
+  std::vector<double> lows = Means(shares);
+  std::vector<double> highs(kResamples);
+  for (size_t r = 0; r < kResamples; ++r) {
+    const double seen =
+        std::clamp(std::lerp(mean, lows[r], stretch_), 0.0, 1.0);
+    lows[r] = std::lerp(seen, 0.0, unseen_[r]);
+    highs[r] = std::lerp(seen, 1.0, unseen_[r]);
+  }
+  return {CentralInterval(std::move(lows)).low,
+          CentralInterval(std::move(highs)).high};
+}
+
+Difference Bootstrap::Compare(const Resampled& system,
+                              const Resampled& baseline, double worst) const {
+  const double difference = system.score - baseline.score;
+  std::vector<double> seen;
+  std::vector<double> lows;
+  std::vector<double> highs;
+  for (size_t r = 0; r < kResamples; ++r) {
+    const double share = std::min(1.0, kCostOfAFailure * unseen_[r]);
+    seen.push_back(
+        std::lerp(difference, system.scores[r] - baseline.scores[r], stretch_));
+    lows.push_back(seen[r] - share * (system.scores[r] - worst));
+    highs.push_back(seen[r] + share * (baseline.scores[r] - worst));
+  }
+  return {.bleu = difference,
+          .interval = {CentralInterval(std::move(lows)).low,
+                       CentralInterval(std::move(highs)).high},
+          .resampled = CentralInterval(std::move(seen))};
 }
 
 std::vector<double> Bootstrap::Means(absl::Span<const double> values) const {

@@ -16,9 +16,12 @@ std::string DescribeSystems(const Evaluation& evaluation) {
   return absl::StrJoin(
       evaluation.systems, ", ",
       [](std::string* out, const SystemCounts& system) {
-        absl::StrAppend(
-            out, system.name, " (", system.model_hash.substr(0, 12), ", ",
-            system.settings.is_ours ? system.settings.Name() : "raw", ")");
+        absl::StrAppend(out, system.name, " (",
+                        system.model_hash.substr(0, 12));
+        for (const std::string& part : system.settings.Parts()) {
+          if (!part.empty()) absl::StrAppend(out, ", ", part);
+        }
+        *out += ")";
       });
 }
 
@@ -34,6 +37,7 @@ absl::Status CheckSameJob(const Evaluation& a, const Evaluation& b) {
     return Invalid("the systems differ: ", DescribeSystems(a), " against ",
                    DescribeSystems(b));
   }
+  if (a.baseline != b.baseline) return Invalid("their baselines differ");
   return absl::OkStatus();
 }
 
@@ -85,6 +89,17 @@ std::string SystemSettings::Describe(const SearchOptions& search) const {
     absl::StrAppend(&words, name, " ", FormatExactly(value), ", ");
   });
   return words + Name();
+}
+
+std::array<std::string, 4> SystemSettings::Parts() const {
+  return {is_ours ? Name() : "",
+          text_version > 0 ? absl::StrCat("text handling ", text_version) : "",
+          precision, version.empty() ? "" : "version " + version};
+}
+
+bool SystemCounts::LooksLike(const SystemCounts& other) const {
+  return !model_hash.empty() && model_hash == other.model_hash &&
+         settings == other.settings;
 }
 
 std::string Setup::Signature() const {

@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_EVAL_EVALUATION_H_
 #define TOKENDROP_EVAL_EVALUATION_H_
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -49,14 +50,27 @@ struct SystemSettings {
   bool is_ours = true;                    // Nothing is known of any other.
   TextOptions text = TextOptions::Raw();  // With no glossary or patterns.
   std::string terms_hash;  // Of the glossary and the patterns to keep, if any.
+  int text_version = 0;    // Its kTextVersion, or 0 if it is raw.
+  std::string precision;   // As in ModelInfo.
+  std::string version;     // What its user calls an outside system's.
 
   static SystemSettings Of(const TextOptions& text);
+
+  bool IsRaw() const {
+    return text == TextOptions::Raw() && terms_hash.empty();
+  }
 
   // "split, repair, protect", or "raw".
   std::string Name() const;
 
   // The same after the search's options. Empty for a system that is not ours.
   std::string Describe(const SearchOptions& search) const;
+
+  // In a fixed order: the name, the version of the handling, the precision, and
+  // the version of an outside system. Each is empty if it does not apply.
+  std::array<std::string, 4> Parts() const;
+
+  bool operator==(const SystemSettings&) const = default;
 };
 
 struct SystemCounts {
@@ -64,12 +78,17 @@ struct SystemCounts {
   std::string model_hash;
   Counts counts;
   SystemSettings settings;
+  bool from_report = false;  // Whether an earlier run measured it.
+
+  // Whether the two have one hash and the same settings.
+  bool LooksLike(const SystemCounts& other) const;
 };
 
 // Some systems' counts on the same sentences.
 struct Evaluation {
   Setup setup;
   std::vector<SystemCounts> systems;
+  size_t baseline = 0;  // The system that the others are compared with.
 };
 
 struct NamedEvaluation {

@@ -17,7 +17,7 @@ struct Measure {
 void JudgeLoss(const Measure& measure, double allowed,
                const Difference& difference, const std::string& place,
                Verdict& verdict) {
-  const Interval& bounds = difference.adjusted_interval;
+  const Interval& bounds = difference.interval;
   const int digits = measure.digits;
   const std::string figures = absl::StrFormat(
       "%s: %s differs by %+.*f [%+.*f, %+.*f] from the first system's", place,

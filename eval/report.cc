@@ -2,17 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
+#include <limits>
 #include <numeric>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
 #include "eval/metrics/score_warnings.h"
 
 namespace tokendrop {
 namespace {
-
-constexpr double kAlpha = 0.05;
 
 using Sentences = std::vector<SentenceCounts>;
 
@@ -34,14 +33,6 @@ double StandardDeviation(const std::vector<double>& values) {
 
 double HarmonicMean(double a, double b) {
   return a + b == 0 ? 0 : 2 * a * b / (a + b);
-}
-
-BleuCounts CleanCounts(const Sentences& sentences) {
-  BleuCounts counts;
-  for (const SentenceCounts& sentence : sentences) {
-    counts += sentence.outputs[0].ToBleu();
-  }
-  return counts;
 }
 
 // The counts of one noisy test set.
@@ -93,55 +84,64 @@ CellScores ScoreCell(const Sentences& sentences, const Setup& setup,
   return scores;
 }
 
-// The differences of all cells and systems that hold together.
-double Comparisons(const Report& report) {
-  const std::vector<Cell> cells = report.setup.options.Cells();
-  // Every kind of noise has the same cell at rate 0, which is one comparison.
-  const auto clean = std::ranges::count(cells, 0.0, &Cell::rate);
-  return static_cast<double>(
-      (std::ssize(cells) - std::max<ptrdiff_t>(clean - 1, 0)) *
-      (std::ssize(report.systems) - 1));
+// Counts of version 1 cannot tell, as they have no hashes.
+int64_t CountDistinct(const Sentences& sentences) {
+  absl::flat_hash_set<uint64_t> sources;
+  int64_t unknown = 0;
+  for (const SentenceCounts& sentence : sentences) {
+    if (sentence.source_hash == 0)
+      ++unknown;
+    else
+      sources.insert(sentence.source_hash);
+  }
+  return unknown + std::ssize(sources);
 }
 
-// `resampled` and `first` are two systems' scores on the same resamples.
-Difference Compare(double difference, std::vector<double> resampled,
-                   const std::vector<double>& first, double comparisons) {
-  std::ranges::transform(resampled, first, resampled.begin(), std::minus());
-  return {
-      .bleu = difference,
-      .interval = CentralInterval(resampled, kAlpha),
-      .adjusted_interval = CentralInterval(resampled, kAlpha / comparisons)};
+// An outside system's hash covers only how it is called, so it may have changed
+// since a report was saved.
+bool AreOneSystem(const SystemCounts& a, const SystemCounts& b) {
+  return a.LooksLike(b) &&
+         (a.settings.is_ours || (!a.from_report && !b.from_report));
+}
+
+// Sets the `difference` of each system's `cell` from all systems' `scores`.
+void AddDifferences(Report& report, size_t cell, const Bootstrap& bootstrap,
+                    const std::vector<Resampled>& scores, double worst,
+                    std::optional<Difference> CellScores::* difference) {
+  const Resampled& baseline = scores[report.baseline];
+  for (size_t i = 0; i < scores.size(); ++i) {
+    if (i == report.baseline) continue;
+    SystemReport& system = report.systems[i];
+    // A system does not differ from itself on any line, seen or not.
+    const bool is_itself =
+        AreOneSystem(system, report.systems[report.baseline]) &&
+        scores[i].scores == baseline.scores;
+    system.results[cell].*difference =
+        is_itself ? Difference()
+                  : bootstrap.Compare(scores[i], baseline, worst);
+  }
 }
 
 void AddBleuIntervals(Report& report, size_t cell, const Bootstrap& bootstrap,
                       const CallContext& call) {
-  std::vector<double> first;
+  std::vector<Resampled> all;
   for (SystemReport& system : report.systems) {
-    std::vector<double> means = bootstrap.MeanBleu(
-        system.counts.sentences, report.setup.options, cell, call);
     CellScores& scores = system.results[cell];
-    scores.bleu_interval = CentralInterval(means, kAlpha);
-    if (first.empty()) {
-      first = std::move(means);
-      continue;
-    }
-    scores.difference =
-        Compare(scores.bleu.value_or(0) -
-                    report.systems[0].results[cell].bleu.value_or(0),
-                std::move(means), first, Comparisons(report));
+    all.push_back(
+        {*scores.bleu, bootstrap.MeanBleu(system.counts.sentences,
+                                          report.setup.options, cell, call)});
+    scores.bleu_interval = CentralInterval(all.back().scores);
   }
+  AddDifferences(report, cell, bootstrap, all, /*worst=*/0,
+                 &CellScores::difference);
 }
 
-// `bootstrap` may be null.
-Estimate EstimateOf(const std::vector<double>& values,
-                    const Bootstrap* bootstrap) {
-  Estimate estimate{.mean = std::accumulate(values.begin(), values.end(), 0.0) /
-                            static_cast<double>(values.size())};
-  if (bootstrap != nullptr)
-    estimate.interval = CentralInterval(bootstrap->Means(values), kAlpha);
-  return estimate;
+double Average(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) /
+         static_cast<double>(values.size());
 }
 
+// `bootstrap` may be null, here and below.
 void AddErrors(SystemReport& system, const EvalOptions& options, size_t cell,
                const Bootstrap* bootstrap) {
   if (!HasFaults(system.counts.sentences)) return;
@@ -157,13 +157,18 @@ void AddErrors(SystemReport& system, const EvalOptions& options, size_t cell,
     }
   }
   auto& errors = system.results[cell].errors.emplace();
-  for (size_t kind = 0; kind < kErrorKinds; ++kind)
-    errors[kind] = EstimateOf(shares[kind], bootstrap);
+  for (size_t kind = 0; kind < kErrorKinds; ++kind) {
+    errors[kind].mean = Average(shares[kind]);
+    if (bootstrap != nullptr)
+      errors[kind].interval = bootstrap->ShareInterval(shares[kind]);
+  }
 }
 
 void AddMetric(Report& report, size_t cell, const Bootstrap* bootstrap) {
   const size_t variants = report.setup.options.variants;
-  std::vector<double> first;
+  std::vector<Resampled> all;
+  // A metric has no known floor, so its lowest score stands for one.
+  double worst = std::numeric_limits<double>::infinity();
   for (SystemReport& system : report.systems) {
     std::vector<double> values;
     for (const SentenceCounts& sentence : system.counts.sentences) {
@@ -172,16 +177,16 @@ void AddMetric(Report& report, size_t cell, const Bootstrap* bootstrap) {
         scores[v] = sentence.metric[sentence.choices[cell * variants + v]];
       values.push_back(Mean(scores));
     }
-    CellScores& scores = system.results[cell];
-    scores.metric = EstimateOf(values, bootstrap);
+    Estimate& metric = system.results[cell].metric.emplace();
+    metric.mean = Average(values);
     if (bootstrap == nullptr) continue;
-    if (first.empty()) {
-      first = bootstrap->Means(values);
-      continue;
-    }
-    scores.metric_difference = Compare(
-        scores.metric->mean - report.systems[0].results[cell].metric->mean,
-        bootstrap->Means(values), first, Comparisons(report));
+    all.push_back({metric.mean, bootstrap->Means(values)});
+    metric.interval = CentralInterval(all.back().scores);
+    worst = std::min(worst, std::ranges::min(values));
+  }
+  if (bootstrap != nullptr) {
+    AddDifferences(report, cell, *bootstrap, all, worst,
+                   &CellScores::metric_difference);
   }
 }
 
@@ -202,9 +207,20 @@ std::optional<std::string> CollapseWarning(const SystemReport& system) {
 
 }  // namespace
 
+BleuCounts CleanCounts(const Sentences& sentences) {
+  BleuCounts counts;
+  for (const SentenceCounts& sentence : sentences) {
+    counts += sentence.outputs[0].ToBleu();
+  }
+  return counts;
+}
+
 Report MakeReport(Evaluation evaluation, bool intervals,
                   const CallContext& call) {
-  Report report{.setup = std::move(evaluation.setup)};
+  Report report{.setup = std::move(evaluation.setup),
+                .sentences = std::ssize(evaluation.systems[0].counts.sentences),
+                .baseline = evaluation.baseline};
+  report.distinct_sentences = report.sentences;
   for (SystemCounts& counted : evaluation.systems) {
     SystemReport& system =
         report.systems.emplace_back(SystemReport{std::move(counted)});
@@ -212,7 +228,8 @@ Report MakeReport(Evaluation evaluation, bool intervals,
     system.counts.Add({}, report.setup.options.fragile_sentences);
     Sentences& sentences = system.counts.sentences;
     std::ranges::sort(sentences, {}, &SentenceCounts::index);
-    report.sentences = std::ssize(sentences);
+    report.distinct_sentences =
+        std::min(report.distinct_sentences, CountDistinct(sentences));
     for (size_t cell = 0; cell < report.setup.options.Cells().size(); ++cell) {
       if (!call.Check().ok()) return report;
       system.results.push_back(ScoreCell(sentences, report.setup, cell));
@@ -223,9 +240,10 @@ Report MakeReport(Evaluation evaluation, bool intervals,
     });
   }
   const EvalOptions& options = report.setup.options;
-  const auto bootstrap = intervals ? std::make_unique<const Bootstrap>(
-                                         report.sentences, options.seed)
-                                   : nullptr;
+  const auto bootstrap =
+      intervals ? std::make_unique<const Bootstrap>(
+                      report.sentences, report.distinct_sentences, options.seed)
+                : nullptr;
   for (size_t cell = 0; cell < options.Cells().size() && call.Check().ok();
        ++cell) {
     if (intervals && report.setup.references > 0)

@@ -13,16 +13,6 @@
 
 namespace tokendrop {
 
-// Of a system's BLEU less the first system's, paired by sentence.
-struct Difference {
-  double bleu = 0;
-  Interval interval;
-
-  // Wider, so that those of all cells and systems hold together at 95%
-  // (Bonferroni). The regression gate uses it.
-  Interval adjusted_interval;
-};
-
 // The mean over all outputs of some number, with its 95% interval.
 struct Estimate {
   double mean = 0;
@@ -40,7 +30,7 @@ struct CellScores {
   std::optional<double> chrf;
   std::optional<double> robust;  // Empty too if clean BLEU is 0.
   double consistency = 0;
-  std::optional<Difference> difference;
+  std::optional<Difference> difference;  // Empty for the baseline.
 
   // The share of outputs with each of ErrorName's kinds. Empty for counts that
   // were saved without faults.
@@ -58,10 +48,15 @@ struct SystemReport : SystemCounts {
 
 struct Report {
   Setup setup;
-  int64_t sentences = 0;  // In this shard.
+  int64_t sentences = 0;           // In this shard.
+  int64_t distinct_sentences = 0;  // Those whose sources differ.
   std::vector<SystemReport> systems;
+  size_t baseline = 0;  // The system that the others are compared with.
   std::vector<std::string> warnings;
 };
+
+// The sum over the outputs of the clean sources.
+BleuCounts CleanCounts(const std::vector<SentenceCounts>& sentences);
 
 // Scores the counts. Without `intervals` there are no differences either. Gives
 // up halfway if `call` fails, so check that afterwards.

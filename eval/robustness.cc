@@ -107,14 +107,6 @@ absl::StatusOr<Pending> Prepare(const Example& example,
   return pending;
 }
 
-// FNV-1a, which is the same on every machine.
-uint64_t StableHash(std::string_view text) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text)
-    hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3;
-  return hash;
-}
-
 // Fills in the faults of each column, and gives the first example of each kind.
 std::vector<FaultExample> CountFaults(const std::vector<std::string>& inputs,
                                       const std::vector<Translation>& outputs,
@@ -205,6 +197,13 @@ FragileSentence MeasureFragility(const SentenceCounts& counts,
 }
 
 }  // namespace
+
+uint64_t StableHash(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text)
+    hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3;
+  return hash;
+}
 
 size_t SentencesFor(size_t inputs, const EvalOptions& options) {
   return std::max<size_t>(1, inputs / options.Columns());

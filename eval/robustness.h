@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -18,6 +19,9 @@
 namespace tokendrop {
 
 using Chunk = std::vector<Example>;
+
+// The hash in counts: FNV-1a, which is the same on every machine.
+uint64_t StableHash(std::string_view text);
 
 // How many sentences have about `inputs` noisy inputs between them.
 size_t SentencesFor(size_t inputs, const EvalOptions& options);

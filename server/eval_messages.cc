@@ -37,8 +37,7 @@ v1::CellResult ToProto(const CellScores& scores) {
     v1::Difference& difference = *message.mutable_difference();
     difference.set_bleu(scores.difference->bleu);
     *difference.mutable_interval() = ToProto(scores.difference->interval);
-    *difference.mutable_adjusted_interval() =
-        ToProto(scores.difference->adjusted_interval);
+    *difference.mutable_adjusted_interval() = difference.interval();
   }
   for (size_t kind = 0; scores.errors && kind < kErrorKinds; ++kind) {
     const Estimate& share = (*scores.errors)[kind];

@@ -91,11 +91,14 @@ Counts CountOutputs(const Side& outputs, const Chunk& examples,
         BleuReferences(example.references, options).Count(output),
         ChrfReferences(example.references, options.lowercase).Count(output),
         {});
-    counts.sentences.push_back({.index = example.index,
-                                .changed_units = {0},
-                                .outputs = {found},
-                                .choices = {0},
-                                .texts = {{.output = output}}});
+    counts.sentences.push_back(
+        {.index = example.index,
+         .changed_units = {0},
+         .outputs = {found},
+         .choices = {0},
+         .texts = {{.output = output}},
+         .source_hash = StableHash(absl::StrJoin(example.references, "\n") +
+                                   example.source)});
   }
   if (const auto warning = tokenized.Warning(options)) Warn(*warning);
   return counts;

@@ -22,7 +22,7 @@ Json ToJson(const std::optional<Difference>& difference, const char* key) {
   if (!difference) return {};
   return {{key, difference->bleu},
           {"interval", ToJson(difference->interval)},
-          {"adjusted_interval", ToJson(difference->adjusted_interval)}};
+          {"adjusted_interval", ToJson(difference->interval)}};
 }
 
 Json ToJson(const SearchOptions& search) {

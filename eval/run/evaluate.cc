@@ -60,6 +60,7 @@ absl::Status CheckShard(const Shard& shard,
 SystemCounts SavedCounts(System system, const Setup& setup) {
   SystemCounts saved = std::move(system.saved->systems[0]);
   saved.name = std::move(system.info.name);
+  saved.from_report = true;
   const auto elsewhere = [&](const auto& sentence) {
     return !setup.shard.Holds(sentence.index);
   };
