@@ -122,6 +122,7 @@ class GrpcConnection final : public Connection {
     if (limits_.variant_bytes() > 0)
       info_.variant_bytes = limits_.variant_bytes();
     info_.icu_version = response.icu_version();
+    info_.text_version = std::max(1, response.text_version());
     for (const v1::ModelInfo& model : response.models()) {
       info_.models.push_back({.name = model.name(),
                               .hash = model.model_hash(),
@@ -246,6 +247,8 @@ class GrpcConnection final : public Connection {
         report.systems(0).model_hash() !=
             (direction.ok() ? languages.HashFor(*direction, model.hash)
                             : model.hash) ||
+        (!report.systems(0).settings().ends_with("raw") &&
+         std::max(1, report.systems(0).text_version()) != info_.text_version) ||
         !absl::StrContains(report.signature() + "|",
                            "|icu:" + info_.icu_version + "|")) {
       return absl::AbortedError(

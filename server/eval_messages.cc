@@ -141,6 +141,8 @@ v1::Report ToProto(const Report& report) {
     v1::SystemReport& entry = *message.add_systems();
     entry.set_name(system.name);
     entry.set_model_hash(system.model_hash);
+    entry.set_precision(system.settings.precision);
+    entry.set_text_version(system.settings.text_version);
     entry.set_decoded(system.counts.decoded);
     entry.set_settings(
         system.settings.Describe(report.setup.options.translate.search));

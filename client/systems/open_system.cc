@@ -58,6 +58,7 @@ absl::StatusOr<System> Connect(const SystemSpec& spec, const std::string& value,
                 .count_elsewhere =
                     std::bind_front(&Connection::NoisyEval, connection, *model),
                 .icu_version = connection->info().icu_version,
+                .text_version = connection->info().text_version,
                 .server_variant_bytes = connection->info().variant_bytes};
   TD_RETURN_IF_ERROR(
       About(label.empty() ? model->name : label, system.Direct(wanted)));

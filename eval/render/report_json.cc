@@ -1,6 +1,7 @@
 #include "eval/render/report_json.h"
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "base/json_fields.h"
 #include "eval/counts_codec.h"
 #include "formats/byte_source.h"
@@ -41,11 +42,22 @@ Json ToJson(const SystemSettings& settings, const SearchOptions& search) {
   });
   json["markup"] = kMarkupNames.Name(settings.text.markup);
   json["terms_hash"] = settings.terms_hash;
+  json["text_version"] = settings.text_version;
+  json["precision"] = settings.precision;
   return json;
 }
 
-absl::StatusOr<SystemSettings> ParseSettings(const Json& system) {
-  SystemSettings settings;
+// Older reports name a precision only in the model's hash.
+std::string PrecisionIn(std::string_view hash) {
+  for (const char* name : {"int8", "fp16", "bf16"}) {
+    if (absl::StrContains(hash, absl::StrCat("-", name))) return name;
+  }
+  return "fp32";
+}
+
+absl::StatusOr<SystemSettings> ParseSettings(const Json& system,
+                                             std::string_view hash) {
+  SystemSettings settings{.precision = PrecisionIn(hash)};
   if (!system.contains("settings")) return settings;
   if (system["settings"].is_null()) return SystemSettings{.is_ours = false};
   JsonFields fields(system["settings"]);
@@ -54,6 +66,9 @@ absl::StatusOr<SystemSettings> ParseSettings(const Json& system) {
   });
   fields.Read("markup", kMarkupNames, settings.text.markup);
   fields.Read("terms_hash", settings.terms_hash);
+  settings.text_version =
+      fields.ReadOr("text_version", settings.IsRaw() ? 0 : 1);
+  settings.precision = fields.ReadOr("precision", settings.precision);
   TD_RETURN_IF_ERROR(fields.status());
   return settings;
 }
@@ -119,6 +134,7 @@ Json ToJson(const SystemReport& system, const EvalOptions& options) {
   return {{"name", system.name},
           {"model_hash", system.model_hash},
           {"settings", ToJson(system.settings, options.translate.search)},
+          {"from_report", system.from_report},
           {"decoded", system.counts.decoded},
           {"results", results},
           {"fragile_sentences", fragile},
@@ -190,8 +206,10 @@ absl::StatusOr<SystemCounts> ParseSystem(const Json& json, const Setup& setup) {
   fields.Read("name", system.name);
   fields.Read("model_hash", system.model_hash);
   fields.Read("counts", base64);
+  // Older reports do not say, and only "no" is taken on trust.
+  system.from_report = fields.ReadOr("from_report", true);
   TD_RETURN_IF_ERROR(fields.status());
-  TD_ASSIGN_OR_RETURN(system.settings, ParseSettings(json));
+  TD_ASSIGN_OR_RETURN(system.settings, ParseSettings(json, system.model_hash));
   std::string bytes;
   if (!absl::Base64Unescape(base64, &bytes)) bytes.clear();
   TD_ASSIGN_OR_RETURN(system.counts, DecodeCounts(bytes, setup.options));

@@ -184,10 +184,17 @@ Table ErrorExamples(const SystemReport& system, const EvalOptions& options) {
   return table;
 }
 
+std::string AllSettings(const SystemReport& system, const Report& report) {
+  const auto parts = system.settings.Parts();
+  std::vector<std::string> words(parts.begin(), parts.end());
+  words[0] = system.settings.Describe(report.setup.options.translate.search);
+  std::erase(words, "");
+  return absl::StrJoin(words, ", ");
+}
+
 std::string Provenance(const SystemReport& system, const Report& report,
                        size_t digits) {
-  const std::string settings =
-      system.settings.Describe(report.setup.options.translate.search);
+  const std::string settings = AllSettings(system, report);
   return absl::StrCat("hash ", system.model_hash.substr(0, digits), ", ",
                       system.counts.decoded, " inputs decoded",
                       settings.empty() ? "" : "; ", settings);

@@ -27,6 +27,9 @@ std::vector<Table> AllTables(const Report& report);
 // A row for each example of a fault, or only the header.
 Table ErrorExamples(const SystemReport& system, const EvalOptions& options);
 
+// "beam 4, split, repair, text handling 1, int8".
+std::string AllSettings(const SystemReport& system, const Report& report);
+
 // "hash 5d41402abc4b, beam 4, raw, 120 inputs decoded", with `digits` of the
 // hash.
 std::string Provenance(const SystemReport& system, const Report& report,

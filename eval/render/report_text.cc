@@ -210,10 +210,9 @@ std::string ToMarkdown(const Report& report) {
                 .text_columns = 3,
                 .rows = {{"system", "hash", "settings", "inputs decoded"}}};
   for (const SystemReport& system : report.systems) {
-    systems.rows.push_back(
-        {system.name, system.model_hash,
-         system.settings.Describe(report.setup.options.translate.search),
-         absl::StrCat(system.counts.decoded)});
+    systems.rows.push_back({system.name, system.model_hash,
+                            AllSettings(system, report),
+                            absl::StrCat(system.counts.decoded)});
     Table fragile{
         .title = "Most fragile sentences of " + system.name,
         .text_columns = 4,

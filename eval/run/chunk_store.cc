@@ -17,9 +17,10 @@ ChunkStore::ChunkStore(std::string folder, const System& system,
                         setup.options.fragile_sentences)),
       options_(setup.options),
       with_texts_(with_texts) {
-  // Raw runs have the names that runs had before there were settings.
-  if (settings.Name() != SystemSettings().Name())
-    absl::StrAppend(&run_, "|", settings.Name());
+  // A run keeps the name that it had before there was each of these.
+  if (!settings.IsRaw()) absl::StrAppend(&run_, "|", settings.Name());
+  if (settings.text_version > 1)
+    absl::StrAppend(&run_, "|text:", settings.text_version);
 }
 
 std::string ChunkStore::PathOf(const Chunk& chunk) const {

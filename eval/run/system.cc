@@ -41,6 +41,8 @@ EvalOptions System::Own(EvalOptions options) const {
 SystemSettings System::Settings() const {
   SystemSettings settings = SystemSettings::Of(handling);
   settings.is_ours = !is_outside;
+  if (!settings.IsRaw()) settings.text_version = text_version;
+  settings.precision = info.precision;
   return settings;
 }
 
