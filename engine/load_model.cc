@@ -273,6 +273,7 @@ absl::Status NameAndCheck(std::vector<ModelSpec>& specs,
   if (specs.empty()) return Invalid("no model is given");
   std::set<std::string> names;
   for (ModelSpec& spec : specs) {
+    if (spec.folder.empty()) return Invalid("a `model` has no folder");
     spec.name =
         Printable(spec.name.empty() ? BaseName(spec.folder) : spec.name);
     if (names.insert(spec.name).second) continue;

@@ -19,6 +19,9 @@ std::string ErrorName(size_t kind);
 // For each kind and each sentence, the share of its variants with that fault.
 using ErrorShares = std::array<std::vector<double>, kErrorKinds>;
 
+// From this share of collapsed outputs on, CONSIS misleads.
+inline constexpr double kCollapsedShare = 0.05;
+
 // Whether the faults of all `sentences` were counted.
 bool HasFaults(absl::Span<const SentenceCounts> sentences);
 

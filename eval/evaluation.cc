@@ -138,6 +138,19 @@ absl::Status CheckComparable(const Setup& a, const Setup& b) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<size_t> FindBaseline(const std::string& baseline,
+                                    absl::Span<const std::string> names) {
+  const auto count = std::ranges::count(names, baseline);
+  if (count == 0) return UnknownName("`baseline`", baseline, names);
+  if (count > 1) {
+    return Invalid(count, " systems are named '", baseline,
+                   "', so `baseline` leaves doubt; give each its own label");
+  }
+  if (names.size() == 1)
+    return Invalid("`baseline` needs another system to compare with it");
+  return std::ranges::find(names, baseline) - names.begin();
+}
+
 absl::StatusOr<Evaluation> MergeShards(std::vector<NamedEvaluation> shards) {
   const auto index = [](const NamedEvaluation& shard) {
     return shard.evaluation.setup.shard.index;

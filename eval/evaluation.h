@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "eval/counts.h"
 #include "eval/eval_options.h"
+#include "eval/gates.h"
 
 namespace tokendrop {
 
@@ -33,6 +34,9 @@ struct Setup {
   std::string test_set_hash;
   Shard shard;
   std::string metric;  // The command that also scored the outputs, if any.
+
+  // The code of the references' language, if that is plainly not the target.
+  std::string wrong_language;
 
   std::string Signature() const;
 };
@@ -89,7 +93,12 @@ struct Evaluation {
   Setup setup;
   std::vector<SystemCounts> systems;
   size_t baseline = 0;  // The system that the others are compared with.
+  Gates gates;
 };
+
+// The place of `baseline`, which must be just one of `names`.
+absl::StatusOr<size_t> FindBaseline(const std::string& baseline,
+                                    absl::Span<const std::string> names);
 
 struct NamedEvaluation {
   std::string name;  // For errors.

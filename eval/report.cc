@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "eval/metrics/score_warnings.h"
 
 namespace tokendrop {
@@ -197,8 +198,7 @@ std::optional<std::string> CollapseWarning(const SystemReport& system) {
       most = std::max(
           most, (*scores.errors)[static_cast<size_t>(Fault::kCollapsed)].mean);
   }
-  constexpr double kWorthAWarning = 0.05;
-  if (most < kWorthAWarning) return std::nullopt;
+  if (most < kCollapsedShare) return std::nullopt;
   return absl::StrFormat(
       "up to %.0f%% of its outputs have collapsed: they are the same for many "
       "different sources, which raises CONSIS",
@@ -206,6 +206,10 @@ std::optional<std::string> CollapseWarning(const SystemReport& system) {
 }
 
 }  // namespace
+
+std::string FlagOf(std::string_view gate) {
+  return "--" + absl::StrReplaceAll(gate, {{"_", "-"}});
+}
 
 BleuCounts CleanCounts(const Sentences& sentences) {
   BleuCounts counts;
@@ -219,7 +223,8 @@ Report MakeReport(Evaluation evaluation, bool intervals,
                   const CallContext& call) {
   Report report{.setup = std::move(evaluation.setup),
                 .sentences = std::ssize(evaluation.systems[0].counts.sentences),
-                .baseline = evaluation.baseline};
+                .baseline = evaluation.baseline,
+                .gates = evaluation.gates};
   report.distinct_sentences = report.sentences;
   for (SystemCounts& counted : evaluation.systems) {
     SystemReport& system =

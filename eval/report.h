@@ -46,6 +46,37 @@ struct SystemReport : SystemCounts {
   std::vector<FaultExample> examples;  // Those of `counts`, and collapsed ones.
 };
 
+// From best to worst. Only the first lets a release go ahead.
+enum class GateResult : uint8_t { kPass, kCannotTell, kFail };
+inline constexpr EnumNames<GateResult, 3> kGateResultNames{
+    "result", {"pass", "cannot_tell", "fail"}};
+
+// One gate, applied to one cell of one system.
+struct Judgement {
+  std::string gate;  // Its name in Gates, such as "max_regression".
+  std::string system;
+  Cell cell;
+  GateResult result = GateResult::kCannotTell;
+  std::string reason;
+
+  // About how large a test set would decide it, or 0 if that is not the cure.
+  int64_t sentences_needed = 0;
+};
+
+// "--max-regression" for "max_regression".
+std::string FlagOf(std::string_view gate);
+
+struct Verdict {
+  GateResult result = GateResult::kCannotTell;  // The worst of `gates`.
+  std::string baseline;                         // Empty with only one system.
+
+  // What to know before trusting any comparison, such as settings that differ.
+  std::vector<std::string> notes;
+
+  std::string reason;
+  std::vector<Judgement> gates;
+};
+
 struct Report {
   Setup setup;
   int64_t sentences = 0;           // In this shard.
@@ -53,13 +84,16 @@ struct Report {
   std::vector<SystemReport> systems;
   size_t baseline = 0;  // The system that the others are compared with.
   std::vector<std::string> warnings;
+  Gates gates;
+  std::optional<Verdict> verdict;  // Empty with no gate.
 };
 
 // The sum over the outputs of the clean sources.
 BleuCounts CleanCounts(const std::vector<SentenceCounts>& sentences);
 
-// Scores the counts. Without `intervals` there are no differences either. Gives
-// up halfway if `call` fails, so check that afterwards.
+// Scores the counts, and judges nothing. Without `intervals` there are no
+// differences either. Gives up halfway if `call` fails, so check that
+// afterwards.
 Report MakeReport(Evaluation evaluation, bool intervals = true,
                   const CallContext& call = {});
 

@@ -80,6 +80,26 @@ v1::FragileSentence ToProto(const FragileSentence& sentence,
   return message;
 }
 
+v1::Verdict ToProto(const Verdict& verdict) {
+  v1::Verdict message;
+  message.set_result(kGateResultNames.Name(verdict.result));
+  message.set_baseline(verdict.baseline);
+  message.mutable_notes()->Assign(verdict.notes.begin(), verdict.notes.end());
+  message.set_reason(verdict.reason);
+  for (const Judgement& one : verdict.gates) {
+    v1::GateCheck& check = *message.add_gates();
+    check.set_flag(FlagOf(one.gate));
+    check.set_system(one.system);
+    check.set_noise(one.cell.noise.name);
+    check.set_rate(one.cell.rate);
+    check.set_result(kGateResultNames.Name(one.result));
+    check.set_reason(one.reason);
+    if (one.sentences_needed > 0)
+      check.set_sentences_needed(one.sentences_needed);
+  }
+  return message;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Example>> ExamplesOf(
@@ -130,8 +150,21 @@ absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
   return Settled(std::move(options));
 }
 
+Gates GatesOf(const v1::NoisyEvalOptions& message) {
+  const google::protobuf::Reflection& reader = *message.GetReflection();
+  Gates gates;
+  Gates::ForEachField([&](auto gate, const Field& field) {
+    // A server runs no other metric, and so has no field for its gate.
+    const auto* given = message.GetDescriptor()->FindFieldByName(field.name);
+    if (given != nullptr && reader.HasField(message, given))
+      gates.*gate = reader.GetDouble(message, given);
+  });
+  return gates;
+}
+
 v1::Report ToProto(const Report& report) {
   v1::Report message;
+  if (report.verdict) *message.mutable_verdict() = ToProto(*report.verdict);
   message.set_signature(report.setup.Signature());
   message.set_sentences(report.sentences);
   message.set_test_set_hash(report.setup.test_set_hash);

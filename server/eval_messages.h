@@ -20,6 +20,8 @@ absl::StatusOr<std::vector<Example>> ExamplesOf(
 absl::StatusOr<EvalOptions> FromProto(const v1::NoisyEvalOptions& message,
                                       bool has_twins);
 
+Gates GatesOf(const v1::NoisyEvalOptions& message);
+
 v1::Report ToProto(const Report& report);
 
 }  // namespace tokendrop

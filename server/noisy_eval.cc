@@ -28,7 +28,9 @@ absl::Status CheckLimits(const Limits& limits, const EvalPlan& plan) {
 absl::StatusOr<EvalPlan> PlanOf(const v1::NoisyEvalRequest& request,
                                 const Engine& engine, const Limits& limits) {
   const v1::NoisyEvalOptions& wishes = request.options();
-  EvalPlan plan{.auto_tokenizer = !wishes.has_tokenize(),
+  EvalPlan plan{.baseline = wishes.baseline(),
+                .gates = GatesOf(wishes),
+                .auto_tokenizer = !wishes.has_tokenize(),
                 .auto_variants = wishes.auto_variants(),
                 .intervals = !wishes.has_intervals() || wishes.intervals(),
                 .parallel = 1,  // The call has one thread, and one share.

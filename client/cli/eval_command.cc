@@ -9,7 +9,6 @@
 #include "client/cli/eval_flags.h"
 #include "client/cli/translations_files.h"
 #include "client/systems/metric_command.h"
-#include "eval/run/measure.h"
 #include "flags/console/console_observer.h"
 
 namespace tokendrop {
@@ -18,22 +17,31 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   tokendrop eval --model OLD --model NEW --source test.en --reference test.de
   tokendrop eval --report last-night.json --server 127.0.0.1:50051 \
-      --data test.tsv --noise unk,typo --max-regression 0.5 --output report.html
+      --data test.tsv --noise unk,typo --max-regression 1 --output report.html
+  tokendrop eval --model old=OLD --model NEW --baseline old --source tidy.en \
+      --noisy-source typed.en --reference test.de --min-gain 0 --max-regression 1
   tokendrop eval --model MODEL --source clean.en --noisy-source typed.en
   tokendrop eval --command 'my-engine --to de' --source test.en --variants 10)";
 
 // With names that differ.
 absl::StatusOr<std::vector<System>> OpenAll(
     const std::vector<SystemSpec>& specs, const ReadOptions& read,
-    Observer& observer) {
+    const std::string& baseline, Observer& observer) {
   const Direction wanted{read.columns.source_language,
                          read.columns.target_language};
   std::vector<System> systems;
-  std::set<std::string> names;
+  std::vector<std::string> given;
   for (const SystemSpec& spec : specs) {
     TD_ASSIGN_OR_RETURN(systems.emplace_back(),
                         OpenSystem(spec, wanted, observer));
-    std::string& name = systems.back().info.name;
+    given.push_back(systems.back().info.name);
+  }
+  // Renaming would hide that it fits several.
+  if (std::ranges::count(given, baseline) > 1)
+    return FindBaseline(baseline, given).status();
+  std::set<std::string> names;
+  for (System& system : systems) {
+    std::string& name = system.info.name;
     const std::string base = name;
     for (int n = 2; !names.insert(name).second; ++n)
       name = absl::StrCat(base, "-", n);
@@ -96,29 +104,22 @@ absl::Status ReadTestSet(const EvalFlags& flags, EvalPlan& plan) {
       example.references.push_back(text.sides[side].lines[i]);
     if (!text.noisy.empty()) example.noisy_source = text.noisy[i];
   }
+  plan.options.translate.direction.target = text.target_language;
   plan.options.bleu = flags.metric.Options(
       DefaultTokenizer(ChooseTokenizer(text.target_language, plan.examples),
                        flags, plan.systems));
   return absl::OkStatus();
 }
 
-// Outside systems may cost money, so a run says beforehand what it will send.
-absl::Status Announce(const EvalPlan& plan, const Setup& setup, bool dry_run) {
-  const CallContext call;
-  const Measurer measurer(plan, setup, nullptr, call);
-  for (const System& system : plan.systems) {
-    if (system.saved || !(system.is_outside || dry_run)) continue;
-    TD_ASSIGN_OR_RETURN(const Workload work, measurer.WorkloadOf(system));
-    const std::string line = absl::StrCat(
-        Printable(system.info.name), dry_run ? " would" : " will", " be sent ",
-        plan.auto_variants ? "at most " : "", work.lines, " lines, with ",
-        work.characters, " characters");
-    if (dry_run)
-      TD_RETURN_IF_ERROR(WriteFile("-", line + "\n"));
-    else
-      Note(line);
+absl::Status DryRun(const EvalPlan& plan) {
+  TD_ASSIGN_OR_RETURN(const std::vector<Workload> loads, Forecast(plan));
+  std::string text;
+  for (size_t i = 0; i < loads.size(); ++i) {
+    if (plan.systems[i].saved) continue;
+    absl::StrAppend(&text, Printable(plan.systems[i].info.name),
+                    " would be sent ", loads[i].Describe(), "\n");
   }
-  return absl::OkStatus();
+  return WriteFile("-", text);
 }
 
 void WarnOfUnknownWords(const std::vector<SystemSpec>& specs,
@@ -155,15 +156,13 @@ absl::Status Run(const EvalFlags& flags) {
       MetricCommand(flags.metric_command, flags.systems.command_timeout()));
   TD_ASSIGN_OR_RETURN(OutputFile output,
                       OutputFile::Create(flags.report.output));
-  TD_ASSIGN_OR_RETURN(plan.systems, OpenAll(specs, flags.read, console));
+  TD_ASSIGN_OR_RETURN(plan.systems,
+                      OpenAll(specs, flags.read, plan.baseline, console));
   TD_RETURN_IF_ERROR(ReadTestSet(flags, plan));
-  TD_ASSIGN_OR_RETURN(const Setup setup, SetupOf(plan));
-  TD_RETURN_IF_ERROR(Validate(flags.report.gates, setup, specs.size()));
   if (!flags.translations_folder.empty())
     TD_RETURN_IF_ERROR(SaveTranslations(flags.translations_folder, plan));
-  TD_RETURN_IF_ERROR(Announce(plan, setup, flags.dry_run));
-  if (flags.dry_run) return absl::OkStatus();
-  WarnOfUnknownExtension(flags.report, setup);
+  if (flags.dry_run) return DryRun(plan);
+  WarnOfUnknownExtension(flags.report, plan.shard);
   TD_ASSIGN_OR_RETURN(const Report report, Evaluate(std::move(plan), &console));
   WarnOfUnknownWords(specs, report);
   return Publish(report, flags.report, output);

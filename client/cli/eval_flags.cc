@@ -90,6 +90,7 @@ void EvalFlags::AddTo(CLI::App& app) {
   AddSearchFlags(app, plan.options.translate.search);
   AddNoiseFlags(app, *this);
   AddReportFlags(app, report);
+  AddGateFlags(app, plan.gates, plan.baseline, /*has_noise=*/true);
   AddJobFlags(app, *this);
   AddReadFlags(app, read);
 }

@@ -5,6 +5,8 @@
 #include "client/cli/commands.h"
 #include "client/cli/report_output.h"
 #include "eval/render/report_json.h"
+#include "eval/verdict/check_gates.h"
+#include "eval/verdict/judge.h"
 #include "flags/read_flags.h"
 
 namespace tokendrop {
@@ -17,7 +19,18 @@ constexpr const char* kExamples = R"(Examples:
 struct Flags {
   std::vector<std::string> paths;
   ReportFlags report;
+  Gates gates;
+  std::string baseline;
 };
+
+absl::Status SetBaseline(const std::string& name, Evaluation& evaluation) {
+  std::vector<std::string> names;
+  names.reserve(evaluation.systems.size());
+  for (const SystemCounts& system : evaluation.systems)
+    names.push_back(system.name);
+  TD_ASSIGN_OR_RETURN(evaluation.baseline, FindBaseline(name, names));
+  return absl::OkStatus();
+}
 
 absl::Status Run(const Flags& flags) {
   TD_RETURN_IF_ERROR(ClaimOutput({"--output", flags.report.output}));
@@ -27,12 +40,16 @@ absl::Status Run(const Flags& flags) {
     shards.push_back({.name = path, .evaluation = std::move(shard)});
   }
   TD_ASSIGN_OR_RETURN(Evaluation merged, MergeShards(std::move(shards)));
+  if (!flags.baseline.empty())
+    TD_RETURN_IF_ERROR(SetBaseline(flags.baseline, merged));
+  // Otherwise a report keeps its own, and so its verdict in any format.
+  if (!flags.gates.empty()) merged.gates = flags.gates;
   TD_RETURN_IF_ERROR(
-      Validate(flags.report.gates, merged.setup, merged.systems.size()));
+      CheckGates(merged.gates, merged.setup, merged.systems.size()));
   TD_ASSIGN_OR_RETURN(OutputFile output,
                       OutputFile::Create(flags.report.output));
-  WarnOfUnknownExtension(flags.report, merged.setup);
-  return Publish(MakeReport(std::move(merged)), flags.report, output);
+  WarnOfUnknownExtension(flags.report, merged.setup.shard);
+  return Publish(MakeJudgedReport(std::move(merged)), flags.report, output);
 }
 
 }  // namespace
@@ -43,6 +60,7 @@ Action DefineMerge(CLI::App& app) {
   AddFileFlag(app, "reports", flags->paths, "JSON reports, one for each shard")
       ->required();
   AddReportFlags(app, flags->report);
+  AddGateFlags(app, flags->gates, flags->baseline, /*has_noise=*/true);
   return [flags] { return Run(*flags); };
 }
 

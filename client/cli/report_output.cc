@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "eval/render/opening.h"
 #include "eval/render/report_html.h"
 #include "eval/render/report_json.h"
 #include "eval/render/report_text.h"
@@ -14,7 +15,8 @@
 namespace tokendrop {
 namespace {
 
-constexpr const char* kGatesGroup = "Gates (exit code 3)";
+constexpr const char* kGatesGroup =
+    "Gates (exit code 3 if one fails or cannot tell)";
 
 constexpr EnumNames<ReportFormat, 6> kFormatNames{
     "format", {"table", "json", "markdown", "csv", "html", "latex"}};
@@ -37,49 +39,45 @@ std::optional<ReportFormat> FormatNamedBy(const std::string& extension) {
   return format.ok() ? std::optional(*format) : std::nullopt;
 }
 
-ReportFormat FormatOf(const ReportFlags& flags, const Setup& setup) {
+ReportFormat FormatOf(const ReportFlags& flags, const Shard& shard) {
   // Only JSON can be merged.
   const ReportFormat usual =
-      setup.shard.count > 1 ? ReportFormat::kJson : ReportFormat::kTable;
+      shard.count > 1 ? ReportFormat::kJson : ReportFormat::kTable;
   return flags.format.value_or(
       FormatNamedBy(ExtensionOf(flags.output)).value_or(usual));
 }
 
 }  // namespace
 
-void AddRegressionFlags(CLI::App& app, Gates& gates) {
-  app.add_option("--max-regression", gates.max_regression,
-                 "The most BLEU lost against the first system")
+void AddGateFlags(CLI::App& app, Gates& gates, std::string& baseline,
+                  bool has_noise) {
+  RefuseEmpty(
+      app.add_option("--baseline", baseline,
+                     has_noise
+                         ? "The system that the others are compared with; by "
+                           "default the first --report, else the first system"
+                         : "The hypothesis that the others are compared with; "
+                           "by default the first"))
+      ->type_name("LABEL")
       ->group(kGatesGroup);
-  app.add_option("--max-metric-regression", gates.max_metric_regression,
-                 "The same for --metric-command")
-      ->group(kGatesGroup);
+  Gates::ForEachField([&](auto gate, const Field& field) {
+    if (has_noise || gate == &Gates::max_regression ||
+        gate == &Gates::max_metric_regression) {
+      app.add_option(FlagOf(field.name), gates.*gate, std::string(field.help))
+          ->group(kGatesGroup);
+    }
+  });
 }
 
 void AddReportFlags(CLI::App& app, ReportFlags& flags) {
   AddEnumFlag(app, "--format", flags.format, kFormatNames,
               "Default: by the extension of --output, else table");
   AddFileFlag(app, "--output", flags.output, "Default standard output");
-  Gates& gates = flags.gates;
-  for (CLI::Option* flag : {
-           app.add_option("--min-bleu", gates.min_bleu,
-                          "The least BLEU in any cell"),
-           app.add_option("--min-robust", gates.min_robust,
-                          "The least ratio of noisy to clean BLEU"),
-           app.add_option("--min-consistency", gates.min_consistency,
-                          "The least CONSIS in any cell"),
-           app.add_option(
-               "--max-errors", gates.max_errors,
-               "The largest share of outputs with an error, from 0 to 1"),
-       }) {
-    flag->group(kGatesGroup);
-  }
-  AddRegressionFlags(app, gates);
 }
 
-void WarnOfUnknownExtension(const ReportFlags& flags, const Setup& setup) {
+void WarnOfUnknownExtension(const ReportFlags& flags, const Shard& shard) {
   const std::string extension = ExtensionOf(flags.output);
-  const ReportFormat format = FormatOf(flags, setup);
+  const ReportFormat format = FormatOf(flags, shard);
   const bool plain = extension == ".txt" || extension == ".log";
   if (flags.format || extension.empty() || FormatNamedBy(extension) ||
       (plain && format == ReportFormat::kTable)) {
@@ -93,19 +91,37 @@ void WarnOfUnknownExtension(const ReportFlags& flags, const Setup& setup) {
 
 absl::Status Publish(const Report& report, const ReportFlags& flags,
                      OutputFile& output) {
-  const auto format = static_cast<size_t>(FormatOf(flags, report.setup));
+  const auto format = static_cast<size_t>(FormatOf(flags, report.setup.shard));
   TD_RETURN_IF_ERROR(output.Write(kRenderers[format](report)));
   TD_RETURN_IF_ERROR(output.Commit());
-  return Conclude(report, Judge(flags.gates, report));
+  return Conclude(report);
 }
 
-absl::Status Conclude(const Report& report, const Verdict& verdict) {
+absl::Status Conclude(const Report& report) {
   for (const std::string& warning : report.warnings) Warn(warning);
-  for (const std::string& warning : verdict.warnings) Warn(warning);
-  for (const std::string& failure : verdict.failures)
-    Note("failed: " + failure);
-  if (verdict.failures.empty()) return absl::OkStatus();
-  return GateNotMet(absl::StrCat("gates not met: ", verdict.failures.size()));
+  if (!report.verdict) return absl::OkStatus();
+  const Verdict& verdict = *report.verdict;
+  for (const std::string& note : verdict.notes) Note(note);
+  const bool names_cells = report.systems[0].results.size() > 1 ||
+                           report.systems[0].results[0].cell.rate > 0;
+  for (const Judgement& one : verdict.gates) {
+    if (one.result == GateResult::kPass ||
+        verdict.reason.starts_with(one.reason))
+      continue;
+    const bool has_failed = one.result == GateResult::kFail;
+    Note(absl::StrCat(
+        has_failed ? "failed: " : "cannot tell: ", one.system,
+        names_cells ? absl::StrCat(" under ", one.cell.noise.name, " at ",
+                                   FormatExactly(one.cell.rate))
+                    : "",
+        ": ", one.reason,
+        has_failed ? absl::StrCat(" (", FlagOf(one.gate), ")") : ""));
+  }
+  const std::string last =
+      absl::StrCat("verdict: ", InWords(verdict.result), ". ", verdict.reason);
+  if (verdict.result != GateResult::kPass) return GateNotMet(last);
+  Note(last);
+  return absl::OkStatus();
 }
 
 }  // namespace tokendrop

@@ -10,11 +10,11 @@
 #include "client/cli/metric_flags.h"
 #include "client/cli/report_output.h"
 #include "client/systems/metric_command.h"
-#include "eval/gates.h"
 #include "eval/metrics/chrf.h"
 #include "eval/metrics/score_warnings.h"
+#include "eval/render/report_json.h"
 #include "eval/render/report_text.h"
-#include "eval/report.h"
+#include "eval/verdict/comparison.h"
 #include "flags/console/progress.h"
 #include "flags/read_flags.h"
 
@@ -33,6 +33,7 @@ struct Flags {
   ReadOptions read;
   MetricFlags metric;
   Gates gates;
+  std::string baseline;
   std::string format = "text";
 };
 
@@ -129,15 +130,12 @@ Json ToJson(const SystemReport& system) {
 
 std::string ToTable(const Report& report) {
   const auto gap = [](const std::optional<Difference>& difference, int digits) {
-    return difference ? absl::StrFormat("%+.*f [%+.*f, %+.*f]", digits,
-                                        difference->bleu, digits,
-                                        difference->interval.low, digits,
-                                        difference->interval.high)
-                      : "";
+    return difference ? Figures(*difference, digits) : "";
   };
-  Table table{.rows = {{"hypothesis", "BLEU", "against the first", "chrF"}}};
+  const std::string against = "against " + report.systems[report.baseline].name;
+  Table table{.rows = {{"hypothesis", "BLEU", against, "chrF"}}};
   if (!report.setup.metric.empty())
-    table.rows[0].insert(table.rows[0].end(), {"metric", "against the first"});
+    table.rows[0].insert(table.rows[0].end(), {"metric", against});
   for (const SystemReport& system : report.systems) {
     const CellScores& scores = system.results[0];
     table.rows.push_back({system.name, absl::StrFormat("%.2f", *scores.bleu),
@@ -159,26 +157,41 @@ std::string Render(const Report& report, bool is_plain, bool as_json) {
     absl::StrAppend(&signature, "|icu:", IcuVersion());
   const CellScores& first = report.systems[0].results[0];
   if (!as_json) {
-    return is_plain ? absl::StrFormat("BLEU %.2f  chrF %.2f  %s\n", *first.bleu,
-                                      *first.chrf, signature)
-                    : absl::StrCat(ToTable(report), signature, "\n");
+    return is_plain
+               ? absl::StrFormat("BLEU %.2f  chrF %.2f  %s\n", *first.bleu,
+                                 *first.chrf, signature)
+               : absl::StrCat(report.verdict
+                                  ? VerdictText(report, /*with_table=*/false)
+                                  : "",
+                              ToTable(report), signature, "\n");
   }
-  Json json = {
-      {"bleu", *first.bleu}, {"chrf", *first.chrf}, {"signature", signature}};
+  Json json = Json::object();
+  if (!is_plain) json["verdict"] = VerdictJson(report);
+  json.update(Json{
+      {"bleu", *first.bleu}, {"chrf", *first.chrf}, {"signature", signature}});
   for (size_t i = 0; !is_plain && i < report.systems.size(); ++i)
     json["systems"].push_back(ToJson(report.systems[i]));
   return DumpJson(json) + "\n";
 }
 
 absl::Status Run(const Flags& flags) {
+  if (!flags.metric_command.empty() && flags.files.source.empty() &&
+      flags.files.data.empty())
+    return Invalid(
+        "--metric-command is given each line's source, so it needs --source or "
+        "--data");
   TD_ASSIGN_OR_RETURN(Texts texts, ReadTexts(flags));
   const bool is_plain =
       texts.hypotheses.size() == 1 && flags.metric_command.empty();
-  EvalPlan plan{.examples = std::move(texts.examples),
-                .options = {.rates = {0}, .variants = 1},
-                .auto_tokenizer = false,
-                .intervals = !is_plain,
-                .chunk_size = std::numeric_limits<int>::max()};
+  EvalPlan plan{
+      .examples = std::move(texts.examples),
+      .options = {.rates = {0}, .variants = 1, .fragile_sentences = 0},
+      .baseline = flags.baseline,
+      .gates = flags.gates,
+      .auto_tokenizer = false,
+      .intervals = !is_plain,
+      .chunk_size = std::numeric_limits<int>::max()};
+  plan.options.translate.direction.target = texts.target_language;
   plan.options.bleu = flags.metric.Options(
       ChooseTokenizer(texts.target_language, plan.examples));
   for (const Side& side : texts.hypotheses) {
@@ -188,15 +201,10 @@ absl::Status Run(const Flags& flags) {
   }
   TD_ASSIGN_OR_RETURN(plan.metric,
                       MetricCommand(flags.metric_command, absl::Hours(1)));
-  TD_ASSIGN_OR_RETURN(const Setup setup, SetupOf(plan));
-  TD_RETURN_IF_ERROR(Validate(flags.gates, setup, plan.systems.size()));
-  if (!flags.metric_command.empty() && flags.files.source.empty() &&
-      flags.files.data.empty())
-    Warn("without --source, the --metric-command gets empty sources");
   TD_ASSIGN_OR_RETURN(const Report report, Evaluate(std::move(plan)));
   TD_RETURN_IF_ERROR(
       WriteFile("-", Render(report, is_plain, flags.format == "json")));
-  return Conclude(report, Judge(flags.gates, report, /*name_cells=*/false));
+  return Conclude(report);
 }
 
 }  // namespace
@@ -218,7 +226,7 @@ Action DefineScore(CLI::App& app) {
   flags->metric.AddTo(app);
   app.add_option("--format", flags->format, "json has full precision")
       ->check(CLI::IsMember({"text", "json"}));
-  AddRegressionFlags(app, flags->gates);
+  AddGateFlags(app, flags->gates, flags->baseline, /*has_noise=*/false);
   AddReadFlags(app, flags->read);
   return [flags] { return Run(*flags); };
 }

@@ -142,6 +142,13 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
   auto [label, value] =
       spec.kind == kCommand ? Labelled() : SplitLabel(spec.text);
   if (!spec.label.empty()) label = spec.label;
+  if (spec.kind != kCommand &&
+      (spec.kind == kModel ? value : SplitName(value).first).empty()) {
+    return Invalid("the system '", spec.text, "' names no ",
+                   spec.kind == kModel    ? "folder"
+                   : spec.kind == kReport ? "file"
+                                          : "address");
+  }
   absl::StatusOr<System> system;
   if (spec.kind == kModel)
     system = OpenModel(spec, value, label, wanted, observer);

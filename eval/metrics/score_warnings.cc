@@ -8,7 +8,7 @@ namespace tokendrop {
 std::optional<std::string> NoFourGramWarning(const BleuCounts& counts) {
   if (counts.totals[kBleuOrder - 1] > 0) return std::nullopt;
   return "no translation has four tokens, so there is no 4-gram, and BLEU and "
-         "CONSIS are 0; see chrF, or check --tokenize";
+         "CONSIS are 0; see chrF, or choose a tokenizer that fits the script";
 }
 
 void TokenizedLines::Add(std::string_view output) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "eval/render/opening.h"
 #include "eval/render/report_plot.h"
 #include "eval/render/report_tables.h"
 
@@ -29,8 +30,12 @@ th, td { padding: .2em .7em; border-bottom: 1px solid #ddd; text-align: left;
 .number { text-align: right; }
 .prose td { white-space: normal; vertical-align: top; overflow-wrap: anywhere;
             min-width: 6em; }
-.verdict { background: #f3f6f9; border-left: 4px solid #0072b2;
-           padding: .2em 1em; font-size: 1.1em; }
+.verdict { background: #f3f6f9; border-left: 6px solid #0072b2;
+           padding: .2em 1em; overflow-wrap: anywhere; }
+.verdict h2 { font-size: 1.5em; margin: .5em 0; }
+.pass { background: #e9f6f0; border-color: #009e73; }
+.cannot_tell { background: #fdf5e1; border-color: #e69f00; }
+.fail { background: #fdece4; border-color: #d55e00; }
 figure { margin: 1em 0; padding-left: 1em; border-left: 3px solid #ddd; }
 figcaption, dt, footer { color: #595959; }
 dl { display: grid; grid-template-columns: 7.5em 1fr; margin: .2em 0; }
@@ -115,21 +120,54 @@ std::string TableHtml(const Table& table, std::string_view style = "scroll") {
   return html + "</table></div>\n";
 }
 
+std::string CostsHtml(const Report& report) {
+  std::string html;
+  for (const SystemReport& system : report.systems) {
+    absl::StrAppend(&html, "<p><strong>", EscapeMarkup(system.name),
+                    ".</strong> ", CostOfNoise(system, report), "</p>\n");
+  }
+  return html;
+}
+
+// A verdict has its box to itself. Without one, the box sums up each system.
+std::string OpeningHtml(const Report& report) {
+  const Opening opening = OpeningOf(report);
+  std::string html = absl::StrCat(
+      "<section class=\"verdict ",
+      report.verdict ? kGateResultNames.Name(report.verdict->result) : "",
+      "\">\n");
+  if (!opening.headline.empty())
+    absl::StrAppend(&html, "<h2>", opening.headline, "</h2>\n");
+  for (const std::string& paragraph : opening.paragraphs)
+    absl::StrAppend(&html, "<p>", EscapeMarkup(paragraph), "</p>\n");
+  if (!report.verdict) html += CostsHtml(report);
+  for (const std::string& warning : report.warnings) {
+    const auto says = [&warning](const std::string& paragraph) {
+      return paragraph.starts_with(warning);
+    };
+    if (std::ranges::none_of(opening.paragraphs, says))
+      absl::StrAppend(&html, "<p>Warning: ", EscapeMarkup(warning), "</p>\n");
+  }
+  html += "</section>\n";
+  if (opening.table.rows.size() == 1) return html;
+  return absl::StrCat(
+      html, TableHtml(opening.table),
+      "<p>The true difference most likely lies in the interval. A gate on it "
+      "passes only if the whole interval meets the limit.</p>\n");
+}
+
 }  // namespace
 
 std::string ToHtml(const Report& report) {
   const EvalOptions& options = report.setup.options;
-  std::string html = absl::StrCat(kHead, "<section class=\"verdict\">\n");
-  for (const SystemReport& system : report.systems) {
-    absl::StrAppend(&html, "<p><strong>", EscapeMarkup(system.name),
-                    ".</strong> ", VerdictOn(system, report), "</p>\n");
-  }
-  for (const std::string& warning : report.warnings)
-    absl::StrAppend(&html, "<p>Warning: ", EscapeMarkup(warning), "</p>\n");
-  absl::StrAppend(
-      &html, "</section>\n<p>", Scope(report), ".",
-      report.setup.references > 0 ? " Bands are 95% intervals." : "", "</p>\n");
+  std::string html = absl::StrCat(
+      kHead, OpeningHtml(report), "<h2>What noise costs</h2>\n",
+      report.verdict ? CostsHtml(report) : "", "<p>", Scope(report), ".",
+      report.setup.references > 0 ? " Bands and whiskers are 95% intervals."
+                                  : "",
+      "</p>\n");
   for (const NoiseKind noise : options.noises) html += PlotSvg(report, noise);
+  html += TableHtml(Legend(report), "prose");
   for (const Table& table : AllTables(report)) html += TableHtml(table);
   std::string footer;
   for (const SystemReport& system : report.systems) {

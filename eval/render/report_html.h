@@ -7,8 +7,8 @@
 
 namespace tokendrop {
 
-// One page that loads nothing and runs no script: plots, tables, and the most
-// fragile sentences with their differences marked.
+// One page that loads nothing and runs no script: the verdict, plots, tables,
+// and telling sentences with their differences marked.
 std::string ToHtml(const Report& report);
 
 }  // namespace tokendrop

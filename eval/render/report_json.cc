@@ -219,19 +219,65 @@ absl::StatusOr<SystemCounts> ParseSystem(const Json& json, const Setup& setup) {
   return system;
 }
 
+absl::StatusOr<Gates> ParseGates(const Json& report) {
+  Gates gates;
+  if (!report.contains("verdict") || report["verdict"].is_null()) return gates;
+  JsonFields verdict(report["verdict"]);
+  const Json& limits = verdict.Get("limits");
+  TD_RETURN_IF_ERROR(verdict.status());
+  JsonFields fields(limits);
+  Gates::ForEachField([&](auto gate, const Field& field) {
+    const std::string name(field.name);
+    if (limits.contains(name)) fields.Read(name, (gates.*gate).emplace());
+  });
+  TD_RETURN_IF_ERROR(fields.status());
+  return gates;
+}
+
 // Whether a reader of version 1, which ignores the keys that it does not know,
 // would understand the report rightly.
 bool FitsVersionOne(const Report& report) {
   const EvalOptions& options = report.setup.options;
-  return SetsOnlyBeam(options.translate.search) && !options.rates.empty();
+  return SetsOnlyBeam(options.translate.search) && !options.rates.empty() &&
+         report.baseline == 0;
 }
 
 }  // namespace
+
+Json VerdictJson(const Report& report) {
+  if (!report.verdict) return {};
+  const Verdict& verdict = *report.verdict;
+  Json limits;
+  Gates::ForEachField([&](auto gate, const Field& field) {
+    if (report.gates.*gate)
+      limits[std::string(field.name)] = *(report.gates.*gate);
+  });
+  Json gates = Json::array();
+  for (const Judgement& one : verdict.gates) {
+    gates.push_back(
+        {{"flag", FlagOf(one.gate)},
+         {"system", one.system},
+         {"noise", one.cell.noise.name},
+         {"rate", one.cell.rate},
+         {"result", kGateResultNames.Name(one.result)},
+         {"reason", one.reason},
+         {"sentences_needed",
+          one.sentences_needed > 0 ? Json(one.sentences_needed) : Json()}});
+  }
+  return {
+      {"result", kGateResultNames.Name(verdict.result)},
+      {"baseline", verdict.baseline.empty() ? Json() : Json(verdict.baseline)},
+      {"notes", verdict.notes},
+      {"reason", verdict.reason},
+      {"limits", limits},
+      {"gates", gates}};
+}
 
 std::string ToJsonText(const Report& report) {
   const Setup& setup = report.setup;
   Json json = {
       {"format_version", FitsVersionOne(report) ? 1 : kReportFormatVersion},
+      {"verdict", VerdictJson(report)},
       {"signature", setup.Signature()},
       {"sentences", report.sentences},
       {"test_set_hash", setup.test_set_hash},
@@ -241,7 +287,9 @@ std::string ToJsonText(const Report& report) {
       {"icu_version", setup.icu_version},
       {"options", ToJson(setup.options)},
       {"metric_command", setup.metric},
+      {"wrong_language", setup.wrong_language},
       {"warnings", report.warnings},
+      {"baseline_index", report.baseline},
       {"systems", Json::array()}};
   for (const SystemReport& system : report.systems) {
     json["systems"].push_back(ToJson(system, setup.options));
@@ -262,6 +310,8 @@ absl::StatusOr<Evaluation> ParseReport(std::string_view text) {
   fields.Read("shard", shard);
   fields.Read("icu_version", setup.icu_version);
   setup.metric = fields.ReadOr<std::string>("metric_command", "");
+  setup.wrong_language = fields.ReadOr<std::string>("wrong_language", "");
+  evaluation.baseline = fields.ReadOr<size_t>("baseline_index", 0);
   const Json& options = fields.Get("options");
   const Json& systems = fields.Get("systems");
   TD_RETURN_IF_ERROR(fields.status());
@@ -272,6 +322,11 @@ absl::StatusOr<Evaluation> ParseReport(std::string_view text) {
                         ParseSystem(system, setup));
   }
   if (evaluation.systems.empty()) return Invalid("it has no systems");
+  if (evaluation.baseline >= evaluation.systems.size())
+    return Invalid("its baseline is none of its systems");
+  if (evaluation.systems[0].counts.sentences.empty())
+    return Invalid("it has no sentences");
+  TD_ASSIGN_OR_RETURN(evaluation.gates, ParseGates(json));
   return evaluation;
 }
 

@@ -5,12 +5,16 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "base/json_fields.h"
 #include "eval/evaluation.h"
 #include "eval/report.h"
 
 namespace tokendrop {
 
 inline constexpr int kReportFormatVersion = 2;
+
+// Null with no gate.
+Json VerdictJson(const Report& report);
 
 // The scores at full precision, and the counts that they came from.
 std::string ToJsonText(const Report& report);

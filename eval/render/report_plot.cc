@@ -70,7 +70,7 @@ struct Axis {
   }
 };
 
-std::string Grid(const Axis& x, const Axis& y) {
+std::string Grid(const Axis& y) {
   std::string svg;
   for (int i = 0; i <= y.steps; ++i) {
     const double at = y.Pixel(y.Tick(i));
@@ -79,12 +79,16 @@ std::string Grid(const Axis& x, const Axis& y) {
                           "y='%.1f' text-anchor='end'>%g</text>\n",
                           kLeft, at, kRight, kLeft - 8, at + 4, y.Tick(i));
   }
-  for (int i = 0; i <= x.steps; ++i) {
-    absl::StrAppendFormat(
-        &svg, "<text x='%.1f' y='%d' text-anchor='middle'>%g</text>\n",
-        x.Pixel(x.Tick(i)), kBottom + 18, x.Tick(i));
-  }
   return svg;
+}
+
+std::string Centred(double x, double y, std::string_view text) {
+  return absl::StrFormat(
+      "<text x='%.1f' y='%.1f' text-anchor='middle'>%s</text>\n", x, y, text);
+}
+
+const char* ColourOf(size_t system) {
+  return kColours[system % kColours.size()];
 }
 
 std::string Curve(const Series& series, const Axis& x, const Axis& y,
@@ -110,6 +114,71 @@ std::string Curve(const Series& series, const Axis& x, const Axis& y,
       band, colour, colour, line, colour, dots);
 }
 
+// One scale for every noise, so that the plots can be compared.
+Interval RangeOfScores(const Report& report) {
+  Interval range{.low = 100, .high = 0};
+  for (const NoiseKind kind : report.setup.options.noises) {
+    for (const SystemReport& system : report.systems) {
+      for (const Point& point : SeriesOf(system, kind)) {
+        range.low = std::min({range.low, point.score, point.band.low});
+        range.high = std::max({range.high, point.score, point.band.high});
+      }
+    }
+  }
+  return range;
+}
+
+std::string Curves(const Report& report, NoiseKind noise) {
+  const EvalOptions& options = report.setup.options;
+  const auto rates = std::ranges::minmax(options.RatesOf(noise));
+  const Interval range = RangeOfScores(report);
+  const Axis x = Axis::Covering(rates.min, rates.max, 0.01, kLeft, kRight);
+  const Axis y = Axis::Covering(range.low, range.high, 1, kBottom, kTop);
+  std::string svg = Grid(y);
+  for (int i = 0; i <= x.steps; ++i)
+    svg += Centred(x.Pixel(x.Tick(i)), kBottom + 18, absl::StrCat(x.Tick(i)));
+  svg += Centred(
+      (kLeft + kRight) / 2.0, kBottom + 36,
+      absl::StrCat(
+          "share of ",
+          noise.HitsLines() ? "line" : kNoiseUnitNames.Name(options.unit),
+          "s hit"));
+  for (size_t i = 0; i < report.systems.size(); ++i)
+    svg += Curve(SeriesOf(report.systems[i], noise), x, y, ColourOf(i));
+  return svg;
+}
+
+// Nothing lies between tidy and typed text, so no line joins them.
+std::string Bars(const Report& report) {
+  constexpr double kGroup = (kRight - kLeft) / 2.0;
+  constexpr double kRoomForFigures = 1.06;
+  const Axis y = Axis::Covering(
+      0, std::min(100.0, kRoomForFigures * RangeOfScores(report).high), 1,
+      kBottom, kTop + 10);
+  const auto count = static_cast<double>(report.systems.size());
+  const double width = std::min(56.0, 0.8 * kGroup / count);
+  std::string svg =
+      absl::StrCat(Grid(y), Centred(kLeft + kGroup / 2, kBottom + 18, "tidy"),
+                   Centred(kRight - kGroup / 2, kBottom + 18, "typed"));
+  for (size_t i = 0; i < report.systems.size(); ++i) {
+    for (const Point& point : SeriesOf(report.systems[i], kGivenNoise)) {
+      const double middle = kLeft + (point.rate + 0.5) * kGroup +
+                            (static_cast<double>(i) - (count - 1) / 2) * width;
+      const double top = y.Pixel(point.score);
+      absl::StrAppendFormat(
+          &svg,
+          "<rect class='bar' x='%.1f' y='%.1f' width='%.1f' height='%.1f' "
+          "fill='%s'/>"
+          "<path d='M%.1f %.1fV%.1f' stroke='#222' stroke-width='1.5'/>%s",
+          middle - 0.45 * width, top, 0.9 * width, kBottom - top, ColourOf(i),
+          middle, y.Pixel(point.band.low), y.Pixel(point.band.high),
+          Centred(middle, std::min(top, y.Pixel(point.band.high)) - 5,
+                  absl::StrFormat("%.1f", point.score)));
+    }
+  }
+  return svg;
+}
+
 }  // namespace
 
 std::string EscapeMarkup(std::string_view text) {
@@ -121,44 +190,24 @@ std::string EscapeMarkup(std::string_view text) {
 }
 
 std::string PlotSvg(const Report& report, NoiseKind noise) {
-  // One scale for every noise, so that the plots can be compared.
-  Interval range{.low = 100, .high = 0};
-  for (const NoiseKind kind : report.setup.options.noises) {
-    for (const SystemReport& system : report.systems) {
-      for (const Point& point : SeriesOf(system, kind)) {
-        range.low = std::min({range.low, point.score, point.band.low});
-        range.high = std::max({range.high, point.score, point.band.high});
-      }
-    }
-  }
-  const auto rates = std::ranges::minmax(report.setup.options.RatesOf(noise));
-  const Axis x = Axis::Covering(rates.min, rates.max, 0.01, kLeft, kRight);
-  const Axis y = Axis::Covering(range.low, range.high, 1, kBottom, kTop);
-
-  const std::string title =
-      absl::StrCat(HeadlineName(report), " under ", noise.name, " noise");
+  const std::string title = HeadlineTitle(report, noise);
   const size_t height = kLegendTop + kLegendRow * report.systems.size() - 6;
   std::string svg = absl::StrFormat(
       "<svg xmlns='http://www.w3.org/2000/svg' role='img' aria-label='%s' "
       "viewBox='0 0 %d %d' width='%d' font-family='sans-serif' font-size='12' "
       "fill='#222'>\n<rect width='100%%' height='100%%' fill='#fff'/>\n"
-      "<text x='%d' y='20' font-size='14' font-weight='bold'>%s</text>\n"
-      "<text x='%d' y='%d' text-anchor='middle'>share of %ss hit</text>\n%s",
-      title, kWidth, height, kWidth, kLeft, title, (kLeft + kRight) / 2,
-      kBottom + 36,
-      noise.HitsLines() ? "line"
-                        : kNoiseUnitNames.Name(report.setup.options.unit),
-      Grid(x, y));
+      "<text x='%d' y='20' font-size='14' font-weight='bold'>%s</text>\n%s",
+      title, kWidth, height, kWidth, kLeft, title,
+      noise == kGivenNoise ? Bars(report) : Curves(report, noise));
   for (size_t i = 0; i < report.systems.size(); ++i) {
-    const SystemReport& system = report.systems[i];
-    const char* colour = kColours[i % kColours.size()];
     const size_t row = kLegendTop + kLegendRow * i;
+    const bool is_baseline = report.systems.size() > 1 && i == report.baseline;
     absl::StrAppendFormat(&svg,
-                          "%s<path d='M%d %dh20' stroke='%s' stroke-width='3'/>"
-                          "<text x='%d' y='%d'>%s</text>\n",
-                          Curve(SeriesOf(system, noise), x, y, colour), kLeft,
-                          row - 4, colour, kLeft + 28, row,
-                          EscapeMarkup(system.name));
+                          "<path d='M%d %dh20' stroke='%s' stroke-width='6'/>"
+                          "<text x='%d' y='%d'>%s%s</text>\n",
+                          kLeft, row - 4, ColourOf(i), kLeft + 28, row,
+                          EscapeMarkup(report.systems[i].name),
+                          is_baseline ? " (the baseline)" : "");
   }
   return svg + "</svg>\n";
 }

@@ -12,7 +12,7 @@ namespace tokendrop {
 std::string EscapeMarkup(std::string_view text);
 
 // An SVG image of the headline score against the rate of `noise`: a line for
-// each system, in a band that is its 95% interval.
+// each system, in a band that is its 95% interval. Given noise gets bars.
 std::string PlotSvg(const Report& report, NoiseKind noise);
 
 }  // namespace tokendrop

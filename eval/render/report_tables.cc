@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "eval/verdict/comparison.h"
 
 namespace tokendrop {
 namespace {
@@ -13,7 +14,9 @@ std::string Fixed(const std::optional<double>& value, int digits) {
 }
 
 // Two decimals, as in the paper, unless the rate needs more.
-std::string RateLabel(double rate) {
+std::string RateLabel(const Cell& cell) {
+  const double rate = cell.rate;
+  if (cell.noise == kGivenNoise) return rate == 0 ? "tidy" : "typed";
   return std::round(rate * 100) / 100 == rate ? Fixed(rate, 2)
                                               : FormatExactly(rate);
 }
@@ -23,18 +26,18 @@ std::string Bounds(const std::optional<Interval>& interval, int digits) {
   return absl::StrFormat("[%.*f, %.*f]", digits, low, digits, high);
 }
 
-std::string Gap(const std::optional<Difference>& gap, int digits,
-                int bound_digits) {
-  if (!gap) return "";
-  return absl::StrFormat("%+.*f [%+.*f, %+.*f]", digits, gap->bleu,
-                         bound_digits, gap->interval.low, bound_digits,
-                         gap->interval.high);
+std::string Gap(const std::optional<Difference>& gap, int digits) {
+  return gap ? Figures(*gap, digits) : "";
+}
+
+std::string AgainstBaseline(const Report& report) {
+  return "against " + report.systems[report.baseline].name;
 }
 
 std::vector<std::string> RowStart(const SystemReport& system,
                                   const CellScores& scores) {
   return {system.name, std::string(scores.cell.noise.name),
-          RateLabel(scores.cell.rate)};
+          RateLabel(scores.cell)};
 }
 
 // For each noise, a row a system and a column a rate, like the paper's Table 2.
@@ -43,11 +46,10 @@ std::vector<Table> HeadlineTables(const Report& report) {
   std::vector<Table> tables;
   for (const NoiseKind noise : options.noises) {
     Table& table = tables.emplace_back();
-    table.title = absl::StrCat(HeadlineName(report), " by rate of ", noise.name,
-                               " noise");
+    table.title = HeadlineTitle(report, noise);
     table.rows.push_back({"system"});
     for (const double rate : options.RatesOf(noise)) {
-      table.rows.back().push_back(RateLabel(rate));
+      table.rows.back().push_back(RateLabel({noise, rate}));
     }
     for (const SystemReport& system : report.systems) {
       table.rows.push_back({system.name});
@@ -68,7 +70,7 @@ Table DetailTable(const Report& report) {
                                      "CONSIS"};
   if (referenced) {
     header.insert(header.end(), {"BLEU", "95% interval", "chrF", "ROBUST"});
-    if (compared) header.emplace_back("against the first");
+    if (compared) header.push_back(AgainstBaseline(report));
   }
   Table table{.title = "All measures", .text_columns = 2, .rows = {header}};
   for (const SystemReport& system : report.systems) {
@@ -81,7 +83,7 @@ Table DetailTable(const Report& report) {
       row.insert(row.end(),
                  {Fixed(scores.bleu, 2), Bounds(scores.bleu_interval, 1),
                   Fixed(scores.chrf, 2), Fixed(scores.robust, 3)});
-      if (compared) row.push_back(Gap(scores.difference, 2, 1));
+      if (compared) row.push_back(Gap(scores.difference, 2));
     }
   }
   return table;
@@ -113,7 +115,7 @@ Table MetricTable(const Report& report) {
   Table table{.title = "The metric of " + report.setup.metric,
               .text_columns = 2,
               .rows = {{"system", "noise", "rate", "score", "95% interval",
-                        "against the first"}}};
+                        AgainstBaseline(report)}}};
   for (const SystemReport& system : report.systems) {
     for (const CellScores& scores : system.results) {
       if (!scores.metric) continue;
@@ -121,15 +123,10 @@ Table MetricTable(const Report& report) {
           table.rows.emplace_back(RowStart(system, scores));
       row.insert(row.end(), {Fixed(scores.metric->mean, 4),
                              Bounds(scores.metric->interval, 4),
-                             Gap(scores.metric_difference, 4, 4)});
+                             Gap(scores.metric_difference, 4)});
     }
   }
   return table;
-}
-
-std::string NoiseName(const Cell& cell) {
-  if (cell.noise == kGivenNoise) return "the noisy source";
-  return absl::StrCat(cell.noise.name, " noise at ", FormatExactly(cell.rate));
 }
 
 std::string DescribeErrors(const CellScores& scores) {
@@ -152,6 +149,13 @@ std::string DescribeErrors(const CellScores& scores) {
 
 const char* HeadlineName(const Report& report) {
   return report.setup.references > 0 ? "BLEU" : "CONSIS";
+}
+
+std::string HeadlineTitle(const Report& report, NoiseKind noise) {
+  if (noise == kGivenNoise)
+    return absl::StrCat(HeadlineName(report), " on tidy and typed text");
+  return absl::StrCat(HeadlineName(report), " by rate of ", noise.name,
+                      " noise");
 }
 
 double Headline(const CellScores& scores) {
@@ -177,8 +181,7 @@ Table ErrorExamples(const SystemReport& system, const EvalOptions& options) {
     table.rows.push_back(
         {absl::StrCat(kFaultNames.Name(example.kind),
                       names_text ? ": " + example.text : ""),
-         absl::StrCat("line ", example.index + 1, ", ",
-                      cell.rate == 0 ? "clean" : NoiseName(cell)),
+         absl::StrCat("line ", example.index + 1, ", ", TextName(cell)),
          example.exchange.input, example.exchange.output});
   }
   return table;
@@ -200,7 +203,7 @@ std::string Provenance(const SystemReport& system, const Report& report,
                       settings.empty() ? "" : "; ", settings);
 }
 
-std::string VerdictOn(const SystemReport& system, const Report& report) {
+std::string CostOfNoise(const SystemReport& system, const Report& report) {
   const CellScores& worst =
       *std::ranges::min_element(system.results, {}, Headline);
   if (worst.cell.rate == 0) {
@@ -209,19 +212,57 @@ std::string VerdictOn(const SystemReport& system, const Report& report) {
         0;
     return absl::StrFormat(
         "%s %s is %.1f on clean text.%s",
-        has_noise ? "No noise hurts it." : "No noise was added.",
+        has_noise ? "No noise lowers its score." : "No noise was added.",
         HeadlineName(report), Headline(worst), DescribeErrors(worst));
   }
   std::string loss = absl::StrFormat(
       "its outputs keep %.0f of 100 in likeness to the clean ones",
       worst.consistency);
   if (worst.robust && *worst.robust > 0) {
-    loss = absl::StrFormat("BLEU goes from %.1f to %.1f (%+.0f%%)",
-                           *worst.bleu / *worst.robust, *worst.bleu,
-                           100 * (*worst.robust - 1));
+    loss = absl::StrFormat("BLEU goes from %.1f to %.1f",
+                           *worst.bleu / *worst.robust, *worst.bleu);
+    // Side by side, shares would flatter a system that has less to lose.
+    if (report.systems.size() == 1)
+      absl::StrAppendFormat(&loss, " (%+.0f%%)", 100 * (*worst.robust - 1));
   }
-  return absl::StrCat("It suffers most from ", NoiseName(worst.cell), ": ",
-                      loss, ".", DescribeErrors(worst));
+  return absl::StrCat("It suffers most from ", TextName(worst.cell), ": ", loss,
+                      ".", DescribeErrors(worst));
+}
+
+Table Legend(const Report& report) {
+  Table table{.title = "What the columns mean",
+              .text_columns = 2,
+              .rows = {{"term", "meaning"}}};
+  const auto add = [&table](std::string_view term, std::string meaning) {
+    table.rows.push_back({std::string(term), std::move(meaning)});
+  };
+  const std::vector<NoiseKind>& noises = report.setup.options.noises;
+  for (const NoiseKind noise : noises) {
+    add(noise.name,
+        noise == kGivenNoise
+            ? "Your own text: as people typed it, and the same lines tidied up."
+            : absl::StrCat("Made-up noise that ", noise.effect(),
+                           ". Its rate is the share of ",
+                           noise.HitsLines() ? "line"
+                                             : kNoiseUnitNames.Name(
+                                                   report.setup.options.unit),
+                           "s hit."));
+  }
+  add("changed", "The share of words that the noise changed.");
+  add("CONSIS",
+      "How like the translations of noisy text are to the system's own of "
+      "clean text, from 0 to 100. A poor system can score high.");
+  if (report.setup.references == 0) return table;
+  add("ROBUST",
+      "BLEU on noisy text divided by BLEU on clean text. A poor system has "
+      "less "
+      "to lose, so compare systems by BLEU.");
+  add("chrF",
+      "Like BLEU, but it matches letters and not words. From 0 to 100.");
+  add("95% interval",
+      "Where the figure would likely lie with many more sentences of this "
+      "kind.");
+  return table;
 }
 
 std::string Scope(const Report& report) {
@@ -239,10 +280,12 @@ std::string Scope(const Report& report) {
 std::string Caption(const FragileSentence& sentence,
                     const EvalOptions& options) {
   const Cell cell = options.CellOf(sentence.column);
-  return absl::StrFormat("line %d, %s at %s, variant %d; mean chrF loss %.1f",
-                         sentence.index + 1, cell.noise.name,
-                         FormatExactly(cell.rate),
-                         sentence.column % options.variants, sentence.loss);
+  const bool varies = cell.rate > 0 && cell.noise != kGivenNoise;
+  return absl::StrFormat(
+      "line %d, %s%s; mean chrF loss %.1f", sentence.index + 1, TextName(cell),
+      varies ? absl::StrCat(", variant ", sentence.column % options.variants)
+             : "",
+      sentence.loss);
 }
 
 }  // namespace tokendrop

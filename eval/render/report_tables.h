@@ -20,6 +20,9 @@ struct Table {
 const char* HeadlineName(const Report& report);
 double Headline(const CellScores& scores);
 
+// "BLEU by rate of unk noise".
+std::string HeadlineTitle(const Report& report, NoiseKind noise);
+
 // The headline tables, that of details, and those of a metric and of errors
 // where there are any.
 std::vector<Table> AllTables(const Report& report);
@@ -37,12 +40,15 @@ std::string Provenance(const SystemReport& system, const Report& report,
 
 // In a sentence or two: which noise hurts `system` most, by how much, and with
 // which errors.
-std::string VerdictOn(const SystemReport& system, const Report& report);
+std::string CostOfNoise(const SystemReport& system, const Report& report);
+
+// The terms that a reader who knows only BLEU will meet.
+Table Legend(const Report& report);
 
 // "1000 sentences, mean of 100 variants".
 std::string Scope(const Report& report);
 
-// "line 12, unk at 0.15, variant 3; mean chrF loss 21.4".
+// "line 12, unk noise at 0.15, variant 3; mean chrF loss 21.4".
 std::string Caption(const FragileSentence& sentence,
                     const EvalOptions& options);
 

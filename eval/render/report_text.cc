@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "base/unicode.h"
+#include "eval/render/opening.h"
 
 namespace tokendrop {
 namespace {
@@ -85,6 +86,14 @@ CsvRow CsvRowOf(const Report& report, const SystemReport& system,
                 {"model_hash", CsvText(system.model_hash)},
                 {"signature", CsvText(report.setup.Signature())}};
   // Only some reports have the rest.
+  if (const std::optional<Verdict>& verdict = report.verdict) {
+    std::vector<std::string> why = verdict->notes;
+    why.push_back(verdict->reason);
+    row.insert(row.begin(),
+               {{"verdict", kGateResultNames.Name(verdict->result)},
+                {"baseline", CsvText(verdict->baseline)},
+                {"reason", CsvText(absl::StrJoin(why, " "))}});
+  }
   const bool has_errors =
       std::ranges::any_of(report.systems, [](const SystemReport& any) {
         return any.results[0].errors.has_value();
@@ -176,11 +185,28 @@ std::string AlignColumns(const Table& table) {
   return text;
 }
 
-std::string ToTerminalText(const Report& report) {
-  std::string text = Scope(report) + "\n\n";
-  for (const Table& table : AllTables(report)) {
-    absl::StrAppend(&text, table.title, "\n", AlignColumns(table), "\n");
+std::string VerdictText(const Report& report, bool with_table) {
+  const Opening opening = OpeningOf(report);
+  if (opening.headline.empty()) return "";
+  std::string text = opening.headline + "\n";
+  for (const std::string& paragraph : opening.paragraphs)
+    absl::StrAppend(&text, "  ", Printable(paragraph), "\n");
+  if (with_table && opening.table.rows.size() > 1) {
+    absl::StrAppend(&text, "\n", Printable(opening.table.title), "\n",
+                    AlignColumns(opening.table));
   }
+  return text + "\n";
+}
+
+std::string ToTerminalText(const Report& report) {
+  std::string text = absl::StrCat(VerdictText(report), Scope(report), "\n\n");
+  for (const Table& table : AllTables(report)) {
+    absl::StrAppend(&text, Printable(table.title), "\n", AlignColumns(table),
+                    "\n");
+  }
+  Table legend = Legend(report);
+  legend.rows.erase(legend.rows.begin());
+  absl::StrAppend(&text, legend.title, "\n", AlignColumns(legend), "\n");
   for (const SystemReport& system : report.systems) {
     if (system.counts.fragile.empty()) continue;
     absl::StrAppend(&text, "Most fragile sentences of ", Printable(system.name),
@@ -204,8 +230,18 @@ std::string ToTerminalText(const Report& report) {
 }
 
 std::string ToMarkdown(const Report& report) {
-  std::string text = absl::StrCat("# Robustness\n\n", Scope(report), ".\n\n");
+  const Opening opening = OpeningOf(report);
+  std::string text =
+      absl::StrCat("# ",
+                   opening.headline.empty() ? "Robustness"
+                                            : EscapeMarkdown(opening.headline),
+                   "\n\n");
+  for (const std::string& paragraph : opening.paragraphs)
+    absl::StrAppend(&text, EscapeMarkdown(paragraph), "\n\n");
+  absl::StrAppend(&text, Scope(report), ".\n\n");
+  if (opening.table.rows.size() > 1) text += MarkdownTable(opening.table);
   for (const Table& table : AllTables(report)) text += MarkdownTable(table);
+  text += MarkdownTable(Legend(report));
   Table systems{.title = "Systems",
                 .text_columns = 3,
                 .rows = {{"system", "hash", "settings", "inputs decoded"}}};
@@ -232,7 +268,13 @@ std::string ToMarkdown(const Report& report) {
 }
 
 std::string ToLatex(const Report& report) {
+  const Opening opening = OpeningOf(report);
   std::string text;
+  if (!opening.headline.empty()) {
+    text = absl::StrCat("\\paragraph{", opening.headline, ".}\n",
+                        EscapeLatex(absl::StrJoin(opening.paragraphs, " ")),
+                        "\n\n");
+  }
   for (const Table& table : AllTables(report))
     text += LatexTable(table, Scope(report));
   return absl::StrCat(text, "% ", Printable(report.setup.Signature()), "\n");

@@ -13,6 +13,10 @@ namespace tokendrop {
 // Columns lined up for a terminal, without the title.
 std::string AlignColumns(const Table& table);
 
+// The verdict and its reasons, or with no gate how the systems compare. Empty
+// if there is neither.
+std::string VerdictText(const Report& report, bool with_table = true);
+
 std::string ToTerminalText(const Report& report);
 std::string ToMarkdown(const Report& report);
 

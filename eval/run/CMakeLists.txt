@@ -1,3 +1,3 @@
 tokendrop_library(tokendrop_evaluate PROFILE cold
   SOURCES chunk_store.cc evaluate.cc measure.cc system.cc
-  PUBLIC tokendrop_eval)
+  PUBLIC tokendrop_verdict)

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/detect_language.h"
 #include "base/os/files.h"
 #include "base/unicode.h"
 #include "eval/run/measure.h"
+#include "eval/verdict/check_gates.h"
+#include "eval/verdict/judge.h"
 
 namespace tokendrop {
 namespace {
@@ -89,7 +92,32 @@ absl::StatusOr<int> ChooseVariants(const EvalPlan& plan, Measurer& measurer,
   return most;
 }
 
-}  // namespace
+// `first` is the first system that is run, if any is.
+std::string WrongLanguageOf(const EvalPlan& plan, const System& first) {
+  std::string target = first.info.target_language;
+  if (target.empty()) target = plan.options.translate.direction.target;
+  if (target.empty() && first.saved) return first.saved->setup.wrong_language;
+  for (size_t side = 0; side < plan.examples[0].references.size(); ++side) {
+    std::vector<std::string> lines;
+    // The detector reads only a sample.
+    const size_t step = plan.examples.size() / 1000 + 1;
+    for (size_t i = 0; i < plan.examples.size(); i += step)
+      lines.push_back(plan.examples[i].references[side]);
+    if (std::string other = OtherLanguageOf(lines, target); !other.empty())
+      return other;
+  }
+  return "";
+}
+
+absl::StatusOr<size_t> ChooseBaseline(const EvalPlan& plan) {
+  std::vector<std::string> names;
+  for (const System& system : plan.systems) {
+    if (plan.baseline.empty() && system.saved) return names.size();
+    names.push_back(system.info.name);
+  }
+  if (plan.baseline.empty()) return 0;
+  return FindBaseline(plan.baseline, names);
+}
 
 absl::StatusOr<Setup> SetupOf(const EvalPlan& plan) {
   if (plan.systems.empty()) return Invalid("there is no system to evaluate");
@@ -104,6 +132,7 @@ absl::StatusOr<Setup> SetupOf(const EvalPlan& plan) {
       [](const System& system) { return system.saved.has_value(); });
   Setup setup = SetupFor(plan.examples, plan.options, IcuVersionOf(first));
   setup.shard = plan.shard;
+  setup.wrong_language = WrongLanguageOf(plan, first);
   if (plan.metric.score) setup.metric = plan.metric.name;
   if (plan.auto_tokenizer) {
     setup.options.bleu.tokenizer =
@@ -118,17 +147,51 @@ absl::StatusOr<Setup> SetupOf(const EvalPlan& plan) {
   return setup;
 }
 
-absl::StatusOr<Report> Evaluate(EvalPlan plan, Observer* observer,
-                                const CallContext& call) {
+// Fills in what the plan leaves open, and checks it. The result has no systems.
+absl::StatusOr<Evaluation> BeginEvaluation(EvalPlan& plan) {
   const int64_t size = std::ssize(plan.examples);
   if (std::ranges::count(plan.examples, 0, &Example::index) == size) {
     for (int64_t i = 0; i < size; ++i) plan.examples[i].index = i;
   }
-  Evaluation evaluation;
+  for (size_t i = 0; i < plan.systems.size(); ++i) {
+    std::string& name = plan.systems[i].info.name;
+    if (name.empty()) name = absl::StrCat("system ", i + 1);
+  }
+  Evaluation evaluation{.gates = plan.gates};
   TD_ASSIGN_OR_RETURN(evaluation.setup, SetupOf(plan));
+  TD_ASSIGN_OR_RETURN(evaluation.baseline, ChooseBaseline(plan));
+  TD_RETURN_IF_ERROR(
+      CheckGates(plan.gates, evaluation.setup, plan.systems.size()));
+  return evaluation;
+}
+
+}  // namespace
+
+std::string Workload::Describe() const {
+  return absl::StrCat(is_upper_bound ? "at most " : "", lines, " lines, with ",
+                      characters, " characters");
+}
+
+absl::StatusOr<std::vector<Workload>> Forecast(EvalPlan plan) {
+  TD_ASSIGN_OR_RETURN(const Evaluation evaluation, BeginEvaluation(plan));
+  const CallContext call;
+  const Measurer measurer(plan, evaluation.setup, nullptr, call);
+  std::vector<Workload> loads(plan.systems.size());
+  for (size_t i = 0; i < loads.size(); ++i) {
+    if (plan.systems[i].saved) continue;
+    TD_ASSIGN_OR_RETURN(loads[i], measurer.WorkloadOf(plan.systems[i]));
+  }
+  return loads;
+}
+
+absl::StatusOr<Report> Evaluate(EvalPlan plan, Observer* observer,
+                                const CallContext& call) {
+  TD_ASSIGN_OR_RETURN(Evaluation evaluation, BeginEvaluation(plan));
   if (!plan.state_folder.empty())
     TD_RETURN_IF_ERROR(MakeFolder(plan.state_folder));
   Measurer measurer(plan, evaluation.setup, observer, call);
+  for (const System& system : plan.systems)
+    TD_RETURN_IF_ERROR(measurer.Announce(system));
   if (std::exchange(plan.auto_variants, false)) {
     TD_ASSIGN_OR_RETURN(plan.options.variants,
                         ChooseVariants(plan, measurer, observer));
@@ -141,7 +204,7 @@ absl::StatusOr<Report> Evaluate(EvalPlan plan, Observer* observer,
                             ? SavedCounts(std::move(system), evaluation.setup)
                             : measurer.Measure(i, std::move(system)));
   }
-  Report report = MakeReport(std::move(evaluation), plan.intervals, call);
+  Report report = MakeJudgedReport(std::move(evaluation), plan.intervals, call);
   TD_RETURN_IF_ERROR(call.Check());
   return report;
 }

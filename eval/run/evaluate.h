@@ -29,8 +29,13 @@ struct EvalPlan {
 
   EvalOptions options;
 
-  // The others are compared with the first.
   std::vector<System> systems;
+
+  // The name of the system that the others are compared with. Empty means the
+  // first that is saved, or else the first.
+  std::string baseline;
+
+  Gates gates;  // With any, the report has a verdict.
 
   // Replaces BLEU's tokenizer with the one that the target's script needs.
   bool auto_tokenizer = true;
@@ -38,7 +43,7 @@ struct EvalPlan {
   // Takes only as many of the variants as the scores need.
   bool auto_variants = false;
 
-  bool intervals = true;  // See MakeReport.
+  bool intervals = true;  // See MakeJudgedReport.
   Shard shard;
   Metric metric;  // None if its `score` is null.
 
@@ -68,7 +73,8 @@ struct EvalPlan {
 };
 
 // Measures how each system's translations suffer from noise, one system after
-// another, and lets go of each when it is done. `observer` may be null.
+// another, and judges them by the gates. A gate that is not met is no error, so
+// read Report::verdict. `observer` may be null.
 //
 // Errors:
 //   InvalidArgument  the plan is wrong, or a system cannot take part in it.
@@ -76,9 +82,19 @@ struct EvalPlan {
 absl::StatusOr<Report> Evaluate(EvalPlan plan, Observer* observer = nullptr,
                                 const CallContext& call = {});
 
-// What Evaluate would measure, after all the checks that it makes beforehand.
-// The examples must have their indices already.
-absl::StatusOr<Setup> SetupOf(const EvalPlan& plan);
+// What is sent to a system.
+struct Workload {
+  int64_t lines = 0;
+  int64_t characters = 0;
+  bool is_upper_bound = false;
+
+  // "120 lines, with 6100 characters".
+  std::string Describe() const;
+};
+
+// Makes all the checks that Evaluate makes beforehand, and sends nothing. The
+// result has an entry for each system, which is empty for a saved one.
+absl::StatusOr<std::vector<Workload>> Forecast(EvalPlan plan);
 
 }  // namespace tokendrop
 

@@ -111,7 +111,7 @@ absl::StatusOr<std::vector<Chunk>> Measurer::Divide(
 }
 
 absl::StatusOr<Workload> Measurer::WorkloadOf(const System& system) const {
-  Workload workload;
+  Workload workload{.is_upper_bound = plan_->auto_variants};
   const auto add = [&](const Chunk& chunk,
                        const EvalOptions& options) -> absl::Status {
     TD_ASSIGN_OR_RETURN(const std::vector<std::string> inputs,
@@ -135,6 +135,14 @@ absl::StatusOr<Workload> Measurer::WorkloadOf(const System& system) const {
     TD_RETURN_IF_ERROR(add(trial.examples, trial.options));
   }
   return workload;
+}
+
+absl::Status Measurer::Announce(const System& system) const {
+  if (!system.is_outside || observer_ == &nobody_) return absl::OkStatus();
+  TD_ASSIGN_OR_RETURN(const Workload work, WorkloadOf(system));
+  observer_->OnNote(
+      absl::StrCat(system.info.name, " will be sent ", work.Describe()));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<int> Measurer::VariantsFor(const System& system) const {

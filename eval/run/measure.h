@@ -9,11 +9,6 @@
 
 namespace tokendrop {
 
-struct Workload {
-  int64_t lines = 0;
-  int64_t characters = 0;
-};
-
 // Runs the systems of a plan, a chunk at a time. For one thread.
 class Measurer {
  public:
@@ -27,6 +22,9 @@ class Measurer {
 
   // The most that VariantsFor and Measure would send to `system`.
   absl::StatusOr<Workload> WorkloadOf(const System& system) const;
+
+  // An outside system may cost money, so the observer hears what it will get.
+  absl::Status Announce(const System& system) const;
 
   // VariantsNeeded on the whole test set, so that all shards agree.
   absl::StatusOr<int> VariantsFor(const System& system) const;

@@ -29,7 +29,7 @@ ROOMS = {
     "train": f"{BELOW_ENGINE} engine flags",
 }
 SILENT_ROOMS = ["base", "api", "text", "model", "engine"]
-SILENT_ROOMS += ["eval/run", "formats/documents", "formats/catalogues"]
+SILENT_ROOMS += ["eval/metrics", "eval/run", "eval/verdict", "formats/documents", "formats/catalogues"]
 TRAIN = ["data", "kernels", "ranks", "learner", "run", "harden", "cli"]
 BACKENDS = "model/backends model/transformer model/weights"
 CHECKPOINT = "model/transformer model/vocabulary model/weights"
@@ -65,8 +65,9 @@ FOLDERS = {
     "model": "model/*",
     "eval/metrics": "",
     "eval": "eval/metrics",
-    "eval/render": "eval eval/metrics",
-    "eval/run": "eval",
+    "eval/verdict": "eval",
+    "eval/render": "eval eval/metrics eval/verdict",
+    "eval/run": "eval eval/verdict",
     "engine": "",
     "proto": "",
     "flags/console": "",
@@ -148,7 +149,7 @@ def test_the_libraries_name_no_flag_and_print_nothing(pattern):
 
 def test_each_option_that_an_error_names_has_its_flag():
     advice = SOURCES[Path("flags/console/advice.cc")]
-    strings = found_in([*SILENT_ROOMS, "formats"], r'(?m)^[^"/\n]*(".*")')
+    strings = found_in([*SILENT_ROOMS, "eval", "formats"], r'(?m)^[^"/\n]*(".*")')
     named = {name for _, text in strings for name in re.findall(r"`[a-z_]+`", text)}
     assert named == set(re.findall(r"`[a-z_]+`", advice))
 

@@ -99,7 +99,7 @@ class AsyncClient(Connection):
                         on_progress(event.progress)
             finally:
                 stream.cancel()
-            return require_report(report)
+            return require_report(report, request)
 
         return await self._call(attempt, deadline_after(timeout))
 

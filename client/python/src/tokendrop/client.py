@@ -103,7 +103,7 @@ class Client(Connection):
                         on_progress(event.progress)
             finally:
                 stream.cancel()  # So that Ctrl-C frees the server.
-            return require_report(report)
+            return require_report(report, request)
 
         return self._call(attempt, deadline_after(timeout))
 

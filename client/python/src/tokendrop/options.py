@@ -22,7 +22,17 @@ class TranslateOptions(TypedDict, total=False):
     keep: Sequence[str]
 
 
-class EvalOptions(TranslateOptions, total=False):
+class Gates(TypedDict, total=False):
+    max_regression: float
+    min_gain: float
+    min_bleu: float
+    min_robust: float
+    min_consistency: float
+    max_errors: float
+
+
+class EvalOptions(TranslateOptions, Gates, total=False):
+    baseline: str
     noise: Sequence[str]
     rates: Sequence[float]
     variants: int

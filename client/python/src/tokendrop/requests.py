@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tokendrop.connection import Error
-from tokendrop.options import as_fields, listed
+from tokendrop.options import Gates, as_fields, listed
 from tokendrop.v1 import translation_pb2 as messages
 from tokendrop.v1.translation_pb2 import Report, Translation
 
@@ -85,7 +85,11 @@ def eval_request(
     )
 
 
-def require_report(report: Report | None) -> Report:
+def require_report(report: Report | None, request: messages.NoisyEvalRequest) -> Report:
     if report is None:
         raise Error("INTERNAL", "the server sent no report")
+    # A server ignores a field that it does not know.
+    asked = {field.name for field, _ in request.options.ListFields()}
+    if asked & Gates.__optional_keys__ and not report.HasField("verdict"):
+        raise Error("UNIMPLEMENTED", "the server has no gates; upgrade it")
     return report

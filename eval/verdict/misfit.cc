@@ -1,0 +1,134 @@
+#include "eval/verdict/misfit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "base/language.h"
+
+namespace tokendrop {
+namespace {
+
+// Unrelated sentences of one kind, such as captions, reach about 3.
+constexpr double kLeastFittingBleu = 5;
+constexpr int kLargestShift = 8;
+
+struct Shift {
+  double evidence = 0;
+  int64_t from = 0;  // The first line that shows it, from 0.
+  int by = 0;
+};
+
+// Finds a stretch of lines whose outputs belong to the references `by` lines
+// further on. Such an output shares no three words with its own reference, and
+// its length is far nearer to the other's:
+//
+//   output's length     40  95  22  61  130  18
+//   reference's length  41  93  23  88   60 133
+//   evidence for +1     -2  -2  -2  +1   +1
+//
+// The stretch is the run with the largest sum.
+Shift StretchShiftedBy(const std::vector<OutputCounts>& lines, int by) {
+  double outputs = 1;
+  double references = 1;
+  for (const OutputCounts& line : lines) {
+    outputs += line.characters;
+    references += line.reference_characters;
+  }
+  Shift best;
+  Shift run{.by = by};
+  for (int64_t i = std::max(0, -by); i < std::ssize(lines) - std::max(0, by);
+       ++i) {
+    const double expected = lines[i].characters * references / outputs;
+    const auto gap = [&](int64_t line) {
+      return std::abs(expected - lines[line].reference_characters);
+    };
+    if (run.evidence <= 0) run = {.from = i, .by = by};
+    if (lines[i].word_matches[2] > 0)
+      run.evidence -= 2;
+    else
+      run.evidence += 2 * gap(i + by) < gap(i) ? 1 : -1;
+    if (run.evidence > best.evidence) best = run;
+  }
+  return best;
+}
+
+// `column` is empty for the outputs of the clean sources.
+std::optional<std::string> DescribeShift(const SystemReport& system,
+                                         std::optional<size_t> column) {
+  std::vector<OutputCounts> lines;
+  for (const SentenceCounts& sentence : system.counts.sentences)
+    lines.push_back(sentence.outputs[column ? sentence.choices[*column] : 0]);
+  Shift best;
+  for (int by = -kLargestShift; by <= kLargestShift; ++by) {
+    const Shift shift = by == 0 ? Shift() : StretchShiftedBy(lines, by);
+    if (shift.evidence > best.evidence) best = shift;
+  }
+  // A longer test set has more room for a run by chance.
+  if (best.evidence < 8 + std::log2(lines.size())) return std::nullopt;
+  return absl::StrFormat(
+      "From about line %d on, the references seem to be shifted by %d line%s "
+      "against the translations of the %s",
+      best.from + 1, std::abs(best.by), std::abs(best.by) == 1 ? "" : "s",
+      column ? "typed text" : "sources");
+}
+
+std::optional<Misfit> TypedTextMisfit(const Report& report) {
+  const EvalOptions& options = report.setup.options;
+  const std::vector<Cell> cells = options.Cells();
+  const size_t cell =
+      std::ranges::find(cells, Cell{kGivenNoise, 1}) - cells.begin();
+  if (cell == cells.size()) return std::nullopt;
+  if (const auto shift = DescribeShift(report.systems[report.baseline],
+                                       cell * options.variants))
+    return Misfit{*shift, /*has_cause=*/true};
+  double best = 0;
+  for (const SystemReport& system : report.systems)
+    best = std::max(best, *system.results[cell].bleu);
+  if (best >= kLeastFittingBleu) return std::nullopt;
+  return Misfit{absl::StrFormat(
+      "No system scores over %.1f BLEU on the typed text. Most likely its "
+      "lines are shifted, or it belongs to another test set",
+      best)};
+}
+
+}  // namespace
+
+std::optional<Misfit> FindMisfit(const Report& report) {
+  const Setup& setup = report.setup;
+  if (setup.references <= 0 || setup.shard.count > 1) return std::nullopt;
+  if (!setup.wrong_language.empty()) {
+    return Misfit{absl::StrCat("The references are in ",
+                               EnglishName(setup.wrong_language),
+                               ", which is not the target language"),
+                  /*has_cause=*/true};
+  }
+  const SystemReport& baseline = report.systems[report.baseline];
+  if (const auto shift = DescribeShift(baseline, std::nullopt))
+    return Misfit{*shift, /*has_cause=*/true};
+
+  const auto clean_bleu = [&setup](const SystemReport& system) {
+    return Bleu(CleanCounts(system.counts.sentences), setup.options.bleu);
+  };
+  const double best =
+      clean_bleu(*std::ranges::max_element(report.systems, {}, clean_bleu));
+  if (best < kLeastFittingBleu) {
+    return Misfit{absl::StrFormat(
+        "No system scores over %.1f BLEU on clean text. Most likely the "
+        "references do not fit: they are shifted by a line, in another "
+        "language, or of another test set",
+        best)};
+  }
+  if (clean_bleu(baseline) < kLeastFittingBleu) {
+    return Misfit{absl::StrFormat(
+        "The baseline, %s, scores only %.1f BLEU on clean text, so any system "
+        "would look good beside it. It is broken, or the wrong system is the "
+        "baseline",
+        baseline.name, clean_bleu(baseline))};
+  }
+  return TypedTextMisfit(report);
+}
+
+}  // namespace tokendrop
