@@ -6,7 +6,7 @@ add_subdirectory(verdict)
 tokendrop_library(tokendrop_eval
   SOURCES
     auto_variants.cc bootstrap.cc counts.cc counts_codec.cc error_counts.cc
-    eval_options.cc evaluation.cc report.cc robustness.cc
+    eval_options.cc evaluation.cc regressed.cc report.cc robustness.cc
   PUBLIC tokendrop_metrics tokendrop_noise
   PRIVATE ICU::uc ZLIB::ZLIB)
 # Vectorises the sums over resamples.

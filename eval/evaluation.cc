@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -177,9 +178,11 @@ absl::StatusOr<Evaluation> MergeShards(std::vector<NamedEvaluation> shards) {
   merged.setup.shard = {};
   for (size_t i = 1; i < shards.size(); ++i) {
     for (size_t s = 0; s < merged.systems.size(); ++s) {
-      merged.systems[s].counts.Add(
-          std::move(shards[i].evaluation.systems[s].counts),
-          merged.setup.options.fragile_sentences);
+      SystemCounts& part = shards[i].evaluation.systems[s];
+      merged.systems[s].counts.Add(std::move(part.counts),
+                                   merged.setup.options.fragile_sentences);
+      std::ranges::move(part.regressed,
+                        std::back_inserter(merged.systems[s].regressed));
     }
   }
   return merged;

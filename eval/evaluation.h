@@ -10,6 +10,7 @@
 #include "eval/counts.h"
 #include "eval/eval_options.h"
 #include "eval/gates.h"
+#include "eval/regressed.h"
 
 namespace tokendrop {
 
@@ -83,6 +84,9 @@ struct SystemCounts {
   Counts counts;
   SystemSettings settings;
   bool from_report = false;  // Whether an earlier run measured it.
+
+  // Against the baseline. Clear it when another system becomes that.
+  std::vector<RegressedSentence> regressed;
 
   // Whether the two have one hash and the same settings.
   bool LooksLike(const SystemCounts& other) const;

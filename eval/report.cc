@@ -191,6 +191,24 @@ void AddMetric(Report& report, size_t cell, const Bootstrap* bootstrap) {
   }
 }
 
+// The counts decide which they are. A run or its shards brought the texts.
+void RankRegressed(Report& report) {
+  const SystemReport& baseline = report.systems[report.baseline];
+  for (SystemReport& system : report.systems) {
+    const std::vector<RegressedSentence> quoted =
+        std::exchange(system.regressed, {});
+    if (&system == &baseline || report.setup.references == 0) continue;
+    system.regressed =
+        FindRegressed(system.counts, baseline.counts, report.setup.options);
+    for (RegressedSentence& sentence : system.regressed) {
+      const auto same =
+          std::ranges::find(quoted, sentence.index, &FragileSentence::index);
+      if (same != quoted.end() && same->column == sentence.column)
+        sentence = *same;
+    }
+  }
+}
+
 std::optional<std::string> CollapseWarning(const SystemReport& system) {
   double most = 0;
   for (const CellScores& scores : system.results) {
@@ -244,6 +262,7 @@ Report MakeReport(Evaluation evaluation, bool intervals,
       return example.kind == Fault::kCollapsed;
     });
   }
+  RankRegressed(report);
   const EvalOptions& options = report.setup.options;
   const auto bootstrap =
       intervals ? std::make_unique<const Bootstrap>(

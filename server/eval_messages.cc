@@ -187,6 +187,13 @@ v1::Report ToProto(const Report& report) {
     for (const FragileSentence& sentence : system.counts.fragile) {
       *entry.add_fragile_sentences() = ToProto(sentence, report.setup.options);
     }
+    for (const RegressedSentence& sentence : system.regressed) {
+      v1::FragileSentence& worse = *entry.add_regressed_sentences();
+      worse = ToProto(sentence, report.setup.options);
+      if (sentence.baseline_output)
+        worse.set_baseline_output(*sentence.baseline_output);
+      worse.set_reference(sentence.reference);
+    }
   }
   return message;
 }

@@ -81,8 +81,9 @@ void EvalFlags::AddTo(CLI::App& app) {
   metric.AddTo(app);
   AddMetricCommandFlag(app, metric_command);
   lists.AddTo(app, "Noise");
-  app.add_option("--fragile", plan.options.fragile_sentences,
-                 "How many of the most fragile sentences to show");
+  app.add_option(
+      "--fragile", plan.options.fragile_sentences,
+      "How many sentences to show that noise hurts, and that got worse");
   app.add_option("--save-translations", translations_folder,
                  "Keep every noisy input and output here")
       ->type_name("DIR");

@@ -28,7 +28,10 @@ absl::Status SetBaseline(const std::string& name, Evaluation& evaluation) {
   names.reserve(evaluation.systems.size());
   for (const SystemCounts& system : evaluation.systems)
     names.push_back(system.name);
-  TD_ASSIGN_OR_RETURN(evaluation.baseline, FindBaseline(name, names));
+  TD_ASSIGN_OR_RETURN(const size_t baseline, FindBaseline(name, names));
+  if (std::exchange(evaluation.baseline, baseline) != baseline) {
+    for (SystemCounts& system : evaluation.systems) system.regressed.clear();
+  }
   return absl::OkStatus();
 }
 

@@ -39,7 +39,7 @@ th, td { padding: .2em .7em; border-bottom: 1px solid #ddd; text-align: left;
 figure { margin: 1em 0; padding-left: 1em; border-left: 3px solid #ddd; }
 figcaption, dt, footer { color: #595959; }
 dl { display: grid; grid-template-columns: 7.5em 1fr; margin: .2em 0; }
-dd, footer { margin: 0; overflow-wrap: anywhere; }
+dt, dd, footer { margin: 0; overflow-wrap: anywhere; }
 del { background: #fde0d0; text-decoration: none; }
 ins { background: #d3e9f8; }
 </style>
@@ -50,7 +50,7 @@ using Words = std::vector<std::string_view>;
 
 // Which of `words` are in a longest subsequence that `other` has too.
 std::vector<bool> SharedWords(const Words& words, const Words& other) {
-  std::vector<bool> shared(words.size());
+  std::vector<bool> shared(words.size(), words == other);
   if (words.size() * other.size() > 4'000'000) return shared;
   std::vector longest(words.size() + 1, std::vector<int>(other.size() + 1));
   for (size_t i = words.size(); i-- > 0;) {
@@ -78,7 +78,8 @@ std::string MarkedRow(std::string_view label, std::string_view text,
                       std::string_view other, std::string_view tag) {
   const Words words = SplitWords(text);
   const std::vector<bool> shared = SharedWords(words, SplitWords(other));
-  std::string html = absl::StrCat("<dt>", label, "</dt><dd dir=\"auto\">");
+  std::string html =
+      absl::StrCat("<dt>", EscapeMarkup(label), "</dt><dd dir=\"auto\">");
   for (size_t i = 0; i < words.size(); ++i) {
     const auto gap = static_cast<size_t>(words[i].data() - text.data());
     const std::string word = EscapeMarkup(words[i]);
@@ -101,6 +102,32 @@ std::string FragileHtml(const FragileSentence& sentence,
       MarkedRow("clean output", clean.output, noisy.output, "del"),
       MarkedRow("noisy output", noisy.output, clean.output, "ins"),
       "</dl></figure>\n");
+}
+
+// The words in which the two systems' outputs differ are marked.
+std::string RegressedHtml(const SystemReport& system, const Report& report) {
+  if (system.regressed.empty()) return "";
+  std::string html = absl::StrCat(
+      "<h2>", EscapeMarkup(RegressedTitle(system, report)), "</h2>\n");
+  for (const RegressedSentence& sentence : system.regressed) {
+    absl::StrAppend(&html, "<figure><figcaption>",
+                    Caption(sentence, report.setup.options),
+                    "</figcaption><dl>\n");
+    const auto texts = RegressedTexts(sentence, system, report);
+    const bool has_both =
+        sentence.baseline_output && !sentence.noisy.input.empty();
+    for (size_t i = 0; i < texts.size(); ++i) {
+      const auto& [label, text] = texts[i];
+      if (has_both && i + 2 == texts.size())
+        html += MarkedRow(label, text, sentence.noisy.output, "del");
+      else if (has_both && i + 1 == texts.size())
+        html += MarkedRow(label, text, *sentence.baseline_output, "ins");
+      else
+        html += MarkedRow(label, text, text, "");
+    }
+    html += "</dl></figure>\n";
+  }
+  return html;
 }
 
 std::string TableHtml(const Table& table, std::string_view style = "scroll") {
@@ -169,6 +196,8 @@ std::string ToHtml(const Report& report) {
   for (const NoiseKind noise : options.noises) html += PlotSvg(report, noise);
   html += TableHtml(Legend(report), "prose");
   for (const Table& table : AllTables(report)) html += TableHtml(table);
+  for (const SystemReport& system : report.systems)
+    html += RegressedHtml(system, report);
   std::string footer;
   for (const SystemReport& system : report.systems) {
     const std::string name = EscapeMarkup(system.name);

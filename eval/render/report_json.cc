@@ -1,5 +1,7 @@
 #include "eval/render/report_json.h"
 
+#include <algorithm>
+
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "base/json_fields.h"
@@ -110,36 +112,79 @@ Json ToJson(const CellScores& scores) {
       {"metric_difference", ToJson(scores.metric_difference, "metric")}};
 }
 
-Json ToJson(const SystemReport& system, const EvalOptions& options) {
+Json ToJson(const FragileSentence& sentence, const EvalOptions& options) {
+  const Cell cell = options.CellOf(sentence.column);
+  return {{"sentence", sentence.index},
+          {"mean_chrf_loss", sentence.loss},
+          {"noise", cell.noise.name},
+          {"rate", cell.rate},
+          {"variant", sentence.column % options.variants},
+          {"clean_input", sentence.clean.input},
+          {"noisy_input", sentence.noisy.input},
+          {"clean_output", sentence.clean.output},
+          {"noisy_output", sentence.noisy.output}};
+}
+
+Json RegressedJson(const SystemReport& system, const EvalOptions& options) {
+  Json list = Json::array();
+  for (const RegressedSentence& sentence : system.regressed) {
+    Json& json = list.emplace_back(ToJson(sentence, options));
+    json["baseline_output"] =
+        sentence.baseline_output ? Json(*sentence.baseline_output) : Json();
+    json["reference"] = sentence.reference;
+  }
+  return list;
+}
+
+absl::StatusOr<RegressedSentence> ParseRegressed(const Json& json,
+                                                 const EvalOptions& options) {
+  RegressedSentence sentence;
+  std::string noise;
+  double rate = 0;
+  JsonFields fields(json);
+  fields.Read("sentence", sentence.index);
+  fields.Read("mean_chrf_loss", sentence.loss);
+  fields.Read("noise", noise);
+  fields.Read("rate", rate);
+  fields.Read("clean_input", sentence.clean.input);
+  fields.Read("noisy_input", sentence.noisy.input);
+  fields.Read("clean_output", sentence.clean.output);
+  fields.Read("noisy_output", sentence.noisy.output);
+  fields.Read("reference", sentence.reference);
+  if (!fields.Get("baseline_output").is_null())
+    fields.Read("baseline_output", sentence.baseline_output.emplace());
+  TD_RETURN_IF_ERROR(fields.status());
+  const std::vector<Cell> cells = options.Cells();
+  sentence.column =
+      options.variants *
+      (std::ranges::find(cells, Cell{{noise}, rate}) - cells.begin());
+  return sentence;
+}
+
+Json ToJson(const SystemReport& system, const EvalOptions& options,
+            bool is_baseline) {
   Json results = Json::array();
   for (const CellScores& scores : system.results) {
     results.push_back(ToJson(scores));
   }
   Json fragile = Json::array();
-  for (const FragileSentence& sentence : system.counts.fragile) {
-    const Cell cell = options.CellOf(sentence.column);
-    fragile.push_back({{"sentence", sentence.index},
-                       {"mean_chrf_loss", sentence.loss},
-                       {"noise", cell.noise.name},
-                       {"rate", cell.rate},
-                       {"variant", sentence.column % options.variants},
-                       {"clean_input", sentence.clean.input},
-                       {"noisy_input", sentence.noisy.input},
-                       {"clean_output", sentence.clean.output},
-                       {"noisy_output", sentence.noisy.output}});
-  }
+  for (const FragileSentence& sentence : system.counts.fragile)
+    fragile.push_back(ToJson(sentence, options));
   Json examples = Json::array();
   for (const FaultExample& example : system.examples)
     examples.push_back(ToJson(example, options));
-  return {{"name", system.name},
-          {"model_hash", system.model_hash},
-          {"settings", ToJson(system.settings, options.translate.search)},
-          {"from_report", system.from_report},
-          {"decoded", system.counts.decoded},
-          {"results", results},
-          {"fragile_sentences", fragile},
-          {"error_examples", examples},
-          {"counts", absl::Base64Escape(EncodeCounts(system.counts))}};
+  Json json = {{"name", system.name},
+               {"model_hash", system.model_hash},
+               {"settings", ToJson(system.settings, options.translate.search)},
+               {"from_report", system.from_report},
+               {"decoded", system.counts.decoded},
+               {"results", results},
+               {"fragile_sentences", fragile},
+               {"error_examples", examples}};
+  if (!is_baseline)
+    json["regressed_sentences"] = RegressedJson(system, options);
+  json["counts"] = absl::Base64Escape(EncodeCounts(system.counts));
+  return json;
 }
 
 Json ToJson(const EvalOptions& options) {
@@ -215,6 +260,10 @@ absl::StatusOr<SystemCounts> ParseSystem(const Json& json, const Setup& setup) {
   TD_ASSIGN_OR_RETURN(system.counts, DecodeCounts(bytes, setup.options));
   if (!HasEverySentence(system.counts, setup)) {
     return Invalid("the counts are not those of its shard's sentences");
+  }
+  for (const Json& entry : json.value("regressed_sentences", Json::array())) {
+    TD_ASSIGN_OR_RETURN(system.regressed.emplace_back(),
+                        ParseRegressed(entry, setup.options));
   }
   return system;
 }
@@ -292,7 +341,8 @@ std::string ToJsonText(const Report& report) {
       {"baseline_index", report.baseline},
       {"systems", Json::array()}};
   for (const SystemReport& system : report.systems) {
-    json["systems"].push_back(ToJson(system, setup.options));
+    json["systems"].push_back(ToJson(
+        system, setup.options, &system == &report.systems[report.baseline]));
   }
   return DumpJson(json, 2) + "\n";
 }

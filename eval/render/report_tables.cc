@@ -171,6 +171,29 @@ std::vector<Table> AllTables(const Report& report) {
   return tables;
 }
 
+std::string RegressedTitle(const SystemReport& system, const Report& report) {
+  return absl::StrCat("Sentences that ", system.name, " translates worse than ",
+                      report.systems[report.baseline].name);
+}
+
+std::vector<std::pair<std::string, std::string>> RegressedTexts(
+    const RegressedSentence& sentence, const SystemReport& system,
+    const Report& report) {
+  std::vector<std::pair<std::string, std::string>> texts;
+  const bool was_run = !sentence.noisy.input.empty();
+  if (was_run)
+    texts.emplace_back("input", sentence.noisy.input);
+  else if (!sentence.clean.input.empty())
+    texts.emplace_back("source", sentence.clean.input);
+  if (!sentence.reference.empty())
+    texts.emplace_back("reference", sentence.reference);
+  if (sentence.baseline_output)
+    texts.emplace_back(report.systems[report.baseline].name,
+                       *sentence.baseline_output);
+  if (was_run) texts.emplace_back(system.name, sentence.noisy.output);
+  return texts;
+}
+
 Table ErrorExamples(const SystemReport& system, const EvalOptions& options) {
   Table table{.title = "Examples of errors of " + system.name,
               .text_columns = 4,

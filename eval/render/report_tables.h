@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "eval/report.h"
@@ -26,6 +27,14 @@ std::string HeadlineTitle(const Report& report, NoiseKind noise);
 // The headline tables, that of details, and those of a metric and of errors
 // where there are any.
 std::vector<Table> AllTables(const Report& report);
+
+// "Sentences that new translates worse than plain".
+std::string RegressedTitle(const SystemReport& system, const Report& report);
+
+// Those texts of `sentence` that are known, each after its label.
+std::vector<std::pair<std::string, std::string>> RegressedTexts(
+    const RegressedSentence& sentence, const SystemReport& system,
+    const Report& report);
 
 // A row for each example of a fault, or only the header.
 Table ErrorExamples(const SystemReport& system, const EvalOptions& options);

@@ -106,6 +106,33 @@ CsvRow CsvRowOf(const Report& report, const SystemReport& system,
   return row;
 }
 
+std::string RegressedText(const SystemReport& system, const Report& report) {
+  if (system.regressed.empty()) return "";
+  std::string text = Printable(RegressedTitle(system, report)) + "\n";
+  for (const RegressedSentence& sentence : system.regressed) {
+    absl::StrAppend(&text, "  ", Caption(sentence, report.setup.options), "\n");
+    Table table{.text_columns = 2};
+    for (const auto& [label, line] : RegressedTexts(sentence, system, report))
+      table.rows.push_back({"    " + label, line});
+    if (!table.rows.empty()) text += AlignColumns(table);
+  }
+  return text + "\n";
+}
+
+std::string RegressedMarkdown(const SystemReport& system,
+                              const Report& report) {
+  if (system.regressed.empty()) return "";
+  Table table{.title = RegressedTitle(system, report),
+              .text_columns = 3,
+              .rows = {{"sentence", "", "text"}}};
+  for (const RegressedSentence& sentence : system.regressed) {
+    table.rows.push_back({Caption(sentence, report.setup.options), "", ""});
+    for (const auto& [label, line] : RegressedTexts(sentence, system, report))
+      table.rows.push_back({"", label, line});
+  }
+  return MarkdownTable(table);
+}
+
 // One example of each kind.
 std::string FirstErrors(const SystemReport& system,
                         const EvalOptions& options) {
@@ -207,6 +234,8 @@ std::string ToTerminalText(const Report& report) {
   Table legend = Legend(report);
   legend.rows.erase(legend.rows.begin());
   absl::StrAppend(&text, legend.title, "\n", AlignColumns(legend), "\n");
+  for (const SystemReport& system : report.systems)
+    text += RegressedText(system, report);
   for (const SystemReport& system : report.systems) {
     if (system.counts.fragile.empty()) continue;
     absl::StrAppend(&text, "Most fragile sentences of ", Printable(system.name),
@@ -242,6 +271,8 @@ std::string ToMarkdown(const Report& report) {
   if (opening.table.rows.size() > 1) text += MarkdownTable(opening.table);
   for (const Table& table : AllTables(report)) text += MarkdownTable(table);
   text += MarkdownTable(Legend(report));
+  for (const SystemReport& system : report.systems)
+    text += RegressedMarkdown(system, report);
   Table systems{.title = "Systems",
                 .text_columns = 3,
                 .rows = {{"system", "hash", "settings", "inputs decoded"}}};

@@ -59,10 +59,11 @@ absl::Status CheckShard(const Shard& shard,
   return Invalid("`shard` ", shard.index, "/", shard.count, " has no sentence");
 }
 
-// The counts of a saved system on the shard of `setup`.
-SystemCounts SavedCounts(System system, const Setup& setup) {
+// Takes the counts of a saved system on the shard of `setup`.
+SystemCounts SavedCounts(System& system, const Setup& setup) {
   SystemCounts saved = std::move(system.saved->systems[0]);
-  saved.name = std::move(system.info.name);
+  saved.name = system.info.name;
+  saved.regressed.clear();
   saved.from_report = true;
   const auto elsewhere = [&](const auto& sentence) {
     return !setup.shard.Holds(sentence.index);
@@ -197,12 +198,21 @@ absl::StatusOr<Report> Evaluate(EvalPlan plan, Observer* observer,
                         ChooseVariants(plan, measurer, observer));
     TD_ASSIGN_OR_RETURN(evaluation.setup, SetupOf(plan));
   }
+  // The baseline goes first, so that each other system can go once it is
+  // compared with it.
+  std::vector<size_t> order = {evaluation.baseline};
   for (size_t i = 0; i < plan.systems.size(); ++i) {
-    System system = std::exchange(plan.systems[i], {});
-    TD_ASSIGN_OR_RETURN(evaluation.systems.emplace_back(),
-                        system.saved
-                            ? SavedCounts(std::move(system), evaluation.setup)
-                            : measurer.Measure(i, std::move(system)));
+    if (i != evaluation.baseline) order.push_back(i);
+  }
+  evaluation.systems.resize(order.size());
+  for (const size_t i : order) {
+    System& system = plan.systems[i];
+    TD_ASSIGN_OR_RETURN(evaluation.systems[i],
+                        system.saved ? SavedCounts(system, evaluation.setup)
+                                     : measurer.Measure(i, system));
+    if (i == evaluation.baseline) continue;
+    measurer.AddRegressed(i, evaluation);
+    system = {};
   }
   Report report = MakeJudgedReport(std::move(evaluation), plan.intervals, call);
   TD_RETURN_IF_ERROR(call.Check());

@@ -159,6 +159,8 @@ absl::Status Measurer::Absorb(size_t index, Counts counts, Counts& all) {
   if (plan_->metric.score)
     TD_RETURN_IF_ERROR(plan_->metric.score(plan_->examples, counts, *call_));
   if (plan_->on_chunk) TD_RETURN_IF_ERROR(plan_->on_chunk(index, counts));
+  if (ListsRegressed() && plan_->systems[index].is_outside)
+    quotes_[index].Keep(counts, setup_->options);
   for (SentenceCounts& sentence : counts.sentences) {
     sentence.texts = std::vector<Exchange>();
     held_ += BytesOf(sentence);
@@ -203,13 +205,15 @@ absl::StatusOr<Counts> Measurer::CountAll(size_t index, const System& system,
     return can_wait ? absl::OkStatus()
                     : Absorb(index, std::exchange(waiting, {}), all);
   };
+  const bool keeps_texts =
+      NeedsTexts() || (system.is_outside && ListsRegressed());
   OutputWatch watch(/*is_on=*/observer_ != &nobody_);
   const auto count = [&](const Chunk& chunk,
                          const CallContext& call) -> absl::StatusOr<Counts> {
     if (std::optional<Counts> saved = store.Load(chunk))
       return *std::move(saved);
-    TD_ASSIGN_OR_RETURN(
-        Counts counts, watch.Count(system, chunk, options, NeedsTexts(), call));
+    TD_ASSIGN_OR_RETURN(Counts counts,
+                        watch.Count(system, chunk, options, keeps_texts, call));
     TD_RETURN_IF_ERROR(store.Save(chunk, counts));
     return counts;
   };
@@ -228,7 +232,7 @@ absl::StatusOr<Counts> Measurer::CountAll(size_t index, const System& system,
   return all;
 }
 
-absl::StatusOr<SystemCounts> Measurer::Measure(size_t index, System system) {
+absl::StatusOr<SystemCounts> Measurer::Measure(size_t index, System& system) {
   const std::string& name = system.info.name;
   TD_ASSIGN_OR_RETURN(const std::vector<Chunk> chunks, Divide(system));
   if (system.may_turn_raw &&
@@ -248,8 +252,41 @@ absl::StatusOr<SystemCounts> Measurer::Measure(size_t index, System system) {
         system.answers_cut_off()));
   }
   if (plan_->on_system) TD_RETURN_IF_ERROR(plan_->on_system(index, counts));
+  std::ranges::sort(counts.sentences, {}, &SentenceCounts::index);
   return SystemCounts{name, system.info.hash, std::move(counts),
                       system.Settings()};
+}
+
+void Measurer::AddRegressed(size_t index, Evaluation& evaluation) {
+  if (!ListsRegressed()) return;
+  const EvalOptions& options = setup_->options;
+  std::vector<RegressedSentence>& regressed =
+      evaluation.systems[index].regressed;
+  regressed =
+      FindRegressed(evaluation.systems[index].counts,
+                    evaluation.systems[evaluation.baseline].counts, options);
+  if (regressed.empty()) return;
+  Chunk examples;
+  for (const RegressedSentence& sentence : regressed)
+    examples.push_back(
+        *std::ranges::find(plan_->examples, sentence.index, &Example::index));
+  for (const size_t i : {index, evaluation.baseline}) {
+    const System& system = plan_->systems[i];
+    if (system.saved || system.is_outside) continue;
+    // The scores are whole without these texts, and too dear to give up.
+    const absl::Status status =
+        quotes_[i].AskFor(examples, system, options, *call_);
+    if (!status.ok() && call_->Check().ok()) {
+      observer_->OnWarning(absl::StrCat(
+          system.info.name,
+          ": the sentences that got worse are listed without its outputs: ",
+          status.message()));
+    }
+  }
+  for (size_t i = 0; i < regressed.size(); ++i) {
+    Quote(examples[i], options.CellOf(regressed[i].column), quotes_[index],
+          quotes_[evaluation.baseline], regressed[i]);
+  }
 }
 
 }  // namespace tokendrop

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "eval/run/evaluate.h"
+#include "eval/run/quotes.h"
 
 namespace tokendrop {
 
@@ -18,7 +19,8 @@ class Measurer {
       : plan_(&plan),
         setup_(&setup),
         observer_(observer != nullptr ? observer : &nobody_),
-        call_(&call) {}
+        call_(&call),
+        quotes_(plan.systems.size()) {}
 
   // The most that VariantsFor and Measure would send to `system`.
   absl::StatusOr<Workload> WorkloadOf(const System& system) const;
@@ -29,11 +31,20 @@ class Measurer {
   // VariantsNeeded on the whole test set, so that all shards agree.
   absl::StatusOr<int> VariantsFor(const System& system) const;
 
-  // `index` is the system's place in the plan.
-  absl::StatusOr<SystemCounts> Measure(size_t index, System system);
+  // `index` is the system's place in the plan. The sentences come in order.
+  absl::StatusOr<SystemCounts> Measure(size_t index, System& system);
+
+  // Gives the system at `index` its regressed sentences, with their texts. It
+  // and the baseline must have been measured, and still be in the plan.
+  void AddRegressed(size_t index, Evaluation& evaluation);
 
  private:
   bool NeedsTexts() const { return plan_->keep_texts || plan_->metric.score; }
+
+  bool ListsRegressed() const {
+    return plan_->systems.size() > 1 && setup_->references > 0 &&
+           setup_->options.fragile_sentences > 0;
+  }
 
   // The sentences of the shard. A state folder holds just these chunks.
   absl::StatusOr<std::vector<Chunk>> Divide(const System& system) const;
@@ -54,7 +65,8 @@ class Measurer {
   Observer nobody_;
   Observer* observer_;
   const CallContext* call_;
-  int64_t held_ = 0;  // About the bytes of all counts so far.
+  std::vector<Quotes> quotes_;  // For each system.
+  int64_t held_ = 0;            // About the bytes of all counts so far.
 };
 
 }  // namespace tokendrop
