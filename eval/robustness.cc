@@ -67,22 +67,28 @@ struct Pending {
   std::vector<uint32_t> inputs;  // For each column.
 };
 
+NoisyText MakeVariant(const TextUnits& clean, const Example& example,
+                      const EvalOptions& options, const Cell& cell,
+                      size_t variant) {
+  NoiseSources sources{.lists = options.lists.get()};
+  if (example.noisy_source) sources.twin = *example.noisy_source;
+  return AddNoise(clean, cell.noise, cell.rate,
+                  {.seed = options.seed,
+                   .sentence = static_cast<uint64_t>(example.index),
+                   .variant = variant},
+                  sources);
+}
+
 // Calls `take(column, variant)` for each column in order.
 template <typename Take>
 absl::Status MakeVariants(const TextUnits& clean, const Example& example,
                           const EvalOptions& options, const CallContext& call,
                           Take take) {
   size_t column = 0;
-  NoiseSources sources{.lists = options.lists.get()};
-  if (example.noisy_source) sources.twin = *example.noisy_source;
   for (const Cell& cell : options.Cells()) {
     for (int variant = 0; variant < options.variants; ++variant) {
       TD_RETURN_IF_ERROR(call.Check());
-      take(column++, AddNoise(clean, cell.noise, cell.rate,
-                              {.seed = options.seed,
-                               .sentence = static_cast<uint64_t>(example.index),
-                               .variant = static_cast<uint64_t>(variant)},
-                              sources));
+      take(column++, MakeVariant(clean, example, options, cell, variant));
     }
   }
   return absl::OkStatus();
@@ -263,6 +269,13 @@ absl::StatusOr<std::vector<Chunk>> PlanChunks(
     }
   }
   return chunks;
+}
+
+std::string NoisyInput(const Example& example, const EvalOptions& options,
+                       size_t column) {
+  return MakeVariant(WordUnits(example.source), example, options,
+                     options.CellOf(column), column % options.variants)
+      .text;
 }
 
 absl::StatusOr<std::vector<std::string>> DistinctInputs(

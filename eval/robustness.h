@@ -68,6 +68,10 @@ struct Subject {
   Segmenter segmenter = WordUnits;
 };
 
+// The noisy input of `example` in `column`, with words for units.
+std::string NoisyInput(const Example& example, const EvalOptions& options,
+                       size_t column);
+
 // The texts that CountChunk would translate.
 absl::StatusOr<std::vector<std::string>> DistinctInputs(
     const Chunk& chunk, const EvalOptions& options, const CallContext& call);

@@ -45,10 +45,11 @@ bool IsTextSwitch(std::string_view flag) {
 std::vector<std::pair<std::string, std::string>> OrderedFlags(
     const CLI::App& app) {
   std::vector<std::string> flags = TextSwitches();
-  flags.insert(flags.end(),
-               {"--api-key-file", "--token-file", "--requests-per-minute",
-                "--prompt", "--report", "--server", "--model", "--command",
-                "--libretranslate", "--openai", "--label", "--unk-word"});
+  flags.insert(
+      flags.end(),
+      {"--api-key-file", "--token-file", "--requests-per-minute", "--prompt",
+       "--report", "--server", "--model", "--command", "--libretranslate",
+       "--openai", "--label", "--unk-word", "--system-version"});
   return InOrder(app, flags);
 }
 
@@ -123,7 +124,7 @@ bool AppliesTo(const SystemSpec& spec, std::string_view flag) {
     return is_server || is_model;
   if (flag == "--command-timeout") return spec.kind == Kind::kCommand;
   if (flag == "--prompt") return spec.kind == Kind::kOpenAi;
-  return flag != "--unk-word" || spec.IsOutside();
+  return !IsListed(flag, "--unk-word --system-version") || spec.IsOutside();
 }
 
 absl::Status CheckUsed(const std::vector<SystemSpec>& specs,
@@ -160,6 +161,9 @@ void SystemFlags::AddFlags(CLI::App& app, bool with_reports) {
     add("--report", "[LABEL=]FILE[#SYSTEM]",
         "A system from a saved JSON report");
     add("--label", "NAME", "Names the system before it");
+    RefuseEmpty(add("--system-version", "TEXT",
+                    "The version of the outside system before it, so that "
+                    "--state is trusted"));
   }
   add("--unk-word", "TEXT", "How the outside system before it spells <unk>");
   app.add_option("--command-timeout", command_timeout_,
@@ -253,6 +257,10 @@ absl::Status SystemFlags::AddNamed(SystemSpec common,
       spec.kind = *kind;
       spec.text = value;
       if (flag == "--model") spec.adapters = *adapter++;
+    } else if (flag == "--system-version") {
+      if (is_first || !specs.back().IsOutside())
+        return Invalid(flag, " must come after a --command or an engine");
+      specs.back().version = value;
     } else if (flag != "--label") {
       const bool is_for_later = is_first || IsForLater(flag, specs.back());
       if (!is_for_later && IsTextSwitch(flag) &&

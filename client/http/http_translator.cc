@@ -80,12 +80,15 @@ absl::StatusOr<std::unique_ptr<HttpTranslator>> HttpTranslator::Create(
         options.unknown_word})
     hash.AddField(field);
   engine->hash_ = hash.Finish();
+  const std::string name = options.version.empty()
+                               ? engine->hash_
+                               : Sha256Of(engine->hash_ + options.version);
   TD_ASSIGN_OR_RETURN(
       engine->journal_,
-      Journal::Open(options.state_folder.empty()
-                        ? ""
-                        : JoinPath(options.state_folder,
-                                   engine->hash_.substr(0, 32) + ".calls")));
+      Journal::Open(
+          options.state_folder.empty()
+              ? ""
+              : JoinPath(options.state_folder, name.substr(0, 32) + ".calls")));
   engine->texts_a_call_ = protocol.texts_a_call;
   engine->protocol_ = std::move(protocol);
   engine->options_ = std::move(options);
@@ -169,10 +172,32 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
     absl::Span<const std::string> sources, const TranslateOptions& options,
     const CallContext& call) {
   TD_RETURN_IF_ERROR(CheckCall(sources, options, call));
+  TD_ASSIGN_OR_RETURN(auto translations,
+                      TranslateWith(*journal_, sources, call));
+  answers_cut_off_ += std::ranges::count(
+      translations, FinishReason::kLengthLimit, &Translation::finish_reason);
+  return translations;
+}
+
+std::optional<std::string> HttpTranslator::Recall(
+    const std::string& source) const {
+  const std::optional<HttpAnswer> known = journal_->FindEarlier(source);
+  if (!known) return std::nullopt;
+  return std::string(WithoutThoughts(known->text, source));
+}
+
+absl::StatusOr<std::vector<Translation>> HttpTranslator::AskAnew(
+    absl::Span<const std::string> sources, const CallContext& call) {
+  Journal none;
+  return TranslateWith(none, sources, call);
+}
+
+absl::StatusOr<std::vector<Translation>> HttpTranslator::TranslateWith(
+    Journal& journal, absl::Span<const std::string> sources,
+    const CallContext& call) {
   std::vector<Translation> translations(
       sources.size(), {.finish_reason = FinishReason::kEmptySource});
   const auto set = [&](size_t i, const HttpAnswer& answer) {
-    if (answer.was_cut_off) ++answers_cut_off_;
     translations[i] = {.text = answer.text,
                        .finish_reason = answer.was_cut_off
                                             ? FinishReason::kLengthLimit
@@ -182,7 +207,7 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
   std::vector<size_t> open;
   for (size_t i = 0; i < sources.size(); ++i) {
     if (IsBlank(sources[i])) continue;
-    std::optional<HttpAnswer> known = journal_->Find(sources[i]);
+    std::optional<HttpAnswer> known = journal.Find(sources[i]);
     if (!known) {
       open.push_back(i);
       continue;
@@ -208,7 +233,7 @@ absl::StatusOr<std::vector<Translation>> HttpTranslator::Translate(
       if (!absl::StrContains(texts[t], '\n'))
         outputs[t].text = OnOneLine(outputs[t].text);
       set(places[t], outputs[t]);
-      TD_RETURN_IF_ERROR(journal_->Add(sources[places[t]], outputs[t]));
+      TD_RETURN_IF_ERROR(journal.Add(sources[places[t]], outputs[t]));
     }
   }
   return translations;

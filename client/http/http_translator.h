@@ -11,6 +11,7 @@
 #include "api/translator.h"
 #include "client/http/journal.h"
 #include "client/http/protocols.h"
+#include "eval/run/system.h"
 
 namespace tokendrop {
 
@@ -26,6 +27,7 @@ struct HttpOptions {
 
   std::string tls_ca;
   std::string state_folder;  // For a Journal; may be empty.
+  std::string version;       // Of the engine. Each has a journal of its own.
 
   // Lets the key go beyond loopback with no TLS. Otherwise Create refuses.
   bool allow_plaintext = false;
@@ -34,7 +36,7 @@ struct HttpOptions {
 // An engine behind HTTP. It never sees a blank text, and takes no
 // TranslateOptions. A reply of several lines to a text of one is joined with
 // spaces.
-class HttpTranslator final : public Translator {
+class HttpTranslator final : public Translator, public KeptAnswers {
  public:
   static absl::StatusOr<std::unique_ptr<HttpTranslator>> Create(
       const std::string& url, Protocol protocol, HttpOptions options);
@@ -45,8 +47,11 @@ class HttpTranslator final : public Translator {
       absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) override;
 
-  bool HasAnswered(const std::string& source) const {
-    return journal_->Find(source).has_value();
+  std::optional<std::string> Recall(const std::string& source) const override;
+  absl::StatusOr<std::vector<Translation>> AskAnew(
+      absl::Span<const std::string> sources, const CallContext& call) override;
+  absl::Status Forget(bool for_good) override {
+    return journal_->Clear(for_good);
   }
 
   // Of the translations so far, those with FinishReason::kLengthLimit.
@@ -57,6 +62,11 @@ class HttpTranslator final : public Translator {
 
  private:
   HttpTranslator() = default;
+
+  // Asks for what `journal` lacks, and adds it there.
+  absl::StatusOr<std::vector<Translation>> TranslateWith(
+      Journal& journal, absl::Span<const std::string> sources,
+      const CallContext& call);
 
   // OutOfRange if the engine wants fewer texts at once.
   absl::StatusOr<std::vector<HttpAnswer>> Ask(

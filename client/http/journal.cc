@@ -31,7 +31,7 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(std::string path) {
     fields.Read("output", output.text);
     output.was_cut_off =
         fields.ReadOr<std::string>("finish_reason", "") == kCutOff;
-    if (fields.status().ok()) journal->outputs_[input] = output;
+    if (fields.status().ok()) journal->earlier_[input] = output;
   }
   if (!text.ends_with('\n'))
     TD_RETURN_IF_ERROR(AppendToFile(journal->path_, "\n"));
@@ -39,15 +39,29 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(std::string path) {
 }
 
 std::optional<HttpAnswer> Journal::Find(const std::string& input) const {
+  if (auto answer = FindEarlier(input)) return answer;
   const std::scoped_lock lock(mutex_);
-  const auto found = outputs_.find(input);
-  return found == outputs_.end() ? std::nullopt : std::optional(found->second);
+  const auto found = added_.find(input);
+  return found == added_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<HttpAnswer> Journal::FindEarlier(const std::string& input) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = earlier_.find(input);
+  return found == earlier_.end() ? std::nullopt : std::optional(found->second);
+}
+
+absl::Status Journal::Clear(bool for_good) {
+  const std::scoped_lock lock(mutex_);
+  earlier_.clear();
+  added_.clear();
+  return for_good && !path_.empty() ? WriteFile(path_, "") : absl::OkStatus();
 }
 
 absl::Status Journal::Add(const std::string& input, const HttpAnswer& output) {
   if (path_.empty()) return absl::OkStatus();
   const std::scoped_lock lock(mutex_);
-  outputs_[input] = output;
+  added_[input] = output;
   Json entry = {{"format_version", kJournalFormatVersion},
                 {"input", input},
                 {"output", output.text}};

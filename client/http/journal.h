@@ -22,10 +22,17 @@ class Journal {
   std::optional<HttpAnswer> Find(const std::string& input) const;
   absl::Status Add(const std::string& input, const HttpAnswer& output);
 
+  // As Find, among the answers that were there when it was opened.
+  std::optional<HttpAnswer> FindEarlier(const std::string& input) const;
+
+  // Drops all answers, and `for_good` from the file too.
+  absl::Status Clear(bool for_good);
+
  private:
   std::string path_;
   mutable std::mutex mutex_;
-  absl::flat_hash_map<std::string, HttpAnswer> outputs_;
+  absl::flat_hash_map<std::string, HttpAnswer> earlier_;
+  absl::flat_hash_map<std::string, HttpAnswer> added_;
 };
 
 }  // namespace tokendrop

@@ -86,9 +86,11 @@ absl::StatusOr<System> OpenHttp(const SystemSpec& spec,
                       is_chat ? ChatProtocol(model, spec.http.prompt, direction)
                               : LibreTranslateProtocol(direction));
   const size_t texts_a_call = protocol.texts_a_call;
+  HttpOptions options = spec.http;
+  options.version = spec.version;
   TD_ASSIGN_OR_RETURN(
       const std::shared_ptr<HttpTranslator> http,
-      HttpTranslator::Create(url, std::move(protocol), spec.http));
+      HttpTranslator::Create(url, std::move(protocol), std::move(options)));
   System system = System::Outside({.name = is_chat ? model : "libretranslate",
                                    .hash = http->hash(),
                                    .source_language = direction.source,
@@ -96,7 +98,7 @@ absl::StatusOr<System> OpenHttp(const SystemSpec& spec,
                                   http);
   system.lines_a_call = 4 * texts_a_call;
   system.inputs_a_chunk = 400;
-  system.has_answered = std::bind_front(&HttpTranslator::HasAnswered, http);
+  system.journal = http;
   system.answers_cut_off =
       std::bind_front(&HttpTranslator::answers_cut_off, http);
   return system;
@@ -158,6 +160,7 @@ absl::StatusOr<System> OpenSystem(const SystemSpec& spec,
   if (spec.IsBehindHttp()) system = OpenHttp(spec, value, wanted);
   if (!system.ok()) return system;
   if (!label.empty()) system->info.name = label;
+  system->version = spec.version;
   system->may_turn_raw = !system->is_outside && !spec.has_text_flag;
   return system;
 }

@@ -40,6 +40,8 @@ struct SystemSpec {
   TextOptions handling;
   bool has_text_flag = false;
 
+  std::string version;  // From --system-version.
+
   bool IsBehindHttp() const {
     return kind == Kind::kLibreTranslate || kind == Kind::kOpenAi;
   }

@@ -61,7 +61,11 @@ absl::StatusOr<SystemSettings> ParseSettings(const Json& system,
                                              std::string_view hash) {
   SystemSettings settings{.precision = PrecisionIn(hash)};
   if (!system.contains("settings")) return settings;
-  if (system["settings"].is_null()) return SystemSettings{.is_ours = false};
+  if (system["settings"].is_null()) {
+    return SystemSettings{.is_ours = false,
+                          .version = JsonFields(system).ReadOr<std::string>(
+                              "system_version", "")};
+  }
   JsonFields fields(system["settings"]);
   TextOptions::ForEachSwitch([&](auto member, const Field& field) {
     settings.text.*member = fields.ReadOr(std::string(field.noun), false);
@@ -176,6 +180,7 @@ Json ToJson(const SystemReport& system, const EvalOptions& options,
   Json json = {{"name", system.name},
                {"model_hash", system.model_hash},
                {"settings", ToJson(system.settings, options.translate.search)},
+               {"system_version", system.settings.version},
                {"from_report", system.from_report},
                {"decoded", system.counts.decoded},
                {"results", results},

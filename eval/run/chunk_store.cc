@@ -1,5 +1,7 @@
 #include "eval/run/chunk_store.h"
 
+#include <filesystem>
+#include <system_error>
 #include <utility>
 
 #include "base/os/files.h"
@@ -21,6 +23,8 @@ ChunkStore::ChunkStore(std::string folder, const System& system,
   if (!settings.IsRaw()) absl::StrAppend(&run_, "|", settings.Name());
   if (settings.text_version > 1)
     absl::StrAppend(&run_, "|text:", settings.text_version);
+  if (!settings.version.empty())
+    absl::StrAppend(&run_, "|version:", settings.version, "|");
 }
 
 std::string ChunkStore::PathOf(const Chunk& chunk) const {
@@ -47,6 +51,14 @@ std::optional<Counts> ChunkStore::Load(const Chunk& chunk) const {
 absl::Status ChunkStore::Save(const Chunk& chunk, const Counts& counts) const {
   return folder_.empty() ? absl::OkStatus()
                          : WriteFile(PathOf(chunk), EncodeCounts(counts));
+}
+
+absl::Status ChunkStore::Erase(const Chunk& chunk) const {
+  std::error_code error;
+  if (!folder_.empty()) std::filesystem::remove(PathOf(chunk), error);
+  if (!error) return absl::OkStatus();
+  return absl::InternalError(
+      absl::StrCat("cannot remove ", PathOf(chunk), ": ", error.message()));
 }
 
 int64_t ChunkStore::CountDone(const std::vector<Chunk>& chunks,

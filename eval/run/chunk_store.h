@@ -24,6 +24,7 @@ class ChunkStore {
   std::optional<Counts> Load(const Chunk& chunk) const;
 
   absl::Status Save(const Chunk& chunk, const Counts& counts) const;
+  absl::Status Erase(const Chunk& chunk) const;
 
   // The sentences that Load gives. Warns of damaged files.
   int64_t CountDone(const std::vector<Chunk>& chunks, Observer& observer) const;

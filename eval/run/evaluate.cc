@@ -192,7 +192,7 @@ absl::StatusOr<Report> Evaluate(EvalPlan plan, Observer* observer,
     TD_RETURN_IF_ERROR(MakeFolder(plan.state_folder));
   Measurer measurer(plan, evaluation.setup, observer, call);
   for (const System& system : plan.systems)
-    TD_RETURN_IF_ERROR(measurer.Announce(system));
+    TD_RETURN_IF_ERROR(measurer.Prepare(system));
   if (std::exchange(plan.auto_variants, false)) {
     TD_ASSIGN_OR_RETURN(plan.options.variants,
                         ChooseVariants(plan, measurer, observer));

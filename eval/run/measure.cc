@@ -10,7 +10,7 @@
 #include "api/pipeline.h"
 #include "base/unicode.h"
 #include "eval/auto_variants.h"
-#include "eval/run/chunk_store.h"
+#include "eval/run/recheck.h"
 
 namespace tokendrop {
 namespace {
@@ -112,23 +112,32 @@ absl::StatusOr<std::vector<Chunk>> Measurer::Divide(
 
 absl::StatusOr<Workload> Measurer::WorkloadOf(const System& system) const {
   Workload workload{.is_upper_bound = plan_->auto_variants};
+  const auto add_line = [&workload](const std::string& input) {
+    ++workload.lines;
+    workload.characters += std::ssize(ToUtf32(input));
+  };
+  const bool resumes = !IgnoresStored(system);
   const auto add = [&](const Chunk& chunk,
                        const EvalOptions& options) -> absl::Status {
     TD_ASSIGN_OR_RETURN(const std::vector<std::string> inputs,
                         DistinctInputs(chunk, options, *call_));
     for (const std::string& input : inputs) {
-      if (IsBlank(input) || (system.has_answered && system.has_answered(input)))
-        continue;
-      ++workload.lines;
-      workload.characters += std::ssize(ToUtf32(input));
+      if (!IsBlank(input) &&
+          !(resumes && system.journal && system.journal->Recall(input)))
+        add_line(input);
     }
     return absl::OkStatus();
   };
   TD_ASSIGN_OR_RETURN(const std::vector<Chunk> chunks, Divide(system));
-  const ChunkStore store(plan_->state_folder, system, system.Settings(),
-                         *setup_, NeedsTexts());
+  const ChunkStore store = StoreOf(system);
   for (const Chunk& chunk : chunks) {
-    if (!store.Load(chunk)) TD_RETURN_IF_ERROR(add(chunk, setup_->options));
+    if (!resumes || !store.Load(chunk))
+      TD_RETURN_IF_ERROR(add(chunk, setup_->options));
+  }
+  if (resumes && MayBeStale(system)) {
+    for (const StoredAnswer& answer :
+         SampleStored(system, store, chunks, setup_->options))
+      add_line(answer.input);
   }
   if (plan_->auto_variants) {
     const Trial trial = TrialFor(plan_->examples, setup_->options);
@@ -143,6 +152,39 @@ absl::Status Measurer::Announce(const System& system) const {
   observer_->OnNote(
       absl::StrCat(system.info.name, " will be sent ", work.Describe()));
   return absl::OkStatus();
+}
+
+absl::Status Measurer::Prepare(const System& system) const {
+  if (IgnoresStored(system)) {
+    observer_->OnNote(absl::StrCat(
+        system.info.name,
+        ": a gate uses no stored answer of an outside system, which may have "
+        "changed; to resume from the `state_folder` give `system_version`"));
+    if (system.journal)
+      TD_RETURN_IF_ERROR(system.journal->Forget(/*for_good=*/false));
+  }
+  return Announce(system);
+}
+
+absl::Status Measurer::Recheck(const System& system,
+                               const std::vector<Chunk>& chunks) const {
+  if (!MayBeStale(system) || IgnoresStored(system)) return absl::OkStatus();
+  const ChunkStore store = StoreOf(system);
+  const auto sample = SampleStored(system, store, chunks, setup_->options);
+  if (sample.empty()) return absl::OkStatus();
+  TD_ASSIGN_OR_RETURN(const size_t changed,
+                      CountChanged(system, sample, *call_));
+  if (changed == 0) return absl::OkStatus();
+  observer_->OnWarning(absl::StrCat(
+      system.info.name, " has changed: asked again, it did not confirm ",
+      changed, " of ", sample.size(),
+      " stored answers, so it is measured anew; if its answers vary by "
+      "themselves, give `system_version`"));
+  // Otherwise a kill now would leave old and new answers side by side.
+  for (const Chunk& chunk : chunks) TD_RETURN_IF_ERROR(store.Erase(chunk));
+  if (system.journal)
+    TD_RETURN_IF_ERROR(system.journal->Forget(/*for_good=*/true));
+  return Announce(system);
 }
 
 absl::StatusOr<int> Measurer::VariantsFor(const System& system) const {
@@ -173,9 +215,9 @@ absl::StatusOr<Counts> Measurer::CountAll(size_t index, const System& system,
                                           const std::vector<Chunk>& chunks) {
   const EvalOptions options = system.Own(setup_->options);
   const std::string& name = system.info.name;
-  const ChunkStore store(plan_->state_folder, system, system.Settings(),
-                         *setup_, NeedsTexts());
-  const int64_t stored = store.CountDone(chunks, *observer_);
+  const ChunkStore store = StoreOf(system);
+  const bool resumes = !IgnoresStored(system);
+  const int64_t stored = resumes ? store.CountDone(chunks, *observer_) : 0;
   int64_t total = 0;
   int64_t working = 0;
   for (const Chunk& chunk : chunks) {
@@ -210,7 +252,8 @@ absl::StatusOr<Counts> Measurer::CountAll(size_t index, const System& system,
   OutputWatch watch(/*is_on=*/observer_ != &nobody_);
   const auto count = [&](const Chunk& chunk,
                          const CallContext& call) -> absl::StatusOr<Counts> {
-    if (std::optional<Counts> saved = store.Load(chunk))
+    if (std::optional<Counts> saved =
+            resumes ? store.Load(chunk) : std::nullopt)
       return *std::move(saved);
     TD_ASSIGN_OR_RETURN(Counts counts,
                         watch.Count(system, chunk, options, keeps_texts, call));
@@ -243,6 +286,7 @@ absl::StatusOr<SystemCounts> Measurer::Measure(size_t index, System& system) {
         ": the `state_folder` is from a version that did not split, repair or "
         "protect text, so this run goes on as `raw`"));
   }
+  TD_RETURN_IF_ERROR(Recheck(system, chunks));
   TD_ASSIGN_OR_RETURN(Counts counts, CountAll(index, system, chunks));
   if (system.answers_cut_off && system.answers_cut_off() > 0) {
     observer_->OnWarning(absl::StrCat(

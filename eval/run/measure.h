@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "eval/run/chunk_store.h"
 #include "eval/run/evaluate.h"
 #include "eval/run/quotes.h"
 
@@ -25,8 +26,9 @@ class Measurer {
   // The most that VariantsFor and Measure would send to `system`.
   absl::StatusOr<Workload> WorkloadOf(const System& system) const;
 
-  // An outside system may cost money, so the observer hears what it will get.
-  absl::Status Announce(const System& system) const;
+  // Call it for every system before any is measured. An outside system may cost
+  // money, so the observer hears what it will get.
+  absl::Status Prepare(const System& system) const;
 
   // VariantsNeeded on the whole test set, so that all shards agree.
   absl::StatusOr<int> VariantsFor(const System& system) const;
@@ -45,6 +47,27 @@ class Measurer {
     return plan_->systems.size() > 1 && setup_->references > 0 &&
            setup_->options.fragile_sentences > 0;
   }
+
+  // Whether the state folder may hold what another version of `system` wrote.
+  bool MayBeStale(const System& system) const {
+    return system.is_outside && system.version.empty() &&
+           !plan_->state_folder.empty();
+  }
+
+  bool IgnoresStored(const System& system) const {
+    return MayBeStale(system) && !plan_->gates.empty();
+  }
+
+  ChunkStore StoreOf(const System& system) const {
+    return {plan_->state_folder, system, system.Settings(), *setup_,
+            NeedsTexts()};
+  }
+
+  absl::Status Announce(const System& system) const;
+
+  // Erases what is stored of `system` if a sample shows that it has changed.
+  absl::Status Recheck(const System& system,
+                       const std::vector<Chunk>& chunks) const;
 
   // The sentences of the shard. A state folder holds just these chunks.
   absl::StatusOr<std::vector<Chunk>> Divide(const System& system) const;

@@ -43,6 +43,7 @@ SystemSettings System::Settings() const {
   settings.is_ours = !is_outside;
   if (!settings.IsRaw()) settings.text_version = text_version;
   settings.precision = info.precision;
+  settings.version = version;
   return settings;
 }
 

@@ -20,6 +20,23 @@ namespace tokendrop {
 // The most noisy inputs that PlanParts keeps in mind.
 inline constexpr size_t kRememberedInputs = 1'000'000;
 
+// The answers that a service gave in earlier runs, with which its translator
+// spares it those calls. Thread-safe.
+class KeptAnswers {
+ public:
+  virtual ~KeptAnswers() = default;
+
+  virtual std::optional<std::string> Recall(
+      const std::string& source) const = 0;
+
+  // Asks the service itself, and keeps nothing.
+  virtual absl::StatusOr<std::vector<Translation>> AskAnew(
+      absl::Span<const std::string> sources, const CallContext& call) = 0;
+
+  // For this run, or `for_good`.
+  virtual absl::Status Forget(bool for_good) = 0;
+};
+
 // Something that translates, ready for use: a model of an Engine or of a
 // server, or an outside program or service. For Evaluate it may also be saved
 // results.
@@ -57,10 +74,13 @@ struct System {
   size_t inputs_a_chunk = kChunkInputs;
   int calls_at_once = 4;
 
-  // Of a service, and else null: whether its journal holds the answer to a
-  // text, and how many of its answers were cut off so far.
-  std::function<bool(const std::string&)> has_answered;
-  std::function<int64_t()> answers_cut_off;
+  // What its user calls this version of an outside system. With one, what a
+  // state folder holds of it is taken on trust. See eval/run/recheck.h.
+  std::string version;
+
+  // Of a service, and else null.
+  std::shared_ptr<KeptAnswers> journal;
+  std::function<int64_t()> answers_cut_off;  // So far.
 
   static System Outside(ModelInfo info, std::shared_ptr<Translator> translator);
 

@@ -43,6 +43,7 @@ constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
     {"`shard`", "--shard"},
     {"`source_language`", "--source-lang"},
     {"`state_folder`", "--state"},
+    {"`system_version`", "--system-version"},
     {"`target_language`", "--target-lang"},
     {"`threads`", "--threads"},
     {"`unit`", "--unit"},
