@@ -2,6 +2,7 @@ if(TOKENDROP_TESTS)
   tokendrop_program(copy-server PROFILE cold
     SOURCES copy_server.cc
     LIBRARIES GTest::gmock tokendrop_grpc_server tokendrop_testing)
+  tokendrop_program(false-passes SOURCES false_passes.cc LIBRARIES tokendrop_render)
   tokendrop_program(linear-work
     SOURCES linear_work.cc
     LIBRARIES GTest::gmock tokendrop_noise tokendrop_scheduler tokendrop_testing)
