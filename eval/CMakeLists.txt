@@ -14,5 +14,5 @@ set_source_files_properties(bootstrap.cc PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 tokendrop_test(eval_test
-  SOURCES metrics/bleu_test.cc robustness_test.cc
-  LIBRARIES tokendrop_render)
+  SOURCES metrics/bleu_test.cc robustness_test.cc verdict/judge_test.cc
+  LIBRARIES tokendrop_evaluate tokendrop_render)

@@ -5,9 +5,9 @@
 #include "base/json_fields.h"
 #include "base/os/files.h"
 #include "eval/counts_codec.h"
-#include "eval/gates.h"
 #include "eval/render/report_json.h"
 #include "eval/report.h"
+#include "eval/verdict/judge.h"
 #include "testing/support/expect.h"
 
 namespace tokendrop {
@@ -120,30 +120,6 @@ TEST(RobustnessTest, WithoutReferencesThereIsOnlyConsistency) {
   EXPECT_EQ(report.systems[0].counts.fragile.size(), 5);
 }
 
-TEST(GatesTest, JudgeAllButTheFirstSystem) {
-  const Report same = Compare({Measure(true), Measure(true)});
-  const Difference difference = same.systems[1].results[2].difference.value();
-  EXPECT_TRUE(difference.bleu == 0 && difference.interval.low == 0 &&
-              difference.interval.high == 0);
-  const Verdict verdict = Judge({.max_regression = 0}, same);
-  EXPECT_TRUE(verdict.failures.empty() && verdict.warnings.empty());
-
-  Report worse = Compare({Measure(false), Measure(true)});
-  EXPECT_THAT(Judge({.min_bleu = 50}, worse).failures,
-              ::testing::ElementsAre(
-                  ::testing::StartsWith("brittle under unk at 0.3: BLEU")));
-  EXPECT_EQ(Judge({.min_robust = 0.99}, worse).failures.size(), 2);
-
-  worse.systems[1].results.resize(1);
-  Interval& bounds =
-      worse.systems[1].results[0].difference.value().adjusted_interval;
-  bounds = {-3, -1};
-  EXPECT_EQ(Judge({.max_regression = 0.5}, worse).failures.size(), 1);
-  EXPECT_EQ(Judge({.max_regression = 2}, worse).failures.size(), 0);
-  EXPECT_EQ(Judge({.max_regression = 2}, worse).warnings.size(), 1);
-  EXPECT_EQ(Judge({.max_regression = 4}, worse).warnings.size(), 0);
-}
-
 TEST(CountsCodecTest, ReadsBackAndNoticesDamage) {
   const Counts counts = Measure(true).counts;
   std::string bytes = EncodeCounts(counts);
@@ -166,8 +142,10 @@ TEST(CountsCodecTest, VersionOneGivesTheSameScoresAndNoErrors) {
       *scores.bleu,
       Must(ParseJson(text))["systems"][0]["results"][1]["bleu"].get<double>());
   EXPECT_FALSE(scores.errors);
-  EXPECT_THAT(Judge({.max_errors = 1}, old).failures,
-              ::testing::Contains(::testing::HasSubstr("measure it again")));
+  const Verdict verdict = Judge({.max_errors = 1}, old);
+  EXPECT_EQ(verdict.result, GateResult::kCannotTell);
+  EXPECT_THAT(verdict.gates[0].reason,
+              ::testing::HasSubstr("measure it again"));
 }
 
 TEST(PlanChunksTest, SentencesThatShareInputsStillKeepToTheBytes) {
