@@ -29,7 +29,13 @@ ROOMS = {
     "train": f"{BELOW_ENGINE} engine flags",
 }
 SILENT_ROOMS = ["base", "api", "text", "model", "engine"]
-SILENT_ROOMS += ["eval/metrics", "eval/run", "eval/verdict", "formats/documents", "formats/catalogues"]
+SILENT_ROOMS += [
+    "eval/metrics",
+    "eval/run",
+    "eval/verdict",
+    "formats/documents",
+    "formats/catalogues",
+]
 TRAIN = ["data", "kernels", "ranks", "learner", "run", "harden", "cli"]
 BACKENDS = "model/backends model/transformer model/weights"
 CHECKPOINT = "model/transformer model/vocabulary model/weights"
