@@ -1,6 +1,9 @@
 #include "proto/convert.h"
 
+#include <utility>
+
 #include "absl/log/absl_check.h"
+#include "base/unicode.h"
 
 namespace tokendrop {
 namespace {
@@ -154,6 +157,65 @@ v1::Translation ToProto(const Translation& translation) {
     case FinishReason::kEmptySource:
       message.set_finish_reason(v1::FINISH_REASON_EMPTY_SOURCE);
       break;
+  }
+  return message;
+}
+
+v1::TranslateDocumentRequest ToProto(const Document& document) {
+  v1::TranslateDocumentRequest request;
+  request.set_content(document.content);
+  request.set_existing(document.existing);
+  // A file's name need not be UTF-8, and a field must be.
+  request.set_name(ToUtf8(ToUtf32(document.name)));
+  request.set_existing_name(ToUtf8(ToUtf32(document.existing_name)));
+  request.set_format(document.format);
+  request.set_encoding(document.encoding);
+  request.set_replace_translated(document.replace_translated);
+  request.set_in_place(document.is_in_place);
+  return request;
+}
+
+Document TakeDocument(v1::TranslateDocumentRequest& request) {
+  Document document{.content = std::move(*request.mutable_content()),
+                    .encoding = request.encoding(),
+                    .format = request.format(),
+                    .existing = std::move(*request.mutable_existing()),
+                    .replace_translated = request.replace_translated(),
+                    .is_in_place = request.in_place()};
+  if (!request.name().empty()) document.name = request.name();
+  if (!request.existing_name().empty())
+    document.existing_name = request.existing_name();
+  return document;
+}
+
+TranslatedDocument FromProto(v1::TranslateDocumentResponse message) {
+  TranslatedDocument document{.content = std::move(*message.mutable_content()),
+                              .format = message.format(),
+                              .translated = message.translated(),
+                              .kept = message.kept()};
+  for (const v1::DocumentWarning& warning : message.warnings()) {
+    document.warnings.push_back({.kind = warning.kind(),
+                                 .text = warning.text(),
+                                 .line = warning.line(),
+                                 .entry = warning.entry(),
+                                 .message = warning.message()});
+  }
+  return document;
+}
+
+v1::TranslateDocumentResponse ToProto(TranslatedDocument document) {
+  v1::TranslateDocumentResponse message;
+  message.set_content(std::move(document.content));
+  message.set_format(document.format);
+  message.set_translated(document.translated);
+  message.set_kept(document.kept);
+  for (DocumentWarning& warning : document.warnings) {
+    v1::DocumentWarning& entry = *message.add_warnings();
+    entry.set_kind(std::move(warning.kind));
+    entry.set_text(std::move(warning.text));
+    entry.set_line(static_cast<int32_t>(warning.line));
+    entry.set_entry(std::move(warning.entry));
+    entry.set_message(std::move(warning.message));
   }
   return message;
 }

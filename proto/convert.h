@@ -2,6 +2,7 @@
 #define TOKENDROP_PROTO_CONVERT_H_
 
 #include "absl/status/statusor.h"
+#include "api/document.h"
 #include "api/translator.h"
 #include "tokendrop/v1/translation.pb.h"
 
@@ -17,6 +18,15 @@ void WriteTranslateOptions(const TranslateOptions& options,
 
 Translation FromProto(const v1::Translation& message);
 v1::Translation ToProto(const Translation& translation);
+
+// The request has neither a model nor options.
+v1::TranslateDocumentRequest ToProto(const Document& document);
+
+// Moves the files out of `request`.
+Document TakeDocument(v1::TranslateDocumentRequest& request);
+
+TranslatedDocument FromProto(v1::TranslateDocumentResponse message);
+v1::TranslateDocumentResponse ToProto(TranslatedDocument document);
 
 }  // namespace tokendrop
 

@@ -3,7 +3,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <exception>
 #include <new>
+#include <system_error>
 #include <vector>
 
 #include "base/sha256.h"
@@ -81,7 +83,8 @@ Api::TranslateResult Api::Answer(const ModelHandle::Result& result,
   v1::TranslateResponse response;
   response.set_model_hash(model_hash);
   for (const Translation& translation : *result) {
-    telemetry_->CountWarnings(record.model, translation);
+    for (const Warning& warning : translation.warnings)
+      telemetry_->CountWarning(record.model, kFaultNames.Name(warning.kind));
     *response.add_translations() = ToProto(translation);
   }
   return response;
@@ -154,6 +157,13 @@ absl::Status RunInBackground(absl::FunctionRef<absl::Status()> work) {
     return work();
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::system_error& error) {
+    return QueueFull(
+        absl::StrCat("the server cannot start a thread: ", error.what()));
+  } catch (const std::exception& error) {
+    // Nothing else would answer the call.
+    return absl::InternalError(
+        absl::StrCat("the server failed: ", error.what()));
   }
 }
 

@@ -25,10 +25,13 @@ struct ApiOptions {
   // off.
   absl::Duration stall_timeout = absl::Seconds(30);
 
+  // How long a result of /translate_file can be fetched.
+  absl::Duration download_timeout = absl::Minutes(10);
+
   std::string token;  // The bearer token that calls need; empty for none.
 };
 
-// The service without a transport: authentication, limits, the three RPCs and
+// The service without a transport: authentication, limits, the RPCs and
 // their telemetry. A front end calls Authenticate first and Conclude last, and
 // the calls between fill in `record`. Thread-safe.
 class Api {
@@ -66,6 +69,13 @@ class Api {
                             const CallContext& call, WorkBudget::Share* share,
                             RequestRecord& record) const;
 
+  // Call it in the background. `share` is kept at what the call holds, and
+  // `observer`, which may be null, hears of its progress on this thread.
+  absl::StatusOr<v1::TranslateDocumentResponse> TranslateDocument(
+      v1::TranslateDocumentRequest request, const CallContext& call,
+      WorkBudget::Share& share, RequestRecord& record,
+      Observer* observer) const;
+
   // QueueFull if none is free.
   absl::StatusOr<Place> TakePlace();
 
@@ -97,7 +107,7 @@ class Api {
 
 // For what a large call does besides decoding: parsing, tokenizing, making
 // noise and counting n-grams. It puts the calling thread behind the workers for
-// good, and turns a lack of memory into an error.
+// good, and turns a lack of memory or of threads into an error.
 absl::Status RunInBackground(absl::FunctionRef<absl::Status()> work);
 
 }  // namespace tokendrop

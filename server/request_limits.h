@@ -38,6 +38,8 @@ struct Limits {
                     "MiB in the noisy inputs made from one source", 64};
   Limit evaluations{"--max-evaluations", "NoisyEval calls at once", 16};
   Limit work_mib{"--max-work-mib", "MiB that large calls hold together", 1024};
+  Limit download_mib{"--max-download-mib",
+                     "MiB in files that wait to be fetched", 128};
 };
 
 }  // namespace tokendrop

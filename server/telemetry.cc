@@ -144,13 +144,9 @@ void Telemetry::CountReload(bool succeeded) {
   if (!succeeded) metrics_->failed_reloads.Increment();
 }
 
-void Telemetry::CountWarnings(const std::string& model,
-                              const Translation& translation) {
-  for (const Warning& warning : translation.warnings) {
-    metrics_->warnings
-        .Add({{"model", model}, {"kind", kFaultNames.Name(warning.kind)}})
-        .Increment();
-  }
+void Telemetry::CountWarning(const std::string& model,
+                             const std::string& kind) {
+  metrics_->warnings.Add({{"model", model}, {"kind", kind}}).Increment();
 }
 
 void Telemetry::Finish(const RequestRecord& request,

@@ -9,7 +9,6 @@
 #include "absl/status/status.h"
 #include "absl/time/clock.h"
 #include "api/model_info.h"
-#include "api/translation.h"
 #include "engine/engine_options.h"
 #include "server/trace_headers.h"
 
@@ -43,7 +42,7 @@ class Telemetry {
 
   void CountDroppedLine();
   void CountReload(bool succeeded);
-  void CountWarnings(const std::string& model, const Translation& translation);
+  void CountWarning(const std::string& model, const std::string& kind);
 
   void Finish(const RequestRecord& request, const absl::Status& status);
 

@@ -22,6 +22,21 @@ int64_t MostMasks(std::string_view text, const TextOptions& options) {
   return std::min<int64_t>(signs, kMaxMasks);
 }
 
+// A text is held as it came, as a copy and as tokens. Each of its translations
+// is held in parts, whole, in the response and as that leaves.
+int64_t BytesForAByte(const TranslateOptions& options) {
+  return 10 + 6 * options.search.n_best;
+}
+
+// What the sentences and the masks of `text` take besides.
+int64_t BytesForParts(std::string_view text, const TranslateOptions& options) {
+  const int64_t for_a_sentence = 200 + 150 * options.search.n_best;
+  constexpr int64_t kForAMask = 400;
+  const auto sentences = static_cast<int64_t>(
+      options.text.split_sentences ? MostSentences(text) : 1);
+  return for_a_sentence * sentences + kForAMask * MostMasks(text, options.text);
+}
+
 }  // namespace
 
 bool IsQuickToStart(const v1::TranslateRequest& request) {
@@ -32,22 +47,24 @@ absl::Status ReserveFor(const v1::TranslateRequest& request,
                         const TranslateOptions& options,
                         WorkBudget::Share& share) {
   TD_RETURN_IF_ERROR(Validate(options));
-  // A text is held as it came, as a copy and as tokens. Each of its
-  // translations is held in parts, whole, in the response and as that leaves.
-  const int64_t for_a_byte = 10 + 6 * options.search.n_best;
-  const int64_t for_a_sentence = 200 + 150 * options.search.n_best;
-  constexpr int64_t kForAMask = 400;
   constexpr int64_t kForAThread = 1 << 20;
   int64_t bytes =
-      kForAThread + for_a_byte * static_cast<int64_t>(request.ByteSizeLong());
+      kForAThread +
+      BytesForAByte(options) * static_cast<int64_t>(request.ByteSizeLong());
   TD_RETURN_IF_ERROR(share.Resize(bytes));
-  for (const std::string& text : request.texts()) {
-    bytes += for_a_sentence * static_cast<int64_t>(options.text.split_sentences
-                                                       ? MostSentences(text)
-                                                       : 1);
-    bytes += kForAMask * MostMasks(text, options.text);
-  }
+  for (const std::string& text : request.texts())
+    bytes += BytesForParts(text, options);
   return share.Resize(bytes);
+}
+
+int64_t BytesToTranslate(absl::Span<const std::string> texts,
+                         const TranslateOptions& options) {
+  int64_t bytes = 0;
+  for (const std::string& text : texts) {
+    bytes += BytesForAByte(options) * std::ssize(text) +
+             BytesForParts(text, options);
+  }
+  return bytes;
 }
 
 }  // namespace tokendrop

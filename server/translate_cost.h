@@ -23,6 +23,10 @@ absl::Status ReserveFor(const v1::TranslateRequest& request,
                         const TranslateOptions& options,
                         WorkBudget::Share& share);
 
+// The same estimate for one batch of texts.
+int64_t BytesToTranslate(absl::Span<const std::string> texts,
+                         const TranslateOptions& options);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_SERVER_TRANSLATE_COST_H_

@@ -45,15 +45,20 @@ RequestRecord Begin(const char* rpc, Context& context) {
   return record;
 }
 
-absl::Status Answer(const Api::TranslateResult& result,
+// Makes a call's answer on its own thread.
+using Respond = std::function<absl::Status(WorkBudget::Share&, RequestRecord&)>;
+
+template <typename Response>
+absl::Status Answer(const absl::StatusOr<Response>& result,
                     grpc::ByteBuffer& wire) {
   return result.ok() ? Serialize(*result, wire) : result.status();
 }
 
 using Generated = v1::TranslationService;
 using Handlers = Generated::WithRawCallbackMethod_Translate<
-    Generated::WithRawCallbackMethod_NoisyEval<
-        Generated::WithCallbackMethod_ListModels<Generated::Service>>>;
+    Generated::WithRawCallbackMethod_TranslateDocument<
+        Generated::WithRawCallbackMethod_NoisyEval<
+            Generated::WithCallbackMethod_ListModels<Generated::Service>>>>;
 
 class Service final : public Handlers {
  public:
@@ -69,8 +74,17 @@ class Service final : public Handlers {
     v1::TranslateRequest request;
     if (status.ok() && is_short) status = Parse(*wire, request);
     if (!status.ok()) return Refuse<grpc::ServerUnaryReactor>(record, status);
-    if (!is_short || !IsQuickToStart(request))
-      return TranslateOnAThread(context, *wire, *answer, record);
+    if (!is_short || !IsQuickToStart(request)) {
+      return AnswerOnAThread(
+          context, *answer, record,
+          [=, this](WorkBudget::Share& share, RequestRecord& filled) {
+            v1::TranslateRequest large;
+            TD_RETURN_IF_ERROR(Parse(*wire, share, large));
+            return Answer(
+                api_->Translate(large, CallOf(context), &share, filled),
+                *answer);
+          });
+    }
     auto* reactor = new Counted<grpc::ServerUnaryReactor>(*running_);
     api_->StartTranslate(
         request, CallOf(context), record,
@@ -79,6 +93,25 @@ class Service final : public Handlers {
           reactor->Finish(Conclude(filled, Answer(result, *answer)));
         });
     return reactor;
+  }
+
+  // Even a short request gets a thread, as it may unpack to a large file.
+  grpc::ServerUnaryReactor* TranslateDocument(
+      Context* context, const grpc::ByteBuffer* wire,
+      grpc::ByteBuffer* answer) override {
+    const RequestRecord record = Begin("TranslateDocument", *context);
+    const absl::Status status = Authenticate(*context);
+    if (!status.ok()) return Refuse<grpc::ServerUnaryReactor>(record, status);
+    return AnswerOnAThread(
+        context, *answer, record,
+        [=, this](WorkBudget::Share& share, RequestRecord& filled) {
+          v1::TranslateDocumentRequest request;
+          TD_RETURN_IF_ERROR(Parse(*wire, share, request));
+          return Answer(
+              api_->TranslateDocument(std::move(request), CallOf(context),
+                                      share, filled, nullptr),
+              *answer);
+        });
   }
 
   Stream* NoisyEval(Context* context, const grpc::ByteBuffer* wire) override {
@@ -121,21 +154,16 @@ class Service final : public Handlers {
     return api_->Authenticate(Header(context, "authorization"));
   }
 
-  grpc::ServerUnaryReactor* TranslateOnAThread(Context* context,
-                                               const grpc::ByteBuffer& wire,
-                                               grpc::ByteBuffer& answer,
-                                               RequestRecord record) {
+  grpc::ServerUnaryReactor* AnswerOnAThread(Context* context,
+                                            const grpc::ByteBuffer& answer,
+                                            RequestRecord record,
+                                            const Respond& respond) {
     const auto reactor = std::make_shared<Waited<grpc::ServerUnaryReactor>>(
         context, api_->options().stall_timeout);
-    const absl::Status status = StartThread(
-        [=, this, &wire, &answer](WorkBudget::Share& share) mutable {
-          const absl::Status outcome = RunInBackground([&] {
-            v1::TranslateRequest request;
-            TD_RETURN_IF_ERROR(Parse(wire, share, request));
-            return Answer(
-                api_->Translate(request, CallOf(context), &share, record),
-                answer);
-          });
+    const absl::Status status =
+        StartThread([=, this, &answer](WorkBudget::Share& share) mutable {
+          const absl::Status outcome =
+              RunInBackground([&] { return respond(share, record); });
           reactor->FinishAndWait(Conclude(record, outcome), answer.Length());
         });
     return status.ok() ? reactor.get()

@@ -29,6 +29,10 @@ class CalledServer(Server):
     def translate(self, text):
         return self.start(text).result().translations[0].text
 
+    def start_document(self, content, timeout=120, **fields):
+        request = messages.TranslateDocumentRequest(content=content, **fields)
+        return self.stub.TranslateDocument.future(request, timeout=timeout)
+
     def evaluate(self, *examples, **options):
         request = messages.NoisyEvalRequest(examples=examples, options=options)
         return self.stub.NoisyEval(request, timeout=120)
