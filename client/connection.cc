@@ -183,6 +183,20 @@ class GrpcConnection final : public Connection {
     return translations;
   }
 
+  absl::StatusOr<TranslatedDocument> TranslateDocument(
+      const std::string& model, const Document& document,
+      const TranslateOptions& options, const CallContext& call) override {
+    TD_RETURN_IF_ERROR(Validate(options));
+    v1::TranslateDocumentRequest request = ToProto(document);
+    request.set_model(model);
+    WriteTranslateOptions(options, *request.mutable_options());
+    v1::TranslateDocumentResponse response;
+    TD_RETURN_IF_ERROR(channel_->Call(call, [&](auto& context) {
+      return stub_.TranslateDocument(&context, request, &response);
+    }));
+    return FromProto(std::move(response));
+  }
+
   absl::StatusOr<Counts> NoisyEval(const ModelInfo& model,
                                    absl::Span<const Example> examples,
                                    const EvalOptions& asked, bool keep_texts,

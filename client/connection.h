@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "api/document.h"
 #include "api/model_info.h"
 #include "api/translator.h"
 #include "eval/counts.h"
@@ -76,6 +77,12 @@ class Connection {
       const std::string& model, std::string hash,
       absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) = 0;
+
+  // As Engine::TranslateDocument, in one request. The server parses the file,
+  // so `document.admit` is not called.
+  virtual absl::StatusOr<TranslatedDocument> TranslateDocument(
+      const std::string& model, const Document& document,
+      const TranslateOptions& options, const CallContext& call) = 0;
 
   // CountChunk through NoisyEval, with the options Settled. Fails if the
   // replica that answers has other weights than `model`.

@@ -62,6 +62,29 @@ TEST_F(RemoteTest, AnErrorNumbersItsTextAcrossRequests) {
   EXPECT_THAT(status.message(), ::testing::StartsWith("text 4: "));
 }
 
+TEST_F(RemoteTest, ADocumentComesBackAsFromTheEngine) {
+  const std::string dog = "msgid \"A dog runs.\"\nmsgstr ";
+  Document document{
+      .name = "new.pot",
+      .content =
+          dog + "\"\"\n\nmsgid \"Two men are talking here.\"\nmsgstr \"\"\n",
+      .existing = dog + "\"Ein Hund rennt.\"\n"};
+  const TranslateOptions options{.search = {.max_length = 2}};
+  const TranslatedDocument local =
+      Must(engine_->TranslateDocument(document, options));
+  const TranslatedDocument remote =
+      Must(connection_->TranslateDocument("", document, options, {}));
+  EXPECT_THAT(remote.content, ::testing::HasSubstr("Ein Hund rennt."));
+  EXPECT_EQ(remote.content, local.content);
+  EXPECT_THAT(remote.warnings, ::testing::Not(::testing::IsEmpty()));
+  EXPECT_EQ(remote.warnings, local.warnings);
+  EXPECT_EQ(std::tie(remote.format, remote.translated, remote.kept),
+            std::tuple("po", 1, 1));
+
+  document.name = "caf\xe9.pdf";
+  EXPECT_ERROR(connection_->TranslateDocument("", document, {}, {}), "PDF");
+}
+
 TEST(RpcStatusTest, AnErrorIsKnownByItsPayloadAndNotByItsWords) {
   for (const absl::Status& status :
        {QueueFull("a"), TooMuchAtOnce("b"), WithTextNumber(Invalid("c"), 7),
