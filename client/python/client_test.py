@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
 
 import pytest
 import tokendrop
@@ -74,6 +75,39 @@ def test_the_three_calls(tmp_path):
             client.noisy_eval(
                 lines(SOURCE.read_text()), variants=1000, timeout=0.01, **ours
             )
+
+
+def test_a_document_is_a_path_or_bytes(tmp_path):
+    template, old = tmp_path / "new.pot", tmp_path / "de.po"
+    template.write_text(f'msgid "{DOG}"\nmsgstr ""\n\nmsgid "Open"\nmsgstr ""\n')
+    old.write_text('msgid "Open"\nmsgstr "Öffnen"\n')
+
+    async def in_a_task(address):
+        async with tokendrop.AsyncClient(address) as client:
+            return await client.translate_document(template, existing=old)
+
+    with Server(tmp_path, *MODEL) as server, tokendrop.Client(server.address) as client:
+        result = client.translate_document(str(template), existing=old)
+        assert (result.format, result.translated, result.kept) == ("po", 1, 1)
+        assert all(text in result.content.decode() for text in (HUND, "Öffnen"))
+        assert asyncio.run(in_a_task(server.address)) == result
+        assert result == client.translate_document(
+            template.read_bytes(), format="po", existing=old.read_bytes()
+        )
+        anew = client.translate_document(
+            template, existing=old, replace_translated=True
+        )
+        assert anew.translated == 2
+
+        text = "A dog runs to the café.".encode("latin1")
+        options = {"encoding": "latin1", "glossary": {"dog": "Dackel"}}
+        assert b"Dackel" in client.translate_document(text, "text", **options).content
+        with pytest.raises(tokendrop.Error, match="give `format` as one of") as error:
+            client.translate_document(DOG.encode())
+        known = error.value.message.split("one of ")[1].split(", ")
+        assert set(known) == set(get_args(tokendrop.DocumentFormat))
+        with pytest.raises(FileNotFoundError):
+            client.translate_document(template, existing=tmp_path / "fr.po")
 
 
 def test_tls_and_the_token(tmp_path):

@@ -4,16 +4,26 @@ from tokendrop.async_client import AsyncClient
 from tokendrop.client import Client
 from tokendrop.connection import Error
 from tokendrop.options import EvalOptions, TranslateOptions
-from tokendrop.v1.translation_pb2 import ModelInfo, Progress, Report, Translation
+from tokendrop.requests import DocumentFormat, TranslatedDocument
+from tokendrop.v1.translation_pb2 import (
+    DocumentWarning,
+    ModelInfo,
+    Progress,
+    Report,
+    Translation,
+)
 
 __all__ = [
     "AsyncClient",
     "Client",
+    "DocumentFormat",
+    "DocumentWarning",
     "Error",
     "EvalOptions",
     "ModelInfo",
     "Progress",
     "Report",
     "TranslateOptions",
+    "TranslatedDocument",
     "Translation",
 ]

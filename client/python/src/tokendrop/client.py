@@ -7,9 +7,16 @@ from typing import Any, Self, TypeVar, Unpack, overload
 
 import grpc
 
-from tokendrop.connection import Connection, Retries, deadline_after
+from tokendrop.connection import Connection, File, Retries, deadline_after
 from tokendrop.options import EvalOptions, TranslateOptions
-from tokendrop.requests import TranslateCall, eval_request, require_report
+from tokendrop.requests import (
+    DocumentFormat,
+    TranslateCall,
+    TranslatedDocument,
+    document_request,
+    eval_request,
+    require_report,
+)
 from tokendrop.v1 import translation_pb2 as messages
 from tokendrop.v1.translation_pb2 import ModelInfo, Progress, Report, Translation
 
@@ -74,6 +81,36 @@ class Client(Connection):
         for request in call.requests(self._limits or self._describe(deadline).limits):
             call.add(self._call(partial(self._stub.Translate, request), deadline))
         return call.result()
+
+    def translate_document(
+        self,
+        document: File | bytes,
+        format: DocumentFormat | None = None,
+        *,
+        existing: File | bytes | None = None,
+        replace_translated: bool = False,
+        encoding: str = "",
+        model: str = "",
+        timeout: float | None = None,
+        **options: Unpack[TranslateOptions],
+    ) -> TranslatedDocument:
+        """A file, by its path or as bytes. Bytes need their `format`.
+
+        `existing` is a catalogue's earlier translation. No file is written.
+        """
+        deadline = deadline_after(timeout)
+        request = document_request(
+            document,
+            existing,
+            options,
+            format=format,
+            replace_translated=replace_translated,
+            encoding=encoding,
+            model=model,
+        )
+        attempt = partial(self._stub.TranslateDocument, request)
+        response: TranslatedDocument = self._call(attempt, deadline)
+        return response
 
     def noisy_eval(
         self,

@@ -1,12 +1,19 @@
 """What a call sends, alike for `Client` and `AsyncClient`."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
-from tokendrop.connection import Error
+from tokendrop.connection import Error, File
 from tokendrop.options import Gates, as_fields, listed
 from tokendrop.v1 import translation_pb2 as messages
 from tokendrop.v1.translation_pb2 import Report, Translation
+
+TranslatedDocument = messages.TranslateDocumentResponse
+DocumentFormat = Literal[
+    "text", "html", "xliff", "po", "srt", "vtt", "markdown", "json", "android", "docx"
+]
 
 
 def split_to_fit(
@@ -57,6 +64,27 @@ class TranslateCall:
     def result(self) -> Translation | list[Translation]:
         is_one = isinstance(self._texts, str)
         return self._translations[0] if is_one else self._translations
+
+
+def name_and_bytes(file: File | bytes) -> tuple[str, bytes]:
+    """The server is told a file's own name, and none of its folders."""
+    if isinstance(file, bytes):
+        return "", file
+    path = Path(file)
+    return os.fsencode(path.name).decode(errors="replace"), path.read_bytes()
+
+
+def document_request(
+    document: File | bytes,
+    existing: File | bytes | None,
+    options: Mapping[str, Any],
+    **fields: Any,
+) -> messages.TranslateDocumentRequest:
+    request = messages.TranslateDocumentRequest(options=as_fields(options), **fields)
+    request.name, request.content = name_and_bytes(document)
+    if existing is not None:
+        request.existing_name, request.existing = name_and_bytes(existing)
+    return request
 
 
 def eval_request(
