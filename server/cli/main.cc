@@ -79,7 +79,7 @@ void AddLimitFlags(CLI::App& app, ServeOptions& options) {
   for (Limit* limit :
        {&limits.texts, &limits.examples, &limits.variants, &limits.rates,
         &limits.noisy_inputs, &limits.variant_mib, &limits.evaluations,
-        &limits.references, &limits.work_mib}) {
+        &limits.references, &limits.work_mib, &limits.download_mib}) {
     add(limit->flag, limit->most, limit->noun, kHuge);
   }
   add("--max-queued", options.engine.max_queued,
@@ -163,6 +163,8 @@ Action Define(CLI::App& app,
                  "Seconds after that for running calls to finish");
   app.add_option("--stall-timeout", options->stall_timeout,
                  "Seconds after which a peer that stalls is cut off");
+  app.add_option("--download-timeout", options->download_timeout,
+                 "Seconds for which a result of /translate_file is kept");
   app.add_option(
       "--max-connection-age", options->listen.max_connection_age,
       "Seconds after which clients look for replicas anew; 0 is never");

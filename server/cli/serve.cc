@@ -30,6 +30,8 @@ absl::Status Validate(const ServeOptions& options) {
       CheckRange("--shutdown-grace", options.shutdown_grace, 0.0, 86400.0));
   TD_RETURN_IF_ERROR(
       CheckRange("--stall-timeout", options.stall_timeout, 0.1, 86400.0));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--download-timeout", options.download_timeout, 0.1, 86400.0));
   if (!options.metrics_address.empty()) {
     TD_RETURN_IF_ERROR(
         CheckAddress("--metrics-listen", options.metrics_address));
@@ -49,8 +51,8 @@ absl::StatusOr<std::unique_ptr<http::Listener>> StartHttp(
     const ServeOptions& options, Api& api) {
   if (options.http_address.empty()) return nullptr;
   std::vector<http::Route> routes;
-  for (const auto group :
-       {http::RpcRoutes, http::LibreTranslateRoutes, http::PageRoutes})
+  for (const auto group : {http::RpcRoutes, http::LibreTranslateRoutes,
+                           http::LibreFileRoutes, http::PageRoutes})
     std::ranges::move(group(api), std::back_inserter(routes));
   return http::Listener::Start(
       {.address = options.http_address,
@@ -194,8 +196,10 @@ absl::Status RunUntilStopped(const ServeOptions& options, Engine& engine,
 absl::Status Serve(const ServeOptions& options) {
   Signals signals;
   TD_RETURN_IF_ERROR(Validate(options));
-  ApiOptions serving{.limits = options.limits,
-                     .stall_timeout = absl::Seconds(options.stall_timeout)};
+  ApiOptions serving{
+      .limits = options.limits,
+      .stall_timeout = absl::Seconds(options.stall_timeout),
+      .download_timeout = absl::Seconds(options.download_timeout)};
   if (!options.token_file.empty()) {
     TD_ASSIGN_OR_RETURN(serving.token, ReadToken(options.token_file));
   }

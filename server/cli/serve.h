@@ -27,6 +27,8 @@ struct ServeOptions {
   double shutdown_delay = 1;   // Seconds; see RpcServer::Shutdown.
   double shutdown_grace = 25;  // Within Kubernetes' default of 30.
   double stall_timeout = absl::ToDoubleSeconds(ApiOptions().stall_timeout);
+  double download_timeout =
+      absl::ToDoubleSeconds(ApiOptions().download_timeout);
   bool log_requests = true;
 };
 

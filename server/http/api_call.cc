@@ -17,11 +17,10 @@ ApiCall::ApiCall(const char* rpc, Api& api, const Request& request)
       context_(request.call()),
       share_(api.budget()) {}
 
-absl::StatusOr<Body> ApiCall::Read(Request& request, bool forms,
-                                   int64_t most_bytes) {
-  return request.Read(
-      std::min(most_bytes, api_->options().limits.message_mib.most << 20),
-      forms, share_);
+absl::StatusOr<Body> ApiCall::Read(Request& request, BodyRules rules) {
+  rules.most_bytes =
+      std::min(rules.most_bytes, api_->options().limits.message_mib.most << 20);
+  return request.Read(rules, share_);
 }
 
 absl::Status ApiCall::Run(const Body& body,
@@ -46,10 +45,29 @@ Api::TranslateResult ApiCall::Translate(const v1::TranslateRequest& request) {
                          record_);
 }
 
+absl::StatusOr<v1::TranslateDocumentResponse> ApiCall::TranslateDocument(
+    v1::TranslateDocumentRequest request, Observer* observer) {
+  v1::TranslateDocumentResponse response;
+  TD_RETURN_IF_ERROR(RunInBackground([&] {
+    TD_ASSIGN_OR_RETURN(
+        response, api_->TranslateDocument(std::move(request), context_, share_,
+                                          record_, observer));
+    return absl::OkStatus();
+  }));
+  return response;
+}
+
 Response ApiCall::Conclude(const absl::Status& status, std::string json) {
   const absl::Status told = api_->Conclude(record_, status);
   return told.ok() ? Response{.body = std::move(json) + "\n"}
                    : ErrorResponse(told);
+}
+
+absl::Status CheckHeaderOrKey(const Api& api, const Request& request,
+                              const std::string& key) {
+  absl::Status by_header = api.Authenticate(request.Header("Authorization"));
+  if (by_header.ok() || key.empty()) return by_header;
+  return api.Authenticate("Bearer " + key);
 }
 
 }  // namespace tokendrop::http

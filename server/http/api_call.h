@@ -18,9 +18,8 @@ class ApiCall {
   WorkBudget::Share& share() { return share_; }
   const CallContext& context() const { return context_; }
 
-  // Reads the body, within the server's limit and `most_bytes`.
-  absl::StatusOr<Body> Read(Request& request, bool forms,
-                            int64_t most_bytes = INT64_MAX);
+  // Reads the body, within the server's limit and the `rules`.
+  absl::StatusOr<Body> Read(Request& request, BodyRules rules = {});
 
   // Runs `work`, which parses that body and answers it. For a large one, it
   // first makes room for the parsed form, and works in the background.
@@ -28,6 +27,10 @@ class ApiCall {
 
   // Call it within Run.
   Api::TranslateResult Translate(const v1::TranslateRequest& request);
+
+  // Always works in the background, as a small file may unpack to a large one.
+  absl::StatusOr<v1::TranslateDocumentResponse> TranslateDocument(
+      v1::TranslateDocumentRequest request, Observer* observer = nullptr);
 
   // Logs the call. Gives `json` on one line, or else the error.
   Response Conclude(const absl::Status& status, std::string json);
@@ -39,6 +42,14 @@ class ApiCall {
   WorkBudget::Share share_;
   bool is_large_ = false;
 };
+
+// LibreTranslate's clients send the token in the body, so a stranger's request
+// is read this far before it can be refused.
+inline constexpr int64_t kMostBytesBeforeTheKey = 1 << 20;
+
+// Takes the Authorization header, or else such a `key`.
+absl::Status CheckHeaderOrKey(const Api& api, const Request& request,
+                              const std::string& key);
 
 }  // namespace tokendrop::http
 

@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,8 +17,25 @@
 namespace tokendrop::http {
 
 struct Body {
+  struct Upload {
+    std::string name;  // As the peer wrote it.
+    std::string bytes;
+  };
+
   std::string bytes;                               // Empty for a form.
   std::multimap<std::string, std::string> fields;  // Of the form or the query.
+  std::optional<Upload> upload;  // A form's first file in the field "file".
+};
+
+// What a route takes as its body.
+struct BodyRules {
+  int64_t most_bytes = INT64_MAX;
+
+  // Whether a form is taken apart, as curl calls any body one.
+  bool forms = false;
+
+  // If set, it may refuse the rest, given what has arrived and its size.
+  std::function<absl::Status(const Body&, size_t)> check;
 };
 
 class Request {
@@ -25,17 +44,20 @@ class Request {
 
   virtual std::string Header(const char* name) const = 0;  // Empty if missing.
   virtual std::string peer() const = 0;
+  virtual std::string path() const = 0;
+
+  // The server as the peer has named it, such as "https://example.org:8443".
+  virtual std::string ServerUrl() const = 0;
 
   // It is cancelled when the peer hangs up. Valid until the response has left.
   virtual CallContext call() const = 0;
 
-  // Call it once. `share` grows with a body of over kMostQuickBytes. A form is
-  // taken apart only if `forms` is set, as curl calls any body one.
+  // Call it once. `share` grows with a body of over kMostQuickBytes.
   //
   // Errors, besides those of the share:
   //   OutOfRange        it has more than `most_bytes`.
   //   DeadlineExceeded  the peer sent it too slowly.
-  virtual absl::StatusOr<Body> Read(int64_t most_bytes, bool forms,
+  virtual absl::StatusOr<Body> Read(const BodyRules& rules,
                                     WorkBudget::Share& share) = 0;
 };
 
@@ -46,6 +68,11 @@ struct Response {
   std::string type = "application/json";
   std::string body;
   std::function<void(const Write&)> stream;  // If set, it writes the body.
+
+  // If set, it is the body, and is sent without being copied.
+  std::shared_ptr<const std::string> shared_body;
+
+  std::map<std::string, std::string> headers;
 };
 
 // {"error": MESSAGE, "code": gRPC's name for the status}, on one line.

@@ -16,9 +16,6 @@
 namespace tokendrop::http {
 namespace {
 
-// A key in the body is known only once that has been read.
-constexpr int64_t kMostBytesBeforeTheKey = 1 << 20;
-
 struct Query {
   std::vector<std::string> texts;
   bool is_list = false;
@@ -101,15 +98,13 @@ Json ToJson(const Query& query, const v1::TranslateResponse& response,
 
 Response LibreTranslate(Api& api, Request& request) {
   ApiCall call("Translate", api, request);
-  const absl::Status by_header =
-      api.Authenticate(request.Header("Authorization"));
+  BodyRules rules{.forms = true};
+  if (!CheckHeaderOrKey(api, request, "").ok())
+    rules.most_bytes = kMostBytesBeforeTheKey;
   std::string json;
   const auto answer = [&](const Body& body) {
     TD_ASSIGN_OR_RETURN(const Query query, Parse(body));
-    if (!by_header.ok())
-      TD_RETURN_IF_ERROR(query.key.empty()
-                             ? by_header
-                             : api.Authenticate("Bearer " + query.key));
+    TD_RETURN_IF_ERROR(CheckHeaderOrKey(api, request, query.key));
     // These clients cannot name a model.
     TD_ASSIGN_OR_RETURN(const ModelHandle model,
                         api.engine().Find("", query.direction));
@@ -120,9 +115,7 @@ Response LibreTranslate(Api& api, Request& request) {
     json = DumpJson(ToJson(query, response, CommonCode(chosen.source)));
     return absl::OkStatus();
   };
-  const absl::StatusOr<Body> body =
-      call.Read(request, /*forms=*/true,
-                by_header.ok() ? INT64_MAX : kMostBytesBeforeTheKey);
+  const absl::StatusOr<Body> body = call.Read(request, rules);
   const absl::Status status =
       body.ok() ? call.Run(*body, [&] { return answer(*body); })
                 : body.status();

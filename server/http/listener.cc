@@ -1,6 +1,7 @@
 #include "server/http/listener.h"
 
 #include <httplib.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <chrono>
@@ -62,6 +63,13 @@ absl::Status TooLarge(int64_t most_bytes) {
       absl::StrCat("the body is over the limit of ", most_bytes, " bytes"));
 }
 
+bool Serves(const Route& route, const std::string& path) {
+  const size_t any = route.path.find(':');
+  if (any == std::string::npos) return path == route.path;
+  return path.starts_with(route.path.substr(0, any)) &&
+         path.find('/', any) == std::string::npos;
+}
+
 // The library's pool can leave a connection waiting behind a stalled one.
 class ThreadForEach final : public httplib::TaskQueue {
  public:
@@ -107,17 +115,30 @@ class IncomingRequest final : public Request {
                : absl::StrCat("ipv6:[", host, "]:", request_->remote_port);
   }
 
+  std::string path() const override { return request_->path; }
+
+  // Only this peer is told the result, so its headers can mislead nobody else.
+  std::string ServerUrl() const override {
+    const bool has_tls = !options_->tls_certificate.empty() ||
+                         Header("X-Forwarded-Proto").starts_with("https");
+    const std::string host = Header("Host");
+    return absl::StrCat(
+        has_tls ? "https://" : "http://",
+        RE2::FullMatch(host, R"([][\w.:-]+)") ? host : options_->address);
+  }
+
   CallContext call() const override {
     return {.cancelled = [own = watch] { return own->peer_left(); }};
   }
 
-  absl::StatusOr<Body> Read(int64_t most_bytes, bool forms,
+  absl::StatusOr<Body> Read(const BodyRules& rules,
                             WorkBudget::Share& share) override {
+    const int64_t most_bytes = rules.most_bytes;
     if (std::cmp_greater(request_->get_header_value_u64("Content-Length"),
                          most_bytes))
       return TooLarge(most_bytes);
     const bool has_parts = request_->is_multipart_form_data();
-    if (has_parts && !forms)
+    if (has_parts && !rules.forms)
       return Invalid("the body must be JSON, not a form");
     Body body{.fields = request_->params};
     const absl::Time start = absl::Now();
@@ -127,6 +148,7 @@ class IncomingRequest final : public Request {
       size += more;
       watch->CutAt(start + TimeFor(size, *options_));
       if (std::cmp_greater(size, most_bytes)) status = TooLarge(most_bytes);
+      if (status.ok() && rules.check) status = rules.check(body, size);
       // It grows by doubling, and a form is copied as it is taken apart.
       if (status.ok() && size > kMostQuickBytes)
         status = share.Resize(4 * static_cast<int64_t>(size));
@@ -134,7 +156,9 @@ class IncomingRequest final : public Request {
     };
     std::string* text = &body.bytes;
     const auto start_part = [&](const httplib::FormData& part) {
-      text = &body.fields.emplace(part.name, "")->second;
+      text = part.name == "file" && !part.filename.empty() && !body.upload
+                 ? &body.upload.emplace(Body::Upload{part.filename}).bytes
+                 : &body.fields.emplace(part.name, "")->second;
       return admit(part.name.size() + kBytesOfAField);
     };
     const auto append = [&](const char* bytes, size_t count) {
@@ -148,8 +172,8 @@ class IncomingRequest final : public Request {
     if (!is_whole)
       return Invalid("the body is cut short, malformed or compressed");
     watch->CutAt(absl::InfiniteFuture());
-    if (forms && Header("Content-Type")
-                     .starts_with("application/x-www-form-urlencoded")) {
+    if (rules.forms && Header("Content-Type")
+                           .starts_with("application/x-www-form-urlencoded")) {
       constexpr int kMostFields = 100;
       if (std::ranges::count(body.bytes, '&') >= kMostFields)
         return Invalid("the form has more than the limit of ", kMostFields,
@@ -286,6 +310,16 @@ class LibraryListener final : public Listener, httplib::Server {
 
   void Send(Response response, httplib::Response& to) const {
     to.status = response.status;
+    for (const auto& [name, value] : response.headers)
+      to.set_header(name, value);
+    if (const auto body = response.shared_body; body && !body->empty()) {
+      to.set_content_provider(
+          body->size(), response.type,
+          [body](size_t offset, size_t length, httplib::DataSink& sink) {
+            return sink.write(body->data() + offset, length);
+          });
+      return;
+    }
     if (!response.stream) {
       to.set_content(std::move(response.body), response.type);
       return;
@@ -321,7 +355,8 @@ class LibraryListener final : public Listener, httplib::Server {
       response.set_header("Access-Control-Expose-Headers",
                           "Retry-After, traceparent, x-request-id");
     }
-    const auto route = std::ranges::find(routes_, request.path, &Route::path);
+    const auto route = std::ranges::find_if(
+        routes_, [&](const Route& each) { return Serves(each, request.path); });
     if (route == routes_.end())
       return refuse(absl::NotFoundError("this server has no such path"));
     if (request.method == "OPTIONS") {
@@ -350,7 +385,8 @@ class LibraryListener final : public Listener, httplib::Server {
   // For every response, the library's own included.
   void Finish(const httplib::Request& request,
               httplib::Response& response) const {
-    watch->CutAt(absl::Now() + TimeFor(response.body.size(), options_));
+    const size_t bytes = response.body.size() + response.content_length_;
+    watch->CutAt(absl::Now() + TimeFor(bytes, options_));
     refused = response.status >= httplib::BadRequest_400;
     if (watch->was_cut() && response.status == httplib::BadRequest_400)
       response.status = httplib::RequestTimeout_408;

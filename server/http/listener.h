@@ -32,7 +32,7 @@ struct ListenerOptions {
 
 struct Route {
   std::string method;  // GET or POST.
-  std::string path;
+  std::string path;    // An end of "/:name" stands for any last part.
   std::function<Response(Request&)> handle;
 };
 

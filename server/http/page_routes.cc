@@ -16,7 +16,7 @@ absl::StatusOr<std::string> MakeNoisy(Api& api, ApiCall& call,
                                       Request& request) {
   TD_RETURN_IF_ERROR(api.Authenticate(request.Header("Authorization")));
   TD_ASSIGN_OR_RETURN(const Body body,
-                      call.Read(request, /*forms=*/false, 4 * kMostQuickBytes));
+                      call.Read(request, {.most_bytes = 4 * kMostQuickBytes}));
   TD_ASSIGN_OR_RETURN(const Json json, ParseJson(body.bytes));
   JsonFields fields(json);
   std::string text;

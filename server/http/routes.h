@@ -9,11 +9,14 @@
 // What the HTTP port serves. `api` must outlive the routes.
 namespace tokendrop::http {
 
-// /v1/translate, /v1/noisy-eval and /v1/models: the proto's messages as JSON.
+// The paths under /v1/: the proto's messages as JSON.
 std::vector<Route> RpcRoutes(Api& api);
 
 // /translate and /languages.
 std::vector<Route> LibreTranslateRoutes(Api& api);
+
+// /translate_file, and /download_file for its results.
+std::vector<Route> LibreFileRoutes(Api& api);
 
 // The page at /, and what it needs besides the RPCs.
 std::vector<Route> PageRoutes(Api& api);

@@ -34,7 +34,7 @@ Response Translate(Api& api, Request& request) {
   std::string json;
   const auto answer = [&] {
     TD_RETURN_IF_ERROR(api.Authenticate(request.Header("Authorization")));
-    TD_ASSIGN_OR_RETURN(const Body body, call.Read(request, /*forms=*/false));
+    TD_ASSIGN_OR_RETURN(const Body body, call.Read(request));
     return call.Run(body, [&] {
       v1::TranslateRequest message;
       TD_RETURN_IF_ERROR(FromJson(body, message));
@@ -56,7 +56,7 @@ class Evaluation {
   absl::Status Read(Request& request) {
     TD_RETURN_IF_ERROR(api_->Authenticate(request.Header("Authorization")));
     TD_ASSIGN_OR_RETURN(place_, api_->TakePlace());
-    TD_ASSIGN_OR_RETURN(const Body body, call_.Read(request, /*forms=*/false));
+    TD_ASSIGN_OR_RETURN(const Body body, call_.Read(request));
     return call_.Run(body, [&] { return FromJson(body, message_); });
   }
 
@@ -107,6 +107,63 @@ Response NoisyEval(Api& api, Request& request) {
           .stream = std::bind_front(&Evaluation::Stream, evaluation)};
 }
 
+// A streamed one outlives its handler too.
+class DocumentCall final : Observer {
+ public:
+  DocumentCall(Api& api, const Request& request)
+      : api_(&api), call_("TranslateDocument", api, request) {}
+
+  absl::Status Read(Request& request) {
+    TD_RETURN_IF_ERROR(api_->Authenticate(request.Header("Authorization")));
+    TD_ASSIGN_OR_RETURN(const Body body, call_.Read(request));
+    return call_.Run(body, [&] {
+      const absl::Status status = FromJson(body, message_);
+      if (status.ok()) return absl::OkStatus();
+      return Invalid("mind that `content` and `existing` are in base64; ",
+                     status.message());
+    });
+  }
+
+  // The response, unless `status` is an error.
+  Response Answer(absl::Status status) {
+    std::string json;
+    if (status.ok()) {
+      status = RunInBackground([&] {
+        TD_ASSIGN_OR_RETURN(const v1::TranslateDocumentResponse response,
+                            call_.TranslateDocument(std::move(message_),
+                                                    write_ ? this : nullptr));
+        return ToJson(response, json);
+      });
+    }
+    return call_.Conclude(status, std::move(json));
+  }
+
+  void Stream(const Response::Write& write) {
+    write_ = write;
+    write(Answer(absl::OkStatus()).body);
+  }
+
+ private:
+  void OnProgress(const Progress& now) override {
+    write_(absl::StrCat(R"({"progress":{"done":)", now.done, R"(,"total":)",
+                        now.total, "}}\n"));
+  }
+
+  Api* api_;
+  ApiCall call_;
+  v1::TranslateDocumentRequest message_;
+  Response::Write write_;  // Empty unless it is streamed.
+};
+
+Response TranslateDocumentRoute(Api& api, Request& request) {
+  const auto call = std::make_shared<DocumentCall>(api, request);
+  const absl::Status status = call->Read(request);
+  if (!status.ok() || !absl::StrContains(request.Header("Accept"), kJsonLines))
+    return call->Answer(status);
+  return {.type = kJsonLines,
+          .stream = std::bind_front(&DocumentCall::Stream, call)};
+}
+
 Response ListModels(Api& api, Request& request) {
   ApiCall call("ListModels", api, request);
   absl::Status status = api.Authenticate(request.Header("Authorization"));
@@ -119,6 +176,8 @@ Response ListModels(Api& api, Request& request) {
 
 std::vector<Route> RpcRoutes(Api& api) {
   return {{"POST", "/v1/translate", std::bind_front(Translate, std::ref(api))},
+          {"POST", "/v1/translate-document",
+           std::bind_front(TranslateDocumentRoute, std::ref(api))},
           {"POST", "/v1/noisy-eval", std::bind_front(NoisyEval, std::ref(api))},
           {"GET", "/v1/models", std::bind_front(ListModels, std::ref(api))}};
 }

@@ -4,7 +4,7 @@ import http.client
 import json
 import socket
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from testing.support.calls import CalledServer
 
@@ -13,7 +13,11 @@ from testing.support.calls import CalledServer
 class Answer:
     status: int
     headers: http.client.HTTPMessage
-    text: str
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
 
     @property
     def json(self):
@@ -34,9 +38,26 @@ class WebServer(CalledServer):
             method or ("GET" if body is None else "POST"), path, data, headers
         )
         response = connection.getresponse()
-        answer = Answer(response.status, response.headers, response.read().decode())
+        answer = Answer(response.status, response.headers, response.read())
         connection.close()
         return answer
+
+    def upload(self, name, content, headers=(), after=(), **fields):
+        """Posts a file to /translate_file, between `fields` and those of `after`."""
+        fields = {"source": "en", "target": "de"} | fields
+        parts = [(f'name="{k}"', v.encode()) for k, v in fields.items()]
+        parts.append((f"name=\"file\"; filename*=UTF-8''{quote(name, '')}", content))
+        parts += [(f'name="{k}"', v.encode()) for k, v in dict(after).items()]
+        body = b"".join(
+            b"--edge\r\nContent-Disposition: form-data; %b\r\n\r\n%b\r\n"
+            % (head.encode(), value)
+            for head, value in parts
+        )
+        form = {"Content-Type": "multipart/form-data; boundary=edge"} | dict(headers)
+        return self.ask("/translate_file", body + b"--edge--\r\n", form)
+
+    def download(self, answer):
+        return self.ask(urlsplit(answer.json["translatedFileUrl"]).path)
 
     def send(self, text):
         """A socket on which `text` has been sent."""
