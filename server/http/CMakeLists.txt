@@ -1,6 +1,7 @@
-foreach(kind html css js)
-  file(READ page/page.${kind} ${kind})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.${kind})
+foreach(file page.html page.css page.js document.js)
+  string(REPLACE . _ variable ${file})
+  file(READ page/${file} ${variable})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${file})
 endforeach()
 configure_file(page/page_files.h.in page_files.h @ONLY)
 

@@ -57,6 +57,7 @@ std::vector<Route> PageRoutes(Api& api) {
   return {File("/", "text/html", kPageHtml),
           File("/page/style", "text/css", kPageStyle),
           File("/page/script", "text/javascript", kPageScript),
+          File("/page/document", "text/javascript", kPageDocumentScript),
           {"POST", "/page/noise", std::bind_front(Noise, std::ref(api))}};
 }
 

@@ -1,6 +1,6 @@
 // Text from the user and from the server enters the page only as text nodes.
 
-const element = (id) => document.getElementById(id);
+export const element = (id) => document.getElementById(id);
 const PAUSE_MS = 200;
 const WARNINGS = {
   numbers: "A number differs",
@@ -14,22 +14,23 @@ let variant = 0;
 let running = new AbortController();
 let pause;
 
-async function call(path, body, signal) {
+export async function send(path, body, signal, accept = "application/json") {
   const token = element("token").value.trim();
   if (token && !isSecureContext) {
     throw new Error("the token would travel unencrypted; open this page over https, or on localhost");
   }
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
-    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    headers: { Accept: accept, ...(token && { Authorization: `Bearer ${token}` }) },
     body: body && JSON.stringify(body),
     signal,
   });
   if (response.status === 401) element("token-field").hidden = false;
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+  if (!response.ok) throw new Error((await response.json()).error);
+  return response;
 }
+
+const call = async (path, body, signal) => (await send(path, body, signal)).json();
 
 // Marks the words of `text` that are not in its longest common subsequence with `other`.
 function showChanges(paragraph, text, other) {
@@ -60,15 +61,19 @@ function showTranslation(cell, translation, other) {
   }
 }
 
-const targetsOf = (model) => model.directions.map((each) => each.targetLanguage).filter(Boolean);
+export const targetsOf = (model) => model.directions.map((each) => each.targetLanguage).filter(Boolean);
+
+// Leaves the user's choice as it is unless the values have changed.
+export function offer(select, values, preferred) {
+  if (values.join() === [...select.options].map((option) => option.value).join()) return;
+  select.replaceChildren(...values.map((value) => new Option(value, value)));
+  select.value = preferred.find((value) => values.includes(value)) ?? values[0];
+}
 
 function offerTargets(models) {
-  const select = element("target");
   const targets = [...new Set(models.flatMap(targetsOf))];
   element("target-field").hidden = targets.length === 0;
-  if (targets.join() === [...select.options].map((option) => option.value).join()) return;
-  select.replaceChildren(...targets.map((code) => new Option(code)));
-  select.value = models.map((model) => model.targetLanguage).find((code) => targets.includes(code)) ?? targets[0];
+  offer(element("target"), targets, models.map((model) => model.targetLanguage));
 }
 
 async function translateWith(model, texts, signal) {
@@ -91,8 +96,9 @@ async function translateWith(model, texts, signal) {
 async function refresh(signal) {
   const text = element("text").value;
   const noise = { text, noise: element("noise").value, rate: element("rate").valueAsNumber, variant };
-  const [{ models }, noisy] = await Promise.all([call("v1/models", undefined, signal), call("page/noise", noise, signal)]);
+  const [{ models, limits }, noisy] = await Promise.all([call("v1/models", undefined, signal), call("page/noise", noise, signal)]);
   offerTargets(models);
+  document.dispatchEvent(new CustomEvent("models", { detail: { models, limits } }));
   const sections = await Promise.all(models.map((model) => translateWith(model, [text, noisy.text], signal)));
   signal.throwIfAborted();
   element("clean-source").textContent = text;
@@ -117,7 +123,9 @@ function schedule() {
   }, PAUSE_MS);
 }
 
-document.addEventListener("input", schedule);
+document.addEventListener("input", ({ target }) => {
+  if (!target.form) schedule();
+});
 element("again").addEventListener("click", () => {
   variant++;
   schedule();
