@@ -15,6 +15,7 @@
 #include "flags/read_flags.h"
 #include "formats/documents/document.h"
 #include "formats/documents/existing_output.h"
+#include "formats/documents/structured.h"
 #include "formats/file_format.h"
 #include "formats/line_reader.h"
 
@@ -26,6 +27,7 @@ constexpr const char* kExamples = R"(Examples:
   tokendrop translate --server 127.0.0.1:50051#de --input a.en --output a.de
   tokendrop translate --model MODEL --input page.html --output seite.html
   tokendrop translate --model MODEL --input new.pot --output de.po
+  tokendrop translate --model MODEL --input report.docx --output bericht.docx
   echo '>>ron<< Good morning.' | tokendrop translate --model MODEL --n-best 3)";
 
 using Lines = std::vector<std::string>;
@@ -93,6 +95,15 @@ absl::StatusOr<bool> HasSegments(LineReader& reader, const std::string& path) {
   }
   const FileFormat format = FormatOf(head);
   return format == FileFormat::kSgml || format == FileFormat::kParallelXml;
+}
+
+absl::Status RefuseStructuredInput(const Flags& flags, LineReader& reader) {
+  if (flags.input_format != nullptr) return absl::OkStatus();
+  TD_ASSIGN_OR_RETURN(const bool has_segments,
+                      HasSegments(reader, flags.input));
+  if (has_segments) return absl::OkStatus();
+  TD_ASSIGN_OR_RETURN(const std::string_view head, reader.HeadSoFar());
+  return RefuseStructured(reader.name(), head);
 }
 
 absl::Status TranslateInput(LineReader& reader, const std::string& path,
@@ -177,6 +188,8 @@ absl::Status TranslateLines(const Flags& flags, const SystemSpec& spec,
         return output.Write(text);
       });
   if (reader) {
+    if (flags.input == "-")
+      TD_RETURN_IF_ERROR(RefuseStructuredInput(flags, *reader));
     TD_RETURN_IF_ERROR(TranslateInput(*reader, flags.input, translator));
   } else {
     TD_ASSIGN_OR_RETURN(
@@ -193,21 +206,43 @@ absl::Status TranslateLines(const Flags& flags, const SystemSpec& spec,
   return absl::OkStatus();
 }
 
+absl::Status TranslateText(const Flags& flags, const SystemSpec& spec,
+                           const ExistingOutput& existing) {
+  std::optional<LineReader> reader;
+  if (flags.data.empty()) {
+    TD_ASSIGN_OR_RETURN(reader,
+                        LineReader::Open(flags.input, flags.read.encoding));
+    // Before a model is loaded. A pipe is looked at once it has a line.
+    if (flags.input != "-")
+      TD_RETURN_IF_ERROR(RefuseStructuredInput(flags, *reader));
+  }
+  if (!flags.format && !flags.WantsJson() &&
+      (absl::EndsWithIgnoreCase(flags.output, ".jsonl") ||
+       absl::EndsWithIgnoreCase(flags.output, ".json"))) {
+    Warn(absl::StrCat(flags.output,
+                      " gets plain text; --format jsonl writes JSON Lines"));
+  }
+  TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
+  TD_RETURN_IF_ERROR(TranslateLines(flags, spec, reader, output));
+  TD_RETURN_IF_ERROR(existing.CheckUnchanged());
+  return output.Commit();
+}
+
 absl::Status TranslateWhole(const Flags& flags, const SystemSpec& spec,
-                            LineReader& reader, ExistingOutput& existing,
-                            OutputFile& output) {
-  TD_ASSIGN_OR_RETURN(DocumentText input, ReadDocumentText(reader));
-  Document document{.name = input.name,
-                    .content = std::move(input.text),
-                    .format = std::string(flags.InputKind().name),
+                            const ExistingOutput& existing) {
+  const DocumentFormat& format = flags.InputKind();
+  Document document{.name = DisplayName(flags.input),
+                    .encoding = flags.read.encoding,
+                    .format = std::string(format.name),
+                    .existing = existing.bytes(),
                     .existing_name = flags.output,
                     .replace_translated = flags.replace_translated,
                     .is_in_place = existing.is_input()};
-  if (existing.reader() != nullptr) {
-    TD_ASSIGN_OR_RETURN(DocumentText old,
-                        About("cannot update the output",
-                              ReadDocumentText(*existing.reader())));
-    document.existing = std::move(old.text);
+  TD_ASSIGN_OR_RETURN(document.content, ReadDocumentFile(flags.input));
+  TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
+  if (format.bytes == DocumentFormat::kPacked && output.IsTerminal()) {
+    return Invalid("a ", format.name,
+                   " file is no text for a terminal; give --output");
   }
   ConsoleObserver console;
   const auto open = [&](const Direction& wanted) {
@@ -222,7 +257,9 @@ absl::Status TranslateWhole(const Flags& flags, const SystemSpec& spec,
     Note(absl::StrCat("entries translated: ", result.translated,
                       "; kept: ", result.kept));
   }
-  return output.Write(result.content);
+  TD_RETURN_IF_ERROR(output.Write(result.content));
+  TD_RETURN_IF_ERROR(existing.CheckUnchanged());
+  return output.Commit();
 }
 
 // A catalogue is read whole and then updated, so it may be its own input.
@@ -238,28 +275,13 @@ absl::StatusOr<ExistingOutput> ClaimAndOpenOutput(const Flags& flags) {
 }
 
 absl::Status Run(const Flags& flags) {
-  TD_ASSIGN_OR_RETURN(ExistingOutput existing, ClaimAndOpenOutput(flags));
+  TD_ASSIGN_OR_RETURN(const ExistingOutput existing, ClaimAndOpenOutput(flags));
   TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
   if (specs.size() > 1) return Invalid("translate takes one system");
   TD_RETURN_IF_ERROR(CheckSearch(flags, specs[0]));
-  if (!flags.format && !flags.WantsJson() &&
-      (absl::EndsWithIgnoreCase(flags.output, ".jsonl") ||
-       absl::EndsWithIgnoreCase(flags.output, ".json"))) {
-    Warn(absl::StrCat(flags.output,
-                      " gets plain text; --format jsonl writes JSON Lines"));
-  }
-  std::optional<LineReader> reader;
-  if (flags.data.empty()) {
-    TD_ASSIGN_OR_RETURN(reader,
-                        LineReader::Open(flags.input, flags.read.encoding));
-  }
-  TD_ASSIGN_OR_RETURN(OutputFile output, OutputFile::Create(flags.output));
-  TD_RETURN_IF_ERROR(
-      flags.InputKind().IsPlainText()
-          ? TranslateLines(flags, specs[0], reader, output)
-          : TranslateWhole(flags, specs[0], *reader, existing, output));
-  TD_RETURN_IF_ERROR(existing.CheckUnchanged());
-  return output.Commit();
+  return flags.InputKind().IsPlainText()
+             ? TranslateText(flags, specs[0], existing)
+             : TranslateWhole(flags, specs[0], existing);
 }
 
 }  // namespace
@@ -279,13 +301,13 @@ Action DefineTranslate(CLI::App& app) {
       ->excludes(input, input_format);
   CLI::Option* keep = app.add_flag("--keep-translated")
                           ->description(
-                              "In XLIFF and PO, translate only what is new or "
+                              "In a catalogue, translate only what is new or "
                               "changed; the default");
   app.add_flag("--replace-translated", flags->replace_translated,
                "Also replace what is translated already")
       ->excludes(keep);
   AddFileFlag(app, "--output", flags->output,
-              "Default standard output. An XLIFF or PO file is updated");
+              "Default standard output. A catalogue there is updated");
   AddEnumFlag(app, "--format", flags->format, kFormatNames,
               "jsonl adds scores; default text, or jsonl with --n-best");
   AddSearchFlags(app, flags->search);

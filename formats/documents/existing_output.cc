@@ -1,7 +1,6 @@
 #include "formats/documents/existing_output.h"
 
 #include <system_error>
-#include <utility>
 
 #include "base/os/files.h"
 #include "base/status.h"
@@ -10,6 +9,17 @@
 namespace tokendrop {
 
 namespace fs = std::filesystem;
+
+absl::StatusOr<std::string> ReadDocumentFile(const std::string& path) {
+  TD_ASSIGN_OR_RETURN(const Descriptor file, OpenForReading(path));
+  std::string bytes;
+  // Past the limit it is refused, so the rest is not needed.
+  for (bool more = true; more && bytes.size() <= kMaxDocumentBytes;) {
+    TD_ASSIGN_OR_RETURN(more,
+                        ReadSome(file, DisplayName(path), 1 << 16, bytes));
+  }
+  return bytes;
+}
 
 absl::StatusOr<ExistingOutput> ExistingOutput::Open(
     const std::string& path, const std::string& input,
@@ -35,7 +45,7 @@ absl::StatusOr<ExistingOutput> ExistingOutput::Open(
                    named.name, "; give `input_format` ", named.name,
                    ", or write elsewhere");
   }
-  existing.reader_ = std::move(reader);
+  TD_ASSIGN_OR_RETURN(existing.bytes_, ReadDocumentFile(path));
   return existing;
 }
 

@@ -2,13 +2,15 @@
 #define TOKENDROP_FORMATS_DOCUMENTS_EXISTING_OUTPUT_H_
 
 #include <filesystem>
-#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "formats/documents/document.h"
 
 namespace tokendrop {
+
+// A file's bytes, for a Document. "-" is standard input.
+absl::StatusOr<std::string> ReadDocumentFile(const std::string& path);
 
 // The catalogue that a translation is about to be written over, if any.
 class ExistingOutput {
@@ -21,8 +23,8 @@ class ExistingOutput {
 
   bool is_input() const { return is_input_; }
 
-  // Null if there is nothing to merge: no catalogue, or the input itself.
-  LineReader* reader() { return reader_ ? &*reader_ : nullptr; }
+  // Empty if there is nothing to merge: no catalogue, or the input itself.
+  const std::string& bytes() const { return bytes_; }
 
   // Fails if someone has saved or made the catalogue since Open.
   absl::Status CheckUnchanged() const;
@@ -31,7 +33,7 @@ class ExistingOutput {
   std::string path_;  // Empty if the output is no catalogue.
   std::filesystem::file_time_type saved_;  // The least, if there is no file.
   bool is_input_ = false;
-  std::optional<LineReader> reader_;
+  std::string bytes_;
 };
 
 }  // namespace tokendrop
