@@ -81,10 +81,12 @@ std::string ToUtf8(std::u32string_view text) {
 }
 
 char32_t FirstCharacter(std::string_view text) {
+  if (!text.empty() && U8_IS_SINGLE(text[0])) return text[0];
   return ToUtf32(text.substr(0, U8_MAX_LENGTH))[0];
 }
 
 char32_t LastCharacter(std::string_view text) {
+  if (!text.empty() && U8_IS_SINGLE(text.back())) return text.back();
   if (text.size() > U8_MAX_LENGTH)
     text.remove_prefix(text.size() - U8_MAX_LENGTH);
   return text.empty() ? 0 : ToUtf32(text).back();

@@ -1,10 +1,20 @@
 #include "text/tokens.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/match.h"
 #include "base/unicode.h"
 
 namespace tokendrop {
+namespace {
+
+// Whether `at` is a point or a comma between two digits.
+bool IsInNumber(std::string_view text, size_t at) {
+  return (text[at] == '.' || text[at] == ',') && at > 0 &&
+         at + 1 < text.size() && absl::ascii_isdigit(text[at - 1]) &&
+         absl::ascii_isdigit(text[at + 1]);
+}
+
+}  // namespace
 
 bool IsInWord(char32_t c) {
   if (c < 0x80) return absl::ascii_isalnum(static_cast<char>(c));
@@ -19,10 +29,46 @@ bool HasLetter(std::string_view text) {
 }
 
 bool IsListed(std::string_view word, std::string_view list) {
-  for (const std::string_view entry : absl::StrSplit(list, ' ')) {
-    if (entry == word) return true;
+  if (word.empty() || absl::StrContains(word, ' ')) return false;
+  for (size_t at = list.find(word); at != std::string_view::npos;
+       at = list.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') &&
+        (end == list.size() || list[end] == ' '))
+      return true;
   }
   return false;
+}
+
+bool IsAmong(char32_t c, std::u32string_view characters) {
+  return characters.find(c) != std::u32string_view::npos;
+}
+
+size_t CountLetters(std::string_view text) {
+  size_t letters = 0;
+  while (!text.empty()) letters += IsLetter(TakeCharacter(text)) ? 1 : 0;
+  return letters;
+}
+
+std::string_view WordAtStart(std::string_view text) {
+  size_t end = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    if (!IsInWord(TakeCharacter(rest)) && !IsInNumber(text, end)) break;
+    end = OffsetOf(rest, text);
+  }
+  return text.substr(0, end);
+}
+
+std::string_view WordAtEnd(std::string_view text) {
+  size_t begin = text.size();
+  while (begin > 0) {
+    const size_t before = StartOfCharacter(text, begin - 1);
+    if (!IsInWord(FirstCharacter(text.substr(before))) &&
+        !IsInNumber(text, before))
+      break;
+    begin = before;
+  }
+  return text.substr(begin);
 }
 
 std::vector<std::string_view> SplitTokens(std::string_view text) {

@@ -14,7 +14,14 @@ std::vector<std::string_view> SplitTokens(std::string_view text);
 // A letter, digit or accent of a script that puts spaces between words.
 bool IsInWord(char32_t c);
 
+// The word or number that `text` starts or ends with. It may be empty.
+std::string_view WordAtStart(std::string_view text);
+std::string_view WordAtEnd(std::string_view text);
+
 bool HasLetter(std::string_view text);
+size_t CountLetters(std::string_view text);
+
+bool IsAmong(char32_t c, std::u32string_view characters);
 
 // Whether `word` is one of `list`, which has a space between its words.
 bool IsListed(std::string_view word, std::string_view list);
