@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/unicode.h"
+#include "text/measures.h"
 #include "text/numbers.h"
 #include "text/spans.h"
 #include "text/tokens.h"
@@ -133,18 +134,34 @@ bool HasOddLength(const Text& source, const Text& translation) {
          (written == 0 && given > 0);
 }
 
+// How many letters a language needs for what English says in one.
+double Wordiness(std::string_view language) {
+  return IsListed(language, "de fr nl ro") ? 1.15
+         : IsListed(language, "es it pt")  ? 1.08
+         : IsListed(language, "ar he")     ? 0.8
+                                           : 1;
+}
+
+// A short sentence may rightly shrink by half, but a long one does not.
+bool LacksContent(const Text& source, const Text& translation,
+                  const Direction& languages) {
+  constexpr double kLeastShare = 0.65;
+  constexpr double kSlack = 10;
+  const double expected = static_cast<double>(Size(source)) *
+                          Wordiness(languages.target) /
+                          Wordiness(languages.source);
+  return static_cast<double>(Size(translation)) + kSlack <
+         kLeastShare * expected;
+}
+
 std::string Start(std::string_view text) {
   constexpr size_t kMostCharacters = 60;
   return ToUtf8(ToUtf32(TrimBlank(text).substr(0, 4 * kMostCharacters + 4))
                     .substr(0, kMostCharacters));
 }
 
-}  // namespace
-
-std::vector<Warning> FindFaults(std::string_view source,
-                                std::string_view translation) {
-  const Text given(source);
-  const Text written(translation);
+std::vector<Warning> FaultsOf(const Text& given, const Text& written,
+                              std::string_view translation) {
   std::vector<Warning> warnings;
   const auto add = [&warnings](Fault kind, const Views& texts) {
     for (size_t i = 0; i < std::min(texts.size(), kMostWarningsOfAKind); ++i)
@@ -160,6 +177,27 @@ std::vector<Warning> FindFaults(std::string_view source,
     add(Fault::kRepeats, {loop});
   if (IsCopy(given, written)) add(Fault::kCopies, {translation});
   if (HasOddLength(given, written)) add(Fault::kLength, {translation});
+  return warnings;
+}
+
+}  // namespace
+
+std::vector<Warning> FindFaults(std::string_view source,
+                                std::string_view translation) {
+  return FaultsOf(Text(source), Text(translation), translation);
+}
+
+std::vector<Warning> CheckTranslation(std::string_view source,
+                                      std::string_view translation,
+                                      const Direction& languages) {
+  const Text given(source);
+  const Text written(translation);
+  std::vector<Warning> warnings = FaultsOf(given, written, translation);
+  for (const UnitDifference::Lost& unit :
+       CompareUnits(given.prose, written.prose, languages).lost)
+    AddWarnings({{Fault::kUnits, std::string(unit.quantity)}}, warnings);
+  if (LacksContent(given, written, languages))
+    warnings.push_back({Fault::kDropped, Start(source)});
   return warnings;
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/direction.h"
 #include "api/translation.h"
 
 namespace tokendrop {
@@ -14,6 +15,12 @@ inline constexpr size_t kMostWarningsOfAKind = 16;
 // their kinds. docs/method.md gives the rules.
 std::vector<Warning> FindFaults(std::string_view source,
                                 std::string_view translation);
+
+// The same, with the kinds that depend on the languages: changed units and lost
+// content. A language is a primary code, or empty.
+std::vector<Warning> CheckTranslation(std::string_view source,
+                                      std::string_view translation,
+                                      const Direction& languages);
 
 // Adds those of `more` that are new, keeping the order and the limit of kinds.
 void AddWarnings(const std::vector<Warning>& more,
