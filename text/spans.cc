@@ -1,9 +1,21 @@
+// Plain text has no syntax that was declared, so its spans are known by their
+// look. The scanner moves through the text once:
+//
+//   Save %s to D:\new\data.csv with -r, or *write* to anna@example.de.
+//        ^^    ^^^^^^^^^^^^^^^      ^^     ^     ^    ^^^^^^^^^^^^^^^
+//
+// At a sign, it tries the shapes that start with that sign. At a word, it takes
+// the whole compound, such as "anna@example.de", and asks once what that is. No
+// shape reads past the next sign of its own kind, which keeps the time linear.
+
 #include "text/spans.h"
 
 #include <re2/re2.h>
 #include <unicode/uchar.h>
 
 #include <algorithm>
+#include <optional>
+#include <string>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -14,69 +26,318 @@
 namespace tokendrop {
 namespace {
 
-const RE2& Patterns() {
-  static const RE2 kPatterns(
-      R"re((?i:https?://|ftp://|mailto:|\bwww\.)[^\s<>"\p{Z}\p{Pi}\p{Pf}\p{So}\x{3000}-\x{303f}\x{ff00}-\x{ff65}]+)re"
-      R"re(|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)re"
-      R"re(|\b[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|edu|gov)\b(?:/[^\s<>"]*)?)re"
-      R"re(|```[^`]+```|`[^`\n]+`)re"
-      R"re(|\{\{[^{}\n]+\}\}|[$%#]\{[^{}\n]+\}|\{(?:[\w.:$%!#<>^\[\]-]|, ?)*\})re"
-      R"re(|%(?:\d+\$|\(\w+\))?[-+#0]?\d*(?:\.\d+)?(?:hh?|ll?|z)?[sdiufgexXcr@]|%%|%\d\b)re"
-      R"re(|[@#][\pL_][\pL\pN_]*)re"
-      R"re(|</?[A-Za-z][\w:-]*(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'))*\s*/?>)re"
-      R"re(|[:;]-?[()DP]+|<3+)re");
-  return kPatterns;
+// The lists are model-written. They leave out English words, as a careless
+// writer puts no space after a stop.
+constexpr std::string_view kTopLevelDomains =
+    "ai app au biz br ca ch cn co com cz de dev dk edu es eu fi fr gg gov hu "
+    "info io jp ly net nl nz org pl pt ro ru se tv ua uk xyz";
+constexpr std::string_view kExtensions =
+    "apk avi bak bat bin bmp c cc cfg conf cpp cs css csv dat db deb dll dmg "
+    "doc docx env exe gif gz h htm html ico ini iso jar java jpeg jpg js json "
+    "jsx log md mov mp3 mp4 msi odt pdf pem php png po ppt pptx py rar rb rs "
+    "rtf sh sql srt svg tar tgz tmp toml ts tsv tsx txt wav webp xls xlsx xml "
+    "yaml yml zip";
+
+// What may stand on one side of a shape.
+enum class Side : uint8_t { kAnything, kNoWord, kSpace };
+
+struct Shape {
+  std::string_view first;  // The signs that it may start with.
+  Span::Kind kind;
+  RE2 pattern;
+  Side before = Side::kAnything;
+  Side after = Side::kAnything;
+};
+
+constexpr char kConversion[] =
+    R"(%(?:\d+\$|\([\w.]+\))?[-+#0']{0,3}(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[zL])?)";
+
+// The first that fits counts.
+absl::Span<const Shape> Shapes() {
+  using enum Side;
+  static const Shape kShapes[] = {
+      {"{", Span::kWord,
+       R"(\{\{\{[^{}\n]+\}\}\}|\{\{[^{}\n]+\}\}|\{%[^{}\n]*%\})"
+       R"(|\{[\pL\pN_.\[\]$#@-]*(?:[!:,|][^{}\n]*(?:\{\w*\}[^{}\n]*)?)?\})"
+       R"(|\{ *(?:[$-][^{}\n]*|[\w.-]+(?:\([^{}\n]*\))? *)\})"},
+      {"$%#", Span::kWord, R"([$%#]\{[^{}\n]+\}|\$t\([^()\n]*\)|\$\(\w+\))"},
+      {"$", Span::kName, R"(\$[A-Za-z_]\w+\$?)", kNoWord},
+      {"%", Span::kWord, R"(%#@\w+@|%<\w+>[-+#\d.]*[a-zA-Z]?)"},
+      {"%", Span::kWord, R"(%[A-Za-z_]\w+%)", kAnything, kNoWord},
+      {"%", Span::kCount, R"(%%)"},
+      {"%", Span::kCount, absl::StrCat(kConversion, "[diufg]")},
+      {"%", Span::kWord, absl::StrCat(kConversion, "[sexXcr@]")},
+      {"%", Span::kWord, R"(%(?:L?\d|[A-Za-z]))", kAnything, kNoWord},
+      {"@#", Span::kWord, R"([@#][\pL_][\pL\pN_]*(?:@[\w-]+(?:\.[\w-]+)+)?)",
+       kNoWord},
+      {"`", Span::kWord, "```[^`]+```|`[^`\n]+`"},
+      {"<", Span::kWord, R"(<%[^<>]*%>|<(?:[a-z]+://|[\w.+-]+@)[^\s<>]+>)"},
+      {"<", Span::kTag,
+       R"(</?(?:[A-Za-z][\w:-]*|\d{1,3}))"
+       R"((?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?>)"},
+      {":;<", Span::kEmoji, R"([:;]-?[()DP]+|<3+)", kSpace, kNoWord},
+      {":", Span::kEmoji, R"(:(?:[a-z][a-z\d_+-]*|[+-]1):)", kNoWord, kNoWord},
+      {":", Span::kName, R"(:[a-z][a-z_]{2,})", kSpace, kNoWord},
+      {">", Span::kName, R"(>>[^\s<>]+<<)"},
+      {"&", Span::kName, R"(&(?:[a-z]{2,8}|#\d+|#x[[:xdigit:]]+);)"},
+      {"-", Span::kName,
+       R"(--[A-Za-z]\w*(?:-\w+)*(?:=[^\s,;]*\w)?|-[b-df-hj-np-tv-xz]{2,4})"
+       R"(|-[a-zB-HJ-Z])",
+       kSpace, kNoWord},
+      {"/~.\\", Span::kName,
+       R"((?:(?:~|\.\.?)/|/[\w.-]+/)[\pL\pN_.+@%/-]*[\pL\pN/]|\\\\\S*\w)",
+       kSpace},
+      {"_", Span::kName, R"(__[a-z]+__)", kNoWord, kNoWord},
+  };
+  return kShapes;
+}
+
+bool Allows(Side side, char32_t c) {
+  if (side == Side::kSpace) return IsBlank(c) || IsAmong(c, U"([\"'“‘„«");
+  return side == Side::kAnything || !IsInWord(c);
+}
+
+// The length of the match at the start of `text`, or 0.
+size_t MatchLength(const RE2& pattern, std::string_view text) {
+  std::string_view match;
+  return pattern.Match(text, 0, text.size(), RE2::ANCHOR_START, &match, 1)
+             ? match.size()
+             : 0;
 }
 
 // The punctuation after an address belongs to the sentence.
-std::string_view WithoutPunctuation(std::string_view address) {
+size_t WithoutPunctuation(std::string_view address) {
   const bool opens = absl::StrContains(address, '(');
-  return address.substr(
-      0, address.find_last_not_of(opens ? ".,;:!?']" : ".,;:!?')]") + 1);
+  return address.find_last_not_of(opens ? ".,;:!?']*" : ".,;:!?')]*") + 1;
 }
 
-// Fills in the kind of `span`, a match of Patterns(), or refuses it.
-bool Classify(std::string_view text, Span& span) {
-  const std::string_view match = span.In(text);
-  const char32_t before = LastCharacter(text.substr(0, span.begin));
-  if (match[0] == ':' || match[0] == ';' || match.starts_with("<3")) {
-    span.kind = Span::kEmoji;
-    return IsBlank(before) && !IsInWord(FirstCharacter(text.substr(span.end)));
+// Words with single dots, hyphens and the like between them.
+std::string_view CompoundAtStart(std::string_view text) {
+  size_t end = WordAtStart(text).size();
+  while (end < text.size() && absl::StrContains("._-+@", text[end])) {
+    const size_t next = end + (text.substr(end).starts_with("__") ? 2 : 1);
+    const size_t word = WordAtStart(text.substr(next)).size();
+    if (word == 0) break;
+    end = next + word;
   }
-  if (match[0] == '<') {
-    span.kind = Span::kTag;
-    const std::string_view start = TrimBlank(text.substr(0, 64));
-    return match != kUnknownWord &&
-           span.begin >= OffsetOf(start, text) + LanguageTagLength(start);
-  }
-  if (match[0] == '%' && match[1] != '{') {
-    if (absl::StrContains("diufg", match.back())) span.kind = Span::kCount;
-    return before > 0x7f || !absl::ascii_isdigit(static_cast<char>(before));
-  }
-  if (match[0] == '@' || match[0] == '#')
-    return !IsInWord(before) && before != '&';
-  span.end = span.begin + WithoutPunctuation(match).size();
-  return true;
+  return text.substr(0, end);
 }
 
-bool Has(char32_t c, UProperty property) {
+bool HasExtension(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  // Not "a.c", nor "Vitamin.C".
+  return dot != std::string_view::npos && dot > 1 &&
+         IsListed(name.size() - dot > 3
+                      ? absl::AsciiStrToLower(name.substr(dot + 1))
+                      : name.substr(dot + 1),
+                  kExtensions);
+}
+
+// The rest of a URL or a path, as in "/a?b=1".
+size_t TailLength(std::string_view rest) {
+  static const RE2 kTail(
+      R"([^\s<>"\p{Z}\p{Pi}\p{Pf}\p{So}\x{3000}-\x{303f}\x{ff00}-\x{ff65}]+)");
+  return WithoutPunctuation(rest.substr(0, MatchLength(kTail, rest)));
+}
+
+// The address that `compound` starts, by offsets into `text`, which starts with
+// it too.
+std::optional<Span> AddressAt(std::string_view text,
+                              std::string_view compound) {
+  static const RE2 kPort(R"(:\d+)");
+  const std::string_view rest = text.substr(compound.size());
+  const std::string_view last = WordAtEnd(compound);
+  if (rest.starts_with("://") ||
+      (rest.starts_with(':') && absl::EqualsIgnoreCase(last, "mailto"))) {
+    return Span{compound.size() - last.size(),
+                compound.size() + TailLength(rest)};
+  }
+  const size_t dot = compound.rfind('.');
+  if (dot == std::string_view::npos) return std::nullopt;
+  if (compound.find('@') < dot) return Span{0, compound.size()};
+  const std::string_view domain = WordAtStart(compound.substr(dot + 1));
+  const size_t end = dot + 1 + domain.size();
+  const size_t port = MatchLength(kPort, text.substr(end));
+  const bool has_path = text.substr(end + port).starts_with('/');
+  const bool is_domain = absl::StartsWithIgnoreCase(compound, "www.") ||
+                         IsListed(domain, kTopLevelDomains) ||
+                         (has_path && dot > 1 && domain.size() == 2 &&
+                          domain == Lowercase(domain) && HasLetter(domain));
+  if (!is_domain) return std::nullopt;
+  return Span{
+      0, end + port + (has_path ? TailLength(text.substr(end + port)) : 0)};
+}
+
+// The same for the name of a file, or of something in a program.
+std::optional<Span> NameAt(std::string_view text, std::string_view compound) {
+  static const RE2 kFolders(
+      R"((?::?\\)(?:[^\s\\:.,]+(?: [^\s\\:.,]+){1,3}\\|[^\s\\<>"]+\\)*[^\s\\<>"]*)");
+  static const RE2 kPath(R"((?:/[\w.-]*\w)+)");
+  static const RE2 kDotted(R"([a-z]\w+(?:\.[a-z]\w+){2,})");
+  constexpr size_t kLongestPath = 256;
+  const std::string_view rest = text.substr(compound.size());
+  const auto name = [&](size_t more) {
+    return Span{0, compound.size() + more, Span::kName};
+  };
+  const std::string_view near = rest.substr(
+      0, StartOfCharacter(rest, std::min(rest.size(), kLongestPath)));
+  if (compound.size() == 1 ? rest.starts_with(":\\") : rest.starts_with('\\')) {
+    const size_t path =
+        WithoutPunctuation(near.substr(0, MatchLength(kFolders, near)));
+    if (path > 1) return name(path);
+  }
+  if (rest.starts_with('/')) {
+    const std::string_view path = near.substr(0, MatchLength(kPath, near));
+    if (HasExtension(path) || (IsListed(compound, "r u") && path.size() > 3))
+      return name(path.size());
+  }
+  if (rest.starts_with("()")) return name(2);
+  if (absl::StrContains(compound, '_') || HasExtension(compound) ||
+      (absl::StrContains(compound, '.') && RE2::FullMatch(compound, kDotted)))
+    return name(0);
+  return std::nullopt;
+}
+
+bool IsRaised(char32_t c) {
+  return IsAmong(c, U"¹²³™℠") || (c >= 0x2070 && c <= 0x208e);
+}
+
+bool IsFraction(char32_t c) {
+  return IsAmong(c, U"¼½¾") || (c >= 0x2150 && c <= 0x215e);
+}
+
+class SpanScanner {
+ public:
+  explicit SpanScanner(std::string_view text) : text_(text) {}
+
+  std::vector<Span> Run(size_t most) && {
+    while (at_ < text_.size() && spans_.size() <= most) {
+      const std::string_view rest = text_.substr(at_);
+      const char32_t c = FirstCharacter(rest);
+      if (IsRaised(c) || IsFraction(c)) {
+        ReadSmallPrint(c, rest);
+      } else if (IsInWord(c)) {
+        ReadCompound(rest);
+      } else if (c == ' ' || c == '\t') {
+        ReadSpaces(rest);
+      } else if (c >= 0x80 || (!ReadShape(rest) && !ReadStress(rest))) {
+        std::string_view after = rest;
+        TakeCharacter(after);
+        at_ = OffsetOf(after, text_);
+      }
+    }
+    return std::move(spans_);
+  }
+
+ private:
+  void Add(size_t size, Span::Kind kind) {
+    spans_.push_back({at_, at_ + size, kind});
+    at_ += size;
+  }
+
+  char32_t Before() const { return LastCharacter(text_.substr(0, at_)); }
+
+  void ReadSmallPrint(char32_t first, std::string_view rest) {
+    TakeCharacter(rest);
+    while (IsRaised(FirstCharacter(rest))) TakeCharacter(rest);
+    Add(OffsetOf(rest, text_) - at_,
+        IsRaised(first) ? Span::kRaised : Span::kName);
+  }
+
+  void ReadCompound(std::string_view rest) {
+    const std::string_view compound = CompoundAtStart(rest);
+    std::optional<Span> span = AddressAt(rest, compound);
+    if (!span) span = NameAt(rest, compound);
+    at_ += span ? span->begin : compound.size();
+    if (span) Add(span->end - span->begin, span->kind);
+  }
+
+  // A program's help sets its flags off by as few as two.
+  void ReadSpaces(std::string_view rest) {
+    const std::string_view spaces =
+        rest.substr(0, rest.find_first_not_of(" \t"));
+    const bool follows_flag = !spans_.empty() && spans_.back().end == at_ &&
+                              text_[spans_.back().begin] == '-';
+    if (absl::StrContains(spaces, '\t') ||
+        (spaces.size() >= (follows_flag ? 2 : 3) && !IsBlank(Before()) &&
+         spaces.size() < rest.size())) {
+      Add(spaces.size(), Span::kColumn);
+    } else {
+      at_ += spaces.size();
+    }
+  }
+
+  bool ReadShape(std::string_view rest) {
+    if (rest.starts_with(kUnknownWord)) {
+      at_ += kUnknownWord.size();
+      return true;
+    }
+    for (const Shape& shape : Shapes()) {
+      if (!absl::StrContains(shape.first, rest[0]) ||
+          !Allows(shape.before, Before()))
+        continue;
+      const std::string_view match =
+          rest.substr(0, MatchLength(shape.pattern, rest));
+      const char32_t after = FirstCharacter(rest.substr(match.size()));
+      if (match.empty() || !Allows(shape.after, after) ||
+          IsMisread(match, after))
+        continue;
+      const bool counts = shape.kind == Span::kWord &&
+                          absl::StrContains("{$%", rest[0]) &&
+                          NamesANumber(match);
+      Add(match.size(), counts ? Span::kCount : shape.kind);
+      return true;
+    }
+    return false;
+  }
+
+  // "100%sure" has no conversion, "%ld%%" no name, and "-i'm" no flag.
+  bool IsMisread(std::string_view match, char32_t after) const {
+    if (match[0] == '-') return after == '\'' || after == U'’';
+    if (match[0] != '%' || match == "%%") return false;
+    if (match.ends_with('%')) return after == '%';
+    return Before() >= '0' && Before() <= '9' && IsLetter(after);
+  }
+
+  bool ReadStress(std::string_view rest) {
+    if (!absl::StrContains("*_~", rest[0])) return false;
+    const std::string_view signs =
+        rest.substr(0, rest.find_first_not_of(rest[0]));
+    const char32_t after = FirstCharacter(rest.substr(signs.size()));
+    const bool fits = rest[0] == '~' ? signs.size() == 2 : signs.size() <= 3;
+    if (fits && Allows(Side::kSpace, Before()) && !IsBlank(after)) {
+      Add(signs.size(), Span::kStress);
+    } else if (fits && !IsBlank(Before()) && !IsInWord(after)) {
+      Add(signs.size(), Span::kUnstress);
+    } else {
+      at_ += signs.size();
+    }
+    return true;
+  }
+
+  std::string_view text_;
+  size_t at_ = 0;
+  std::vector<Span> spans_;
+};
+
+bool HasProperty(char32_t c, UProperty property) {
   return u_hasBinaryProperty(static_cast<UChar32>(c), property);
 }
 
-void AddEmoji(std::string_view text, std::vector<Span>& spans) {
+void AddEmoji(std::string_view text, size_t most, std::vector<Span>& spans) {
   constexpr char32_t kAsEmoji = 0xfe0f;
   constexpr char32_t kFirstArrow = 0x2190;  // Before it lie signs such as ™.
   size_t last_end = std::string_view::npos;
   size_t previous = 0;
-  for (std::string_view rest = text; !rest.empty();) {
+  for (std::string_view rest = text; !rest.empty() && spans.size() <= most;) {
     const size_t begin = OffsetOf(rest, text);
     const char32_t c = TakeCharacter(rest);
     const size_t end = OffsetOf(rest, text);
     const bool starts =
-        c >= kFirstArrow && (Has(c, UCHAR_EXTENDED_PICTOGRAPHIC) ||
-                             Has(c, UCHAR_REGIONAL_INDICATOR));
+        c >= kFirstArrow && (HasProperty(c, UCHAR_EXTENDED_PICTOGRAPHIC) ||
+                             HasProperty(c, UCHAR_REGIONAL_INDICATOR));
     if (begin == last_end &&
-        (starts || (c >= 0x200d && Has(c, UCHAR_EMOJI_COMPONENT)))) {
+        (starts || (c >= 0x200d && HasProperty(c, UCHAR_EMOJI_COMPONENT)))) {
       last_end = spans.back().end = end;
     } else if (starts || c == kAsEmoji) {
       spans.push_back({starts ? begin : previous, end, Span::kEmoji});
@@ -101,23 +362,37 @@ void JoinOverlapping(std::vector<Span>& spans) {
   spans.resize(kept);
 }
 
+std::vector<Span> FindAllSpans(std::string_view text, size_t most) {
+  std::vector<Span> spans = SpanScanner(text).Run(most);
+  AddEmoji(text, most, spans);
+  if (spans.size() <= most) JoinOverlapping(spans);
+  return spans;
+}
+
 std::vector<Span> FindSpans(std::string_view text) {
-  std::vector<Span> spans;
-  std::string_view match;
-  for (size_t at = 0;
-       Patterns().Match(text, at, text.size(), RE2::UNANCHORED, &match, 1);) {
-    Span span{.begin = OffsetOf(match, text)};
-    at = span.end = span.begin + match.size();
-    if (Classify(text, span)) spans.push_back(span);
-  }
-  AddEmoji(text, spans);
-  JoinOverlapping(spans);
+  std::vector<Span> spans = FindAllSpans(text);
+  std::erase_if(spans, [](const Span& span) { return span.kind > Span::kTag; });
   return spans;
 }
 
 bool IsFilledInOrder(std::string_view span) {
-  static const RE2 kUnnamed(R"(^\w*(?:%[-+#.\d]*[a-zA-Z@]|\{(?::[^{}]*)?\}))");
-  return RE2::PartialMatch(span, kUnnamed);
+  static const RE2 kUnnamed(
+      R"(%[-+#'.*\d]*(?:hh?|ll?|[zL])?[a-zA-Z@]|\{(?:[!:][^{}]*)?\})");
+  return RE2::FullMatch(span, kUnnamed);
+}
+
+bool NamesANumber(std::string_view placeholder) {
+  static const RE2 kWord("([A-Z]?[a-z]+|[A-Z]+)");
+  // The "n" of "%n" or "{x:n}" is no name.
+  if (IsFilledInOrder(placeholder)) return false;
+  for (std::string word; RE2::FindAndConsume(&placeholder, kWord, &word);) {
+    if (IsListed(absl::AsciiStrToLower(word),
+                 "amount count counter days hours length limit max min minutes "
+                 "months n num number percent qty quantity seconds size total "
+                 "weeks years"))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace tokendrop

@@ -15,6 +15,13 @@ struct Span {
     kCount,  // A placeholder for a number.
     kEmoji,  // Or an emoticon. The sentence is whole without it.
     kTag,
+
+    // Only FindAllSpans gives the rest.
+    kName,      // Of a file, a flag or something in a program: "max_size".
+    kRaised,    // Or lowered: "⁹", "₂", "™".
+    kStress,    // The stars or underscores before stressed words,
+    kUnstress,  // and after them. Each may lack the other.
+    kColumn,    // A tab, or spaces that do its job.
   };
 
   size_t begin = 0;
@@ -26,7 +33,11 @@ struct Span {
   }
 };
 
-// In order, and apart. "<unk>" and a leading language tag are no spans.
+// In order, and apart. "<unk>" is no span. Takes linear time, and stops soon
+// after `most`.
+std::vector<Span> FindAllSpans(std::string_view text, size_t most = -1);
+
+// Those that noise spares, and that an evaluation looks for.
 std::vector<Span> FindSpans(std::string_view text);
 
 // Sorts `spans`, and joins those that overlap.
@@ -34,6 +45,9 @@ void JoinOverlapping(std::vector<Span>& spans);
 
 // Whether a program fills `span` in by its place among its kind, as with "%s".
 bool IsFilledInOrder(std::string_view span);
+
+// Whether a placeholder's name suggests a number, as in "{itemCount}".
+bool NamesANumber(std::string_view placeholder);
 
 }  // namespace tokendrop
 
