@@ -6,6 +6,7 @@ tokendrop_library(tokendrop_text
   PRIVATE ICU::i18n ICU::uc LibXml2::LibXml2 re2::re2)
 
 add_subdirectory(handling)
+add_subdirectory(message)
 add_subdirectory(noise)
 
 tokendrop_test(text_test

@@ -3,12 +3,20 @@
 #include <libxml/HTMLparser.h>
 
 #include <memory>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 
 namespace tokendrop {
 
 std::string DecodeEntity(std::string_view entity) {
+  for (const auto& [name, text] : {std::pair("&amp;", "&"),
+                                   {"&lt;", "<"},
+                                   {"&gt;", ">"},
+                                   {"&quot;", "\""},
+                                   {"&apos;", "'"}}) {
+    if (entity == name) return text;
+  }
   // The bars keep a space from being trimmed.
   const std::string html = absl::StrCat("<p>|", entity, "|");
   const std::unique_ptr<xmlDoc, decltype(&xmlFreeDoc)> document(

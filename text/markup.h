@@ -23,7 +23,10 @@ struct Tag {
   size_t end = 0;
   Kind kind = kEmpty;
   std::string name;        // In lower case for HTML; empty for a comment.
-  size_t partner = kNone;  // Only HTML's blocks may lack theirs.
+  size_t partner = kNone;  // In HTML, any tag may lack its own.
+
+  // Of a kOpen: where its element ends, with or without a closing tag.
+  size_t end_of_element = 0;
 
   std::string_view In(std::string_view text) const {
     return text.substr(begin, end - begin);
@@ -32,14 +35,25 @@ struct Tag {
 
 // Finds and pairs the tags of `text`, which may be a fragment. The parsers of
 // libxml2 and pugixml do not say where a tag ends, and write tags back in their
-// own spelling. "<unk>" is no tag. Errors name the tag and its line.
-absl::StatusOr<std::vector<Tag>> FindTags(std::string_view text, Markup markup);
+// own spelling. "<unk>" is no tag. It stops after `most` tags, and then pairs
+// none.
+//
+// HTML is read as a browser reads it, so nothing is an error. An error in XML
+// names the tag and its line.
+absl::StatusOr<std::vector<Tag>> FindTags(std::string_view text, Markup markup,
+                                          size_t most = Tag::kNone);
 
 // Whether no sentence goes on across `tag`, as with <p> and <li>.
 bool IsBlock(const Tag& tag, Markup markup);
 
-// Whether the content of the element that `tag` opens is not to be translated.
-bool IsLeftAlone(const Tag& tag, std::string_view text);
+struct TagAttribute {
+  std::string_view name;
+  std::string_view value;  // Without its quotes. Null if there is no "=".
+  bool is_quoted = false;
+};
+
+// Views into `tag`, in order.
+std::vector<TagAttribute> AttributesOf(std::string_view tag);
 
 // The value of an attribute of a tag, as a view into it. Null if it has none.
 std::string_view AttributeOf(std::string_view tag, std::string_view name);

@@ -148,6 +148,9 @@ struct ParseOptions {
   std::string target_language;
 
   size_t most_codes = kMaxCodes;
+
+  // Without it, the parts stand as they were typed, which a model reads badly.
+  bool rearranges_choices = true;
 };
 
 // Takes linear time. `text` must be UTF-8. Refuses malformed XML, malformed

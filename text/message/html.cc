@@ -1,0 +1,220 @@
+// HTML, by the standard's rules on what is translated.
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "base/unicode.h"
+#include "text/markup.h"
+#include "text/message/syntaxes.h"
+#include "text/tokens.h"
+
+namespace tokendrop {
+namespace {
+
+constexpr std::string_view kNotProse =
+    "code iframe kbd math noembed noframes pre samp script style svg textarea "
+    "xmp";
+
+bool HasValueIn(std::string_view tag, std::string_view attribute,
+                std::string_view values) {
+  return IsListed(absl::AsciiStrToLower(AttributeOf(tag, attribute)), values);
+}
+
+bool IsTranslatable(const Tag& tag, std::string_view typed,
+                    std::string_view attribute) {
+  if (attribute == "content") {
+    constexpr std::string_view kNames =
+        "description keywords og:description og:title twitter:description "
+        "twitter:title";
+    return tag.name == "meta" && (HasValueIn(typed, "name", kNames) ||
+                                  HasValueIn(typed, "property", kNames));
+  }
+  if (attribute == "value")
+    return tag.name == "input" &&
+           HasValueIn(typed, "type", "button reset submit");
+  if (attribute == "label") return IsListed(tag.name, "optgroup option track");
+  if (attribute == "abbr") return tag.name == "th";
+  // The title of a style sheet is its name.
+  if (attribute == "title") return !IsListed(tag.name, "link style");
+  return IsListed(attribute,
+                  "alt placeholder aria-label aria-description "
+                  "aria-placeholder aria-roledescription aria-valuetext");
+}
+
+// What an element says of its own content and attributes.
+enum class Mode : uint8_t { kInherit, kYes, kNo };
+
+Mode ModeOf(std::string_view tag) {
+  const std::string_view value = AttributeOf(tag, "translate");
+  if (absl::EqualsIgnoreCase(value, "no")) return Mode::kNo;
+  if (value.data() != nullptr &&
+      (value.empty() || absl::EqualsIgnoreCase(value, "yes")))
+    return Mode::kYes;
+  for (const std::string_view name :
+       absl::StrSplit(AttributeOf(tag, "class"), absl::ByAsciiWhitespace())) {
+    if (name == "notranslate") return Mode::kNo;
+  }
+  return Mode::kInherit;
+}
+
+class HtmlScanner {
+ public:
+  HtmlScanner(Scan& scan, std::vector<Tag> tags)
+      : scan_(&scan), tags_(std::move(tags)) {
+    for (const Tag& tag : tags_) {
+      modes_.push_back(tag.name.empty() ? Mode::kInherit
+                                        : ModeOf(tag.In(scan.text)));
+      if (modes_.back() == Mode::kYes) yes_at_.push_back(tag.begin);
+    }
+  }
+
+  void Run() {
+    size_t at = 0;
+    for (size_t i = 0; i < tags_.size(); ++i) {
+      if (tags_[i].begin < at) continue;
+      AddText(at, tags_[i].begin);
+      Lexeme code = CodeOf(i);
+      at = code.end;
+      scan_->Add(std::move(code));
+    }
+    AddText(at, scan_->text.size());
+  }
+
+ private:
+  // An element that has set the mode, and is still open.
+  struct Scope {
+    size_t end = 0;
+    bool translates = true;
+  };
+
+  bool TranslatesAt(size_t at) {
+    while (!scopes_.empty() && scopes_.back().end <= at) scopes_.pop_back();
+    return scopes_.empty() || scopes_.back().translates;
+  }
+
+  void AddText(size_t begin, size_t end) {
+    if (TranslatesAt(begin)) {
+      ScanEntities(*scan_, begin, end, scan_->lexemes);
+    } else if (begin < end) {
+      scan_->Add({begin, end, Part::kBreak});
+    }
+  }
+
+  Lexeme CodeOf(size_t i) {
+    const Tag& tag = tags_[i];
+    const bool inherited = TranslatesAt(tag.begin);
+    const bool translates =
+        modes_[i] == Mode::kInherit ? inherited : modes_[i] == Mode::kYes;
+    Lexeme code{.begin = tag.begin, .end = tag.end, .kind = KindOf(tag)};
+    code.is_link = tag.name == "a";
+    code.opened_at =
+        tag.partner == Tag::kNone ? tag.begin : tags_[tag.partner].begin;
+    if (translates && tag.kind != Tag::kClose) AddAttributes(tag, code);
+    if (!inherited) code.kind = Part::kBreak;
+    if (tag.kind != Tag::kOpen) return code;
+    const bool is_prose = translates && (modes_[i] == Mode::kYes ||
+                                         !IsListed(tag.name, kNotProse));
+    const auto yes = std::ranges::upper_bound(yes_at_, tag.begin);
+    if (!is_prose && (yes == yes_at_.end() || *yes >= tag.end_of_element)) {
+      TakeWhole(i, IsListed(tag.name, "svg") ? Part::kOpaque : Part::kWord,
+                code);
+    } else if (is_prose != inherited) {
+      scopes_.push_back({tag.end_of_element, is_prose});
+      code.kind = Part::kBreak;
+    } else if (IsListed(tag.name, "rt rp")) {
+      TakeWhole(i, Part::kMark, code);
+    } else if (IsListed(tag.name, "sup sub") && HoldsNoWords(tag)) {
+      TakeWhole(i, Part::kAttached, code);
+    }
+    return code;
+  }
+
+  static Part::Kind KindOf(const Tag& tag) {
+    if (IsBlock(tag, Markup::kHtml)) return Part::kBreak;
+    if (tag.kind != Tag::kEmpty)
+      return tag.kind == Tag::kOpen ? Part::kOpen : Part::kClose;
+    if (tag.name == "br") return Part::kLineBreak;
+    return tag.name.empty() || tag.name == "wbr" ? Part::kMark : Part::kOpaque;
+  }
+
+  // Makes `code` the whole element, which cannot move if it holds a block.
+  void TakeWhole(size_t first, Part::Kind kind, Lexeme& code) const {
+    code.end = tags_[first].end_of_element;
+    if (code.kind == Part::kBreak) return;
+    code.kind = kind;
+    for (size_t i = first;
+         kind != Part::kOpaque && i < tags_.size() && tags_[i].begin < code.end;
+         ++i) {
+      if (IsBlock(tags_[i], Markup::kHtml)) code.kind = Part::kBreak;
+    }
+  }
+
+  // As an exponent, an ending such as "th", or the mark of a footnote.
+  bool HoldsNoWords(const Tag& tag) const {
+    static const RE2 kCodes(R"(<[^>]*>|&\w+;)");
+    constexpr size_t kMostBytes = 1000;
+    if (tag.end_of_element - tag.end > kMostBytes) return false;
+    std::string content(
+        scan_->text.substr(tag.end, tag.end_of_element - tag.end));
+    RE2::GlobalReplace(&content, kCodes, "");
+    return CountLetters(content) <= 3;
+  }
+
+  void AddAttributes(const Tag& tag, Lexeme& code) {
+    constexpr size_t kMostAttributes = 64;
+    const std::string_view typed = tag.In(scan_->text);
+    const std::vector<TagAttribute> attributes = AttributesOf(typed);
+    if (tag.name.empty() || attributes.size() > kMostAttributes) return;
+    for (const auto& [name, value, is_quoted] : attributes) {
+      if (!HasLetter(value) ||
+          !IsTranslatable(tag, typed, absl::AsciiStrToLower(name)))
+        continue;
+      const size_t begin = OffsetOf(value, scan_->text);
+      Lexeme::Inner& inner = code.inner.emplace_back(
+          is_quoted ? Branch::kQuoted : Branch::kUnquoted, begin, begin,
+          begin + value.size());
+      ScanEntities(*scan_, inner.begin, inner.end, inner.lexemes);
+    }
+  }
+
+  Scan* scan_;
+  std::vector<Tag> tags_;
+  std::vector<Mode> modes_;
+  std::vector<size_t> yes_at_;
+  std::vector<Scope> scopes_;
+};
+
+}  // namespace
+
+absl::Status ScanHtml(Scan& scan) {
+  TD_ASSIGN_OR_RETURN(std::vector<Tag> tags,
+                      FindTags(scan.text, Markup::kHtml, scan.room + 1));
+  scan.is_full = tags.size() > scan.room;
+  if (!scan.is_full) HtmlScanner(scan, std::move(tags)).Run();
+  return absl::OkStatus();
+}
+
+// "<name>" and "<input>" alone are more often a program's way to ask for one.
+bool LooksLikeHtml(std::string_view text) {
+  static const RE2 kSign(
+      R"((?i)</(?:a|abbr|b|big|blockquote|button|cite|code|dd|del|div|dt|em|)"
+      R"(font|h[1-6]|i|ins|kbd|label|li|mark|ol|p|pre|q|s|samp|small|span|)"
+      R"(strong|sub|sup|td|th|tt|u|ul|var)\s*>|<(?:br|hr|p|li)\s*/?>|)"
+      R"(<(?:a|img|input|span|div)\s+[\w-]+=|)"
+      R"(&(?:amp|lt|gt|quot|nbsp|copy|hellip|[mn]dash|[lr][asd]quo|#\d+);)");
+  return RE2::PartialMatch(text, kSign);
+}
+
+std::string EscapeHtml(std::string_view text, const Surroundings& around) {
+  const std::string escaped = EscapeText(text);
+  return around.in_attribute
+             ? absl::StrReplaceAll(escaped, {{"\"", "&quot;"}, {"'", "&#39;"}})
+             : escaped;
+}
+
+}  // namespace tokendrop
