@@ -156,15 +156,12 @@ class Scheduler::Worker {
       metrics.on_call_started(absl::Now() - job->queued_at);
     }
     task.check = [job] { return job->Check(); };
-    task.done = [job, &metrics, segment = job->next++,
+    ++job->next;
+    task.done = [job, &metrics,
                  source_tokens = static_cast<int>(task.source.size())](
                     const absl::StatusOr<std::vector<Hypothesis>>& result) {
-      if (result.ok()) {
-        job->texts->SetResult(segment, *result);
-        if (metrics.on_sentence) {
-          metrics.on_sentence(source_tokens, result->front().length());
-        }
-      }
+      if (result.ok() && metrics.on_sentence)
+        metrics.on_sentence(source_tokens, result->front().length());
       job->Settle(1, result.status());
     };
     batch.Add(std::move(task));

@@ -38,8 +38,9 @@ Beam::Beam(const BeamOptions& options, const SearchTokens& tokens)
 }
 
 TokenId Beam::Wanted(const Path& path) const {
-  return options_.forced.empty() ? path.progress.Wanted(options_.phrases)
-                                 : options_.forced[forced_scores_.size()];
+  if (!options_.forced.empty()) return options_.forced[forced_scores_.size()];
+  return path.progress.Wanted(options_.phrases,
+                              path.progress.Waiting(options_.in_order));
 }
 
 void Beam::AppendBans(const Path& path, Sequences& banned) const {
@@ -55,6 +56,17 @@ void Beam::AppendBans(const Path& path, Sequences& banned) const {
                    path.ids.begin() + i - context)) {
       banned.ids.push_back(path.ids[i]);
     }
+  }
+  // Nor may the last piece of a phrase whose turn has passed, or has not come.
+  const PhraseSet waiting = path.progress.Waiting(options_.in_order);
+  for (size_t i = 0; i < options_.phrases.size(); ++i) {
+    const std::vector<TokenId>& phrase = options_.phrases[i];
+    const bool is_barred =
+        waiting[i] || (options_.only_once[i] && path.progress.IsMet(i));
+    if (is_barred && phrase.back() != wanted &&
+        phrase.size() <= path.ids.size() + 1 &&
+        std::equal(phrase.rbegin() + 1, phrase.rend(), path.ids.rbegin()))
+      banned.ids.push_back(phrase.back());
   }
   std::sort(banned.ids.begin() + banned.offsets.back(), banned.ids.end());
   banned.Add({});
@@ -231,7 +243,7 @@ std::vector<Hypothesis> Beam::End(SlotPool& pool) {
   live_count_ = 0;
   best_.resize(std::min(finished_, options_.search.n_best));
   if (!best_.empty() && !options_.forced.empty())
-    best_[0].rescored.push_back(std::move(forced_scores_));
+    best_[0].forced_scores = std::move(forced_scores_);
   return std::move(best_);
 }
 

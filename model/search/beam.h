@@ -17,8 +17,8 @@ struct Hypothesis {
   float score = 0;           // What search ranks by.
   bool ended = false;        // By the end token, and not by the length limit.
 
-  // The log-probability of each of `ids`, each time that they were forced.
-  std::vector<std::vector<float>> rescored;
+  // The log-probability of each of `ids`, if they were forced.
+  std::vector<float> forced_scores;
 
   // Pieces scored, the end token included.
   int length() const { return static_cast<int>(ids.size()) + (ended ? 1 : 0); }
@@ -35,6 +35,11 @@ struct BeamOptions {
 
   // A hypothesis may end only once it holds these, or at `max_length`.
   Phrases phrases;
+
+  // For each phrase: whether it may not be written again, and whether it must
+  // wait for those before it that are `in_order` too.
+  PhraseSet only_once;
+  PhraseSet in_order;
 
   // A phrase does not count if such a piece follows it. May be empty.
   std::function<bool(TokenId)> continues_word;

@@ -147,6 +147,31 @@ TEST(BeamTest, APhraseThatGrowsIntoALongerWordDoesNotCount) {
   EXPECT_EQ(best.ids, (Ids{7, 8, 7}));
 }
 
+TEST(BeamTest, APhraseIsBannedBeforeItsTurnAndAfterIt) {
+  Beam beam({.search = {.beam = 1, .max_length = 9},
+             .phrases = {{6}, {7, 8}},
+             .only_once = 0b11,
+             .in_order = 0b11},
+            kTokens);
+  SlotPool pool;
+  // Writes `id`, and tells which ends of phrases were banned at that step.
+  const auto banned_at = [&](TokenId id) {
+    StepInput input;
+    beam.AppendRows(pool, input);
+    const TokenId wanted = input.wanted[0];
+    beam.Advance({{id, -1}, {wanted, wanted == id ? -1 : -INFINITY}}, 2, pool);
+    std::erase_if(input.banned.ids, [](TokenId other) { return other < 6; });
+    return input.banned.ids;
+  };
+  EXPECT_EQ(banned_at(7), Ids{});
+  EXPECT_EQ(banned_at(5), Ids{8});
+  EXPECT_EQ(banned_at(6), Ids{});
+  EXPECT_EQ(banned_at(7), Ids{6});
+  EXPECT_EQ(banned_at(8), Ids{6});
+  EXPECT_EQ(banned_at(7), Ids{6});
+  EXPECT_EQ(banned_at(5), (Ids{6, 8}));
+}
+
 TEST(BeamTest, ForcedPiecesAreScoredOneByOne) {
   StepInput input;
   const Hypothesis best =
@@ -158,7 +183,7 @@ TEST(BeamTest, ForcedPiecesAreScoredOneByOne) {
           .at(0);
   EXPECT_EQ(input.wanted, (Ids{7}));
   EXPECT_EQ(best.ids, (Ids{6, 7}));
-  EXPECT_EQ(best.rescored, (std::vector<std::vector<float>>{{-3, -4}}));
+  EXPECT_EQ(best.forced_scores, (std::vector<float>{-3, -4}));
 }
 
 TEST(BeamTest, HoldsJustTheSlotsOfItsLiveHypotheses) {

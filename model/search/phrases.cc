@@ -4,8 +4,14 @@
 
 namespace tokendrop {
 
-TokenId PhraseProgress::Wanted(const Phrases& phrases) const {
-  if (written_ > 0) return phrases[current_][written_];
+PhraseSet PhraseProgress::Waiting(const PhraseSet& in_order) const {
+  const uint64_t missing = in_order.to_ullong() & ~met_;
+  return missing & (missing - 1);
+}
+
+TokenId PhraseProgress::Wanted(const Phrases& phrases,
+                               const PhraseSet& waits) const {
+  if (written_ > 0 && !waits[current_]) return phrases[current_][written_];
   for (size_t i = 0; i < phrases.size(); ++i) {
     if (!IsMet(i)) return phrases[i][0];
   }

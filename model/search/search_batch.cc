@@ -6,55 +6,6 @@
 #include "base/status.h"
 
 namespace tokendrop {
-namespace {
-
-// search_batch.h shows the three stages.
-enum class Stage : uint8_t { kFree, kRevision, kRescoring };
-
-Stage StageOf(const SearchTask& task) {
-  if (!task.beam.forced.empty()) return Stage::kRescoring;
-  return task.found.empty() ? Stage::kFree : Stage::kRevision;
-}
-
-// `best` is the result of the stage that has just ended.
-void KeepResult(std::vector<Hypothesis> best, SearchTask& task) {
-  switch (StageOf(task)) {
-    case Stage::kFree:
-      task.found = std::move(best);
-      break;
-    case Stage::kRevision:
-      // A translation that ended is better than one cut off at the length
-      // limit.
-      if (best[0].ended || !task.found[0].ended) task.found = std::move(best);
-      break;
-    case Stage::kRescoring:
-      task.found[0].rescored.push_back(std::move(best[0].rescored[0]));
-      break;
-  }
-}
-
-// Each of these sets `task` up for its stage, or returns false if that is not
-// needed, or no longer.
-
-bool PrepareRevision(SearchTask& task) {
-  const auto revise = std::exchange(task.revise, nullptr);
-  return revise && revise(task.found[0], task);
-}
-
-bool PrepareRescoring(SearchTask& task) {
-  const Hypothesis& chosen = task.found[0];
-  const size_t done = chosen.rescored.size();
-  if (done == task.rescore_under.size() || chosen.ids.empty()) return false;
-  const TokenId first = task.beam.first;
-  const int length = static_cast<int>(chosen.ids.size()) + (first < 0 ? 0 : 1);
-  task.source = task.rescore_under[done];
-  task.beam = {.search = {.beam = 1, .max_length = length},
-               .first = first,
-               .forced = chosen.ids};
-  return true;
-}
-
-}  // namespace
 
 SearchBatch::SearchBatch(DecoderFactory new_decoder, const SearchTokens& tokens,
                          const BatchLimits& limits)
@@ -151,15 +102,6 @@ absl::Status SearchBatch::Extend() {
   return absl::OkStatus();
 }
 
-void SearchBatch::EndStage(SearchTask task, std::vector<Hypothesis> best) {
-  KeepResult(std::move(best), task);
-  if (PrepareRevision(task) || PrepareRescoring(task)) {
-    waiting_.push_back(std::move(task));
-  } else {
-    task.done(std::move(task.found));
-  }
-}
-
 void SearchBatch::RemoveFinished() {
   const auto is_finished = [](const Search& search) {
     return !search.status.ok() || search.beam.live() == 0;
@@ -175,8 +117,11 @@ void SearchBatch::RemoveFinished() {
     } else if (best.empty()) {
       search.task.done(absl::InternalError(
           "the model's scores are not finite; its weights may have diverged"));
+    } else if (search.task.follow_up &&
+               search.task.follow_up(best, search.task)) {
+      waiting_.push_back(std::move(search.task));
     } else {
-      EndStage(std::move(search.task), std::move(best));
+      search.task.done(std::move(best));
     }
   }
   std::erase_if(searches_, is_finished);

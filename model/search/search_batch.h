@@ -54,17 +54,7 @@ struct BatchLimits {
   bool admit_in_groups = false;
 };
 
-// One sentence to translate. It goes through the batch in up to three stages,
-// each a search of its own. Take "A dog runs in the <b>park</b>.", with the
-// term dog = Köter:
-//
-//   free        The model reads "A dog runs in the park." and writes
-//               "Ein Hund rennt im Park." Most sentences end here.
-//   revision    `revise` misses the term, and demands it. A second search gives
-//               "Ein Köter rennt im Park."
-//   rescoring   That translation is forced under each of `rescore_under`: the
-//               whole source, and the source without "park". The piece "Park"
-//               loses most of its probability, so the tags belong around it.
+// One sentence to translate. That may take several searches, one after another.
 struct SearchTask {
   std::vector<TokenId> source;  // With its end token.
   BeamOptions beam;
@@ -72,19 +62,14 @@ struct SearchTask {
   // Asked before each step; an error ends this task alone. May be empty.
   std::function<absl::Status()> check;
 
-  // Called once, from Step, with at least one hypothesis; the best is first.
+  // Gets the result of each search: at least one hypothesis, the best first. If
+  // it sets another `source` and `beam` and returns true, that search follows.
+  // May be empty.
+  std::function<bool(absl::Span<const Hypothesis> found, SearchTask& task)>
+      follow_up;
+
+  // Called once, from Step, with the result of the last search.
   std::function<void(const absl::StatusOr<std::vector<Hypothesis>>&)> done;
-
-  // Asked once, after the free search. If it changes the task and returns true,
-  // the revision follows. The first result then counts only if the second runs
-  // into the length limit. May be empty.
-  std::function<bool(const Hypothesis& best, SearchTask& task)> revise;
-
-  // The best hypothesis is then forced under each of these sources, which fills
-  // in its `rescored`.
-  std::vector<std::vector<TokenId>> rescore_under;
-
-  std::vector<Hypothesis> found;  // Kept by the batch between the stages.
 
   SearchLoad load() const { return SearchLoad::Of(std::ssize(source), beam); }
 };
@@ -125,9 +110,6 @@ class SearchBatch {
   absl::Status EncodeNewcomers();
   absl::Status Extend();
   void RemoveFinished();
-
-  // Queues the next stage that `task` needs after `best`, or else ends it.
-  void EndStage(SearchTask task, std::vector<Hypothesis> best);
 
   DecoderFactory new_decoder_;
   std::unique_ptr<StepDecoder> decoder_;  // Made when first needed.
