@@ -46,6 +46,12 @@ constexpr Shape kShapes[] = {
     {"numbers", "a ", "1,234.5 "},
     {"spans", "", "a {name} %s @bob https://a.example/b "},
     {"open brackets", "a ", "({[\"`$%"},
+    {"digits", "a ", "1 "},
+    {"addresses", "", "a.com+"},
+    {"paths", "", "a/b_c\\"},
+    {"codes", "a ", "<x/><b></b>"},
+    {"menu", "", "<a href=x>Dogs</a> "},
+    {"open tags", "", "<b><p title=a>a"},
     {"tags", "", "a <b>red dog</b> &amp; "},
 };
 
@@ -74,12 +80,14 @@ void AddNoiseSteps(Steps& steps) {
   }
 }
 
-// Each segment's translation is its source.
+// Each segment's translation is its source, and one more piece.
 void CopySegments(TextBatch& batch) {
   for (size_t i = 0; i < batch.size(); ++i) {
-    std::vector<TokenId> ids = batch.Task(i).source;
-    ids.pop_back();
-    batch.SetResult(i, {{.ids = std::move(ids), .ended = true}});
+    for (SearchTask task = batch.Task(i);;) {
+      Hypothesis copy{.ids = task.source, .ended = true};
+      copy.ids.back() = copy.ids.front();
+      if (!task.follow_up({copy}, task)) break;
+    }
   }
 }
 
@@ -101,13 +109,14 @@ void AddTextSteps(const Model& model, Steps& steps) {
       return Must(TextBatch::Create(model, {text}, options));
     };
     steps.emplace_back(absl::StrCat(name, " text to pieces"), Whole(create));
-    steps.emplace_back(absl::StrCat(name, " text from pieces"),
-                       [create](const std::string& text) {
-                         TextBatch batch = create(text);
-                         CopySegments(batch);
-                         return
-                             [batch = std::move(batch)] { batch.Assemble(); };
-                       });
+    steps.emplace_back(
+        absl::StrCat(name, " text from pieces"),
+        [create](const std::string& text) {
+          return [batch = std::make_shared<TextBatch>(create(text))] {
+            CopySegments(*batch);
+            batch->Assemble();
+          };
+        });
   }
 }
 

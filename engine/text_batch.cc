@@ -2,45 +2,18 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
+#include <utility>
 
-#include "base/segmentation.h"
 #include "base/unicode.h"
-#include "engine/join_parts.h"
-#include "text/faults.h"
-#include "text/handling/parts.h"
-#include "text/handling/sentence.h"
+#include "text/message/by_markup.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
 namespace {
 
-// Where to cut `part` in two: at the space nearest its middle, failing that at
-// such a word boundary, and inside one huge word between two characters.
-size_t CutPoint(std::string_view part) {
-  const size_t middle = StartOfCharacter(part, part.size() / 2);
-  const size_t space = part.rfind(' ', middle);
-  if (space != std::string_view::npos && space > middle / 2) return space;
-  // Finding words is slow, and each half may be cut again.
-  constexpr size_t kReach = 256;
-  const size_t first =
-      StartOfCharacter(part, middle - std::min(middle, kReach));
-  const std::string_view near =
-      part.substr(first, StartOfCharacter(part, middle + kReach) - first);
-  size_t best = first;
-  const auto distance = [middle](size_t at) {
-    return std::max(at, middle) - std::min(at, middle);
-  };
-  for (const std::string_view word : SplitWords(near)) {
-    const auto begin = static_cast<size_t>(word.data() - part.data());
-    if (distance(begin) < distance(best)) best = begin;
-  }
-  return best > first ? best : middle;
-}
-
-absl::StatusOr<TextRules> RulesFor(const Model& model,
-                                   const TextOptions& options,
-                                   const Direction& direction) {
+absl::StatusOr<std::unique_ptr<TextRules>> RulesFor(
+    const Model& model, const TextOptions& options,
+    const Direction& direction) {
   const auto rarity_in = [](const Tokenizer& tokenizer) {
     return std::bind_front(&Tokenizer::Rarity, &tokenizer);
   };
@@ -49,10 +22,13 @@ absl::StatusOr<TextRules> RulesFor(const Model& model,
     TD_ASSIGN_OR_RETURN(glossary,
                         model.languages.Find(model.glossaries, direction));
   }
-  return TextRules(options, PrimaryLanguage(CommonCode(direction.source)),
-                   Lexicon(rarity_in(*model.vocabularies.source),
-                           rarity_in(*model.vocabularies.target)),
-                   std::move(glossary));
+  auto rules = std::make_unique<TextRules>(
+      options, PrimaryLanguage(CommonCode(direction.source)),
+      Lexicon(rarity_in(*model.vocabularies.source),
+              rarity_in(*model.vocabularies.target)),
+      std::move(glossary));
+  rules->languages.target = PrimaryLanguage(CommonCode(direction.target));
+  return rules;
 }
 
 // A text's own tag must agree with the call's target, and a model of several
@@ -73,42 +49,32 @@ absl::Status CheckTarget(const Model& model, const std::string& target,
                  target);
 }
 
-// How much each word of a translation relies on some words of the source: the
-// log-probability that it loses when they are hidden (Li et al., 2019, call it
-// the prediction difference).
-//
-// `translation` was rescored under its own source, and then under each source
-// with something hidden. The result has a row for each of those, with a value
-// for each token of SplitTokens.
-std::vector<std::vector<float>> Reliance(const Hypothesis& translation,
-                                         const Tokenizer& tokenizer) {
-  const std::vector<std::vector<float>>& scores = translation.rescored;
-  if (scores.empty()) return {};
-  const absl::Span<const TokenId> ids = translation.ids;
+// The scores of a forced translation's pieces, summed for each token of
+// SplitTokens.
+std::vector<float> TokenScores(const Hypothesis& forced,
+                               const Tokenizer& tokenizer) {
+  const absl::Span<const TokenId> ids = forced.ids;
   const std::string text = tokenizer.Decode(ids);
-  const std::vector<std::string_view> words = SplitTokens(text);
-  std::vector losses(scores.size() - 1, std::vector<float>(words.size()));
-  size_t word = 0;
-  for (size_t i = 0; i < ids.size() && !words.empty(); ++i) {
+  const std::vector<std::string_view> tokens = SplitTokens(text);
+  std::vector<float> scores(tokens.size());
+  size_t token = 0;
+  for (size_t i = 0; i < ids.size() && !tokens.empty(); ++i) {
     const size_t end = tokenizer.Decode(ids.first(i + 1)).size();
-    while (word + 1 < words.size() &&
-           OffsetOf(words[word], text) + words[word].size() < end) {
-      ++word;
+    while (token + 1 < tokens.size() &&
+           OffsetOf(tokens[token], text) + tokens[token].size() < end) {
+      ++token;
     }
-    for (size_t row = 0; row < losses.size(); ++row)
-      losses[row][word] += scores[0][i] - scores[row + 1][i];
+    scores[token] += forced.forced_scores[i];
   }
-  return losses;
+  return scores;
 }
 
 }  // namespace
 
-// One text while it is taken apart.
-struct TextBatch::Draft {
-  const TextRules* rules;
-  MaskedText masked;
-  std::string_view rest;  // What no segment covers yet of the masked text.
-  Text text;
+// The queries that a sentence has made at once, which are searched in turn.
+struct TextBatch::Round {
+  std::vector<Query> queries = {Query()};
+  std::vector<Answer> answers;
 };
 
 absl::StatusOr<TextBatch> TextBatch::Create(
@@ -122,92 +88,57 @@ absl::StatusOr<TextBatch> TextBatch::Create(
   batch.prompt_ = EncodePrompt(prompt, model.vocabularies);
   if (2 * std::ssize(batch.prompt_.prefix) > model.config.max_source_length)
     return Invalid("the model's prefix takes over half of its longest source");
-  TD_ASSIGN_OR_RETURN(const TextRules rules,
+  TD_ASSIGN_OR_RETURN(batch.rules_,
                       RulesFor(model, options.text, prompt.direction));
-  // A glossary may be large, and is not needed again.
-  batch.options_.text.glossary = std::vector<Term>();
+  ParseOptions syntax{.target_language = prompt.direction.target};
+  if (options.text.protect && options.text.markup == Markup::kNone)
+    syntax.syntaxes = {Syntax::kMaybeIcu};
+  batch.texts_.reserve(sources.size());
   for (int64_t i = 0; i < std::ssize(sources); ++i) {
     absl::Status status =
         CheckTarget(model, prompt.direction.target, sources[i]);
-    if (status.ok()) status = batch.AddText(sources[i], rules, call);
+    if (status.ok()) status = batch.AddText(sources[i], syntax, call);
     TD_RETURN_IF_ERROR(call.Check());
     if (!status.ok())
       return WithTextNumber(About(absl::StrCat("text ", i + 1), status), i + 1);
   }
-  batch.by_length_.resize(batch.segments_.size());
-  std::iota(batch.by_length_.begin(), batch.by_length_.end(), 0);
-  std::ranges::stable_sort(batch.by_length_, std::greater(), [&](size_t i) {
-    return batch.segments_[i].source.size();
-  });
+  std::ranges::stable_sort(batch.segments_, std::greater(),
+                           [](const Segment& s) { return s.source.size(); });
   return batch;
 }
 
-absl::Status TextBatch::AddText(std::string_view source, const TextRules& rules,
+absl::Status TextBatch::AddText(std::string_view source,
+                                const ParseOptions& syntax,
                                 const CallContext& call) {
-  Draft draft{.rules = &rules, .text = {.tag = prompt_.prefix}};
+  std::vector<TokenId> tag = prompt_.prefix;
   const Tokenizer& tokenizer = *model_->vocabularies.source;
-  if (const std::string_view tag = tokenizer.LanguageTag(source);
-      !tag.empty()) {
-    draft.text.tag = tokenizer.Encode(tag);
-    source.remove_prefix(tag.data() + tag.size() - source.data());
+  if (const std::string_view own = tokenizer.LanguageTag(source);
+      !own.empty()) {
+    tag = tokenizer.Encode(own);
+    source.remove_prefix(OffsetOf(own, source) + own.size());
     if (source.starts_with(' ')) source.remove_prefix(1);
   }
-  if (!options_.text.split_sentences || IsBlank(source))
+  if (rules_->splitting == Splitting::kText || IsBlank(source))
     source = TrimBlank(source);
-  draft.text.source = source;
-  TD_ASSIGN_OR_RETURN(draft.masked, MaskText(source, rules, call));
-  draft.rest = draft.masked.text;
-  for (const std::string_view part :
-       SplitParts(draft.masked, rules, options_.text.split_sentences, call)) {
-    AddPart(part, draft, call);
-  }
-  draft.text.gap_after = draft.masked.Copy(draft.rest);
-  texts_.push_back(std::move(draft.text));
-  return absl::OkStatus();
-}
-
-void TextBatch::AddPart(std::string_view part, Draft& draft,
-                        const CallContext& call) {
-  bool is_whole = true;
-  for (std::vector<std::string_view> pending = {part};
-       !pending.empty() && call.Check().ok();) {
-    part = CoreOf(pending.back(), draft.masked, *draft.rules);
-    pending.pop_back();
-    if (part.empty() || AddSentence(part, is_whole, draft)) continue;
-    is_whole = false;
-    const size_t cut = CutPoint(part);
-    if (cut == 0) continue;  // One character, which is copied.
-    pending.insert(pending.end(), {part.substr(cut), part.substr(0, cut)});
-    draft.text.was_cut = true;
-  }
-}
-
-bool TextBatch::AddSentence(std::string_view core, bool is_whole,
-                            Draft& draft) {
+  TD_ASSIGN_OR_RETURN(Message message, ParseMarkup(source, markup_, syntax));
   // No piece is this long, so a longer part is cut without being encoded.
   constexpr size_t kMostBytesAPiece = 64;
-  if (core.size() > model_->config.max_source_length * kMostBytesAPiece ||
-      draft.masked.In(core).size() > kMostMasksInASentence) {
-    return false;
-  }
-  const auto sentence = std::make_shared<const Sentence>(
-      core, is_whole, draft.masked, *draft.rules);
-  const std::vector<TokenId>& tag = draft.text.tag;
-  std::vector<TokenId> ids = Encode(tag, sentence->text());
-  if (ids.empty()) return false;
-  const auto gap = static_cast<size_t>(core.data() - draft.rest.data());
-  segments_.push_back(
-      {.source = std::move(ids),
-       .tag_size = tag.size(),
-       .gap_before = draft.masked.Copy(draft.rest.substr(0, gap)),
-       .sentence = sentence->IsPlain() ? nullptr : sentence});
-  for (const Sentence::Phrase& phrase : sentence->phrases()) {
-    ids = Encode(tag, phrase.words);
-    segments_.push_back({.source = ids.empty() ? Encode(tag, "") : ids});
-  }
-  draft.rest.remove_prefix(gap + core.size());
-  draft.text.segments += 1 + sentence->phrases().size();
-  return true;
+  size_t next = segments_.size();
+  const auto fits = [&](const std::string& text) {
+    std::vector<TokenId> ids = Encode(tag, text);
+    if (ids.empty()) return false;
+    segments_.push_back({.source = std::move(ids), .tag_size = tag.size()});
+    return true;
+  };
+  TD_ASSIGN_OR_RETURN(
+      Draft draft,
+      Draft::Create(std::move(message), *rules_,
+                    {model_->config.max_source_length * kMostBytesAPiece, fits},
+                    call));
+  for (Sentence& sentence : draft.sentences())
+    segments_[next++].sentence = &sentence;
+  texts_.push_back({std::move(draft), source.empty()});
+  return absl::OkStatus();
 }
 
 std::vector<TokenId> TextBatch::Encode(absl::Span<const TokenId> tag,
@@ -220,24 +151,30 @@ std::vector<TokenId> TextBatch::Encode(absl::Span<const TokenId> tag,
   return ids;
 }
 
-// Most translations hold their spans and terms unasked. The others are searched
-// for again, under constraint.
-bool TextBatch::Revise(const Segment& segment, const Hypothesis& best,
-                       SearchTask& task) const {
+BeamOptions TextBatch::BeamFor(size_t source_tokens) const {
+  SearchOptions search = search_;
+  if (search.max_length == 0)
+    search.max_length = 3 * static_cast<int>(source_tokens) + 10;
+  search.max_length = std::min(search.max_length + (prompt_.first >= 0 ? 1 : 0),
+                               model_->config.max_positions);
+  return {.search = search, .first = prompt_.first};
+}
+
+void TextBatch::AddDemands(const std::vector<Demand>& demands,
+                           BeamOptions& beam) const {
   const Tokenizer& target = *model_->vocabularies.target;
-  BeamOptions& beam = task.beam;
-  for (const std::string& text :
-       segment.sentence->Demands(target.Decode(best.ids))) {
-    std::vector<TokenId> ids = target.Encode(text);
+  for (const Demand& demand : demands) {
+    std::vector<TokenId> ids = target.Encode(demand.text);
     if (ids.empty() || beam.phrases.size() == kMaxPhrases ||
         std::ranges::count(ids, target.special().unknown) > 0)
       continue;
-    beam.search.max_length +=
-        options_.search.max_length > 0 ? 0 : static_cast<int>(ids.size());
+    if (search_.max_length == 0)
+      beam.search.max_length += static_cast<int>(ids.size());
+    beam.only_once[beam.phrases.size()] = demand.once;
+    beam.in_order[beam.phrases.size()] = demand.in_order;
     beam.phrases.push_back(std::move(ids));
   }
-  if (beam.phrases.empty()) return false;
-  segment.was_revised = true;
+  if (beam.phrases.empty()) return;
   beam.search.max_length =
       std::min(beam.search.max_length, model_->config.max_positions);
   beam.continues_word = [&target](TokenId id) {
@@ -246,98 +183,81 @@ bool TextBatch::Revise(const Segment& segment, const Hypothesis& best,
   // Hypotheses at different stages share the beam.
   constexpr int kLeastWidth = 6;
   beam.search.beam = std::max(beam.search.beam, kLeastWidth);
-  std::vector<TokenId> source =
+}
+
+void TextBatch::Ask(const Query& query, const Segment& segment,
+                    SearchTask& task) const {
+  task.source =
       Encode(absl::MakeConstSpan(segment.source).first(segment.tag_size),
-             segment.sentence->text_with_terms());
-  if (!source.empty()) task.source = std::move(source);
-  return true;
+             query.source);
+  if (task.source.empty()) task.source = segment.source;
+  task.beam = BeamFor(task.source.size());
+  AddDemands(query.demands, task.beam);
+  if (query.forced.empty()) return;
+  task.beam.search = {.beam = 1,
+                      .max_length = static_cast<int>(query.forced.size()) +
+                                    (prompt_.first >= 0 ? 1 : 0)};
+  task.beam.forced = query.forced;
 }
 
-BeamOptions TextBatch::BeamFor(size_t source_tokens) const {
-  SearchOptions search = options_.search;
-  if (search.max_length == 0)
-    search.max_length = 3 * static_cast<int>(source_tokens) + 10;
-  search.max_length = std::min(search.max_length + (prompt_.first >= 0 ? 1 : 0),
-                               model_->config.max_positions);
-  return {.search = search, .first = prompt_.first};
-}
-
-SearchTask TextBatch::Task(size_t i) const {
-  const Segment& segment = segments_[by_length_[i]];
-  SearchTask task{.source = segment.source,
-                  .beam = BeamFor(segment.source.size())};
-  if (segment.sentence == nullptr) return task;
-  task.revise = std::bind_front(&TextBatch::Revise, this, std::cref(segment));
-  const auto tag = absl::MakeConstSpan(segment.source).first(segment.tag_size);
-  for (const Sentence::Phrase& phrase : segment.sentence->phrases()) {
-    if (task.rescore_under.empty()) task.rescore_under = {segment.source};
-    const std::vector<TokenId> ids = Encode(tag, phrase.sentence_without);
-    task.rescore_under.push_back(ids.empty() ? segment.source : ids);
+Answer TextBatch::AnswerOf(absl::Span<const Hypothesis> found,
+                           absl::Span<const TokenId> source) const {
+  const Tokenizer& target = *model_->vocabularies.target;
+  Answer answer{.ended = found[0].ended, .ids = found[0].ids};
+  for (const Hypothesis& hypothesis : found) {
+    answer.translations.push_back(
+        {std::string(TrimBlank(target.Decode(hypothesis.ids))),
+         hypothesis.score});
   }
-  return task;
+  answer.is_copy =
+      answer.text() == TrimBlank(model_->vocabularies.source->Decode(source));
+  if (!found[0].forced_scores.empty())
+    answer.token_scores = TokenScores(found[0], target);
+  return answer;
+}
+
+SearchTask TextBatch::Task(size_t i) {
+  const Segment* segment = &segments_[i];
+  return {.source = segment->source,
+          .beam = BeamFor(segment->source.size()),
+          .follow_up = [this, segment, round = Round()](
+                           absl::Span<const Hypothesis> found,
+                           SearchTask& task) mutable {
+            absl::Span<const TokenId> words = task.source;
+            words.remove_prefix(segment->tag_size);
+            words.remove_suffix(1);
+            round.answers.push_back(AnswerOf(found, words));
+            if (round.answers.size() == round.queries.size()) {
+              round.queries =
+                  segment->sentence->Take(std::exchange(round.answers, {}));
+            }
+            if (round.queries.empty()) return false;
+            Ask(round.queries[round.answers.size()], *segment, task);
+            return true;
+          }};
 }
 
 SearchLoad TextBatch::Load(size_t i) const {
-  const std::vector<TokenId>& source = segments_[by_length_[i]].source;
+  const std::vector<TokenId>& source = segments_[i].source;
   return SearchLoad::Of(std::ssize(source), BeamFor(source.size()));
-}
-
-void TextBatch::SetResult(size_t i, absl::Span<const Hypothesis> hypotheses) {
-  Segment& segment = segments_[by_length_[i]];
-  segment.ended = hypotheses[0].ended;
-  segment.reliance = Reliance(hypotheses[0], *model_->vocabularies.target);
-  for (const Hypothesis& hypothesis : hypotheses) {
-    const std::string text =
-        model_->vocabularies.target->Decode(hypothesis.ids);
-    segment.translations.push_back(
-        {std::string(TrimBlank(text)), hypothesis.score});
-  }
-}
-
-Translation TextBatch::Assemble(const Text& text,
-                                absl::Span<const Segment> segments) const {
-  if (text.source.empty()) return {.finish_reason = FinishReason::kEmptySource};
-  std::vector<TranslatedPart> parts;
-  std::vector<Warning> doubts;
-  bool ended = true;
-  for (size_t s = 0; s < segments.size();) {
-    const Segment& segment = segments[s++];
-    ended = ended && segment.ended;
-    TranslatedPart& part = parts.emplace_back(
-        TranslatedPart{segment.gap_before, segment.translations});
-    if (segment.sentence == nullptr) continue;
-    AddWarnings(segment.sentence->Doubts(segment.translations[0].text,
-                                         segment.was_revised),
-                doubts);
-    std::vector<std::string> phrases;
-    while (phrases.size() < segment.sentence->phrases().size())
-      phrases.push_back(segments[s++].translations[0].text);
-    absl::Span<const std::vector<float>> reliance = segment.reliance;
-    for (Alternative& translation : part.translations) {
-      translation.text = segment.sentence->Restore(translation.text, phrases,
-                                                   std::exchange(reliance, {}));
-    }
-  }
-  std::vector<Alternative> ranked =
-      JoinParts(parts, text.gap_after, options_.search.n_best);
-  std::vector<Warning> warnings = FindFaults(text.source, ranked[0].text);
-  AddWarnings(doubts, warnings);
-  return {
-      .text = ranked[0].text,
-      .score = ranked[0].score,
-      .finish_reason = ended ? FinishReason::kEnd : FinishReason::kLengthLimit,
-      .source_was_cut = text.was_cut,
-      .alternatives = {ranked.begin() + 1, ranked.end()},
-      .warnings = std::move(warnings)};
 }
 
 std::vector<Translation> TextBatch::Assemble() const {
   std::vector<Translation> translations;
   translations.reserve(texts_.size());
-  absl::Span<const Segment> rest = segments_;
-  for (const Text& text : texts_) {
-    translations.push_back(Assemble(text, rest.first(text.segments)));
-    rest.remove_prefix(text.segments);
+  for (const auto& [draft, is_blank] : texts_) {
+    std::vector<Alternative> ranked;
+    for (const Draft::Version& version : draft.Best(search_.n_best))
+      ranked.push_back({WriteMarkup(version.message, markup_), version.score});
+    translations.push_back(
+        {.text = std::move(ranked[0].text),
+         .score = ranked[0].score,
+         .finish_reason = is_blank        ? FinishReason::kEmptySource
+                          : draft.ended() ? FinishReason::kEnd
+                                          : FinishReason::kLengthLimit,
+         .source_was_cut = draft.was_cut(),
+         .alternatives = {ranked.begin() + 1, ranked.end()},
+         .warnings = draft.Warnings()});
   }
   return translations;
 }

@@ -13,6 +13,12 @@ TranslateOptions Unprotected(const Direction& direction = {}) {
   return {.direction = direction, .text = {.protect = false}};
 }
 
+// Ends the task of segment i, whose every search gives `found`.
+void EndTask(TextBatch& batch, size_t i, const std::vector<Hypothesis>& found) {
+  for (SearchTask task = batch.Task(i); task.follow_up(found, task);) {
+  }
+}
+
 // Answers every segment with `piece`.
 Translation AnswerAll(const std::string& text, const std::string& piece,
                       bool ended = true) {
@@ -20,8 +26,8 @@ Translation AnswerAll(const std::string& text, const std::string& piece,
   TextBatch batch = Must(TextBatch::Create(*kModel, {text}, Unprotected()));
   for (size_t i = 0; i < batch.size(); ++i) {
     EXPECT_LE(batch.Task(i).source.size(), kModel->config.max_source_length);
-    batch.SetResult(i,
-                    {{kModel->vocabularies.target->Encode(piece), -1, ended}});
+    EndTask(batch, i,
+            {{kModel->vocabularies.target->Encode(piece), -1, ended}});
   }
   return batch.Assemble().at(0);
 }
@@ -54,8 +60,7 @@ TEST(TextBatchTest, ALongTextWithNoSpacesIsCutBetweenWordsToo) {
   const std::string text =
       absl::StrJoin(std::vector<std::string>(2000, "Fahrräder"), "/");
   const auto model = CopyModel();
-  const TextBatch batch =
-      Must(TextBatch::Create(*model, {text}, Unprotected()));
+  TextBatch batch = Must(TextBatch::Create(*model, {text}, Unprotected()));
   ASSERT_GT(batch.size(), 8);
   int whole_words = 0;
   for (size_t i = 0; i < batch.size(); ++i) {
@@ -69,7 +74,7 @@ TEST(TextBatchTest, ALongTextWithNoSpacesIsCutBetweenWordsToo) {
 
 TEST(TextBatchTest, TheLengthLimitIsEachSentencesOwnAndIsMarked) {
   const auto model = CopyModel();
-  const TextBatch batch =
+  TextBatch batch =
       Must(TextBatch::Create(*model, {"A dog", "A dog on a red boat."}, {}));
   EXPECT_EQ(batch.Task(0).beam.search.max_length, 3 * 8 + 10);
   EXPECT_EQ(batch.Task(1).beam.search.max_length, 3 * 3 + 10);
@@ -84,10 +89,10 @@ TEST(TextBatchTest, TheNBestOfAParagraphAreTheBestCombinations) {
   };
   TextBatch batch = Must(TextBatch::Create(*model, {"A red dog runs.\nIt is."},
                                            {.search = {.n_best = 3}}));
-  batch.SetResult(
-      0, {{ids("A"), -1, true}, {ids("B"), -4, true}, {ids("C"), -9, true}});
-  batch.SetResult(
-      1, {{ids("a"), -2, true}, {ids("b"), -3, false}, {ids("c"), -6, true}});
+  EndTask(batch, 0,
+          {{ids("A"), -1, true}, {ids("B"), -4, true}, {ids("C"), -9, true}});
+  EndTask(batch, 1,
+          {{ids("a"), -2, true}, {ids("b"), -3, false}, {ids("c"), -6, true}});
   const Translation found = batch.Assemble().at(0);
   EXPECT_EQ(found.text, "A\na");
   EXPECT_EQ(found.score, -1.5);
@@ -98,7 +103,7 @@ TEST(TextBatchTest, TheNBestOfAParagraphAreTheBestCombinations) {
 TEST(TextBatchTest, EverySegmentGetsTheLanguageTag) {
   Model model = *CopyModel();
   model.vocabularies.source = TaggedTokenizer();
-  const TextBatch batch = Must(TextBatch::Create(
+  TextBatch batch = Must(TextBatch::Create(
       model, {">>ron<< A dog. A dog.", ">>ron<< "}, Unprotected()));
   ASSERT_EQ(batch.size(), 2);
   for (size_t i = 0; i < 2; ++i)
@@ -118,8 +123,8 @@ TEST(TextBatchTest, EverySegmentGetsThePrefixOfItsDirection) {
   Model model = *CopyModel();
   model.vocabularies.source = TaggedTokenizer();
   model.SetPrompts({{{"en", "de"}, "dog dog"}, {{"en", "ro"}, "A"}});
-  const TextBatch batch = Must(TextBatch::Create(model, {"A dog. A dog.", " "},
-                                                 Unprotected({"", "de"})));
+  TextBatch batch = Must(TextBatch::Create(model, {"A dog. A dog.", " "},
+                                           Unprotected({"", "de"})));
   ASSERT_EQ(batch.size(), 2);
   EXPECT_THAT(batch.Task(1).source, ::testing::ElementsAre(2, 2, 3, 2, 1, 7));
   EXPECT_ERROR(TextBatch::Create(model, {"A"}, {}), "translates en-de, en-ro");

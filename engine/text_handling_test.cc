@@ -15,36 +15,47 @@ namespace tokendrop {
 namespace {
 
 using Strings = std::vector<std::string>;
-using Answer = std::function<std::string(const std::string& shown)>;
+using Reply = std::function<std::string(const std::string& shown)>;
 
 const Model& TheModel() {
   static const auto kModel = CopyModel();
   return *kModel;
 }
 
-struct Exchange {
-  Strings shown;  // The longest first.
+struct Dialogue {
+  Strings shown;    // To the first search of each sentence, the longest first.
+  Strings demands;  // Of all later searches.
   Translation result;
 };
 
-Exchange Ask(const std::string& text, const TextOptions& options,
-             const Answer& answer = std::identity()) {
-  const Tokenizer& tokenizer = *TheModel().vocabularies.source;
-  TextBatch batch =
-      Must(TextBatch::Create(TheModel(), {text}, {.text = options}));
-  Exchange exchange;
+Dialogue Ask(const std::string& text, const TextOptions& options,
+             const Reply& answer = std::identity(),
+             const Model& model = TheModel()) {
+  const Tokenizer& tokenizer = *model.vocabularies.source;
+  const auto shown_by = [&tokenizer](const SearchTask& task) {
+    return tokenizer.Decode(
+        absl::MakeSpan(task.source).first(task.source.size() - 1));
+  };
+  TextBatch batch = Must(TextBatch::Create(model, {text}, {.text = options}));
+  Dialogue dialogue;
   for (size_t i = 0; i < batch.size(); ++i) {
-    std::vector<TokenId> ids = batch.Task(i).source;
-    ids.pop_back();
-    const std::string& shown =
-        exchange.shown.emplace_back(tokenizer.Decode(ids));
-    batch.SetResult(i, {{tokenizer.Encode(answer(shown)), -1, true}});
+    SearchTask task = batch.Task(i);
+    dialogue.shown.push_back(shown_by(task));
+    for (bool goes_on = true; goes_on;) {
+      for (const std::vector<TokenId>& phrase : task.beam.phrases)
+        dialogue.demands.push_back(tokenizer.Decode(phrase));
+      Hypothesis found{task.beam.forced, -1, true,
+                       std::vector<float>(task.beam.forced.size())};
+      if (found.ids.empty())
+        found.ids = tokenizer.Encode(answer(shown_by(task)));
+      goes_on = task.follow_up({found}, task);
+    }
   }
-  exchange.result = batch.Assemble().at(0);
-  return exchange;
+  dialogue.result = batch.Assemble().at(0);
+  return dialogue;
 }
 
-Answer Always(const std::string& text) {
+Reply Always(const std::string& text) {
   return [text](const std::string&) { return text; };
 }
 
@@ -56,7 +67,6 @@ TEST(TextHandlingTest, TheModelSeesPlainSentencesAndTheRestComesBack) {
   struct Case {
     std::string text;
     Strings shown;
-    std::string copied = text;  // If the model copies what it sees.
   };
   const Case kCases[] = {
       {"-", {}},
@@ -73,15 +83,15 @@ TEST(TextHandlingTest, TheModelSeesPlainSentencesAndTheRestComesBack) {
       {"A DOG RUNS ON THE BEACH.", {"A dog runs on the beach."}},
       {"A dog runs on the beach", {"A dog runs on the beach."}},
       {"Red dog", {"Red dog"}},
-      {"A ﬁsherman with a ｆｌａｇ.",
-       {"A fisherman with a flag."},
-       "A fisherman with a flag."},
-      {"i think i see a dog", {"I think I see a dog."}, "I think I see a dog."},
+      {"A ﬁsherman with a ｆｌａｇ.", {"A fisherman with a flag."}},
+      {"i think i see a dog", {"I think I see a dog."}},
+      {"A man has ₹500 and 5 × 10⁶.", {"A man has 23 and 47."}},
+      {"A man reads می\u200cروم now.", {"A man reads X now."}},
   };
   for (const Case& c : kCases) {
-    const Exchange exchange = Ask(c.text, {});
+    const Dialogue exchange = Ask(c.text, {});
     EXPECT_EQ(exchange.shown, c.shown) << c.text;
-    EXPECT_EQ(exchange.result.text, c.copied);
+    EXPECT_EQ(exchange.result.text, c.text);
   }
 }
 
@@ -103,7 +113,8 @@ TEST(TextHandlingTest, NamesAndSymbolsAreNoChatSpellingsOrShouts) {
   for (const std::string text : {
            "Press u to go back.",
            "A man meets Mr Tho.",
-           "Open ppl.txt in the drive-thru.",
+           "Open ppl.abc in the drive-thru.",
+           "A man has the code ABCD EFGH JKLM.",
            "A man sees the RED DOG sign.",
            "A man sees the RED, BLUE, WHITE signs.",
            "A man sees the A1 B2 C3 signs.",
@@ -143,15 +154,16 @@ TEST(TextHandlingTest, RawTextReachesTheModelAsItWasTyped) {
         absl::StrCat("a", AwkwardText(random, 5), i % 2 ? " {x} \ufffc" : "");
     std::vector<TokenId> expected = tokenizer.Encode(TrimBlank(text));
     expected.push_back(tokenizer.special().end);
-    const TextBatch batch = Must(
+    TextBatch batch = Must(
         TextBatch::Create(TheModel(), {text}, {.text = TextOptions::Raw()}));
     ASSERT_EQ(batch.size(), 1) << text;
-    ASSERT_EQ(batch.Task(0).source, expected) << text;
-    ASSERT_FALSE(batch.Task(0).revise) << text;
+    SearchTask task = batch.Task(0);
+    ASSERT_EQ(task.source, expected) << text;
+    ASSERT_FALSE(task.follow_up({{tokenizer.Encode("Ja 7")}}, task)) << text;
   }
 }
 
-TEST(TextHandlingTest, WhatTheModelGetsWrongIsMended) {
+TEST(TextHandlingTest, WhatWasTakenOutIsPutBack) {
   struct Case {
     std::string text;
     std::string answer;
@@ -161,17 +173,11 @@ TEST(TextHandlingTest, WhatTheModelGetsWrongIsMended) {
   const Case kCases[] = {
       {"{a} sees {b} now.", "Z wird von X gesehen.",
        "{b} wird von {a} gesehen."},
-      {"%s sees %s now.", "Z X X Z.", "%s %s."},
-      {"{a} runs home.", "rennt heim.", "{a} rennt heim."},
       {"He has 1,500 dogs.", "Er hat 1.500 Hunde.", "Er hat 1.500 Hunde."},
       {"He has AB-12 now.",
        "Er hat X.",
        "Er hat AB-12.",
        {.keep = {R"([A-Z]+-\d+)"}}},
-      {"A dog runs.",
-       "Ein Hund rennt.",
-       "Ein Pudel Hund rennt.",
-       {.glossary = {{"dog", "Pudel"}}}},
       {"A man has a <b>Ball</b> now.",
        "Jetzt hat den Ball ein Mann.",
        "Jetzt hat den <b>Ball</b> ein Mann.",
@@ -192,18 +198,6 @@ TEST(TextHandlingTest, ANumberThatStaysLostGivesAWarning) {
       ::testing::ElementsAre(Warning{Fault::kNumbers, "4817"}));
 }
 
-// What a second search must write, after `answer` to a text of one sentence.
-Strings Demands(const std::string& text, const std::string& answer) {
-  const Tokenizer& tokenizer = *TheModel().vocabularies.target;
-  const TextBatch batch = Must(TextBatch::Create(TheModel(), {text}, {}));
-  SearchTask task = batch.Task(0);
-  task.revise({tokenizer.Encode(answer), -1, true}, task);
-  Strings demands;
-  for (const std::vector<TokenId>& phrase : task.beam.phrases)
-    demands.push_back(tokenizer.Decode(phrase));
-  return demands;
-}
-
 TEST(TextHandlingTest, ADoubtfulNumberIsSearchedForAndNeverReplaced) {
   struct Case {
     std::string text;
@@ -222,40 +216,38 @@ TEST(TextHandlingTest, ADoubtfulNumberIsSearchedForAndNeverReplaced) {
        {"1"}},
       {"He wears the number 4817.", "Er hat die 401.", {"4817"}},
       {"Take 2 pills.", "Nimm 3 Pillen.", {"2"}},
-      {"He ran 5 miles.", "Er lief 8 km.", {"5"}},
+      {"He ran 5 laps.", "Er lief 8 km.", {"5"}},
       {"Take 2 pills.", "Nimm zwei Pillen.", {}},
       {"Take 2 pills for ten days.", "Nimm 10 Tage lang 2 Pillen.", {}},
   };
   for (const Case& c : kCases) {
     SCOPED_TRACE(c.text);
-    EXPECT_EQ(Demands(c.text, c.answer), c.demands);
-    const Translation result = Ask(c.text, {}, Always(c.answer)).result;
+    const auto [shown, demands, result] = Ask(c.text, {}, Always(c.answer));
+    EXPECT_EQ(demands, c.demands);
     EXPECT_EQ(result.text, c.answer);
     EXPECT_EQ(result.warnings.empty(), c.demands.empty());
   }
 }
 
 TEST(TextHandlingTest, AWrongNumberThatASecondSearchKeepsGivesAWarning) {
-  const Tokenizer& tokenizer = *TheModel().vocabularies.target;
-  TextBatch batch =
-      Must(TextBatch::Create(TheModel(), {"He wears the number 4817."}, {}));
-  SearchTask task = batch.Task(0);
-  ASSERT_TRUE(task.revise({tokenizer.Encode("Er hat 401."), -1, true}, task));
-  batch.SetResult(0, {{tokenizer.Encode("Er hat 401 und 4817."), -1, true}});
-  EXPECT_THAT(batch.Assemble().at(0).warnings,
+  int searches = 0;
+  const auto answer = [&searches](const std::string&) {
+    return ++searches == 1 ? "Er hat 401." : "Er hat 401 und 4817.";
+  };
+  EXPECT_THAT(Ask("He wears the number 4817.", {}, answer).result.warnings,
               ::testing::ElementsAre(Warning{Fault::kNumbers, "401"}));
 }
 
 TEST(TextHandlingTest, NoCountStandsInWithANumberThatTheModelMayMean) {
   for (const std::string when :
        {"11 pm", "eleven", "gate 23b", "Twenty-three"}) {
-    const Exchange exchange = Ask(absl::StrCat("%d men come at ", when, "."),
+    const Dialogue exchange = Ask(absl::StrCat("%d men come at ", when, "."),
                                   {}, Always("Um 23 Uhr kommen 47 Männer."));
     EXPECT_EQ(exchange.result.text, "Um 23 Uhr kommen %d Männer.") << when;
   }
 }
 
-TEST(TextHandlingTest, ASpanOrTermWhosePlaceIsAGuessGivesAWarning) {
+TEST(TextHandlingTest, ASpanOrTermThatStaysWrongGivesAWarning) {
   struct Case {
     std::string text;
     std::string answer;
@@ -274,12 +266,12 @@ TEST(TextHandlingTest, ASpanOrTermWhosePlaceIsAGuessGivesAWarning) {
        {.glossary = {{"dog", "Pudel"}}}},
   };
   for (const Case& c : kCases) {
-    std::vector<Warning> expected;
-    for (const std::string& text : c.doubted)
-      expected.push_back({Fault::kSpans, text});
-    EXPECT_EQ(Ask(c.text, c.options, Always(c.answer)).result.warnings,
-              expected)
-        << c.answer;
+    Strings doubted;
+    for (const Warning& warning :
+         Ask(c.text, c.options, Always(c.answer)).result.warnings) {
+      if (warning.kind == Fault::kSpans) doubted.push_back(warning.text);
+    }
+    EXPECT_EQ(doubted, c.doubted) << c.answer;
   }
 }
 
@@ -296,13 +288,17 @@ void ExpectTheNumbersOf(const std::string& answer, const std::string& text) {
     return model;
   }();
   const Tokenizer& tokenizer = *kRoomy.vocabularies.target;
-  TextBatch batch = Must(
-      TextBatch::Create(kRoomy, {text}, {.text = {.split_sentences = false}}));
-  if (batch.size() != 1) return;
+  const Dialogue dialogue =
+      Ask(text, {.split_sentences = false}, Always(answer), kRoomy);
   const std::vector<TokenId> ids = tokenizer.Encode(answer);
-  batch.SetResult(0, {{ids, -1, true}});
+  const auto gave_up = [](const Warning& warning) {
+    return warning.kind == Fault::kStructure;
+  };
+  if (dialogue.shown.size() != 1 ||
+      std::ranges::any_of(dialogue.result.warnings, gave_up))
+    return;
   // A bullet or a span is copied, so the output may have more.
-  const Strings output = DigitRuns(batch.Assemble().at(0).text);
+  const Strings output = DigitRuns(dialogue.result.text);
   auto next = output.begin();
   for (const std::string& number : DigitRuns(tokenizer.Decode(ids))) {
     next = std::find(next, output.end(), number);
@@ -349,7 +345,7 @@ TEST(TextHandlingTest, NoNumberOfAHumanTranslationIsChanged) {
 }
 
 // Answers with stand-ins, marks and words in any number and order.
-Answer Babble(Random& random) {
+Reply Babble(Random& random) {
   return [&random](const std::string& shown) {
     const Strings words =
         absl::StrSplit(shown + " X Z Q 23 47 . , & Hund X's", ' ');

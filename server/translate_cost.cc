@@ -5,21 +5,24 @@
 
 #include "absl/strings/ascii.h"
 #include "base/segmentation.h"
-#include "text/handling/masked_text.h"
+#include "text/message/message.h"
 
 namespace tokendrop {
 namespace {
 
+// A code with one sign takes half as much as a tag or an entity, which has two.
+constexpr int64_t kMostSigns = 2 * kMaxCodes;
+
 // About the most spans and tags in `text`: each has a sign, or is not ASCII.
 int64_t MostMasks(std::string_view text, const TextOptions& options) {
   if (!options.keep.empty())
-    return std::min<int64_t>(std::ssize(text), kMaxMasks);
+    return std::min<int64_t>(std::ssize(text), kMostSigns);
   if (!options.protect && options.markup == Markup::kNone) return 0;
   const int64_t signs = std::ranges::count_if(text, [](char c) {
-    return (c & 0xc0) == 0xc0 ||
+    return (c & 0xc0) == 0xc0 || c == '\t' ||
            (absl::ascii_ispunct(c) && c != '.' && c != ',');
   });
-  return std::min<int64_t>(signs, kMaxMasks);
+  return std::min<int64_t>(signs, kMostSigns);
 }
 
 // A text is held as it came, as a copy and as tokens. Each of its translations
@@ -30,11 +33,12 @@ int64_t BytesForAByte(const TranslateOptions& options) {
 
 // What the sentences and the masks of `text` take besides.
 int64_t BytesForParts(std::string_view text, const TranslateOptions& options) {
-  const int64_t for_a_sentence = 200 + 150 * options.search.n_best;
-  constexpr int64_t kForAMask = 400;
+  const int64_t for_a_sentence = 600 + 250 * options.search.n_best;
+  constexpr int64_t kForAText = 800;
+  constexpr int64_t kForAMask = 500;
   const auto sentences = static_cast<int64_t>(
       options.text.split_sentences ? MostSentences(text) : 1);
-  return for_a_sentence * sentences + kForAMask * MostMasks(text, options.text);
+  return kForAText + for_a_sentence * sentences + kForAMask * MostMasks(text, options.text);
 }
 
 }  // namespace

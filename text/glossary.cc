@@ -45,7 +45,9 @@ Glossary::Match Glossary::AtStartOf(absl::Span<const std::string_view> tokens,
   return match;
 }
 
-bool HasTerm(std::string_view translation, std::string_view term) {
+namespace {
+
+bool HasSpelling(std::string_view translation, std::string_view term) {
   constexpr int kLongestEnding = 2;
   for (size_t at = translation.find(term); at != std::string_view::npos;
        at = translation.find(term, at + 1)) {
@@ -58,6 +60,14 @@ bool HasTerm(std::string_view translation, std::string_view term) {
     if (ending <= (term.size() > 3 ? kLongestEnding : 0)) return true;
   }
   return false;
+}
+
+}  // namespace
+
+bool HasTerm(std::string_view translation, std::string_view term) {
+  return HasSpelling(translation, term) ||
+         (translation.starts_with(Capitalize(term)) &&
+          HasSpelling(translation, Capitalize(term)));
 }
 
 }  // namespace tokendrop

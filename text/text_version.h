@@ -6,7 +6,7 @@ namespace tokendrop {
 // Raise this when a release splits, repairs or protects the same text in
 // another way. Reports record it, and saved counts of another version are not
 // resumed from. Text that is sent raw does not depend on it.
-inline constexpr int kTextVersion = 1;
+inline constexpr int kTextVersion = 2;
 
 }  // namespace tokendrop
 

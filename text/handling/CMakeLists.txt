@@ -1,6 +1,10 @@
 tokendrop_library(tokendrop_handling
   SOURCES
-    boundaries.cc english_words.cc lexicon.cc masked_text.cc parts.cc
-    placement.cc repairs.cc sentence.cc
-  PUBLIC tokendrop_text
-  PRIVATE re2::re2)
+    attempts.cc boundaries.cc draft.cc english_words.cc lexicon.cc parts.cc
+    placement.cc reading.cc repairs.cc sentence.cc settle_codes.cc
+  PUBLIC tokendrop_message
+  PRIVATE ICU::uc re2::re2)
+
+tokendrop_test(handling_test
+  SOURCES message_cases_test.cc three_models_test.cc
+  LIBRARIES tokendrop_formats tokendrop_handling ICU::i18n LibXml2::LibXml2 re2::re2)

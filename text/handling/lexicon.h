@@ -9,8 +9,8 @@
 
 namespace tokendrop {
 
-// What the handling of text must know of a model's vocabularies. For one
-// thread.
+// What the handling of text must know of a model's vocabularies. Only the
+// functions that take a single character are for one thread alone.
 class Lexicon {
  public:
   // How unusual a word is to a vocabulary; infinite if it cannot spell it.
@@ -19,6 +19,7 @@ class Lexicon {
   Lexicon(Rarity in_source, Rarity in_target);
 
   double RarityOf(std::string_view word) const { return in_source_(word); }
+  bool IsCommon(std::string_view word) const { return RarityOf(word) < 2; }
   bool Reads(std::string_view text) const;
   bool Writes(std::string_view text) const;
   bool Reads(char32_t c) const;

@@ -2,64 +2,77 @@
 #define TOKENDROP_TEXT_HANDLING_PLACEMENT_H_
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/types/span.h"
+#include "text/handling/reading.h"
 
 namespace tokendrop {
 
 // A token of a translation.
-struct Piece {
-  std::string gap;   // Before it.
-  std::string key;   // As the model wrote it, in lower case.
-  std::string text;  // As it comes out.
+struct Written {
+  std::string_view gap;   // Before it.
+  std::string_view word;  // As the model wrote it.
 
-  // For each phrase, how much less likely the model finds this token when the
-  // phrase is hidden from it, in nats. Empty if that is not known.
-  std::vector<float> reliance;
-};
-
-// Something that the model did not see, and that goes back into its
-// translation: at one point, or as a pair of tags around some words.
-struct Mark {
+  // What comes out: the variable that it stands for, or else this text.
+  const Code* code = nullptr;
   std::string text;
-  size_t at = 0;  // In the text that the model saw.
-  bool space_before = false;
-  bool space_after = false;
-  bool is_space = false;  // It stands in the place of one.
-
-  // Only for a pair.
-  std::string close;
-  size_t end = 0;
-  int phrase = -1;  // Which translation is that of its words, if any.
-  std::vector<Mark> inside;
 };
 
-// Finds where a point of a source lies in its translation: next to a word that
-// both have once, or else as far through the one as through the other.
-class Landmarks {
- public:
-  Landmarks(std::string_view source, absl::Span<const Piece> pieces);
+// What the model has said about the words inside a pair.
+struct Clue {
+  std::string translation;  // Of those words alone.
 
-  // How many pieces come before the point `at` of the source.
-  size_t Place(size_t at, bool leans_forward) const;
+  // For each token, how much less likely the model finds it when those words
+  // are hidden, in nats. Empty if that is not known.
+  std::vector<float> losses;
+};
+
+// The codes of a sentence that the model did not see.
+class Marks {
+ public:
+  struct Phrase {
+    size_t begin = 0;  // In the reading.
+    size_t end = 0;
+  };
+
+  // `reading` must outlive this.
+  Marks(const Reading& reading, const Outline& outline);
+
+  // The pairs that need a Clue to be found among `tokens`.
+  std::vector<Phrase> ChoosePhrases(absl::Span<const Written> tokens);
+
+  // Joins `tokens`, with each code once and pairs well nested. `clues` has one
+  // for each Phrase. Null if no word is left for a pair that had some.
+  std::optional<Pieces> Place(absl::Span<const Written> tokens,
+                              absl::Span<const Clue> clues) const;
 
  private:
-  std::string_view source_;
-  std::vector<std::string_view> tokens_;
-  std::vector<int> same_;        // For each token, its piece, or -1.
-  std::vector<size_t> offsets_;  // Of each piece, and of the end.
-  size_t last_place_ = 0;        // Before the final punctuation.
-};
+  // A lone code, or a pair with all that lies in it. A footnote's mark is a
+  // pair around its word that has only a `close`.
+  struct Mark {
+    const Code* code = nullptr;
+    const Code* close = nullptr;
+    size_t begin = 0;  // In the reading.
+    size_t end = 0;
+    bool space_before = false;
+    bool space_after = false;
+    int needs_words = 0;  // For itself, or for the pairs inside it.
+    bool has_all_words = false;
+    int phrase = -1;
+    std::vector<Mark> inside;
+  };
+  class Arranger;
+  class Writer;
 
-// Joins `pieces`, with each of `marks` once and well nested. A pair goes around
-// the words that rely on its own, and that are like them or like their
-// translation among `phrases`.
-std::string PlaceMarks(std::string_view source, absl::Span<const Piece> pieces,
-                       absl::Span<const Mark> marks,
-                       absl::Span<const std::string> phrases);
+  void FindWords(Mark& pair, const Mark& parent) const;
+
+  const Reading* reading_;
+  std::vector<Mark> marks_;
+};
 
 }  // namespace tokendrop
 

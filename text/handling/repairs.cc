@@ -7,6 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/segmentation.h"
 #include "base/unicode.h"
 #include "text/handling/english_words.h"
 #include "text/tokens.h"
@@ -98,6 +100,17 @@ bool IsShouted(std::string_view word) {
          word.find_first_of("_0123456789") == std::string_view::npos;
 }
 
+// Not the groups of a code, such as "ABCD EFGH JKLM".
+bool AreWords(std::string_view shout, const Lexicon& lexicon) {
+  int balance = 0;
+  const std::string lower = Lowercase(shout);
+  for (const std::string_view word : SplitTokens(lower)) {
+    if (word.size() > 1 && HasLetter(word))
+      balance += lexicon.IsCommon(word) ? 2 : -1;
+  }
+  return balance >= 0;
+}
+
 // For words in capitals inside an ordinary sentence. Fewer than three, or three
 // with commas between them, are more often abbreviations or keywords.
 std::string LowerShouts(std::string_view text, const TextRules& rules) {
@@ -118,21 +131,50 @@ std::string LowerShouts(std::string_view text, const TextRules& rules) {
     i = std::max(i, first + 1);
     const std::string run(words[first].begin(), words[i - 1].end());
     absl::StrAppend(&result, first > 0 ? " " : "",
-                    shouted < kWordsOfAShout
+                    shouted < kWordsOfAShout || !AreWords(run, rules.lexicon)
                         ? run
                         : ToOrdinaryCase(run, rules.lexicon, rules.glossaries));
   }
   return result;
 }
 
+// Whether a word with this text around it is part of a name, a path or a flag.
+bool IsInName(std::string_view before, std::string_view after) {
+  if (IsAmong(LastCharacter(before), U"_/\\")) return true;
+  if (absl::ConsumeSuffix(&before, kHidden) && IsInWord(LastCharacter(before)))
+    return true;
+  if (after.empty()) return false;
+  const char32_t next = TakeCharacter(after);
+  return next == '_' || next == '\\' ||
+         (IsAmong(next, U"./=@(\ufff9") && IsInWord(FirstCharacter(after)));
+}
+
 // Not in "msg_id", "u.txt", "U-turn" or "thru's".
 bool StandsAlone(std::string_view before, std::string_view after) {
   if (!before.empty() && !IsListed(before, "( \" “")) return false;
-  while (!after.empty() &&
-         std::u32string_view(U".,!?;:)\"”…").find(FirstCharacter(after)) !=
-             std::u32string_view::npos)
+  while (IsAmong(FirstCharacter(after), U".,!?;:)\"”…\ufff9"))
     TakeCharacter(after);
   return after.empty() || IsBlank(FirstCharacter(after));
+}
+
+// Whether `word`, which careless writers use for another, is meant as it is:
+// "the cant of the roof", "Jony Ive", "Tho lives here".
+bool IsMeantAsTyped(std::string_view word, std::string_view before,
+                    std::string_view after) {
+  const std::string_view last = WordAtEnd(absl::StripSuffix(before, " "));
+  if (IsListed(word, "cant wont")) {
+    return IsListed(Lowercase(last), "a the his its my our their your was");
+  }
+  if (IsListed(word, "Cant Im Ive Wont")) {
+    return IsUpper(FirstCharacter(last)) && last.size() > 1 &&
+           (last.data() != before.data() ||
+            ShortFormOf(Lowercase(last)) == ShortForm::kTitle);
+  }
+  const std::string next = Lowercase(WordAtStart(TrimBlank(after)));
+  return IsListed(word, "Coz Cuz Tho") && !next.empty() &&
+         !IsListed(next,
+                   "a he i idk if im it its my not of she some that the there "
+                   "they this u we you");
 }
 
 std::string MendEnglishWords(std::string_view text, const Glossaries& spared,
@@ -145,6 +187,10 @@ std::string MendEnglishWords(std::string_view text, const Glossaries& spared,
         if (!found) return std::string(word);
         const size_t at = OffsetOf(word, text);
         const std::string_view after = text.substr(at + word.size());
+        if (IsInName(text.substr(0, at), after) ||
+            IsMeantAsTyped(word, text.substr(0, at), after))
+          return std::string(word);
+        if (before == kHidden) before = "";
         bool is_meant = false;
         switch (found->kind) {
           case EnglishWord::kUnmarked:  // Not in "i.e.", "(i)" or "Wi-i".
@@ -166,10 +212,20 @@ std::string MendEnglishWords(std::string_view text, const Glossaries& spared,
       });
 }
 
-// Not for a word such as "iPhone".
-void RaiseFirstLetter(std::string& text, std::string_view first) {
-  if (!IsLower(FirstCharacter(first)) || Lowercase(first) != first) return;
-  text.replace(OffsetOf(first, text), first.size(), Capitalize(first));
+// Not for a word such as "iPhone", "mp3", "max_size" or "-r". `tokens` are
+// those of `text` that the model will see.
+void RaiseFirstLetter(std::string& text,
+                      absl::Span<const std::string_view> tokens) {
+  const bool is_quoted = tokens.size() > 1 &&
+                         IsPunctuation(FirstCharacter(tokens[0])) &&
+                         !IsListed(tokens[0], "- . % @ #");
+  const std::string_view first = tokens[is_quoted ? 1 : 0];
+  const size_t at = OffsetOf(first, text);
+  const std::string_view all = text;
+  if (IsLower(FirstCharacter(first)) && Lowercase(first) == first &&
+      std::ranges::none_of(first, absl::ascii_isdigit) &&
+      !IsInName(all.substr(0, at), all.substr(at + first.size())))
+    text.replace(at, first.size(), Capitalize(first));
 }
 
 }  // namespace
@@ -177,11 +233,13 @@ void RaiseFirstLetter(std::string& text, std::string_view first) {
 Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules) {
   sentence = FoldLetters(sentence, rules.lexicon);
   Repairs repairs{.in_capitals = IsInCapitals(sentence)};
-  const bool starts_low = IsLower(FirstCharacter(sentence));
+  std::string_view start = sentence;
+  while (absl::ConsumePrefix(&start, kHidden)) start = TrimBlank(start);
+  const bool starts_low = IsLower(FirstCharacter(start));
   // In a line of capitals, terms are found in any case.
   sentence = repairs.in_capitals ? ToOrdinaryCase(sentence, rules.lexicon, {})
                                  : LowerShouts(sentence, rules);
-  if (rules.language == "en") {
+  if (rules.languages.source == "en") {
     const bool is_careless =
         (is_whole && starts_low) ||
         MendEnglishWords(sentence, rules.glossaries, false) != sentence;
@@ -191,22 +249,21 @@ Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules) {
 
   // Fewer words are a label or a name, which the model should see as one.
   constexpr int kWordsOfASentence = 3;
-  const std::vector<std::string_view> tokens = SplitTokens(sentence);
+  std::vector<std::string_view> tokens = SplitTokens(sentence);
+  std::erase(tokens, kHidden);
   const bool is_sentence =
       std::ranges::count_if(tokens, [](std::string_view token) {
         return HasLetter(token) || token == kMasked;
       }) >= kWordsOfASentence;
   if (!is_whole || (!is_sentence && !repairs.in_capitals)) return repairs;
-  const char32_t last = LastCharacter(sentence);
+  const char32_t last = LastCharacter(tokens.back());
   // The stop is that of the Latin, Greek and Cyrillic scripts.
   const bool lacks_stop =
-      (IsInWord(last) && last < 0x530) || sentence.ends_with(kMasked);
-  const bool is_quoted =
-      tokens.size() > 1 && IsPunctuation(FirstCharacter(tokens[0]));
-  RaiseFirstLetter(sentence, tokens[is_quoted ? 1 : 0]);
+      (IsInWord(last) && last < 0x530) || tokens.back() == kMasked;
+  RaiseFirstLetter(sentence, tokens);
   if (is_sentence && lacks_stop) {
     sentence += '.';
-    repairs.stop_added = repairs.in_capitals || !starts_low;
+    repairs.stop_added = repairs.in_capitals || !starts_low || rules.has_markup;
   }
   return repairs;
 }

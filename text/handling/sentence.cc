@@ -1,382 +1,355 @@
 #include "text/handling/sentence.h"
 
 #include <algorithm>
-#include <map>
+#include <tuple>
 #include <utility>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "base/segmentation.h"
 #include "base/unicode.h"
-#include "text/number_words.h"
-#include "text/numbers.h"
-#include "text/spans.h"
+#include "text/faults.h"
+#include "text/handling/placement.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
 namespace {
 
-// Models copy these best. None is a common word of a language.
-constexpr std::string_view kWordStandIns = "X Z Q J K W V H G F B M N P R T";
-constexpr std::string_view kCountStandIns = "23 47 68 35 52 79 84 26 41 63";
+constexpr size_t kMostRuns = 16;
 
-constexpr size_t kMostPhrases = 16;
-
-bool Has(const std::vector<std::string_view>& tokens, std::string_view word) {
-  return std::ranges::find(tokens, word) != tokens.end();
+// Without its final stop, unless that also ends an abbreviation or an ellipsis.
+std::string_view WithoutStop(std::string_view text) {
+  const std::string_view rest = absl::StripSuffix(text, ".");
+  const bool is_needed =
+      IsBlank(rest) || rest.ends_with('.') ||
+      ShortFormOf(Lowercase(WordAtEnd(rest))) != ShortForm::kNone;
+  return is_needed ? text : rest;
 }
 
-void Insert(std::vector<Piece>& pieces, size_t place, Piece piece) {
-  if (place < pieces.size() &&
-      !IsPunctuation(FirstCharacter(pieces[place].key)))
-    pieces[place].gap = " ";
-  piece.gap = place > 0 ? " " : "";
-  pieces.insert(pieces.begin() + static_cast<ptrdiff_t>(place),
-                std::move(piece));
+// Whether the codes that must keep their order have done so.
+bool KeepsOrder(const Pieces& pieces, const Outline& outline) {
+  const Code* last = nullptr;
+  for (const Piece& piece : pieces.list()) {
+    for (const Code& code :
+         outline.In(outline.Between(piece.begin, piece.end))) {
+      if (!code.in_order) continue;
+      if (last != nullptr && &code < last) return false;
+      last = &code;
+    }
+  }
+  return true;
+}
+
+// How well a letter of a translation suits an access key that was on `letter`.
+int KeyRank(std::string_view letter, char32_t c, bool starts_word) {
+  if (!IsLetter(c)) return 0;
+  if (Lowercase(ToUtf8({&c, 1})) != letter) return 1;
+  return starts_word ? 3 : 2;
+}
+
+Pieces WithAccessKey(const Pieces& pieces, const Code& key,
+                     const Outline& outline) {
+  const char32_t typed =
+      FirstCharacter(std::string_view(outline.text()).substr(key.end));
+  const std::string letter = Lowercase(ToUtf8({&typed, 1}));
+  const Piece* best = pieces.list().data();
+  size_t best_at = 0;
+  int best_rank = 0;
+  for (const Piece& piece : pieces.list()) {
+    if (piece.begin <= key.begin && key.begin < piece.end) return pieces;
+    char32_t last = ' ';
+    for (std::string_view rest = piece.text; !rest.empty();) {
+      const size_t at = OffsetOf(rest, piece.text);
+      const char32_t c = TakeCharacter(rest);
+      const int rank = KeyRank(letter, c, !IsInWord(std::exchange(last, c)));
+      if (rank > best_rank)
+        std::tie(best, best_at, best_rank) = std::tuple(&piece, at, rank);
+    }
+  }
+  Pieces marked;
+  for (const Piece& piece : pieces.list()) {
+    const std::string_view text = piece.text;
+    const size_t at = &piece == best ? best_at : 0;
+    marked.Write(text.substr(0, at));
+    if (&piece == best) marked.Copy(key.begin, key.end);
+    marked.Write(text.substr(at));
+    marked.Copy(piece.begin, piece.end);
+  }
+  return marked;
 }
 
 }  // namespace
 
-// Goes through the tokens of a repaired sentence once.
-class Sentence::Builder {
+class Sentence::Progress {
  public:
-  Builder(Sentence& sentence, std::string_view repaired,
-          absl::Span<const Mask> masks, const TextRules& rules)
+  Progress(Sentence& sentence, Answer first)
       : sentence_(&sentence),
-        repaired_(repaired),
-        tokens_(SplitTokens(repaired)),
-        masks_(masks),
-        rules_(&rules) {}
+        reading_(&sentence.reading_),
+        outline_(sentence.outline_),
+        rules_(sentence.rules_),
+        attempts_(*reading_, *rules_, std::move(first)),
+        marks_(*reading_, *outline_) {}
 
-  void Run() {
-    size_t at = 0;
-    for (size_t i = 0; i < tokens_.size();) {
-      const size_t begin = OffsetOf(tokens_[i], repaired_);
-      const std::string_view gap = repaired_.substr(at, begin - at);
-      if (!gap.empty() && !(after_mark_ && sentence_->text_.ends_with(' ')))
-        Write(gap);
-      const Glossary::Match term = TermAt(i);
-      const std::string_view last =
-          tokens_[i + std::max<size_t>(term.tokens, 1) - 1];
-      at = OffsetOf(last, repaired_) + last.size();
-      const std::string_view words = repaired_.substr(begin, at - begin);
-      if (words == kMasked) {
-        AddMask(masks_[next_mask_++], !gap.empty(),
-                at < repaired_.size() &&
-                    IsBlank(FirstCharacter(repaired_.substr(at))));
-      } else {
-        AddWords(words, term.target);
-      }
-      i += std::max<size_t>(term.tokens, 1);
-    }
-    for (Phrase& phrase : sentence_->phrases_) {
-      phrase.sentence_without = sentence_->text_;
-      phrase.sentence_without.replace(phrase.at, phrase.words.size(),
-                                      Unused(words_left_));
-    }
+  std::vector<Query> Search() {
+    if (std::optional<Query> query = attempts_.Next())
+      return {*std::move(query)};
+    if (!best().misplaced.empty() || IsBlank(best().text)) return AskForRuns();
+    // With nothing to undo, even a copy is the model's own text.
+    if (best().answer.is_copy && best().lost_terms.empty() &&
+        !best().was_steered &&
+        (rules_->repair || rules_->protect || rules_->has_markup))
+      return Finish(AsTyped(), {});
+    return AskForClues();
+  }
+
+  std::vector<Query> Take(std::vector<Answer> answers) {
+    if (stage_ == Stage::kPlacing) return Place(answers);
+    if (stage_ == Stage::kInRuns) return JoinRuns(answers);
+    attempts_.Take(std::move(answers[0]));
+    return Search();
   }
 
  private:
-  void Write(std::string_view text) {
-    sentence_->text_ += text;
-    sentence_->with_terms_ += text;
+  enum class Stage : uint8_t { kSearching, kPlacing, kInRuns };
+
+  // What lies between two codes, or a code and an end.
+  struct Run {
+    std::string_view typed;
+    std::string_view sign;   // Punctuation before its words, as it was read.
+    std::string_view words;  // Empty if it has none.
+  };
+
+  const Attempt& best() const { return attempts_.best(); }
+
+  std::vector<Written> TokensOf(std::string_view translation,
+                                bool without_stop) const {
+    if (without_stop) translation = WithoutStop(translation);
+    const std::vector<StandIn>& stand_ins = best().stand_ins;
+    std::vector<Written> tokens;
+    for (const std::string_view word : SplitTokens(translation)) {
+      const size_t at = OffsetOf(word, translation);
+      Written& token = tokens.emplace_back(translation.substr(0, at), word);
+      const auto found = std::ranges::find(stand_ins, word, &StandIn::word);
+      if (found != stand_ins.end()) token.code = found->code;
+      token.text = found != stand_ins.end() && found->code == nullptr
+                       ? std::string_view(found->text)
+                       : word;
+      if (reading_->repairs.in_capitals) token.text = Uppercase(token.text);
+      translation.remove_prefix(at + word.size());
+    }
+    return tokens;
   }
 
-  Glossary::Match TermAt(size_t i) const {
-    auto rest = absl::MakeConstSpan(tokens_).subspan(i, kMaxTermBytes);
-    if (!rules_->glossaries.empty())
-      rest = rest.first(std::ranges::find(rest, kMasked) - rest.begin());
-    for (const auto& glossary : rules_->glossaries) {
-      const Glossary::Match match =
-          glossary->AtStartOf(rest, sentence_->repairs_.in_capitals);
-      if (match.tokens > 0) return match;
+  std::vector<Written> TokensOf(std::string_view translation) const {
+    return TokensOf(translation, reading_->repairs.stop_added);
+  }
+
+  // Each phrase alone; then the translation, scored under the whole source and
+  // under the source without each phrase.
+  std::vector<Query> AskForClues() {
+    stage_ = Stage::kPlacing;
+    const std::vector<Marks::Phrase> phrases =
+        reading_->anchors.empty()
+            ? std::vector<Marks::Phrase>()
+            : marks_.ChoosePhrases(TokensOf(best().answer.text()));
+    if (phrases.empty()) return Place({});
+    phrases_ = phrases.size();
+    std::vector<Query> queries;
+    for (const Marks::Phrase& phrase : phrases)
+      queries.push_back({std::string(reading_->Of(phrase))});
+    if (!rules_->can_steer) return queries;
+    const std::string blank = StandIns(reading_->text, *rules_).TakeWord();
+    queries.push_back({.source = reading_->text, .forced = best().answer.ids});
+    for (const auto& [begin, end] : phrases) {
+      queries.push_back(queries[phrases_]);
+      queries.back().source.replace(begin, end - begin, blank);
     }
+    return queries;
+  }
+
+  std::vector<Query> Place(absl::Span<const Answer> answers) {
+    std::vector<Clue> clues;
+    for (size_t i = 0; i < phrases_; ++i) {
+      Clue& clue = clues.emplace_back(answers[i].text());
+      if (!rules_->can_steer) continue;
+      const std::vector<float>& hidden = answers[phrases_ + 1 + i].token_scores;
+      clue.losses = answers[phrases_].token_scores;
+      clue.losses.resize(std::min(clue.losses.size(), hidden.size()));
+      for (size_t t = 0; t < clue.losses.size(); ++t)
+        clue.losses[t] -= hidden[t];
+    }
+    std::optional<Pieces> pieces = Restore(best().answer.text(), clues);
+    if (!pieces) return AskForRuns();
+    for (Clue& clue : clues) clue.losses.clear();
+    return Finish(*std::move(pieces), clues);
+  }
+
+  std::optional<Pieces> Restore(std::string_view translation,
+                                absl::Span<const Clue> clues) const {
+    std::optional<Pieces> pieces = marks_.Place(TokensOf(translation), clues);
+    if (!pieces || !KeepsOrder(*pieces, *outline_)) return std::nullopt;
+    return Keyed(*std::move(pieces));
+  }
+
+  Pieces Keyed(Pieces pieces) const {
+    if (reading_->access_key == nullptr) return pieces;
+    return WithAccessKey(pieces, *reading_->access_key, *outline_);
+  }
+
+  Pieces AsTyped() const {
+    Pieces pieces;
+    Copy(sentence_->core_, pieces);
+    return pieces;
+  }
+
+  void Copy(std::string_view typed, Pieces& pieces) const {
+    const size_t begin = OffsetOf(typed, outline_->text());
+    pieces.Copy(begin, begin + typed.size());
+  }
+
+  // The check of what comes out, whose stand-ins are those of the reading.
+  void Check(std::string_view translation) {
+    std::vector<Warning>& warnings = sentence_->warnings_;
+    AddWarnings(
+        CheckTranslation(reading_->text, translation, rules_->languages),
+        warnings);
+    for (const Reading::TermUse& term : reading_->terms) {
+      if (!HasTerm(translation, term.target))
+        AddWarnings({{Fault::kSpans, std::string(term.target)}}, warnings);
+    }
+  }
+
+  std::vector<Query> Finish(Pieces pieces, absl::Span<const Clue> clues) {
+    const std::vector<Alternative>& all = best().answer.translations;
+    sentence_->versions_.push_back({std::move(pieces), all[0].score});
+    for (const Alternative& other : absl::MakeConstSpan(all).subspan(1)) {
+      if (!best().Misplaced(other.text).empty() || IsBlank(other.text))
+        continue;
+      if (std::optional<Pieces> restored = Restore(other.text, clues))
+        sentence_->versions_.push_back({*std::move(restored), other.score});
+    }
+    sentence_->ended_ = best().answer.ended;
+    Check(best().text);
+    if (best().was_steered) AddWarnings(best().strangers, sentence_->warnings_);
     return {};
   }
 
-  // Words that only a mark or a stand-in parted must not grow together.
-  void KeepApart(std::string_view next) {
-    const bool touches = IsInWord(LastCharacter(sentence_->text_)) &&
-                         IsInWord(FirstCharacter(next));
-    if (parts_words_ && touches) Write(" ");
-    if (after_mark_ && sentence_->text_.ends_with(' ') && !gap_follows_mark_ &&
-        IsListed(next, ". , ! ? ; :")) {
-      sentence_->text_.pop_back();
-      sentence_->with_terms_.pop_back();
+  std::vector<Query> AskForRuns() {
+    stage_ = Stage::kInRuns;
+    size_t typed_at = OffsetOf(sentence_->core_, outline_->text());
+    const size_t typed_end = typed_at + sentence_->core_.size();
+    size_t read_at = 0;
+    const auto add_run = [&](size_t typed_to, size_t read_to) {
+      const std::string_view read =
+          TrimBlank(reading_->Of(Marks::Phrase{read_at, read_to}));
+      const std::string_view words = read.substr(
+          std::min(read.find_first_not_of(" .,:;!?)"), read.size()));
+      runs_.push_back({outline_->Between(typed_at, typed_to),
+                       read.substr(0, read.size() - words.size()),
+                       HasLetter(words) ? words : ""});
+    };
+    for (const Reading::Anchor& anchor : reading_->anchors) {
+      add_run(anchor.code->begin, anchor.begin);
+      typed_at = anchor.code->end;
+      read_at = anchor.end;
     }
-    parts_words_ = after_mark_ = false;
+    add_run(typed_end,
+            reading_->text.size() - (reading_->repairs.stop_added ? 1 : 0));
+    std::vector<Query> queries;
+    for (const Run& run : runs_) {
+      if (!run.words.empty()) queries.push_back({std::string(run.words)});
+    }
+    if (reading_->anchors.empty() || queries.empty() ||
+        queries.size() > kMostRuns)
+      return GiveUp();
+    return queries;
   }
 
-  void AddWords(std::string_view words, std::string_view term) {
-    if (!term.empty() && !rules_->lexicon.Writes(term)) {
-      AddStandIn(sentence_->escapes_->Apply(term), Unused(words_left_));
-      return;
-    }
-    KeepApart(words);
-    if (!term.empty())
-      sentence_->terms_.push_back({std::string(term), sentence_->text_.size()});
-    sentence_->text_ += words;
-    sentence_->with_terms_ +=
-        !term.empty() && rules_->lexicon.Reads(term) ? term : words;
-  }
-
-  // The first of `words` that can stand in. Those before it never will, and are
-  // removed.
-  std::string Unused(std::string_view& words) const {
-    while (!words.empty()) {
-      const std::string_view word = words.substr(0, words.find(' '));
-      if (!Has(tokens_, word) && !Has(tokens_, absl::AsciiStrToLower(word)) &&
-          std::ranges::count(sentence_->stand_ins_, word, &StandIn::word) ==
-              0 &&
-          (HasLetter(word) || !MayYield(repaired_, word, rules_->language)) &&
-          rules_->lexicon.Reads(word) && rules_->lexicon.Writes(word)) {
-        return std::string(word);
+  std::vector<Query> JoinRuns(absl::Span<const Answer> answers) {
+    Pieces pieces;
+    std::string translation;
+    for (size_t i = 0; i < runs_.size(); ++i) {
+      const auto& [typed, sign, words] = runs_[i];
+      if (words.empty()) {
+        Copy(typed, pieces);
+        absl::StrAppend(&translation, typed);
+      } else {
+        const Answer& answer = answers.front();
+        answers.remove_prefix(1);
+        if (!answer.ended || IsBlank(answer.text())) return GiveUp();
+        std::string text(sign);
+        for (const Written& token :
+             TokensOf(answer.text(), !words.ends_with('.')))
+          absl::StrAppend(&text, token.gap, token.text);
+        const std::string_view core = TrimBlank(typed);
+        Copy({typed.begin(), core.begin()}, pieces);
+        pieces.Write(text);
+        Copy({core.end(), typed.end()}, pieces);
+        absl::StrAppend(&translation, " ", text, " ");
       }
-      words.remove_prefix(std::min(word.size() + 1, words.size()));
+      if (i == reading_->anchors.size()) break;
+      const Reading::Anchor& anchor = reading_->anchors[i];
+      pieces.Copy(anchor.code->begin, anchor.code->end);
+      absl::StrAppend(&translation, " ", reading_->Of(anchor), " ");
     }
-    return "";
+    Check(translation);
+    return FallBackTo(Keyed(std::move(pieces)));
   }
 
-  void AddStandIn(std::string text, const std::string& word) {
-    parts_words_ = true;
-    KeepApart(word);
-    sentence_->stand_ins_.push_back(
-        {word, std::move(text), sentence_->text_.size()});
-    Write(word);
-    parts_words_ = true;
+  std::vector<Query> GiveUp() {
+    AddWarnings({{Fault::kCopies, TypedName()}}, sentence_->warnings_);
+    return FallBackTo(AsTyped());
   }
 
-  std::vector<Mark>& Siblings() {
-    return open_.empty() ? sentence_->marks_ : open_.back().inside;
+  std::vector<Query> FallBackTo(Pieces pieces) {
+    sentence_->versions_.push_back(
+        {std::move(pieces), best().answer.translations[0].score});
+    std::vector<Warning> warnings = {{Fault::kStructure, TypedName()}};
+    for (const Code* code : best().misplaced)
+      warnings.push_back({Fault::kSpans, outline_->NameOf(*code)});
+    AddWarnings(warnings, sentence_->warnings_);
+    return {};
   }
 
-  void AddMask(const Mask& mask, bool space_before, bool space_after) {
-    const std::string& text = sentence_->text_;
-    if (mask.role == Mask::kPassed) {
-      Write(mask.text);
-      parts_words_ = after_mark_ = false;
-      return;
-    }
-    if (mask.role == Mask::kWord || mask.role == Mask::kCount) {
-      AddStandIn(
-          mask.text,
-          !mask.stand_in.empty()
-              ? mask.stand_in
-              : Unused(mask.role == Mask::kCount ? counts_left_ : words_left_));
-      return;
-    }
-    after_mark_ = true;
-    gap_follows_mark_ = space_after;
-    const bool is_tag = mask.role == Mask::kOpen || mask.role == Mask::kClose;
-    if (!is_tag || mask.partner < masks_.front().at ||
-        mask.partner > masks_.back().at) {
-      Siblings().push_back({.text = mask.text,
-                            .at = text.size(),
-                            .space_before = space_before,
-                            .space_after = space_after,
-                            .is_space = mask.role == Mask::kSpace});
-      if (mask.role == Mask::kSpace && !space_before && !space_after)
-        Write(" ");
-      parts_words_ = parts_words_ || !is_tag;
-    } else if (mask.role == Mask::kOpen) {
-      parts_words_ = parts_words_ || last_close_ == text.size();
-      open_.push_back({.text = mask.text, .at = text.size()});
-    } else {
-      ClosePair(mask);
-    }
-  }
-
-  void ClosePair(const Mask& mask) {
-    Mark pair = std::move(open_.back());
-    open_.pop_back();
-    pair.close = mask.text;
-    pair.end = last_close_ = sentence_->text_.size();
-    pair.at = std::min(pair.at, pair.end);
-    const std::string_view words =
-        TrimBlank(std::string_view(sentence_->text_).substr(pair.at));
-    std::vector<Phrase>& phrases = sentence_->phrases_;
-    if (words.size() > 1 && HasLetter(words) && phrases.size() < kMostPhrases) {
-      pair.phrase = static_cast<int>(phrases.size());
-      phrases.push_back({.words = std::string(words),
-                         .at = OffsetOf(words, sentence_->text_)});
-    }
-    Siblings().push_back(std::move(pair));
+  std::string TypedName() const {
+    const size_t begin = OffsetOf(sentence_->core_, outline_->text());
+    return outline_->Name(begin, begin + sentence_->core_.size());
   }
 
   Sentence* sentence_;
-  std::string_view repaired_;
-  std::vector<std::string_view> tokens_;
-  std::string_view words_left_ = kWordStandIns;
-  std::string_view counts_left_ = kCountStandIns;
-  absl::Span<const Mask> masks_;
+  const Reading* reading_;
+  const Outline* outline_;
   const TextRules* rules_;
-  size_t next_mask_ = 0;
-  std::vector<Mark> open_;  // Pairs, the innermost last.
-  size_t last_close_ = std::string::npos;
-  bool after_mark_ = false;
-  bool gap_follows_mark_ = false;
-  bool parts_words_ = false;
+  Attempts attempts_;
+  Marks marks_;
+  Stage stage_ = Stage::kSearching;
+  size_t phrases_ = 0;
+  std::vector<Run> runs_;  // One more than the reading has anchors.
 };
 
-Sentence::Sentence(std::string_view core, bool is_whole,
-                   const MaskedText& masked, const TextRules& rules)
-    : language_(rules.language), escapes_(masked.escapes) {
-  std::string repaired(core);
-  if (rules.repair) repairs_ = Repair(repaired, is_whole, rules);
-  const absl::Span<const Mask> masks = masked.In(core);
-  if (masks.empty() && rules.glossaries.empty()) {
-    with_terms_ = text_ = std::move(repaired);
+Sentence::Sentence(std::string_view core, Reading reading,
+                   const Outline& outline, const TextRules& rules)
+    : core_(core),
+      reading_(std::move(reading)),
+      outline_(&outline),
+      rules_(&rules) {}
+
+Sentence::Sentence(Sentence&& other) noexcept = default;
+Sentence& Sentence::operator=(Sentence&& other) noexcept = default;
+Sentence::~Sentence() = default;
+
+std::vector<Query> Sentence::Take(std::vector<Answer> answers) {
+  std::vector<Query> queries;
+  if (progress_ == nullptr) {
+    progress_ = std::make_unique<Progress>(*this, std::move(answers[0]));
+    queries = progress_->Search();
   } else {
-    Builder(*this, repaired, masks, rules).Run();
+    queries = progress_->Take(std::move(answers));
   }
-  checks_numbers_ =
-      rules.protect && std::ranges::any_of(text_, absl::ascii_isdigit);
-}
-
-bool Sentence::IsPlain() const {
-  return stand_ins_.empty() && terms_.empty() && marks_.empty() &&
-         repairs_ == Repairs() && !checks_numbers_ && !escapes_->is_markup;
-}
-
-std::vector<std::string> Sentence::Demands(std::string_view translation) const {
-  const std::vector<std::string_view> tokens = SplitTokens(translation);
-  std::multimap<size_t, std::string> demands;
-  bool met = true;
-  std::map<std::string_view, int> uses;
-  for (const StandIn& stand_in : stand_ins_) {
-    if (stand_in.word.empty()) continue;
-    demands.emplace(stand_in.at, stand_in.word);
-    met = met &&
-          ++uses[stand_in.word] <= std::ranges::count(tokens, stand_in.word);
+  if (queries.empty()) {
+    progress_ = nullptr;
+    reading_ = {};
   }
-  for (const RequiredTerm& term : terms_) {
-    if (uses[term.text]++ == 0) demands.emplace(term.at, term.text);
-    met = met && HasTerm(translation, term.text);
-  }
-  if (checks_numbers_) {
-    const NumberDifference numbers =
-        CompareNumbers(text_, translation, language_);
-    met = met && numbers.lost.empty();
-    for (const std::string_view number : numbers.lost) {
-      if (uses[number]++ == 0) demands.emplace(OffsetOf(number, text_), number);
-    }
-    // The "48" that the model made of "forty-eight" must not give way to them.
-    for (const std::string_view number : numbers.from_words) {
-      if (uses[number]++ == 0) demands.emplace(text_.size(), number);
-    }
-  }
-  std::vector<std::string> texts;
-  for (const auto& [at, text] : demands) texts.push_back(text);
-  return met ? std::vector<std::string>() : texts;
-}
-
-std::vector<Piece> Sentence::PiecesOf(
-    std::string_view translation,
-    absl::Span<const std::vector<float>> reliance) const {
-  const auto piece = [](std::string_view gap, std::string_view token) {
-    return Piece{.gap = std::string(gap),
-                 .key = Lowercase(token),
-                 .text = std::string(token)};
-  };
-  std::vector<Piece> pieces;
-  std::string_view rest = translation;
-  for (const std::string_view token : SplitTokens(translation)) {
-    pieces.push_back(piece(rest.substr(0, OffsetOf(token, rest)), token));
-    rest.remove_prefix(OffsetOf(token, rest) + token.size());
-  }
-  for (const std::vector<float>& losses : reliance) {
-    if (losses.size() != pieces.size()) break;
-    for (size_t i = 0; i < pieces.size(); ++i)
-      pieces[i].reliance.push_back(losses[i]);
-  }
-  if (repairs_.stop_added && pieces.size() > 1 && pieces.back().key == ".")
-    pieces.pop_back();
-  for (const RequiredTerm& term : terms_) {
-    if (!HasTerm(translation, term.text))
-      Insert(pieces, Landmarks(text_, pieces).Place(term.at, true),
-             piece("", term.text));
-  }
-  return pieces;
-}
-
-// Leaves each stand-in there once, and then puts its span in its place.
-void Sentence::PutInSpans(std::vector<Piece>& pieces) const {
-  // No token of a model's can look like this.
-  const auto label = [](size_t i) { return absl::StrCat(" ", i); };
-  std::vector<size_t> missing;
-  for (size_t i = 0; i < stand_ins_.size(); ++i) {
-    const auto found =
-        std::ranges::find(pieces, stand_ins_[i].word, &Piece::text);
-    if (found == pieces.end())
-      missing.push_back(i);
-    else
-      found->text = label(i);
-  }
-  std::erase_if(pieces, [this](const Piece& piece) {
-    return std::ranges::count(stand_ins_, piece.text, &StandIn::word) > 0;
-  });
-  const Landmarks landmarks(text_, pieces);
-  std::vector<std::pair<size_t, size_t>> places;
-  places.reserve(missing.size());
-  for (const size_t i : missing)
-    places.emplace_back(landmarks.Place(stand_ins_[i].at, true), i);
-  std::ranges::sort(places, std::greater());
-  for (const auto& [place, i] : places)
-    Insert(pieces, place,
-           {.key = Lowercase(stand_ins_[i].word), .text = label(i)});
-
-  const auto is_in_order = [](const StandIn& stand_in) {
-    return IsFilledInOrder(stand_in.text);
-  };
-  auto next_in_order = stand_ins_.begin();
-  for (Piece& piece : pieces) {
-    if (!piece.text.starts_with(' ')) {
-      piece.text = escapes_->Apply(repairs_.in_capitals ? Uppercase(piece.text)
-                                                        : piece.text);
-      continue;
-    }
-    const StandIn* stand_in = &stand_ins_[std::stoul(piece.text)];
-    if (is_in_order(*stand_in)) {
-      next_in_order =
-          std::find_if(next_in_order, stand_ins_.end(), is_in_order);
-      stand_in = &*next_in_order++;
-    }
-    piece.text = stand_in->text;
-  }
-}
-
-std::vector<Warning> Sentence::Doubts(std::string_view translation,
-                                      bool was_forced) const {
-  const std::vector<std::string_view> tokens = SplitTokens(translation);
-  std::vector<Warning> doubts;
-  if (was_forced && checks_numbers_) {
-    for (const std::string_view number :
-         CompareNumbers(text_, translation, language_).added)
-      doubts.push_back({Fault::kNumbers, std::string(number)});
-  }
-  auto last_in_order = tokens.begin();
-  for (const StandIn& stand_in : stand_ins_) {
-    bool is_certain =
-        std::ranges::count(tokens, stand_in.word) ==
-        std::ranges::count(stand_ins_, stand_in.word, &StandIn::word);
-    if (is_certain && IsFilledInOrder(stand_in.text)) {
-      const auto found = std::find(last_in_order, tokens.end(), stand_in.word);
-      is_certain = found != tokens.end();
-      if (is_certain) last_in_order = found;
-    }
-    if (!is_certain) doubts.push_back({Fault::kSpans, stand_in.text});
-  }
-  for (const RequiredTerm& term : terms_) {
-    if (!HasTerm(translation, term.text))
-      doubts.push_back({Fault::kSpans, term.text});
-  }
-  return doubts;
-}
-
-std::string Sentence::Restore(
-    std::string_view translation, absl::Span<const std::string> phrases,
-    absl::Span<const std::vector<float>> reliance) const {
-  std::vector<Piece> pieces = PiecesOf(translation, reliance);
-  PutInSpans(pieces);
-  return PlaceMarks(text_, pieces, marks_, phrases);
+  return queries;
 }
 
 }  // namespace tokendrop

@@ -6,87 +6,67 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/types/span.h"
-#include "text/handling/masked_text.h"
-#include "text/handling/placement.h"
-#include "text/handling/repairs.h"
+#include "text/handling/attempts.h"
 
 namespace tokendrop {
 
-// A part with more masks than this is to be cut.
-inline constexpr size_t kMostMasksInASentence = 200;
-
-// One sentence as the model sees it, and the way back from its translation.
+// One sentence's way through a model:
+//
+//   typed        hi %s u have <b>%d</b> msgs
+//   model reads  Hi X you have 23 messages.
+//   it writes    Hallo X, Sie haben 23 Nachrichten.
+//   result       Hallo %s, Sie haben <b>%d</b> Nachrichten.
+//
+// A stand-in is how a variable keeps its identity: each has its own, so the
+// model may reorder them. What follows the first answer depends on it:
+//
+//   searching  If it lacks something, the model is made to write that.
+//   placing    The model is asked which of its words each pair belongs around.
+//   in runs    If a variable or a pair is still wrong, the text between the
+//              codes is translated run by run. If that fails, the source stays.
+//
+// The sentence only asks and takes answers, so any model can serve it. For one
+// thread at a time.
 class Sentence {
  public:
-  // The words inside a pair of tags. To find them in the translation, they are
-  // translated alone, and the translation is scored without them.
-  struct Phrase {
-    std::string words;
-    std::string sentence_without;
-    size_t at = 0;
+  struct Version {
+    Pieces pieces;
+    float score = 0;
   };
 
-  // `core` is from CoreOf. It is not whole if it was cut for its length.
-  Sentence(std::string_view core, bool is_whole, const MaskedText& masked,
+  // `reading` is of `core`. The outline and the rules must outlive this.
+  Sentence(std::string_view core, Reading reading, const Outline& outline,
            const TextRules& rules);
+  Sentence(Sentence&& other) noexcept;
+  Sentence& operator=(Sentence&& other) noexcept;
+  ~Sentence();
 
-  const std::string& text() const { return text_; }
+  std::string_view core() const { return core_; }
+  const Outline& outline() const { return *outline_; }
 
-  const std::vector<Phrase>& phrases() const { return phrases_; }
+  // The source of the first query.
+  const std::string& text() const { return reading_.text; }
 
-  // Whether any translation would do, and Restore would leave it as it is.
-  bool IsPlain() const;
+  // Takes an answer to each of the last queries, and gives the next ones. With
+  // none, the sentence is finished.
+  std::vector<Query> Take(std::vector<Answer> answers);
 
-  // All that a translation must hold, in the source's order. Empty if
-  // `translation` holds it.
-  std::vector<std::string> Demands(std::string_view translation) const;
-
-  // For a second search: the text with the glossary's own words in it.
-  const std::string& text_with_terms() const { return with_terms_; }
-
-  // Whatever `translation` is, the result has each span, tag and term. No
-  // number is put in or changed: which one the model meant by another is never
-  // certain. `phrases` has the translation of each Phrase. `reliance` is empty,
-  // or has for each Phrase the Piece::reliance of each token of `translation`.
-  std::string Restore(std::string_view translation,
-                      absl::Span<const std::string> phrases,
-                      absl::Span<const std::vector<float>> reliance) const;
-
-  // The spans and terms whose place in `translation` Restore can only guess. A
-  // search that `was_forced` to meet the Demands may have kept a wrong number
-  // beside the right one, so any new number is then in doubt too.
-  std::vector<Warning> Doubts(std::string_view translation,
-                              bool was_forced) const;
+  // Of a finished sentence. There is at least one version; the best is first.
+  const std::vector<Version>& versions() const { return versions_; }
+  const std::vector<Warning>& warnings() const { return warnings_; }
+  bool ended() const { return ended_; }
 
  private:
-  class Builder;
+  class Progress;
 
-  struct StandIn {
-    std::string word;  // Empty if none was left, and the model saw nothing.
-    std::string text;
-    size_t at = 0;  // In `text_`.
-  };
-  struct RequiredTerm {
-    std::string text;
-    size_t at = 0;
-  };
-
-  std::vector<Piece> PiecesOf(
-      std::string_view translation,
-      absl::Span<const std::vector<float>> reliance) const;
-  void PutInSpans(std::vector<Piece>& pieces) const;
-
-  std::string text_;
-  std::string with_terms_;
-  std::vector<Phrase> phrases_;
-  std::vector<StandIn> stand_ins_;
-  std::vector<RequiredTerm> terms_;
-  std::vector<Mark> marks_;
-  Repairs repairs_;
-  std::string language_;
-  bool checks_numbers_ = false;
-  std::shared_ptr<const Escapes> escapes_;
+  std::string_view core_;
+  Reading reading_;
+  const Outline* outline_;
+  const TextRules* rules_;
+  std::unique_ptr<Progress> progress_;  // From the first answer to the last.
+  std::vector<Version> versions_;
+  std::vector<Warning> warnings_;
+  bool ended_ = true;
 };
 
 }  // namespace tokendrop

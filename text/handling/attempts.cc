@@ -1,0 +1,229 @@
+// Three attempts at "%s has a dog of 8 pounds.", with the term dog = Köter:
+//
+//           the model reads               and must write
+//   first   X has a dog of 8 pounds.      anything
+//   second  X has a Köter of 8 Pfund.     X once, Köter, Pfund
+//   last    X has a Z of 8 Q.             X, Z and Q once each
+//
+// Most sentences need only the first. A later one counts if it lacks less, and
+// has not made up text to hold what it had to write.
+
+#include "text/handling/attempts.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "base/segmentation.h"
+#include "base/unicode.h"
+#include "text/measures.h"
+#include "text/numbers.h"
+#include "text/tokens.h"
+
+namespace tokendrop {
+namespace {
+
+// A lost variable outweighs all else, and a term any numbers.
+size_t Weight(const Attempt& attempt) {
+  return (attempt.misplaced.size() << 20) + (attempt.lost_terms.size() << 10) +
+         attempt.lost_numbers.size() + attempt.lost_units.size();
+}
+
+std::vector<StandIn> OwnStandIns(const Reading& reading) {
+  std::vector<StandIn> stand_ins;
+  for (const Reading::Anchor& anchor : reading.anchors) {
+    if (anchor.code->IsVariable())
+      stand_ins.push_back({std::string(reading.Of(anchor)), anchor.code});
+  }
+  for (const Reading::TermUse& term : reading.terms) {
+    if (term.is_stand_in) {
+      stand_ins.push_back(
+          {std::string(reading.Of(term)), nullptr, std::string(term.target)});
+    }
+  }
+  return stand_ins;
+}
+
+std::string WithTextOf(const std::vector<StandIn>& stand_ins,
+                       std::string_view translation) {
+  std::string text;
+  if (std::ranges::any_of(stand_ins, std::not_fn(&StandIn::code))) {
+    for (const std::string_view token : SplitTokens(translation)) {
+      const auto found = std::ranges::find(stand_ins, token, &StandIn::word);
+      if (found == stand_ins.end() || found->code != nullptr) continue;
+      absl::StrAppend(&text,
+                      translation.substr(0, OffsetOf(token, translation)),
+                      found->text);
+      translation.remove_prefix(OffsetOf(token, translation) + token.size());
+    }
+  }
+  return text.append(translation);
+}
+
+// A search counts only a word that has a space before it. One that the model
+// writes unasked after a quotation mark is better left to it.
+bool IsOnlyAfterASign(std::string_view word, std::string_view translation) {
+  const std::vector<std::string_view> tokens = SplitTokens(translation);
+  const auto found = std::ranges::find(tokens, word);
+  return std::ranges::count(tokens, word) == 1 && found != tokens.begin() &&
+         found->data()[-1] != ' ';
+}
+
+}  // namespace
+
+std::vector<const Code*> Attempt::Misplaced(
+    std::string_view translation) const {
+  std::vector<const Code*> codes;
+  if (stand_ins.empty()) return codes;
+  const std::vector<std::string_view> tokens = SplitTokens(translation);
+  auto last_in_order = tokens.begin();
+  for (const StandIn& stand_in : stand_ins) {
+    if (stand_in.code == nullptr) continue;
+    const auto found = std::ranges::find(tokens, stand_in.word);
+    if (std::ranges::count(tokens, stand_in.word) != 1 ||
+        (stand_in.code->in_order && found < last_in_order)) {
+      codes.push_back(stand_in.code);
+    } else if (stand_in.code->in_order) {
+      last_in_order = found;
+    }
+  }
+  return codes;
+}
+
+Attempts::Attempts(const Reading& reading, const TextRules& rules, Answer first)
+    : reading_(&reading),
+      rules_(&rules),
+      first_{.stand_ins = OwnStandIns(reading), .answer = std::move(first)} {
+  Examine(first_);
+}
+
+void Attempts::Examine(Attempt& attempt) const {
+  const std::string& source = reading_->text;
+  attempt.text = WithTextOf(attempt.stand_ins, attempt.answer.text());
+  attempt.misplaced = attempt.Misplaced(attempt.answer.text());
+  for (const Reading::TermUse& term : reading_->terms) {
+    if (!HasTerm(attempt.text, term.target))
+      attempt.lost_terms.push_back(term.target);
+  }
+  if (!rules_->protect) return;
+  NumberDifference numbers =
+      CompareNumbers(source, attempt.text, rules_->languages.source);
+  attempt.lost_numbers = std::move(numbers.lost);
+  attempt.spelt_numbers.assign(numbers.from_words.begin(),
+                               numbers.from_words.end());
+  for (const std::string_view number : numbers.added)
+    attempt.strangers.push_back({Fault::kNumbers, std::string(number)});
+  const UnitDifference units =
+      CompareUnits(source, attempt.text, rules_->languages);
+  for (const auto& [quantity, unit, name] : units.lost) {
+    // "£4" is kept whole.
+    const std::string_view words = name.empty() ? quantity : unit;
+    attempt.lost_units.push_back({OffsetOf(words, source),
+                                  OffsetOf(words, source) + words.size(),
+                                  name.empty() ? std::string(quantity) : name});
+  }
+  for (const std::string_view unit : units.added)
+    attempt.strangers.push_back({Fault::kUnits, std::string(unit)});
+}
+
+std::optional<Query> Attempts::Next() {
+  constexpr size_t kMostSearches = 2;
+  while (rules_->can_steer && Weight(best()) > 0 &&
+         asked_.size() < kMostSearches) {
+    const bool is_last = !asked_.empty();
+    // Nothing more can be done for a number.
+    if (is_last && Weight(best()) == best().lost_numbers.size()) break;
+    asked_.push_back(Prepare(is_last));
+    if (!is_last || asked_[0] != asked_[1]) return asked_.back();
+  }
+  return std::nullopt;
+}
+
+std::string Attempts::SourceWithTargets(bool is_last, Demands& demands) {
+  const std::string_view source = reading_->text;
+  std::vector<Attempt::Fixed> fixed = first_.lost_units;
+  for (const Reading::TermUse& term : reading_->terms) {
+    if (!term.is_stand_in)
+      fixed.push_back({term.begin, term.end, std::string(term.target)});
+  }
+  std::ranges::stable_sort(fixed, {}, &Attempt::Fixed::begin);
+  StandIns spare(source, *rules_);
+  std::string text;
+  size_t at = 0;
+  for (const Attempt::Fixed& part : fixed) {
+    const auto lies_within = [&part](const Reading::Anchor& anchor) {
+      return anchor.code->IsVariable() && part.begin <= anchor.begin &&
+             anchor.begin < part.end;
+    };
+    if (part.begin < at || std::ranges::any_of(reading_->anchors, lies_within))
+      continue;
+    const std::string stand_in = !HasLetter(part.target) ? spare.TakeNumber()
+                                 : is_last && !HasTerm(best().text, part.target)
+                                     ? spare.TakeWord()
+                                     : "";
+    if (!stand_in.empty())
+      pending_.stand_ins.push_back({stand_in, nullptr, part.target});
+    const std::string& written = stand_in.empty() ? part.target : stand_in;
+    text += source.substr(at, part.begin - at);
+    if (IsInWord(LastCharacter(text))) text += ' ';  // As in "12km".
+    text += rules_->lexicon.Reads(written) ? written : reading_->Of(part);
+    demands.emplace(part.begin, Demand{written, !stand_in.empty()});
+    at = part.end;
+  }
+  return text.append(source.substr(at));
+}
+
+Query Attempts::Prepare(bool is_last) {
+  const std::string& source = reading_->text;
+  pending_ = {.stand_ins = first_.stand_ins, .was_steered = true};
+  Demands demands;
+  for (const Reading::Anchor& anchor : reading_->anchors) {
+    const std::string word(reading_->Of(anchor));
+    if (anchor.code->IsVariable() &&
+        (is_last || !IsOnlyAfterASign(word, first_.text)))
+      demands.emplace(anchor.begin, Demand{word, true, anchor.code->in_order});
+  }
+  for (const Reading::TermUse& term : reading_->terms) {
+    if (term.is_stand_in)
+      demands.emplace(term.begin,
+                      Demand{std::string(reading_->Of(term)), true});
+  }
+  Query query{.source = SourceWithTargets(is_last, demands)};
+  if (!is_last || best().misplaced.empty()) {
+    for (const std::string_view number : first_.lost_numbers)
+      demands.emplace(OffsetOf(number, source), Demand{std::string(number)});
+    // The "48" that the model made of "forty-eight" must not give way to them.
+    for (const std::string& number : first_.spelt_numbers)
+      demands.emplace(source.size(), Demand{number});
+  }
+  for (const auto& [place, demand] : demands) {
+    if (std::ranges::count(query.demands, demand.text, &Demand::text) == 0)
+      query.demands.push_back(demand);
+  }
+  return query;
+}
+
+bool Attempts::MakesUpText(const Attempt& attempt) const {
+  const auto sentences = [](std::string_view text,
+                            const std::string& language) {
+    return SplitSentences(text, language).size();
+  };
+  const Direction& languages = rules_->languages;
+  size_t usual = std::max(first_.text.size(), reading_->text.size());
+  usual += usual / 2 + 20;
+  for (const std::string_view term : first_.lost_terms) usual += term.size();
+  return attempt.text.size() > usual ||
+         sentences(attempt.text, languages.target) >
+             std::max(sentences(first_.text, languages.target),
+                      sentences(reading_->text, languages.source));
+}
+
+void Attempts::Take(Answer answer) {
+  pending_.answer = std::move(answer);
+  Examine(pending_);
+  if (pending_.answer.ended && Weight(pending_) < Weight(best()) &&
+      !MakesUpText(pending_))
+    better_ = std::move(pending_);
+}
+
+}  // namespace tokendrop
