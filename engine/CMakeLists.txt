@@ -1,10 +1,10 @@
 # Apart, so that `./run sanitize` has little to build.
 tokendrop_library(tokendrop_scheduler
-  SOURCES join_parts.cc scheduler.cc text_batch.cc
+  SOURCES scheduler.cc text_batch.cc
   PUBLIC tokendrop_handling tokendrop_search tokendrop_thread_team)
 
 tokendrop_library(tokendrop_engine PROFILE cold
-  SOURCES batch_translator.cc document.cc engine.cc load_model.cc
+  SOURCES batch_translator.cc document.cc engine.cc load_model.cc translate_messages.cc
   PUBLIC tokendrop_documents tokendrop_evaluate tokendrop_model tokendrop_scheduler)
 
 tokendrop_test(engine_test
