@@ -70,7 +70,8 @@ struct Pending {
 NoisyText MakeVariant(const TextUnits& clean, const Example& example,
                       const EvalOptions& options, const Cell& cell,
                       size_t variant) {
-  NoiseSources sources{.lists = options.lists.get()};
+  NoiseSources sources{.lists = options.lists.get(),
+                       .markup = options.translate.text.markup};
   if (example.noisy_source) sources.twin = *example.noisy_source;
   return AddNoise(clean, cell.noise, cell.rate,
                   {.seed = options.seed,

@@ -1,4 +1,4 @@
 tokendrop_library(tokendrop_noise
-  SOURCES misspelling.cc noise.cc units.cc word_list.cc
-  PUBLIC tokendrop_text
+  SOURCES codes.cc misspelling.cc noise.cc units.cc word_list.cc
+  PUBLIC tokendrop_message
   PRIVATE ICU::uc)

@@ -12,6 +12,7 @@
 #include "base/random.h"
 #include "base/segmentation.h"
 #include "base/unicode.h"
+#include "text/noise/codes.h"
 #include "text/noise/misspelling.h"
 #include "text/noise/units.h"
 #include "text/spans.h"
@@ -27,9 +28,12 @@ constexpr std::array<std::string_view, 12> kEmoji = {
 // random numbers of its own for each word.
 class Line {
  public:
-  Line(const TextUnits& clean, const NoiseKey& key)
+  Line(const TextUnits& clean, const NoiseKey& key,
+       absl::Span<const Span> codes)
       : clean_(&clean), key_(key) {
-    const std::vector<Span> spans = FindSpans(clean.text);
+    std::vector<Span> spans = FindSpans(clean.text);
+    spans.insert(spans.end(), codes.begin(), codes.end());
+    JoinOverlapping(spans);
     auto span = spans.begin();
     size_t end = 0;
     for (size_t i = 0; i < clean.units.size(); ++i) {
@@ -260,14 +264,15 @@ struct Attempt {
   const NoiseKey& key;
   const WordLists& lists;
   std::string_view twin;
-  Random& random;  // The line's own.
+  Random& random;                // The line's own.
+  absl::Span<const Span> codes;  // Of its markup.
 
   NoisyText Respell(Respelling respell) const {
     return RespellUnits(clean, rate, key, respell);
   }
 
   NoisyText Edit(absl::FunctionRef<void(Line&)> edit) const {
-    Line line(clean, key);
+    Line line(clean, key, codes);
     edit(line);
     return line.Finish();
   }
@@ -414,7 +419,20 @@ NoisyText AddNoise(const TextUnits& clean, NoiseKind kind, double rate,
   if (rate == 0 || (row.target == kLines && random.Uniform() >= rate))
     return {.text = clean.text};
   const WordLists& lists = sources.lists != nullptr ? *sources.lists : kNoLists;
-  return row.add({clean, rate, key, lists, sources.twin, random});
+  if (sources.markup == Markup::kNone || row.need == NoiseKind::Need::kTwin)
+    return row.add({clean, rate, key, lists, sources.twin, random});
+  const std::vector<Span> codes = FindCodes(clean.text, sources.markup);
+  NoisyText noisy =
+      row.add({row.target == kUnits ? UnitsOutside(codes, clean) : clean, rate,
+               key, lists, sources.twin, random, codes});
+  // Signs that have come together may form a code, or undo one.
+  const auto in = [](const std::string& text) {
+    return [&text](const Span& span) { return span.In(text); };
+  };
+  return std::ranges::equal(codes, FindCodes(noisy.text, sources.markup), {},
+                            in(clean.text), in(noisy.text))
+             ? noisy
+             : NoisyText{.text = clean.text};
 }
 
 }  // namespace tokendrop

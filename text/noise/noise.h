@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "api/options.h"
 #include "base/segmentation.h"
 #include "text/noise/word_list.h"
 
@@ -62,6 +63,9 @@ struct NoisyText {
 struct NoiseSources {
   const WordLists* lists = nullptr;
   std::string_view twin;
+
+  // The line's syntax. Noise leaves its codes and escapes whole and in place.
+  Markup markup = Markup::kNone;
 };
 
 // Hits each unit with probability `rate`. Whether and how a unit is hit depends

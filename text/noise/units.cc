@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "base/unicode.h"
 
 namespace tokendrop {
@@ -27,6 +28,12 @@ std::string Assemble(const TextUnits& clean,
     end = clean.units[i].begin + clean.units[i].size;
     const bool changed = units[i] != clean[i];
     const bool new_neighbours = std::exchange(last_changed, changed) || changed;
+    if (!IsBlank(gap)) {  // It holds a code.
+      absl::StrAppend(&result, IsBlank(FirstCharacter(gap)) ? "" : left_gap,
+                      gap, units[i]);
+      left_gap = {};
+      continue;
+    }
     if (units[i].empty()) {
       if (left_gap.empty()) left_gap = gap;
       continue;
