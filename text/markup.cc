@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/segmentation.h"
 #include "base/unicode.h"
@@ -296,6 +297,19 @@ std::string_view AttributeOf(std::string_view tag, std::string_view name) {
     if (absl::EqualsIgnoreCase(attribute->name, name)) return attribute->value;
   }
   return {};
+}
+
+std::optional<bool> OwnTranslateMode(std::string_view tag) {
+  const std::string_view value = AttributeOf(tag, "translate");
+  if (absl::EqualsIgnoreCase(value, "no")) return false;
+  if (value.data() != nullptr &&
+      (value.empty() || absl::EqualsIgnoreCase(value, "yes")))
+    return true;
+  for (const std::string_view name :
+       absl::StrSplit(AttributeOf(tag, "class"), absl::ByAsciiWhitespace())) {
+    if (name == "notranslate") return false;
+  }
+  return std::nullopt;
 }
 
 std::string EscapeText(std::string_view text) {

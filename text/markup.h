@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,6 +58,10 @@ std::vector<TagAttribute> AttributesOf(std::string_view tag);
 
 // The value of an attribute of a tag, as a view into it. Null if it has none.
 std::string_view AttributeOf(std::string_view tag, std::string_view name);
+
+// Whether an element of HTML asks to be translated, or not to be. Null if it
+// follows its parent.
+std::optional<bool> OwnTranslateMode(std::string_view tag);
 
 // `text` as character data.
 std::string EscapeText(std::string_view text);

@@ -7,7 +7,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "base/unicode.h"
 #include "text/markup.h"
 #include "text/message/syntaxes.h"
@@ -46,30 +45,14 @@ bool IsTranslatable(const Tag& tag, std::string_view typed,
                   "aria-placeholder aria-roledescription aria-valuetext");
 }
 
-// What an element says of its own content and attributes.
-enum class Mode : uint8_t { kInherit, kYes, kNo };
-
-Mode ModeOf(std::string_view tag) {
-  const std::string_view value = AttributeOf(tag, "translate");
-  if (absl::EqualsIgnoreCase(value, "no")) return Mode::kNo;
-  if (value.data() != nullptr &&
-      (value.empty() || absl::EqualsIgnoreCase(value, "yes")))
-    return Mode::kYes;
-  for (const std::string_view name :
-       absl::StrSplit(AttributeOf(tag, "class"), absl::ByAsciiWhitespace())) {
-    if (name == "notranslate") return Mode::kNo;
-  }
-  return Mode::kInherit;
-}
-
 class HtmlScanner {
  public:
   HtmlScanner(Scan& scan, std::vector<Tag> tags)
       : scan_(&scan), tags_(std::move(tags)) {
     for (const Tag& tag : tags_) {
-      modes_.push_back(tag.name.empty() ? Mode::kInherit
-                                        : ModeOf(tag.In(scan.text)));
-      if (modes_.back() == Mode::kYes) yes_at_.push_back(tag.begin);
+      modes_.push_back(tag.name.empty() ? std::nullopt
+                                        : OwnTranslateMode(tag.In(scan.text)));
+      if (modes_.back().value_or(false)) yes_at_.push_back(tag.begin);
     }
   }
 
@@ -108,8 +91,7 @@ class HtmlScanner {
   Lexeme CodeOf(size_t i) {
     const Tag& tag = tags_[i];
     const bool inherited = TranslatesAt(tag.begin);
-    const bool translates =
-        modes_[i] == Mode::kInherit ? inherited : modes_[i] == Mode::kYes;
+    const bool translates = modes_[i].value_or(inherited);
     Lexeme code{.begin = tag.begin, .end = tag.end, .kind = KindOf(tag)};
     code.is_link = tag.name == "a";
     code.opened_at =
@@ -117,7 +99,7 @@ class HtmlScanner {
     if (translates && tag.kind != Tag::kClose) AddAttributes(tag, code);
     if (!inherited) code.kind = Part::kBreak;
     if (tag.kind != Tag::kOpen) return code;
-    const bool is_prose = translates && (modes_[i] == Mode::kYes ||
+    const bool is_prose = translates && (modes_[i].value_or(false) ||
                                          !IsListed(tag.name, kNotProse));
     const auto yes = std::ranges::upper_bound(yes_at_, tag.begin);
     if (!is_prose && (yes == yes_at_.end() || *yes >= tag.end_of_element)) {
@@ -184,7 +166,7 @@ class HtmlScanner {
 
   Scan* scan_;
   std::vector<Tag> tags_;
-  std::vector<Mode> modes_;
+  std::vector<std::optional<bool>> modes_;
   std::vector<size_t> yes_at_;
   std::vector<Scope> scopes_;
 };
