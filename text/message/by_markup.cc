@@ -1,12 +1,14 @@
 #include "text/message/by_markup.h"
 
+#include "text/message/markdown.h"
+
 namespace tokendrop {
 
 absl::StatusOr<Message> ParseMarkup(std::string_view text, Markup markup,
                                     ParseOptions options) {
   switch (markup) {
     case Markup::kMarkdown:
-      return absl::UnimplementedError("Markdown cannot be parsed");
+      return ParseMarkdown(text, options.most_codes);
     case Markup::kHtml:
       options.syntaxes.push_back(Syntax::kHtml);
       break;
@@ -25,8 +27,9 @@ absl::StatusOr<Message> ParseMarkup(std::string_view text, Markup markup,
   return ParseMessage(text, options);
 }
 
-std::string WriteMarkup(const Message& message, Markup /*markup*/) {
-  return WriteMessage(message);
+std::string WriteMarkup(const Message& message, Markup markup) {
+  return markup == Markup::kMarkdown ? WriteMarkdown(message)
+                                     : WriteMessage(message);
 }
 
 }  // namespace tokendrop
