@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
@@ -163,8 +164,11 @@ absl::StatusOr<std::string> LineReader::Document(const DocumentKind& kind) {
     }
   }
   std::string text = std::exchange(buffer_, {});
-  if (const std::string declared(DeclaredEncoding(text));
+  if (std::string declared(DeclaredEncoding(text));
       encoding_.empty() && !declared.empty() && !IsUtf8(text)) {
+    // As browsers do. The two differ only where Latin-1 has control codes.
+    if (absl::EqualsIgnoreCase(declared, "iso-8859-1"))
+      declared = "windows-1252";
     TD_ASSIGN_OR_RETURN(text,
                         About(name_, ConvertToUtf8(std::move(text), declared)));
   }
