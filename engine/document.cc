@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/unicode.h"
-#include "engine/batch_translator.h"
+#include "engine/translate_messages.h"
 #include "formats/documents/document.h"
 #include "formats/documents/structured.h"
 
@@ -106,51 +106,57 @@ DocumentWarning WarningAt(const ParsedDocument::Piece& piece, std::string kind,
           std::move(message)};
 }
 
-// Leaves the translations in the pieces.
-absl::Status TranslatePieces(ParsedDocument& parsed, System system,
-                             const SearchOptions& search, Observer* observer) {
-  if (parsed.markup != Markup::kNone) {
-    if (system.is_outside)
-      return Invalid("it has markup, which only a `model` or a `server` keeps");
-    system.handling.markup = parsed.markup;
+// Leaves the translations in the pieces, and tells which of them were cut.
+absl::StatusOr<std::vector<bool>> TranslatePieces(ParsedDocument& parsed,
+                                                  const System& system,
+                                                  const SearchOptions& search,
+                                                  Observer* observer) {
+  std::vector<Message> sources;
+  sources.reserve(parsed.pieces.size());
+  for (ParsedDocument::Piece& piece : parsed.pieces)
+    sources.push_back(std::move(piece.message));
+  TD_ASSIGN_OR_RETURN(std::vector<TranslatedMessage> translations,
+                      TranslateMessages(std::move(sources), system, search,
+                                        observer, parsed.call));
+  std::vector<bool> was_cut;
+  for (TranslatedMessage& translation : translations) {
+    ParsedDocument::Piece& piece = parsed.pieces[was_cut.size()];
+    piece.message = std::move(translation.message);
+    std::ranges::move(translation.warnings, std::back_inserter(piece.warnings));
+    was_cut.push_back(translation.was_cut);
   }
-  std::vector<std::string> sources;
-  for (const ParsedDocument::Piece& piece : parsed.pieces)
-    sources.emplace_back(TrimBlank(piece.message.parts[0].text));
-  int64_t done = 0;
-  const auto take = [&](const std::vector<Translation>& translations) {
-    for (const Translation& translation : translations) {
-      ParsedDocument::Piece& piece = parsed.pieces[done++];
-      std::string& text = piece.message.parts[0].text;
-      const std::string_view core = TrimBlank(text);
-      text.replace(core.data() - text.data(), core.size(), translation.text);
-      piece.warnings = translation.warnings;
-    }
-    if (observer != nullptr)
-      observer->OnProgress({"translating", "texts", done, std::ssize(sources)});
-    return absl::OkStatus();
-  };
-  TD_RETURN_IF_ERROR(take({}));  // The observer's clock starts.
-  BatchTranslator translator(system, search, "text", take, parsed.call);
-  TD_RETURN_IF_ERROR(translator.Add(sources));
-  return translator.Flush();
+  return was_cut;
+}
+
+void AddWarnings(const ParsedDocument::Piece& piece, bool was_cut,
+                 std::vector<DocumentWarning>& all) {
+  for (const Warning& warning : piece.warnings) {
+    all.push_back(WarningAt(piece, kFaultNames.Name(warning.kind),
+                            kCauses[static_cast<size_t>(warning.kind)],
+                            warning.text));
+  }
+  for (const std::string& remark : piece.remarks)
+    all.push_back(
+        WarningAt(piece, kFaultNames.Name(Fault::kStructure), remark, ""));
+  if (was_cut) {
+    all.push_back(WarningAt(
+        piece, "cut",
+        "a sentence was too long for the model, and was translated in parts",
+        ""));
+  }
 }
 
 absl::StatusOr<TranslatedDocument> Finish(ParsedDocument& parsed,
                                           const System& system,
                                           const SearchOptions& search,
                                           Observer* observer) {
-  TD_RETURN_IF_ERROR(TranslatePieces(parsed, system, search, observer));
+  TD_ASSIGN_OR_RETURN(const std::vector<bool> was_cut,
+                      TranslatePieces(parsed, system, search, observer));
   TranslatedDocument result{.translated = parsed.to_do, .kept = parsed.kept};
   TD_ASSIGN_OR_RETURN(result.content, parsed.Fill());
   result.warnings = std::move(parsed.warnings);
-  for (const ParsedDocument::Piece& piece : parsed.pieces) {
-    for (const Warning& warning : piece.warnings) {
-      result.warnings.push_back(
-          WarningAt(piece, kFaultNames.Name(warning.kind),
-                    kCauses[static_cast<size_t>(warning.kind)], warning.text));
-    }
-  }
+  for (size_t i = 0; i < was_cut.size(); ++i)
+    AddWarnings(parsed.pieces[i], was_cut[i], result.warnings);
   std::ranges::stable_sort(result.warnings, {}, &DocumentWarning::line);
   return result;
 }
@@ -177,6 +183,10 @@ absl::StatusOr<TranslatedDocument> TranslateDocument(
   options.markup = system.handling.markup;
   TD_ASSIGN_OR_RETURN(ParsedDocument parsed,
                       Parse(std::exchange(files, {}), options));
+  if (parsed.pieces.empty() && !format.IsCatalogue()) {
+    parsed.warnings.push_back({.kind = kFaultNames.Name(Fault::kCopies),
+                               .message = "it has no text to translate"});
+  }
   absl::StatusOr<TranslatedDocument> result =
       Finish(parsed, system, search, observer);
   if (result.ok()) {

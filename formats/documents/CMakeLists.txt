@@ -4,7 +4,7 @@ list(FILTER sources EXCLUDE REGEX "_(fuzzer|test)[.]cc$")
 
 tokendrop_library(tokendrop_documents PROFILE cold
   SOURCES ${sources}
-  PUBLIC tokendrop_catalogues tokendrop_formats
-  PRIVATE absl::flat_hash_set re2::re2)
+  PUBLIC tokendrop_catalogues tokendrop_formats tokendrop_message
+  PRIVATE ICU::uc re2::re2 zip)
 
-tokendrop_fuzzer(document_fuzzer tokendrop_documents)
+tokendrop_fuzzer(document_fuzzer "tokendrop_documents;ZLIB::ZLIB")

@@ -1,5 +1,6 @@
 #include "formats/documents/document.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -9,7 +10,6 @@
 #include "formats/documents/formats.h"
 #include "formats/documents/structured.h"
 #include "formats/file_format.h"
-#include "text/markup.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
@@ -27,12 +27,20 @@ size_t CountParts(const std::vector<Part>& parts) {
 
 }  // namespace
 
-absl::Status FindHtmlSlots(ParsedDocument& document,
-                           const DocumentOptions& /*options*/) {
-  document.markup = Markup::kHtml;
-  TD_RETURN_IF_ERROR(FindTags(document.text, Markup::kHtml).status());
-  const std::string_view body = TrimBlank(document.text);
-  return AddString(document, body, std::string(body), std::identity());
+bool HasWords(const std::vector<Part>& parts) {
+  return std::ranges::any_of(parts, [](const Part& part) {
+    return (part.kind == Part::kText && HasLetter(part.text)) ||
+           std::ranges::any_of(part.branches, HasWords, &Branch::parts);
+  });
+}
+
+std::string_view TakeTyped(const std::vector<Part>& parts,
+                           std::string_view& text) {
+  size_t size = 0;
+  for (const Part& part : parts) size += Typed(part).size();
+  const std::string_view typed = text.substr(0, size);
+  text.remove_prefix(size);
+  return typed;
 }
 
 const DocumentFormat& DocumentFormat::OfPath(std::string_view path) {
@@ -103,14 +111,13 @@ void ParsedDocument::Set(std::string_view part, std::string value) {
 absl::Status ParsedDocument::Add(
     std::string_view part, Message message,
     std::function<std::string(const Message&)> write) {
-  TD_ASSIGN_OR_RETURN(
-      const size_t index,
-      AddPiece({.message = std::move(message), .line = LineOf(part)}));
+  TD_ASSIGN_OR_RETURN(const size_t index,
+                      AddPiece({.message = std::move(message),
+                                .line = LineOf(TrimBlank(part))}));
   AddSlot(part,
           [index, write = std::move(write)](
               absl::Span<Piece> all) -> std::optional<std::string> {
-            if (std::ranges::none_of(all[index].message.parts, &Part::is_new))
-              return std::nullopt;
+            if (!HasNewText(all[index].message.parts)) return std::nullopt;
             return write(all[index].message);
           });
   return absl::OkStatus();
@@ -127,6 +134,7 @@ int64_t ParsedDocument::LineOf(std::string_view part) {
 }
 
 absl::StatusOr<std::string> ParsedDocument::Fill() {
+  if (write_file) return write_file(absl::MakeSpan(pieces));
   const std::string_view all = text;
   std::vector<Edit> edits;
   if (has_mark) edits.push_back({all.substr(0, 0), "\ufeff"});
@@ -135,9 +143,7 @@ absl::StatusOr<std::string> ParsedDocument::Fill() {
       edits.push_back(
           {all.substr(slot.begin, slot.end - slot.begin), *std::move(written)});
   }
-  std::string filled = Edited(all, std::move(edits));
-  if (pack) return pack(std::move(filled));
-  return filled;
+  return Edited(all, std::move(edits));
 }
 
 absl::StatusOr<DocumentText> ReadDocumentText(LineReader& reader) {

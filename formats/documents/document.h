@@ -37,7 +37,9 @@ struct ParsedDocument {
     int64_t line = 0;
     std::string entry;
 
-    std::vector<Warning> warnings;  // A writer may add to them.
+    // A writer may add to both. A remark is a whole warning about structure.
+    std::vector<Warning> warnings;
+    std::vector<std::string> remarks;
   };
 
   // Gets all pieces, and gives nothing to keep the slot's bytes. Writers are
@@ -58,8 +60,8 @@ struct ParsedDocument {
   std::vector<Slot> slots;        // Apart from each other.
   Markup markup = Markup::kNone;  // Of the sources.
 
-  // Makes the file from the filled text, if that is not the file itself.
-  std::function<absl::StatusOr<std::string>(std::string)> pack;
+  // For a packed file, in the place of `text` and `slots`.
+  std::function<absl::StatusOr<std::string>(absl::Span<Piece>)> write_file;
 
   // What was found wrong before any translation, with no piece to bear it.
   std::vector<DocumentWarning> warnings;
@@ -97,6 +99,13 @@ struct ParsedDocument {
   } counted;
 };
 
+// Whether `parts` have a letter to translate.
+bool HasWords(const std::vector<Part>& parts);
+
+// Takes `parts`, as they were typed, off the start of `text`.
+std::string_view TakeTyped(const std::vector<Part>& parts,
+                           std::string_view& text);
+
 struct DocumentOptions {
   std::string target_language;  // Empty if unknown.
 
@@ -127,7 +136,7 @@ struct DocumentFormat {
   enum Bytes : uint8_t {
     kText,
     kDeclared,  // Text that may name its encoding, which then becomes UTF-8.
-    kPacked,    // No text. `find_slots` unpacks it, and sets `pack`.
+    kPacked,    // No text. `find_slots` unpacks it, and sets `write_file`.
   };
 
   std::string_view name;

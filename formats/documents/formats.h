@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "formats/documents/document.h"
 #include "formats/documents/edits.h"
+#include "text/message/by_markup.h"
 
 namespace tokendrop {
 
@@ -58,13 +59,13 @@ struct CatalogueFormat {
 inline absl::Status AddString(
     ParsedDocument& document, std::string_view part, std::string source,
     std::function<std::string(const std::string&)> write) {
-  TD_ASSIGN_OR_RETURN(
-      const size_t index,
-      document.AddPiece({.message = {.parts = {{.text = std::move(source)}}},
-                         .line = document.LineOf(part)}));
+  TD_ASSIGN_OR_RETURN(Message message, ParseMarkup(source, document.markup));
+  TD_ASSIGN_OR_RETURN(const size_t index,
+                      document.AddPiece({.message = std::move(message),
+                                         .line = document.LineOf(part)}));
   document.AddSlot(part, [index, write = std::move(write)](
                              absl::Span<ParsedDocument::Piece> pieces) {
-    return write(pieces[index].message.parts[0].text);
+    return write(WriteMessage(pieces[index].message));
   });
   return absl::OkStatus();
 }
@@ -97,7 +98,7 @@ inline constexpr CatalogueFormat kXliffCatalogue = {XliffParts, UpdateXliff,
 // here.
 inline constexpr DocumentFormat kDocumentFormats[] = {
     {"text", ".txt .text", FindTextSlots},
-    {"html", ".html .htm", FindHtmlSlots, DocumentFormat::kDeclared},
+    {"html", ".html .htm .xhtml", FindHtmlSlots},
     {"xliff", ".xliff .xlf", FindXliffSlots, DocumentFormat::kDeclared,
      &kXliffCatalogue},
     {"po", ".po .pot", FindPoSlots, DocumentFormat::kDeclared, &kPoCatalogue},

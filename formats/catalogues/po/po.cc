@@ -18,7 +18,7 @@ void KeepDraft(const std::string& draft, const PoEntry& entry,
                    [draft, line = absl::StrCat(comment, line_end),
                     index = document.pieces.size() -
                             1](absl::Span<ParsedDocument::Piece> pieces) {
-                     return pieces[index].message.parts[0].text == draft ? ""
+                     return WriteMessage(pieces[index].message) == draft ? ""
                                                                          : line;
                    });
 }
