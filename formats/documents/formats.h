@@ -82,6 +82,8 @@ absl::Status FindSrtSlots(ParsedDocument& document,
                           const DocumentOptions& options);
 absl::Status FindVttSlots(ParsedDocument& document,
                           const DocumentOptions& options);
+absl::Status FindMarkdownSlots(ParsedDocument& document,
+                               const DocumentOptions& options);
 
 absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text);
 absl::StatusOr<Updated> UpdatePo(const std::string& fresh,
@@ -104,6 +106,7 @@ inline constexpr DocumentFormat kDocumentFormats[] = {
     {"po", ".po .pot", FindPoSlots, DocumentFormat::kDeclared, &kPoCatalogue},
     {"srt", ".srt", FindSrtSlots},
     {"vtt", ".vtt", FindVttSlots},
+    {"markdown", ".md .markdown", FindMarkdownSlots},
 };
 
 }  // namespace tokendrop
