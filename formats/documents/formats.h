@@ -84,6 +84,8 @@ absl::Status FindVttSlots(ParsedDocument& document,
                           const DocumentOptions& options);
 absl::Status FindMarkdownSlots(ParsedDocument& document,
                                const DocumentOptions& options);
+absl::Status FindDocxSlots(ParsedDocument& document,
+                           const DocumentOptions& options);
 
 absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text);
 absl::StatusOr<Updated> UpdatePo(const std::string& fresh,
@@ -107,6 +109,7 @@ inline constexpr DocumentFormat kDocumentFormats[] = {
     {"srt", ".srt", FindSrtSlots},
     {"vtt", ".vtt", FindVttSlots},
     {"markdown", ".md .markdown", FindMarkdownSlots},
+    {"docx", ".docx .docm .dotx", FindDocxSlots, DocumentFormat::kPacked},
 };
 
 }  // namespace tokendrop
