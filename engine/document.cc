@@ -106,11 +106,9 @@ DocumentWarning WarningAt(const ParsedDocument::Piece& piece, std::string kind,
           std::move(message)};
 }
 
-// Leaves the translations in the pieces, and tells which of them were cut.
-absl::StatusOr<std::vector<bool>> TranslatePieces(ParsedDocument& parsed,
-                                                  const System& system,
-                                                  const SearchOptions& search,
-                                                  Observer* observer) {
+// Leaves the translations in the pieces.
+absl::Status TranslatePieces(ParsedDocument& parsed, const System& system,
+                             const SearchOptions& search, Observer* observer) {
   std::vector<Message> sources;
   sources.reserve(parsed.pieces.size());
   for (ParsedDocument::Piece& piece : parsed.pieces)
@@ -118,17 +116,17 @@ absl::StatusOr<std::vector<bool>> TranslatePieces(ParsedDocument& parsed,
   TD_ASSIGN_OR_RETURN(std::vector<TranslatedMessage> translations,
                       TranslateMessages(std::move(sources), system, search,
                                         observer, parsed.call));
-  std::vector<bool> was_cut;
+  auto next = parsed.pieces.begin();
   for (TranslatedMessage& translation : translations) {
-    ParsedDocument::Piece& piece = parsed.pieces[was_cut.size()];
+    ParsedDocument::Piece& piece = *next++;
     piece.message = std::move(translation.message);
     std::ranges::move(translation.warnings, std::back_inserter(piece.warnings));
-    was_cut.push_back(translation.was_cut);
+    piece.was_cut = translation.was_cut;
   }
-  return was_cut;
+  return absl::OkStatus();
 }
 
-void AddWarnings(const ParsedDocument::Piece& piece, bool was_cut,
+void AddWarnings(const ParsedDocument::Piece& piece,
                  std::vector<DocumentWarning>& all) {
   for (const Warning& warning : piece.warnings) {
     all.push_back(WarningAt(piece, kFaultNames.Name(warning.kind),
@@ -138,7 +136,7 @@ void AddWarnings(const ParsedDocument::Piece& piece, bool was_cut,
   for (const std::string& remark : piece.remarks)
     all.push_back(
         WarningAt(piece, kFaultNames.Name(Fault::kStructure), remark, ""));
-  if (was_cut) {
+  if (piece.was_cut) {
     all.push_back(WarningAt(
         piece, "cut",
         "a sentence was too long for the model, and was translated in parts",
@@ -150,13 +148,12 @@ absl::StatusOr<TranslatedDocument> Finish(ParsedDocument& parsed,
                                           const System& system,
                                           const SearchOptions& search,
                                           Observer* observer) {
-  TD_ASSIGN_OR_RETURN(const std::vector<bool> was_cut,
-                      TranslatePieces(parsed, system, search, observer));
+  TD_RETURN_IF_ERROR(TranslatePieces(parsed, system, search, observer));
   TranslatedDocument result{.translated = parsed.to_do, .kept = parsed.kept};
   TD_ASSIGN_OR_RETURN(result.content, parsed.Fill());
   result.warnings = std::move(parsed.warnings);
-  for (size_t i = 0; i < was_cut.size(); ++i)
-    AddWarnings(parsed.pieces[i], was_cut[i], result.warnings);
+  for (const ParsedDocument::Piece& piece : parsed.pieces)
+    AddWarnings(piece, result.warnings);
   std::ranges::stable_sort(result.warnings, {}, &DocumentWarning::line);
   return result;
 }

@@ -1,16 +1,19 @@
 #include "formats/po_table.h"
 
 #include <gettext-po.h>
+#include <re2/re2.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/os/files.h"
 #include "base/status.h"
 #include "base/unicode.h"
@@ -20,6 +23,12 @@ namespace tokendrop {
 namespace {
 
 constexpr DocumentKind kPo = {.name = "PO", .max_bytes = 64 << 20};
+
+// The library keeps its handlers, and its count of errors, in globals.
+std::mutex& GettextMutex() {
+  static std::mutex mutex;
+  return mutex;
+}
 
 // The library's handlers take no argument of ours.
 std::string& FirstError() {
@@ -49,10 +58,42 @@ void OnErrorInTwo(int severity, po_message_t message, const char* file,
 }
 // NOLINTEND(readability-function-size)
 
+constexpr po_xerror_handler kHandler = {OnError, OnErrorInTwo};
+
+// The library compares each reference, form or domain with all before it. So
+// the references, which we do not need, become plain comments, and the others
+// have limits.
+absl::Status BoundWork(std::string& text, size_t most_messages) {
+  constexpr int kMaxForms = 100;
+  constexpr int kMaxDomains = 100;
+  static const RE2 kToken(
+      R"re(("(?:[^"\\\n]|\\(?s:.))*"?|#~\|?|#\||#[^\n]*|msgstr|msgid\b|domain))re");
+  int forms = 0;
+  int domains = 0;
+  size_t messages = 0;
+  std::string_view rest = text;
+  for (std::string_view token; RE2::FindAndConsume(&rest, kToken, &token);) {
+    // "# File: a, line: 1" is a reference too.
+    if (token.starts_with("#:") || absl::StartsWithIgnoreCase(token, "# file"))
+      text[token.data() + 1 - text.data()] = '.';
+    if (token == "msgid") forms = 0;
+    if (token == "msgstr" && forms == 0 && ++messages > most_messages) {
+      return Invalid("it has more than the limit of ", most_messages,
+                     " entries; split it");
+    }
+    if (token == "msgstr" && ++forms > kMaxForms)
+      return Invalid("a message has more than the limit of ", kMaxForms,
+                     " forms");
+    if (token == "domain" && ++domains > kMaxDomains)
+      return Invalid("it has more than the limit of ", kMaxDomains, " domains");
+  }
+  return absl::OkStatus();
+}
+
 using Catalogue = std::unique_ptr<po_file, decltype(&po_file_free)>;
 
 // `text` is UTF-8, whatever its header says.
-absl::StatusOr<Catalogue> Parse(std::string text) {
+absl::StatusOr<Catalogue> Parse(std::string text, size_t most_messages) {
   if (const std::string_view charset = DeclaredEncoding(text);
       !charset.empty()) {
     text.replace(charset.data() - text.data(), charset.size(), "UTF-8");
@@ -60,13 +101,19 @@ absl::StatusOr<Catalogue> Parse(std::string text) {
   if (text.find('\n') == std::string::npos) {
     std::ranges::replace(text, '\r', '\n');
   }
+  TD_RETURN_IF_ERROR(BoundWork(text, most_messages));
   // The library reads only from a path.
   const Descriptor memory(memfd_create("catalogue", MFD_CLOEXEC));
   const std::string path = absl::StrCat("/proc/self/fd/", memory.get());
   TD_RETURN_IF_ERROR(AppendToFile(path, text));
-  constexpr po_xerror_handler kHandler = {OnError, OnErrorInTwo};
   FirstError().clear();
-  Catalogue catalogue(po_file_read(path.c_str(), &kHandler), po_file_free);
+  Catalogue catalogue(nullptr, po_file_free);
+  try {
+    const std::scoped_lock lock(GettextMutex());
+    catalogue.reset(po_file_read(path.c_str(), &kHandler));
+  } catch (const std::runtime_error& error) {
+    return Invalid("it is not valid PO: ", Printable(error.what()));
+  }
   if (!FirstError().empty()) return Invalid(FirstError());
   if (catalogue == nullptr) return absl::InternalError("cannot parse it");
   return catalogue;
@@ -126,7 +173,8 @@ absl::Status AddMessage(po_message_t message, Columns& table) {
 }
 
 absl::StatusOr<Columns> ToColumns(std::string text) {
-  TD_ASSIGN_OR_RETURN(const Catalogue catalogue, Parse(std::move(text)));
+  TD_ASSIGN_OR_RETURN(const Catalogue catalogue,
+                      Parse(std::move(text), SIZE_MAX));
   Columns table{.format = "PO",
                 .columns = {{.name = "msgid", .role = Role::kSource},
                             {.name = "msgstr",
@@ -143,8 +191,9 @@ absl::StatusOr<Columns> ToColumns(std::string text) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text) {
-  TD_ASSIGN_OR_RETURN(const Catalogue catalogue, Parse(std::move(text)));
+absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text,
+                                                      size_t most) {
+  TD_ASSIGN_OR_RETURN(const Catalogue catalogue, Parse(std::move(text), most));
   std::vector<PoMessage> messages;
   for (po_message_t message : MessagesOf(catalogue)) {
     PoMessage& entry = messages.emplace_back(
@@ -160,10 +209,34 @@ absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text) {
                message, static_cast<int>(entry.translations.size())))
       entry.translations.emplace_back(form);
     if (!IsUtf8(entry.singular) || !IsUtf8(entry.plural) ||
+        !IsUtf8(entry.context.value_or("")) ||
         !std::ranges::all_of(entry.translations, IsUtf8))
       return HasNoCharacter(entry.singular);
   }
   return messages;
+}
+
+bool PassesPoChecks(const std::string& source, const std::string& translation,
+                    const std::vector<std::string>& formats) {
+  if (translation.empty() || absl::StrContains(translation, '\0') ||
+      source.starts_with('\n') != translation.starts_with('\n') ||
+      source.ends_with('\n') != translation.ends_with('\n'))
+    return false;
+  if (formats.empty()) return true;
+  const std::scoped_lock lock(GettextMutex());
+  // Only its file frees a message.
+  const Catalogue owner(po_file_create(), po_file_free);
+  po_message_t message = po_message_create();
+  po_message_set_msgid(message, source.c_str());
+  po_message_set_msgstr(message, translation.c_str());
+  for (const std::string& format : formats)
+    po_message_set_format(message, format.c_str(), 1);
+  po_message_iterator_t end = po_message_iterator(owner.get(), nullptr);
+  po_message_insert(end, message);
+  po_message_iterator_free(end);
+  FirstError().clear();
+  po_message_check_format(message, &kHandler);
+  return FirstError().empty();
 }
 
 absl::StatusOr<Columns> ReadPo(LineReader& reader) {

@@ -32,7 +32,13 @@ struct PoMessage {
 };
 
 // The messages of a catalogue in UTF-8, in order.
-absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text);
+absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text,
+                                                      size_t most);
+
+// Whether `msgfmt --check` would take `translation` for a message with flags
+// such as "c-format".
+bool PassesPoChecks(const std::string& source, const std::string& translation,
+                    const std::vector<std::string>& formats);
 
 }  // namespace tokendrop
 

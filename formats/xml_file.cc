@@ -351,6 +351,16 @@ std::string_view XmlAttribute(std::string_view tag, std::string_view name) {
   return {};
 }
 
+std::vector<std::pair<std::string_view, std::string_view>> XmlAttributes(
+    std::string_view tag) {
+  tag.remove_prefix(1);
+  TakeXmlName(tag);
+  std::vector<std::pair<std::string_view, std::string_view>> all;
+  for (std::string_view name, value; TakeAttribute(tag, name, value);)
+    all.emplace_back(name, value);
+  return all;
+}
+
 std::string XmlUnescaped(std::string_view xml) {
   std::string text;
   AppendCharacters(xml, /*has_references=*/true, text);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -91,6 +92,10 @@ class XmlFile {
 // The value of an attribute in a well-formed tag, as typed. Null if it has
 // none.
 std::string_view XmlAttribute(std::string_view tag, std::string_view name);
+
+// All their names and values.
+std::vector<std::pair<std::string_view, std::string_view>> XmlAttributes(
+    std::string_view tag);
 
 // The characters that `xml`, which has no tags, stands for.
 std::string XmlUnescaped(std::string_view xml);

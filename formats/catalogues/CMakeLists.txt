@@ -3,5 +3,5 @@ list(FILTER sources EXCLUDE REGEX "_test[.]cc$")
 
 tokendrop_library(tokendrop_catalogues PROFILE cold
   SOURCES ${sources}
-  PUBLIC tokendrop_formats
+  PUBLIC tokendrop_formats tokendrop_message
   PRIVATE ICU::i18n ICU::uc re2::re2)

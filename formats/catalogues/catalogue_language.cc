@@ -7,6 +7,8 @@
 //   another               is a template, if the user chose  is refused
 //                         the target and gives up nothing
 
+#include "formats/catalogues/catalogue_language.h"
+
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -16,27 +18,10 @@
 #include "base/language.h"
 #include "base/status.h"
 #include "base/unicode.h"
-#include "formats/documents/formats.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
 namespace {
-
-absl::StatusOr<std::vector<CataloguePart>> PartsOf(
-    const std::string& text, const CatalogueFormat& format) {
-  TD_ASSIGN_OR_RETURN(std::vector<CataloguePart> parts, format.parts(text));
-  for (CataloguePart& part : parts) {
-    // What templates have in place of a language.
-    if (IsListed(part.target_language, "LANGUAGE LL LL_CC und"))
-      part.target_language.clear();
-  }
-  return parts;
-}
-
-bool IsSameLanguage(const std::string& label, const std::string& language) {
-  const std::optional<LanguageMatch> match = MatchLanguage(label, {language});
-  return match && !match->other_region;
-}
 
 // Gettext's sources are English, unless someone knows better.
 bool IsInSourceLanguage(const CataloguePart& part,
@@ -51,26 +36,6 @@ bool IsInSourceLanguage(const CataloguePart& part,
   return IsSameLanguage(part.target_language, "en");
 }
 
-// The code to write, with `separator` before a region. Empty if it is unknown.
-std::string Label(const std::string& name, char separator) {
-  // A locale such as "zh-Hans" or "no" stays as the user's project spells it.
-  static const RE2 kLocale("[a-z]{2}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?");
-  std::string code = RE2::FullMatch(name, kLocale) ? name : CommonCode(name);
-  std::ranges::replace(code, separator == '-' ? '_' : '-', separator);
-  return code;
-}
-
-absl::Status CheckSource(const CataloguePart& part,
-                         const DocumentOptions& options) {
-  const std::string& read = options.source_language;
-  if (options.source_is_given ||
-      CheckTextLanguages({read, ""}, {part.source_language, ""}).ok())
-    return absl::OkStatus();
-  return Invalid("its source language is ", Printable(part.source_language),
-                 ", but the model reads ", Printable(read),
-                 "; if the file is wrong, give `source_language`");
-}
-
 // For a part that names another language than the target.
 absl::Status CheckMayBeTemplate(const CataloguePart& part, bool is_output,
                                 const DocumentOptions& options) {
@@ -79,11 +44,7 @@ absl::Status CheckMayBeTemplate(const CataloguePart& part, bool is_output,
   if (!is_output && (IsInSourceLanguage(part, options) ||
                      (options.target_is_given && gives_up_nothing)))
     return absl::OkStatus();
-  return Invalid(part.holds_translations ? "it holds" : "it is for",
-                 " translations into ", Printable(part.target_language),
-                 ", and the new ones would be in ",
-                 Printable(options.target_language),
-                 "; check `target_language` and the files' names");
+  return MixesLanguages(part.target_language, part.holds_translations, options);
 }
 
 void Add(const std::vector<Edit>& more, std::vector<Edit>& edits) {
@@ -92,12 +53,18 @@ void Add(const std::vector<Edit>& more, std::vector<Edit>& edits) {
 
 }  // namespace
 
-absl::StatusOr<std::string> RequestedLanguage(const DocumentText& catalogue,
-                                              const DocumentFormat& format,
-                                              const DocumentOptions& options) {
-  TD_ASSIGN_OR_RETURN(
-      const std::vector<CataloguePart> parts,
-      About(catalogue.name, PartsOf(catalogue.text, *format.catalogue)));
+absl::StatusOr<std::vector<CataloguePart>> PartsOf(
+    const std::string& text, const CatalogueFormat& format) {
+  TD_ASSIGN_OR_RETURN(std::vector<CataloguePart> parts, format.parts(text));
+  for (CataloguePart& part : parts) {
+    if (IsListed(part.target_language, "LANGUAGE LL LL_CC und"))
+      part.target_language.clear();
+  }
+  return parts;
+}
+
+std::string LanguageAskedBy(const std::vector<CataloguePart>& parts,
+                            const DocumentOptions& options) {
   for (const CataloguePart& part : parts) {
     if (!part.target_language.empty() && !IsInSourceLanguage(part, options))
       return part.target_language;
@@ -105,31 +72,31 @@ absl::StatusOr<std::string> RequestedLanguage(const DocumentText& catalogue,
   return "";
 }
 
-absl::StatusOr<std::string> InTargetLanguage(const std::string& text,
-                                             const CatalogueFormat& format,
-                                             CatalogueRole role,
-                                             const DocumentOptions& options) {
-  TD_ASSIGN_OR_RETURN(const std::vector<CataloguePart> parts,
-                      PartsOf(text, format));
+absl::StatusOr<std::string> InTargetLanguage(
+    const std::string& text, const std::vector<CataloguePart>& parts,
+    const CatalogueFormat& format, CatalogueRole role,
+    const DocumentOptions& options) {
   const std::string& target = options.target_language;
-  const std::string label = Label(target, format.before_region);
+  const std::string label = LabelOf(target, format);
   const bool is_output = role != CatalogueRole::kInput;
   std::vector<Edit> edits;
   for (const CataloguePart& part : parts) {
-    TD_RETURN_IF_ERROR(CheckSource(part, options));
+    TD_RETURN_IF_ERROR(CheckSourceLanguage(part.source_language, options));
     const bool is_named = !part.target_language.empty();
     if (is_named &&
         (target.empty() ? is_output || !IsInSourceLanguage(part, options)
-                        : IsSameLanguage(part.target_language, target)))
+                        : IsSameLanguage(part.target_language, target))) {
+      const bool gains_region =
+          !is_output && options.target_is_given &&
+          CommonCode(target).size() > CommonCode(part.target_language).size();
+      if (gains_region) Add(part.name(label, /*is_emptied=*/false), edits);
       continue;
+    }
     if (is_named)
       TD_RETURN_IF_ERROR(CheckMayBeTemplate(part, is_output, options));
-    if (label.empty() && part.needs_language) {
-      return Invalid(
-          "it names no target language, and nor does the system; give "
-          "`target_language`");
-    }
-    if (is_named || !label.empty()) edits.push_back(part.name(label));
+    if (label.empty() && part.needs_language) return LacksTargetLanguage();
+    if (is_named || !label.empty())
+      Add(part.name(label, is_named || !part.holds_translations), edits);
     if (is_named) {
       Add(part.without_translations, edits);
       continue;
@@ -140,6 +107,45 @@ absl::StatusOr<std::string> InTargetLanguage(const std::string& text,
     if (options.replace_translated) Add(part.obsolete_as_drafts, edits);
   }
   return Edited(text, std::move(edits));
+}
+
+std::string LabelOf(const std::string& name, const CatalogueFormat& format) {
+  // A locale such as "zh-Hans" or "no" stays as the user's project spells it.
+  static const RE2 kLocale("[a-z]{2}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?");
+  const char separator = format.before_region;
+  std::string code = RE2::FullMatch(name, kLocale) ? name : CommonCode(name);
+  std::ranges::replace(code, separator == '-' ? '_' : '-', separator);
+  return code;
+}
+
+bool IsSameLanguage(const std::string& label, const std::string& language) {
+  const std::optional<LanguageMatch> match = MatchLanguage(label, {language});
+  return match && !match->other_region;
+}
+
+absl::Status CheckSourceLanguage(const std::string& label,
+                                 const DocumentOptions& options) {
+  const std::string& read = options.source_language;
+  if (options.source_is_given ||
+      CheckTextLanguages({read, ""}, {label, ""}).ok())
+    return absl::OkStatus();
+  return Invalid("its source language is ", Printable(label),
+                 ", but the model reads ", Printable(read),
+                 "; if the file is wrong, give `source_language`");
+}
+
+absl::Status MixesLanguages(const std::string& language, bool holds_any,
+                            const DocumentOptions& options) {
+  return Invalid(holds_any ? "it holds" : "it is for", " translations into ",
+                 Printable(language), ", and the new ones would be in ",
+                 Printable(options.target_language),
+                 "; check `target_language` and the files' names");
+}
+
+absl::Status LacksTargetLanguage() {
+  return Invalid(
+      "it names no target language, and nor does the system; give "
+      "`target_language`");
 }
 
 }  // namespace tokendrop

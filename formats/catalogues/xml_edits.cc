@@ -1,10 +1,11 @@
 #include "formats/catalogues/xml_edits.h"
 
+#include <unordered_set>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "formats/xml_file.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
@@ -24,6 +25,24 @@ std::string WithAttribute(std::string tag, std::string_view name,
   size_t begin = tag.rfind(name, tag.rfind('=', at - 1));
   if (tag[begin - 1] == ' ') --begin;
   return tag.replace(begin, at + old.size() + 1 - begin, attribute);
+}
+
+std::string AsOpeningTag(std::string_view tag) {
+  return absl::ConsumeSuffix(&tag, "/>") ? absl::StrCat(tag, ">")
+                                         : std::string(tag);
+}
+
+Edit NamespacesFor(const XmlFile& from, const XmlFile& into) {
+  const std::string_view name = into.FullName(into.root());
+  Edit edit{name.substr(name.size())};
+  std::unordered_set<std::string_view> known;
+  for (const auto& [key, value] : XmlAttributes(into.OpeningTag(into.root())))
+    known.insert(key);
+  for (const auto& [key, value] : XmlAttributes(from.OpeningTag(from.root()))) {
+    if (key.starts_with("xmlns") && !known.contains(key))
+      edit.text.append(" ").append(key.begin(), value.end() + 1);
+  }
+  return edit;
 }
 
 // What looks like our escape is escaped too, so that it can be undone.

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "base/language.h"
 #include "base/names.h"
 #include "base/unicode.h"
 #include "formats/documents/formats.h"
@@ -179,48 +178,11 @@ absl::StatusOr<DocumentText> DecodeDocument(const std::string& name,
 absl::StatusOr<ParsedDocument> ParseDocument(const DocumentText& input,
                                              const DocumentFormat& format,
                                              const DocumentOptions& options) {
+  if (format.IsCatalogue())
+    return ParseCatalogue(input, *format.catalogue, options);
   ParsedDocument document{
       .text = input.text, .has_mark = input.has_mark, .call = options.call};
-  if (format.IsCatalogue()) {
-    const CatalogueRole role =
-        options.is_in_place ? CatalogueRole::kBoth : CatalogueRole::kInput;
-    TD_ASSIGN_OR_RETURN(
-        document.text,
-        About(input.name,
-              InTargetLanguage(input.text, *format.catalogue, role, options)));
-  }
   TD_RETURN_IF_ERROR(About(input.name, format.find_slots(document, options)));
-  return document;
-}
-
-absl::StatusOr<ParsedDocument> ParseUpdate(const DocumentText& input,
-                                           const DocumentText& existing,
-                                           const DocumentFormat& format,
-                                           const DocumentOptions& options) {
-  TD_ASSIGN_OR_RETURN(const std::string old,
-                      About("cannot update the output: " + existing.name,
-                            InTargetLanguage(existing.text, *format.catalogue,
-                                             CatalogueRole::kOutput, options)));
-  // The output may name a region, which the input then must not contradict.
-  DocumentOptions narrowed = options;
-  TD_ASSIGN_OR_RETURN(const std::string label,
-                      RequestedLanguage(existing, format, options));
-  if (CommonCode(label).size() > CommonCode(options.target_language).size())
-    narrowed.target_language = label;
-  TD_ASSIGN_OR_RETURN(
-      const std::string fresh,
-      About(input.name, InTargetLanguage(input.text, *format.catalogue,
-                                         CatalogueRole::kInput, narrowed)));
-  TD_ASSIGN_OR_RETURN(
-      Updated updated,
-      About(existing.name, format.catalogue->update(fresh, old)));
-  ParsedDocument document{.text = std::move(updated.text),
-                          .has_mark = existing.has_mark,
-                          .call = options.call};
-  if (!options.replace_translated)
-    document.conflicts = std::move(updated.conflicts);
-  TD_RETURN_IF_ERROR(About("the update of " + existing.name,
-                           format.find_slots(document, options)));
   return document;
 }
 

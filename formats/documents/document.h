@@ -40,6 +40,8 @@ struct ParsedDocument {
     // A writer may add to both. A remark is a whole warning about structure.
     std::vector<Warning> warnings;
     std::vector<std::string> remarks;
+
+    bool was_cut = false;  // As Translation::source_was_cut.
   };
 
   // Gets all pieces, and gives nothing to keep the slot's bytes. Writers are
@@ -57,8 +59,7 @@ struct ParsedDocument {
   CallContext call;
 
   std::vector<Piece> pieces;
-  std::vector<Slot> slots;        // Apart from each other.
-  Markup markup = Markup::kNone;  // Of the sources.
+  std::vector<Slot> slots;  // Apart from each other.
 
   // For a packed file, in the place of `text` and `slots`.
   std::function<absl::StatusOr<std::string>(absl::Span<Piece>)> write_file;
@@ -142,7 +143,7 @@ struct DocumentFormat {
   std::string_view name;
   std::string_view extensions;  // Or whole names. A space lies between them.
 
-  // Finds the pieces and the slots of `document.text`.
+  // Finds the pieces and the slots of `document.text`. Null for a catalogue.
   absl::Status (*find_slots)(ParsedDocument& document,
                              const DocumentOptions& options) = nullptr;
 

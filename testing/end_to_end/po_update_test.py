@@ -153,9 +153,9 @@ def test_plurals_have_the_catalogues_forms_and_keep_those_that_are_written(updat
     old = plural("a", "as", "x", "", "z") + plural("b", "bs", "u", "v", "w")
     new = plural("a", "as", "", "") + plural("b", "bees", "", "")
     text, _ = update(TEMPLATE_HEADER + new + plural("c", "cs", "", ""), header + old)
-    assert plural("a", "as", "x", "AS", "z") in text
-    assert '"w"' + plural("b", "bees", "B", "BEES", "BEES") in text
-    assert plural("c", "cs", "C", "CS", "CS") in text
+    assert plural("a", "as", "x", "A", "z") in text
+    assert '"w"' + plural("b", "bees", "BEES", "B", "BEES") in text
+    assert plural("c", "cs", "CS", "C", "CS") in text
 
 
 def test_where_both_files_translate_an_entry_the_outputs_counts(update):

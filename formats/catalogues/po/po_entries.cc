@@ -1,5 +1,7 @@
 #include "formats/catalogues/po/po_entries.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -10,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "formats/catalogues/entries.h"
 
 namespace tokendrop {
 namespace {
@@ -44,6 +47,32 @@ std::string_view PoEntry::TextFrom(PoLine::Kind kind) const {
   return {first->text.begin(), lines.back().text.end()};
 }
 
+std::string_view PoEntry::Translations() const {
+  static const RE2 kForm(
+      R"re(\s*msgstr\s*(?:\[\s*\d+\s*\])?(?:\s*"(?:[^"\\]|\\(?s:.))*")+)re");
+  const std::string_view all = TextFrom(PoLine::kTranslation);
+  std::string_view rest = all;
+  for (size_t i = 0; i < message.translations.size(); ++i) {
+    if (!RE2::Consume(&rest, kForm)) return all;
+  }
+  return {all.begin(), rest.begin()};
+}
+
+std::vector<std::string> PoEntry::Flags() const {
+  std::vector<std::string> flags;
+  for (const auto& [kind, text] : lines) {
+    if (kind != PoLine::kFlags) continue;
+    for (const std::string_view flag : absl::StrSplit(
+             text.substr(text.find(',')), ',', absl::SkipWhitespace()))
+      flags.emplace_back(absl::StripAsciiWhitespace(flag));
+  }
+  return flags;
+}
+
+std::string PoEntry::Name() const {
+  return InnerName(message.context.value_or(""), ": ", message.singular);
+}
+
 const PoEntry* PoFile::Header() const {
   const auto found = std::ranges::find_if(entries, [](const PoEntry& entry) {
     return entry.message.IsHeader() && !entry.message.is_obsolete;
@@ -52,8 +81,9 @@ const PoEntry* PoFile::Header() const {
 }
 
 absl::StatusOr<PoFile> SplitPo(const std::string& text) {
-  TD_ASSIGN_OR_RETURN(std::vector<PoMessage> messages, ReadPoMessages(text));
-  PoFile file;
+  TD_ASSIGN_OR_RETURN(std::vector<PoMessage> messages,
+                      ReadPoMessages(text, kMaxEntries));
+  PoFile file{.text = text};
   if (absl::StrContains(text, "\r\n")) file.line_end = "\r\n";
   if (!absl::StrContains(text, '\n') && absl::StrContains(text, '\r'))
     file.line_end = "\r";

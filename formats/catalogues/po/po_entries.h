@@ -33,9 +33,17 @@ struct PoEntry {
 
   // From the start of the first line of `kind`, or of a later kind, to the end.
   std::string_view TextFrom(PoLine::Kind kind) const;
+
+  // From the first msgstr to the end of the last string.
+  std::string_view Translations() const;
+
+  std::vector<std::string> Flags() const;
+
+  std::string Name() const;  // For warnings.
 };
 
 struct PoFile {
+  std::string_view text;
   std::vector<PoEntry> entries;
   std::vector<PoLine> last_comments;  // After all entries.
   std::string_view line_end = "\n";

@@ -1,50 +1,40 @@
-#include <re2/re2.h>
-
 #include <algorithm>
+#include <functional>
 #include <ranges>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "formats/catalogues/po/po_entries.h"
-#include "formats/documents/formats.h"
+#include "formats/catalogues/po/plural_rule.h"
+#include "formats/catalogues/po/po.h"
+#include "formats/catalogues/po/po_header.h"
 
 namespace tokendrop {
 namespace {
 
-void FindLanguage(const std::string& text, const PoFile& file,
-                  CataloguePart& part) {
-  // The value may go on in the next string.
-  static const RE2 kField(R"re((?:"|\\n)Language:((?:[^\\"]|"\s*")*))re");
-  static const RE2 kSeam(R"re("\s*")re");
-  const std::string_view end = file.line_end;
+// A fuzzy header is that of a template, and programs may ignore it.
+void UnmarkHeader(const PoFile& file, std::vector<Edit>& edits) {
   const PoEntry* header = file.Header();
-  std::string_view place = std::string_view(text).substr(0, 0);
-  std::string before = " ";
-  std::string after;
-  if (header == nullptr) {
-    before =
-        absl::StrCat("msgid \"\"", end, "msgstr \"\"", end, "\"Language: ");
-    after = absl::StrCat(R"(\n")", end,
-                         R"("Content-Type: text/plain; charset=UTF-8\n")", end,
-                         text.starts_with(end) ? "" : end);
-  } else if (const std::string_view fields =
-                 header->TextFrom(PoLine::kTranslation);
-             RE2::PartialMatch(fields, kField, &place)) {
-    part.target_language = place;
-    RE2::GlobalReplace(&part.target_language, kSeam, "");
-    absl::StripAsciiWhitespace(&part.target_language);
-  } else {
-    const std::string& value = header->message.translations[0];
-    place = fields.substr(fields.size());
-    before = absl::StrCat(end, "\"",
-                          value.empty() || value.ends_with('\n') ? "" : "\\n",
-                          "Language: ");
-    after = R"(\n")";
+  if (header == nullptr || header->Flags() != std::vector<std::string>{"fuzzy"})
+    return;
+  const auto line =
+      std::ranges::find(header->lines, PoLine::kFlags, &PoLine::kind);
+  edits.push_back({{line->text.begin(), (line + 1)->text.begin()}, ""});
+}
+
+// A rule for plurals goes with the language, unless translations follow it.
+std::vector<Edit> WithLanguage(const PoFile& file, const std::string& label,
+                               bool is_emptied) {
+  HeaderFields fields = {{"Language", label}};
+  const std::optional<std::string> typed = HeaderField(file, kPluralField);
+  if (typed && is_emptied && !label.empty()) {
+    const std::optional<PluralRule> old = PluralRule::Parse(*typed);
+    const PluralRule rule = PluralRule::Of(label);
+    if (!old || old->form_of != rule.form_of)
+      fields.emplace_back(kPluralField, rule.text);
   }
-  part.name = [place, before, after](const std::string& label) {
-    return Edit{place, absl::StrCat(before, label, after)};
-  };
+  std::vector<Edit> edits = SetHeaderFields(file, std::move(fields));
+  if (!label.empty()) UnmarkHeader(file, edits);
+  return edits;
 }
 
 Edit Emptied(const PoEntry& entry, std::string_view line_end) {
@@ -68,14 +58,19 @@ Edit MadeFuzzy(const PoEntry& entry, std::string_view line_end) {
 
 absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text) {
   TD_ASSIGN_OR_RETURN(const PoFile file, SplitPo(text));
-  CataloguePart part;
-  FindLanguage(text, file, part);
+  PoFile header{.text = file.text, .line_end = file.line_end};
+  if (file.Header() != nullptr) header.entries = {*file.Header()};
+  CataloguePart part{
+      .target_language = HeaderField(file, "Language").value_or(""),
+      .name = std::bind_front(WithLanguage, std::move(header))};
   const char* previous_end = text.data();
   for (const PoEntry& entry : file.entries) {
     const PoMessage& message = entry.message;
     const std::string_view last = entry.lines.back().text;
     const std::string_view whole(previous_end, last.data() + last.size());
     previous_end = whole.data() + whole.size();
+    if (!message.is_obsolete)
+      part.entries.emplace_back(entry.Name(), entry.TextFrom(PoLine::kKey));
     if (message.IsHeader() || !message.HasText()) continue;
     const bool is_copy =
         std::ranges::all_of(message.translations, [&](const std::string& form) {
@@ -91,7 +86,9 @@ absl::StatusOr<std::vector<CataloguePart>> PoParts(const std::string& text) {
     if (!message.is_fuzzy)
       part.obsolete_as_drafts.push_back(MadeFuzzy(entry, file.line_end));
   }
-  return std::vector{std::move(part)};
+  std::vector<CataloguePart> parts;
+  parts.push_back(std::move(part));
+  return parts;
 }
 
 }  // namespace tokendrop

@@ -12,8 +12,6 @@
 //                                            #~ msgid "Save"
 //                                            #~ msgstr "Sichern"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -21,10 +19,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "formats/catalogues/po/po.h"
 #include "formats/catalogues/po/po_entries.h"
-#include "formats/documents/formats.h"
 
 namespace tokendrop {
 namespace {
@@ -84,28 +81,15 @@ void Join(const Lines& more, Lines& lines) {
   }
 }
 
-Lines FlagsOf(const PoEntry& entry) {
-  Lines lines;
-  Take(entry, PoLine::kFlags, lines);
-  Lines flags;
-  for (const std::string& line : lines) {
-    for (const std::string_view flag :
-         absl::StrSplit(std::string_view(line).substr(line.find(',')), ',',
-                        absl::SkipWhitespace()))
-      flags.emplace_back(absl::StripAsciiWhitespace(flag));
-  }
-  return flags;
-}
-
 // The template says what the source is like. Other flags are the translator's.
 void TakeFlags(const PoEntry& fresh, const PoEntry& old, bool is_fuzzy,
                Lines& lines) {
-  const Lines before = FlagsOf(old);
+  const Lines before = old.Flags();
   Lines own = before;
   std::erase_if(own, [](const std::string& flag) {
     return flag.ends_with("-format") || flag.starts_with("range:");
   });
-  Lines flags = FlagsOf(fresh);
+  Lines flags = fresh.Flags();
   Join(own, flags);
   std::erase(flags, "fuzzy");
   if (is_fuzzy) flags.insert(flags.begin(), "fuzzy");
@@ -120,19 +104,10 @@ void TakeFlags(const PoEntry& fresh, const PoEntry& old, bool is_fuzzy,
   }
 }
 
-// How many forms the header gives a plural; 0 if it does not say.
-int PluralForms(const PoEntry* header) {
-  static const RE2 kCount(R"(nplurals\s*=\s*(\d\d?)\b)");
-  int forms = 0;
-  if (header != nullptr)
-    RE2::PartialMatch(header->message.translations[0], kCount, &forms);
-  return forms;
-}
-
 class PoUpdate {
  public:
   PoUpdate(const PoFile& fresh, const PoFile& old)
-      : fresh_(&fresh), old_(&old), forms_(PluralForms(old.Header())) {
+      : fresh_(&fresh), old_(&old) {
     for (const PoEntry& entry : old.entries)
       unused_[KeyOf(entry.message)] = &entry;
   }
@@ -145,7 +120,7 @@ class PoUpdate {
     for (const PoEntry& entry : fresh_->entries) {
       if (entry.message.IsHeader() || entry.message.is_obsolete) continue;
       const auto old = unused_.extract(KeyOf(entry.message));
-      Write(old.empty() ? New(entry) : Merged(entry, *old.mapped()));
+      Write(old.empty() ? AsItIs(entry.lines) : Merged(entry, *old.mapped()));
     }
     for (const PoEntry& entry : old_->entries) {
       if (!unused_.contains(KeyOf(entry.message))) continue;
@@ -175,23 +150,6 @@ class PoUpdate {
                     absl::StrJoin(lines, end), end);
   }
 
-  // A template has two forms, whatever the catalogue's language has.
-  void TakeTranslations(const PoEntry& entry, Lines& lines) const {
-    if (forms_ == 0 || entry.message.plural.empty() || entry.message.HasText())
-      return Take(entry, PoLine::kTranslation, lines);
-    for (int i = 0; i < forms_; ++i)
-      lines.push_back(absl::StrCat("msgstr[", i, "] \"\""));
-  }
-
-  Lines New(const PoEntry& entry) const {
-    Lines lines;
-    for (const PoLine& line : entry.lines) {
-      if (line.kind != PoLine::kTranslation) lines.emplace_back(line.text);
-    }
-    TakeTranslations(entry, lines);
-    return lines;
-  }
-
   Lines Merged(const PoEntry& fresh, const PoEntry& old) {
     const bool is_same = fresh.message.plural == old.message.plural;
     const bool old_stays =
@@ -214,13 +172,12 @@ class PoUpdate {
     TakeFlags(fresh, old, chosen.message.is_fuzzy, lines);
     Take(chosen, PoLine::kPrevious, lines);
     Take(is_same ? old : fresh, PoLine::kKey, lines);
-    TakeTranslations(chosen, lines);
+    Take(chosen, PoLine::kTranslation, lines);
     return lines;
   }
 
   const PoFile* fresh_;
   const PoFile* old_;
-  int forms_;
   std::unordered_map<std::string, const PoEntry*> unused_;  // Of `old_`.
   Updated result_;
 };

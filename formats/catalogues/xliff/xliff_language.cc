@@ -3,9 +3,10 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/unicode.h"
+#include "formats/catalogues/entries.h"
+#include "formats/catalogues/xliff/xliff.h"
 #include "formats/catalogues/xliff/xliff_units.h"
 #include "formats/catalogues/xml_edits.h"
-#include "formats/documents/formats.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
@@ -44,11 +45,11 @@ CataloguePart ReadPart(const XliffFile& file, size_t element) {
       .source_language = std::string(file.SourceLanguage(element)),
       .target_language = std::string(file.TargetLanguage(element)),
       .needs_language = is_second,
-      .name = [tag = file.OpeningTag(element),
-               attribute](const std::string& label) {
-        return Edit{tag,
-                    WithAttribute(std::string(tag), attribute,
-                                  label.empty() ? std::string_view() : label)};
+      .name = [tag = file.OpeningTag(element), attribute](
+                  const std::string& label, bool /*is_emptied*/) {
+        return std::vector<Edit>{
+            {tag, WithAttribute(std::string(tag), attribute,
+                                label.empty() ? std::string_view() : label)}};
       }};
   size_t fixed_until = 0;
   for (size_t i = element + 1; i < file.Last(element); ++i) {
@@ -71,10 +72,16 @@ CataloguePart ReadPart(const XliffFile& file, size_t element) {
 
 absl::StatusOr<std::vector<CataloguePart>> XliffParts(const std::string& text) {
   TD_ASSIGN_OR_RETURN(const XliffFile file, XliffFile::Parse(text));
-  if (file.is_version_2()) return std::vector{ReadPart(file, file.root())};
+  TD_ASSIGN_OR_RETURN(std::vector<NamedPair> pairs, NamedPairsIn(file));
+  const std::vector<size_t> elements =
+      file.is_version_2() ? std::vector{file.root()} : file.Files();
+  if (elements.size() > kMaxEntries) return TooManyEntries();
   std::vector<CataloguePart> parts;
-  for (const size_t child : file.Files())
-    parts.push_back(ReadPart(file, child));
+  parts.reserve(elements.size());
+  for (const size_t element : elements)
+    parts.push_back(ReadPart(file, element));
+  for (NamedPair& pair : pairs)
+    parts[0].entries.emplace_back(std::move(pair.name), file.Whole(pair.unit));
   return parts;
 }
 

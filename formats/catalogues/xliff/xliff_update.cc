@@ -9,15 +9,14 @@
 
 #include "formats/catalogues/xliff/xliff_update.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
+#include "base/status.h"
+#include "formats/catalogues/xliff/xliff.h"
 #include "formats/catalogues/xml_edits.h"
-#include "formats/documents/formats.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
@@ -37,7 +36,7 @@ class XliffUpdate {
   }
 
   Updated Run() {
-    DeclareNamespaces();
+    edits_.push_back(NamespacesFor(fresh_, old_));
     std::unordered_set<size_t> kept;
     for (const auto& [file, partner] : PairFiles()) {
       places_[file] = partner;
@@ -58,21 +57,6 @@ class XliffUpdate {
  private:
   void Insert(size_t at, std::string text) {
     edits_.push_back({old_.text().substr(at, 0), std::move(text)});
-  }
-
-  // New units may use prefixes that the old file does not know.
-  void DeclareNamespaces() {
-    static const RE2 kDeclaration(
-        R"((\s(xmlns(?::[^\s=]+)?)\s*=\s*(?:"[^"]*"|'[^']*')))");
-    std::string_view root = fresh_.OpeningTag(fresh_.root());
-    const std::string_view old_root = old_.FullName(old_.root());
-    std::string_view declaration;
-    std::string_view name;
-    while (RE2::FindAndConsume(&root, kDeclaration, &declaration, &name)) {
-      if (old_.Attribute(old_.root(), name).data() == nullptr)
-        Insert(OffsetOf(old_root, old_.text()) + old_root.size(),
-               std::string(declaration));
-    }
   }
 
   // By their names. If one is left on each side, and they have a source in
