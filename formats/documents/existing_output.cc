@@ -2,6 +2,8 @@
 
 #include <system_error>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/os/files.h"
 #include "base/status.h"
 #include "base/unicode.h"
@@ -40,6 +42,12 @@ absl::StatusOr<ExistingOutput> ExistingOutput::Open(
   TD_ASSIGN_OR_RETURN(const std::string_view head, reader.Head());
   if (IsUtf8(head) && IsBlank(head)) return existing;
   if (!format.IsCatalogue()) {
+    // People also give that name to our lines of results.
+    if (named.name == "json" &&
+        (!absl::StripLeadingAsciiWhitespace(head).starts_with('{') ||
+         (head.starts_with(R"({"text":)") &&
+          absl::StrContains(head, R"("finish_reason":)"))))
+      return existing;
     return Invalid(path,
                    " may hold translations, and the input is not read as ",
                    named.name, "; give `input_format` ", named.name,

@@ -28,6 +28,7 @@ absl::Status FindDocxSlots(ParsedDocument& document,
 // These are in formats/catalogues, as are ParseUpdate and RequestedLanguage.
 extern const CatalogueFormat kPoCatalogue;
 extern const CatalogueFormat kXliffCatalogue;
+extern const CatalogueFormat kJsonCatalogue;
 absl::StatusOr<ParsedDocument> ParseCatalogue(const DocumentText& input,
                                               const CatalogueFormat& format,
                                               const DocumentOptions& options);
@@ -40,6 +41,7 @@ inline constexpr DocumentFormat kDocumentFormats[] = {
     {"xliff", ".xliff .xlf", nullptr, DocumentFormat::kDeclared,
      &kXliffCatalogue},
     {"po", ".po .pot", nullptr, DocumentFormat::kDeclared, &kPoCatalogue},
+    {"json", ".json .arb", nullptr, DocumentFormat::kText, &kJsonCatalogue},
     {"srt", ".srt", FindSrtSlots},
     {"vtt", ".vtt", FindVttSlots},
     {"markdown", ".md .markdown", FindMarkdownSlots},
