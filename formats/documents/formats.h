@@ -29,6 +29,7 @@ absl::Status FindDocxSlots(ParsedDocument& document,
 extern const CatalogueFormat kPoCatalogue;
 extern const CatalogueFormat kXliffCatalogue;
 extern const CatalogueFormat kJsonCatalogue;
+extern const CatalogueFormat kAndroidCatalogue;
 absl::StatusOr<ParsedDocument> ParseCatalogue(const DocumentText& input,
                                               const CatalogueFormat& format,
                                               const DocumentOptions& options);
@@ -42,6 +43,8 @@ inline constexpr DocumentFormat kDocumentFormats[] = {
      &kXliffCatalogue},
     {"po", ".po .pot", nullptr, DocumentFormat::kDeclared, &kPoCatalogue},
     {"json", ".json .arb", nullptr, DocumentFormat::kText, &kJsonCatalogue},
+    {"android", "strings.xml plurals.xml arrays.xml", nullptr,
+     DocumentFormat::kDeclared, &kAndroidCatalogue},
     {"srt", ".srt", FindSrtSlots},
     {"vtt", ".vtt", FindVttSlots},
     {"markdown", ".md .markdown", FindMarkdownSlots},
