@@ -7,6 +7,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "formats/documents/document.h"
 #include "proto/convert.h"
@@ -27,21 +28,36 @@ int64_t BytesToDecode(std::string_view file) {
   return static_cast<int64_t>(3 * file.size() + 3 * text);
 }
 
+// Each piece, code or node of a text starts with a sign. The first kind starts
+// a paragraph, a cell or a pair of codes all by itself.
+constexpr int64_t kForAnOpeningSign = 1300;
+constexpr int64_t kForAnotherSign = 300;
+
+int64_t BytesForSigns(std::string_view text) {
+  int64_t bytes = 0;
+  for (const char c : text) {
+    if (absl::StrContains("\n\r\t<*_|~`[", c)) {
+      bytes += kForAnOpeningSign;
+    } else if (absl::ascii_ispunct(c)) {
+      bytes += kForAnotherSign;
+    }
+  }
+  return bytes;
+}
+
 // For a document whose text has so many `bytes`, from its parsing until its
-// answer has left. Each piece, code or node starts with a sign.
+// answer has left. The signs of a compressed one are not known yet.
 int64_t BytesToParse(const Document& document, int64_t bytes) {
   constexpr int64_t kForAByte = 16;
-  constexpr int64_t kForASign = 400;
-  constexpr int64_t kForAZippedByte = 40;
-  if (document.content.starts_with("PK\3\4")) return kForAZippedByte * bytes;
-  int64_t signs = 0;
-  for (const std::string* file : {&document.content, &document.existing}) {
-    signs +=
-        IsGzip(*file) ? bytes / 2 : std::ranges::count_if(*file, [](char c) {
-          return c == '\n' || c == '\r' || c == '\t' || absl::ascii_ispunct(c);
-        });
-  }
-  return kForAByte * bytes + kForASign * signs;
+  constexpr int64_t kForAZippedByte = 64;
+  const absl::StatusOr<const DocumentFormat*> format =
+      DocumentFormat::Of(document);
+  if (format.ok() && (*format)->bytes == DocumentFormat::kPacked)
+    return kForAZippedByte * bytes;
+  if (IsGzip(document.content) || IsGzip(document.existing))
+    return (kForAByte + kForAnOpeningSign / 2) * bytes;
+  return kForAByte * bytes + BytesForSigns(document.content) +
+         BytesForSigns(document.existing);
 }
 
 // Keeps a share at what a document and its running batches hold. Room for
