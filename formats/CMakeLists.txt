@@ -5,7 +5,8 @@ add_subdirectory(documents)
 tokendrop_library(tokendrop_formats
   SOURCES
     aligned_text.cc byte_source.cc file_format.cc line_reader.cc parallel_text.cc
-    po_table.cc sgml.cc word_pairs.cc xliff_file.cc xml_file.cc xml_table.cc
+    po_syntax.cc po_table.cc sgml.cc word_pairs.cc xliff_file.cc xml_file.cc
+    xml_table.cc
   PUBLIC tokendrop_noise tokendrop_table
   PRIVATE gettextpo ICU::i18n ICU::uc re2::re2 ZLIB::ZLIB)
 

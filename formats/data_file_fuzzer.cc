@@ -6,7 +6,7 @@
 #include "formats/parallel_text.h"
 #include "testing/support/memory_file.h"
 
-// libgettextpo does not free what it had read of a message with an error.
+// libgettextpo leaves a few bytes of each file, and the names of its domains.
 // NOLINTNEXTLINE(clang-diagnostic-reserved-identifier,readability-identifier-naming)
 extern "C" const char* __lsan_default_suppressions() {
   return "leak:libgettextpo";

@@ -18,6 +18,7 @@
 #include "base/status.h"
 #include "base/unicode.h"
 #include "formats/file_format.h"
+#include "formats/po_syntax.h"
 
 namespace tokendrop {
 namespace {
@@ -90,7 +91,28 @@ absl::Status BoundWork(std::string& text, size_t most_messages) {
   return absl::OkStatus();
 }
 
-using Catalogue = std::unique_ptr<po_file, decltype(&po_file_free)>;
+std::vector<po_message_t> MessagesOf(po_file_t catalogue) {
+  std::vector<po_message_t> all;
+  for (const char* const* domain = po_file_domains(catalogue);
+       *domain != nullptr; ++domain) {
+    const std::unique_ptr<struct po_message_iterator,
+                          decltype(&po_message_iterator_free)>
+        messages(po_message_iterator(catalogue, *domain),
+                 po_message_iterator_free);
+    while (po_message_t message = po_next_message(messages.get()))
+      all.push_back(message);
+  }
+  return all;
+}
+
+// The library's own function forgets the contexts.
+void FreeCatalogue(po_file_t catalogue) {
+  for (po_message_t message : MessagesOf(catalogue))
+    po_message_set_msgctxt(message, nullptr);
+  po_file_free(catalogue);
+}
+
+using Catalogue = std::unique_ptr<po_file, decltype(&FreeCatalogue)>;
 
 // `text` is UTF-8, whatever its header says.
 absl::StatusOr<Catalogue> Parse(std::string text, size_t most_messages) {
@@ -101,13 +123,14 @@ absl::StatusOr<Catalogue> Parse(std::string text, size_t most_messages) {
   if (text.find('\n') == std::string::npos) {
     std::ranges::replace(text, '\r', '\n');
   }
+  TD_RETURN_IF_ERROR(CheckPoSyntax(text));
   TD_RETURN_IF_ERROR(BoundWork(text, most_messages));
   // The library reads only from a path.
   const Descriptor memory(memfd_create("catalogue", MFD_CLOEXEC));
   const std::string path = absl::StrCat("/proc/self/fd/", memory.get());
   TD_RETURN_IF_ERROR(AppendToFile(path, text));
   FirstError().clear();
-  Catalogue catalogue(nullptr, po_file_free);
+  Catalogue catalogue(nullptr, FreeCatalogue);
   try {
     const std::scoped_lock lock(GettextMutex());
     catalogue.reset(po_file_read(path.c_str(), &kHandler));
@@ -117,20 +140,6 @@ absl::StatusOr<Catalogue> Parse(std::string text, size_t most_messages) {
   if (!FirstError().empty()) return Invalid(FirstError());
   if (catalogue == nullptr) return absl::InternalError("cannot parse it");
   return catalogue;
-}
-
-std::vector<po_message_t> MessagesOf(const Catalogue& catalogue) {
-  std::vector<po_message_t> all;
-  for (const char* const* domain = po_file_domains(catalogue.get());
-       *domain != nullptr; ++domain) {
-    const std::unique_ptr<struct po_message_iterator,
-                          decltype(&po_message_iterator_free)>
-        messages(po_message_iterator(catalogue.get(), *domain),
-                 po_message_iterator_free);
-    while (po_message_t message = po_next_message(messages.get()))
-      all.push_back(message);
-  }
-  return all;
 }
 
 std::string LanguageOf(po_file_t catalogue) {
@@ -180,7 +189,7 @@ absl::StatusOr<Columns> ToColumns(std::string text) {
                             {.name = "msgstr",
                              .language = LanguageOf(catalogue.get()),
                              .role = Role::kTarget}}};
-  for (po_message_t message : MessagesOf(catalogue))
+  for (po_message_t message : MessagesOf(catalogue.get()))
     TD_RETURN_IF_ERROR(AddMessage(message, table));
   // A template has only a source.
   if (std::ranges::all_of(table.columns[1].cells, &std::string::empty)) {
@@ -195,7 +204,7 @@ absl::StatusOr<std::vector<PoMessage>> ReadPoMessages(std::string text,
                                                       size_t most) {
   TD_ASSIGN_OR_RETURN(const Catalogue catalogue, Parse(std::move(text), most));
   std::vector<PoMessage> messages;
-  for (po_message_t message : MessagesOf(catalogue)) {
+  for (po_message_t message : MessagesOf(catalogue.get())) {
     PoMessage& entry = messages.emplace_back(
         PoMessage{.singular = po_message_msgid(message),
                   .translations = {po_message_msgstr(message)},
@@ -225,7 +234,7 @@ bool PassesPoChecks(const std::string& source, const std::string& translation,
   if (formats.empty()) return true;
   const std::scoped_lock lock(GettextMutex());
   // Only its file frees a message.
-  const Catalogue owner(po_file_create(), po_file_free);
+  const Catalogue owner(po_file_create(), FreeCatalogue);
   po_message_t message = po_message_create();
   po_message_set_msgid(message, source.c_str());
   po_message_set_msgstr(message, translation.c_str());
