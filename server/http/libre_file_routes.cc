@@ -94,6 +94,7 @@ absl::StatusOr<v1::TranslateDocumentRequest> RequestOfUpload(Body& body) {
   v1::TranslateDocumentRequest request;
   request.set_name(SafeName(body.upload->name));
   request.set_content(std::move(body.upload->bytes));
+  request.set_encoding(FieldOf(body, "encoding"));
   // Some clients send the `format` of /translate with every file.
   if (DocumentFormat::OfPath(request.name()).IsPlainText())
     request.set_format(FieldOf(body, "format"));

@@ -97,6 +97,8 @@ def test_a_bad_upload_gets_its_cause(web):
     ]:
         assert (answer.status, words in answer.json["error"]) == (400, True), words
     assert web.upload("a.yaml", TEXT, format="text").status == 200
+    latin = web.upload("a.txt", b"1 \xa3", encoding="latin1")
+    assert web.download(latin).text == "1 £"
     page = web.download(web.upload("a.html", b"<p>" + TEXT, format="text"))
     assert page.text == f"<p>{HUND}\n"
     for path in ("", "0" * 32, "../v1/models", "%2e%2e%2f%2e%2e%2fetc%2fpasswd"):
