@@ -6,7 +6,7 @@ from selenium.webdriver.support.select import Select
 
 from testing.support.browser import ELSEWHERE, showing
 from testing.support.calls import DOG, HUND
-from testing.support.programs import BASELINE, wait_until
+from testing.support.programs import BASELINE, SOURCE, wait_until
 from testing.support.web import WebServer
 
 pytestmark = pytest.mark.covers(programs=["tokendrop-server"])
@@ -63,6 +63,46 @@ def test_typing_shows_each_models_translation_and_markup_stays_text(tmp_path):
         assert browser.execute_script(
             "return document.documentElement.scrollWidth <= innerWidth"
         )
+
+
+def test_a_file_comes_back_with_its_warnings_and_never_runs(tmp_path):
+    page = tmp_path / "<b>a.html"
+    script = "<script>document.title = 1</script>"
+    page.write_text(f"{script}\n<p>{DOG}</p>\n<p>{'the ' * 50}</p>\n")
+    (tmp_path / "a.pdf").write_text("%PDF-1.7")
+    (tmp_path / "long.txt").write_text(SOURCE.read_text() * 500)
+    saved = tmp_path / "saved"
+    saved.mkdir()
+    with WebServer(tmp_path) as web, showing(web.url, saved) as browser:
+
+        def found(name):
+            return browser.find_element("id", name)
+
+        def translate(file):
+            found("file").clear()
+            found("file").send_keys(str(file))
+            found("document").find_element("tag name", "button").click()
+
+        wait_until(lambda: found("document-model").text == "token-drop")
+        translate(tmp_path / "a.pdf")
+        wait_until(lambda: "looks like PDF" in found("document-error").text)
+
+        translate(tmp_path / "long.txt")
+        wait_until(lambda: found("count").text.endswith(" of 20000 texts"))
+        found("stop").click()
+        wait_until(lambda: '"TranslateDocument","status":"CANCELLED"' in web.log)
+
+        translate(page)
+        wait_until(lambda: found("download").text == "Save <b>a.de.html")
+        expected = web.start_document(page.read_bytes(), format="html").result()
+        shown = found("warnings").find_elements("tag name", "li")
+        assert [item.text[:6] for item in shown] == ["Line 3"] * len(expected.warnings)
+        assert shown
+        found("download").click()
+        wait_until(
+            lambda: [f.read_bytes() for f in saved.glob("*.html")] == [expected.content]
+        )
+        assert browser.title == "tokendrop"
 
 
 def test_the_page_sends_no_token_beyond_loopback_in_the_clear(tmp_path):
