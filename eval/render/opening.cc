@@ -66,7 +66,7 @@ Table ComparisonTable(const Report& report) {
   const SystemReport& baseline = report.systems[report.baseline];
   Table table{.title = "BLEU against " + baseline.name,
               .text_columns = 2,
-              .rows = {{"system", "text", "baseline", "BLEU",
+              .rows = {{"system", "text", "baseline's BLEU", "its BLEU",
                         "difference [95% interval]"}}};
   if (report.verdict) table.rows[0].emplace_back("gates");
   for (const SystemReport& system : report.systems) {

@@ -129,14 +129,15 @@ Table MetricTable(const Report& report) {
   return table;
 }
 
+constexpr std::array<const char*, kFaults> kPhrases = {
+    "a lost number",    "a lost placeholder, link or emoji",
+    "a runaway repeat", "an untranslated copy",
+    "an odd length",    "one output for many sources"};
+
 std::string DescribeErrors(const CellScores& scores) {
   if (!scores.errors) return "";
   const auto& errors = *scores.errors;
   if (errors.back().mean == 0) return " No output there shows an error.";
-  constexpr std::array<const char*, kFaults> kPhrases = {
-      "a lost number",    "a lost placeholder, link or emoji",
-      "a runaway repeat", "an untranslated copy",
-      "an odd length",    "one output for many sources"};
   const size_t most = std::ranges::max_element(errors.begin(), errors.end() - 1,
                                                {}, &Estimate::mean) -
                       errors.begin();
@@ -253,7 +254,7 @@ std::string CostOfNoise(const SystemReport& system, const Report& report) {
 }
 
 Table Legend(const Report& report) {
-  Table table{.title = "What the columns mean",
+  Table table{.title = "What the terms mean",
               .text_columns = 2,
               .rows = {{"term", "meaning"}}};
   const auto add = [&table](std::string_view term, std::string meaning) {
@@ -271,10 +272,18 @@ Table Legend(const Report& report) {
                                                    report.setup.options.unit),
                            "s hit."));
   }
+  if (noises != std::vector{kGivenNoise})
+    add("variant", "One random noisy copy of the test set.");
   add("changed", "The share of words that the noise changed.");
   add("CONSIS",
       "How like the translations of noisy text are to the system's own of "
       "clean text, from 0 to 100. A poor system can score high.");
+  std::vector<std::string> errors;
+  errors.reserve(kFaults);
+  for (size_t kind = 0; kind < kFaults; ++kind)
+    errors.push_back(absl::StrCat(ErrorName(kind), ": ", kPhrases[kind]));
+  add("errors", absl::StrCat("Faults that show without a reference (",
+                             absl::StrJoin(errors, "; "), ")."));
   if (report.setup.references == 0) return table;
   add("ROBUST",
       "BLEU on noisy text divided by BLEU on clean text. A poor system has "
@@ -296,8 +305,9 @@ std::string Scope(const Report& report) {
       shard.count > 1
           ? absl::StrCat(" (shard ", shard.index, "/", shard.count, ")")
           : "",
-      variants == 1 ? ", one variant"
-                    : absl::StrCat(", mean of ", variants, " variants"));
+      report.setup.options.noises == std::vector{kGivenNoise} ? ""
+      : variants == 1                                         ? ", one variant"
+                      : absl::StrCat(", mean of ", variants, " variants"));
 }
 
 std::string Caption(const FragileSentence& sentence,

@@ -181,9 +181,9 @@ std::string Tally(const std::vector<Judgement>& all, GateResult result) {
       names.push_back(one.system);
   }
   const auto count = std::ranges::count(all, result, &Judgement::result);
-  return absl::StrCat(count, " of ", all.size(),
-                      all.size() == 1 ? " check of " : " checks of ",
-                      absl::StrJoin(names, " and "));
+  return absl::StrCat("For ", absl::StrJoin(names, " and "), ", ", count,
+                      " of ", all.size(),
+                      all.size() == 1 ? " check" : " checks");
 }
 
 std::string Why(const Verdict& verdict, const Report& report,
