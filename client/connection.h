@@ -41,7 +41,7 @@ struct ConnectionOptions {
 struct ServerInfo {
   std::vector<ModelInfo> models;
   std::string icu_version;
-  int text_version = 1;  // Its kTextVersion.
+  int text_version = 1;  // Its kTextHandlingVersion.
 
   // The most bytes in all the noisy inputs of one source.
   int64_t variant_bytes = int64_t{512} << 20;

@@ -55,7 +55,7 @@ struct SystemSettings {
   bool is_ours = true;                    // Nothing is known of any other.
   TextOptions text = TextOptions::Raw();  // With no glossary or patterns.
   std::string terms_hash;  // Of the glossary and the patterns to keep, if any.
-  int text_version = 0;    // Its kTextVersion, or 0 if it is raw.
+  int text_version = 0;    // Its kTextHandlingVersion, or 0 if it is raw.
   std::string precision;   // As in ModelInfo.
   std::string version;     // What its user calls an outside system's.
 

@@ -134,7 +134,7 @@ v1::ListModelsResponse Api::ListModels() const {
     Describe(model, *response.add_models());
   Describe(options_.limits, *response.mutable_limits());
   response.set_icu_version(IcuVersion());
-  response.set_text_version(kTextVersion);
+  response.set_text_version(kTextHandlingVersion);
   return response;
 }
 

@@ -13,7 +13,6 @@
 #include "api/translator.h"
 #include "eval/evaluation.h"
 #include "eval/robustness.h"
-#include "text/text_version.h"
 
 namespace tokendrop {
 
@@ -62,7 +61,7 @@ struct System {
   std::optional<Evaluation> saved;
 
   std::string icu_version;  // Of whatever makes its noise; empty for ours.
-  int text_version = kTextVersion;              // Of whatever handles its text.
+  int text_version = kTextHandlingVersion;      // Of whatever handles its text.
   std::optional<int64_t> server_variant_bytes;  // See CheckVariantBytes.
 
   // Whether `handling` is the default only because nobody chose. It then goes
