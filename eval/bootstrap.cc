@@ -1,6 +1,7 @@
 #include "eval/bootstrap.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -11,14 +12,41 @@ namespace tokendrop {
 namespace {
 
 // BleuCounts as plain numbers, so that the sums vectorise. Floats are exact
-// below 2^24, which is 16 million words in a test set.
-constexpr size_t kFields = 1 + 2 * kBleuOrder;
+// below 2^24, which is 16 million words in a test set. Zeros fill the last
+// vector.
+constexpr size_t kFields = 12;
+constexpr size_t kPadding = kFields - 1 - 2 * kBleuOrder;
+constexpr size_t kBlock = 64;  // Sentences whose counts stay in the cache.
 
 void Flatten(const BleuCounts& counts, std::vector<float>& values) {
   values.push_back(static_cast<float>(counts.reference_length));
   for (size_t n = 0; n < kBleuOrder; ++n) {
     values.push_back(static_cast<float>(counts.totals[n]));
     values.push_back(static_cast<float>(counts.matches[n]));
+  }
+  values.resize(values.size() + kPadding);
+}
+
+// Adds each of a block's `rows`, which have the width of `sums`, as many
+// `times` as it was drawn.
+void AddDrawn(absl::Span<const uint8_t> times, const float* rows,
+              absl::Span<float> sums) {
+  // A third are not drawn, and a branch on that would often be guessed wrong.
+  std::array<const float*, kBlock> drawn;
+  std::array<float, kBlock> weights;
+  size_t count = 0;
+  for (size_t s = 0; s < times.size(); ++s) {
+    drawn[count] = rows + s * sums.size();
+    weights[count] = times[s];
+    count += times[s] != 0 ? 1 : 0;
+  }
+  for (size_t first = 0; first < sums.size(); first += kFields) {
+    std::array<float, kFields> sum{};
+    for (size_t s = 0; s < count; ++s) {
+      for (size_t i = 0; i < kFields; ++i)
+        sum[i] += weights[s] * drawn[s][first + i];
+    }
+    for (size_t i = 0; i < kFields; ++i) sums[first + i] += sum[i];
   }
 }
 
@@ -112,7 +140,6 @@ std::vector<double> Bootstrap::MeanBleu(
   const size_t variants =
       options.Cells()[cell].rate == 0 ? 1 : options.variants;
   const size_t width = variants * kFields;
-  constexpr size_t kBlock = 64;  // Sentences whose counts stay in the cache.
   std::vector<float> sums(kResamples * width);
   std::vector<float> rows;
   for (size_t first = 0; first < sentences.size() && call.Check().ok();
@@ -126,13 +153,8 @@ std::vector<double> Bootstrap::MeanBleu(
       }
     }
     for (size_t resample = 0; resample < kResamples; ++resample) {
-      float* sum = &sums[resample * width];
-      for (size_t s = 0; s < block.size(); ++s) {
-        const float times = times_drawn_[resample][first + s];
-        if (times == 0) continue;
-        const float* row = &rows[s * width];
-        for (size_t i = 0; i < width; ++i) sum[i] += times * row[i];
-      }
+      AddDrawn({&times_drawn_[resample][first], block.size()}, rows.data(),
+               {&sums[resample * width], width});
     }
   }
   std::vector<double> means(kResamples);
