@@ -136,7 +136,7 @@ absl::StatusOr<Workload> Measurer::WorkloadOf(const System& system) const {
   }
   if (resumes && MayBeStale(system)) {
     for (const StoredAnswer& answer :
-         SampleStored(system, store, chunks, setup_->options))
+         SampleStored(system, store, chunks, system.Own(setup_->options)))
       add_line(answer.input);
   }
   if (plan_->auto_variants) {
@@ -170,7 +170,8 @@ absl::Status Measurer::Recheck(const System& system,
                                const std::vector<Chunk>& chunks) const {
   if (!MayBeStale(system) || IgnoresStored(system)) return absl::OkStatus();
   const ChunkStore store = StoreOf(system);
-  const auto sample = SampleStored(system, store, chunks, setup_->options);
+  const auto sample =
+      SampleStored(system, store, chunks, system.Own(setup_->options));
   if (sample.empty()) return absl::OkStatus();
   TD_ASSIGN_OR_RETURN(const size_t changed,
                       CountChanged(system, sample, *call_));
