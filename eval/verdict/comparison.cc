@@ -124,6 +124,7 @@ std::vector<std::string> Standings(const Report& report) {
         "better. A poor system can be a consistent one."};
   }
   std::vector<std::string> lines;
+  lines.reserve(report.systems.size());
   for (const SystemReport& system : report.systems)
     lines.push_back(Standing(system, report));
   std::erase(lines, "");

@@ -65,10 +65,10 @@ class CellJudge {
     if (gate == &Gates::min_consistency) return Consistency(limit);
     const bool is_floor =
         gate == &Gates::min_bleu || gate == &Gates::min_robust;
-    const Judgement found =
-        gate == &Gates::min_bleu     ? Floor("BLEU", scores_->bleu, 2, limit)
-        : gate == &Gates::min_robust ? Robustness(limit)
-                                     : Comparison(gate, limit);
+    Judgement found = gate == &Gates::min_bleu
+                          ? Floor("BLEU", scores_->bleu, 2, limit)
+                      : gate == &Gates::min_robust ? Robustness(limit)
+                                                   : Comparison(gate, limit);
     // A low score with no sign of another cause may well be the system's own.
     if (!*misfit_ || (is_floor && found.result == GateResult::kFail &&
                       !(*misfit_)->has_cause))

@@ -245,7 +245,8 @@ TEST(JudgeTest, LinesThatAreShiftedHalfwayNeverPass) {
     EXPECT_EQ(verdict.result, kCannotTell);
     EXPECT_THAT(verdict.reason, ::testing::ContainsRegex(
                                     "line 10[0-9] on.* shifted by 2 lines"));
-    EXPECT_THAT(verdict.reason, HasSubstr(is_typed ? "typed text" : "sources"));
+    EXPECT_THAT(verdict.reason,
+                HasSubstr(is_typed ? "typed text" : "references"));
   }
 }
 
@@ -253,6 +254,14 @@ TEST(JudgeTest, NoiseThatChangesNothingShowsNothing) {
   EvalPlan plan = PlanFor(20, Copy, Copy, {.min_robust = 0.9});
   for (Example& example : plan.examples) example.noisy_source = example.source;
   EXPECT_EQ(VerdictOf(plan).result, kCannotTell);
+}
+
+TEST(JudgeTest, SystemsThatGotOtherNoiseAreNotCompared) {
+  EvalPlan plan = PlanFor(20, Copy, Copy, {.max_regression = 90});
+  plan.systems[1].handling.markup = Markup::kHtml;
+  EXPECT_EQ(VerdictOf(plan).result, kPass);
+  plan.options = {.noises = {kGivenNoise, kUnkNoise}, .variants = 1};
+  EXPECT_THAT(VerdictOf(plan).reason, HasSubstr("differ in their markup"));
 }
 
 TEST(JudgeTest, AMetricThatGivesNoNumberNeverPasses) {

@@ -59,6 +59,7 @@ Shift StretchShiftedBy(const std::vector<OutputCounts>& lines, int by) {
 std::optional<std::string> DescribeShift(const SystemReport& system,
                                          std::optional<size_t> column) {
   std::vector<OutputCounts> lines;
+  lines.reserve(system.counts.sentences.size());
   for (const SentenceCounts& sentence : system.counts.sentences)
     lines.push_back(sentence.outputs[column ? sentence.choices[*column] : 0]);
   Shift best;
@@ -69,10 +70,22 @@ std::optional<std::string> DescribeShift(const SystemReport& system,
   // A longer test set has more room for a run by chance.
   if (best.evidence < 8 + std::log2(lines.size())) return std::nullopt;
   return absl::StrFormat(
-      "From about line %d on, the references seem to be shifted by %d line%s "
-      "against the translations of the %s",
-      best.from + 1, std::abs(best.by), std::abs(best.by) == 1 ? "" : "s",
-      column ? "typed text" : "sources");
+      "From about line %d on, the %s to be shifted by %d line%s", best.from + 1,
+      column ? "typed text seems" : "references seem", std::abs(best.by),
+      std::abs(best.by) == 1 ? "" : "s");
+}
+
+// Made-up noise spares the codes of a system's markup, and only those.
+bool GotOtherNoise(const Report& report) {
+  const auto is_made_up = [](const Cell& cell) {
+    return cell.rate > 0 && cell.noise != kGivenNoise;
+  };
+  const auto differs = [&report](const SystemReport& system) {
+    return system.settings.text.markup !=
+           report.systems[0].settings.text.markup;
+  };
+  return std::ranges::any_of(report.setup.options.Cells(), is_made_up) &&
+         std::ranges::any_of(report.systems, differs);
 }
 
 std::optional<Misfit> TypedTextMisfit(const Report& report) {
@@ -104,6 +117,13 @@ std::optional<Misfit> FindMisfit(const Report& report) {
                                EnglishName(setup.wrong_language),
                                ", which is not the target language"),
                   /*has_cause=*/true};
+  }
+  if (GotOtherNoise(report)) {
+    return Misfit{
+        "The systems differ in their markup, so the noise spared the tags for "
+        "one "
+        "and not for another. Give all the same markup, or use typed text",
+        /*has_cause=*/true};
   }
   const SystemReport& baseline = report.systems[report.baseline];
   if (const auto shift = DescribeShift(baseline, std::nullopt))
