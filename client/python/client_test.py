@@ -10,11 +10,13 @@ from typing import get_args
 
 import pytest
 import tokendrop
+from tokendrop.requests import eval_request, require_report
 
 from testing.support.certificates import make_certificate
 from testing.support.flaky_replica import dropping_first_call
 from testing.support.programs import (
     BASELINE,
+    REFERENCE,
     SOURCE,
     TOKEN_DROP,
     Server,
@@ -24,6 +26,21 @@ from testing.support.programs import (
 
 DOG, HUND = "A dog runs.", "Ein Hund rennt."
 MODEL = ["--model", TOKEN_DROP, "--threads", 1]
+
+
+def test_gates_give_a_verdict(tmp_path):
+    sides = lines(SOURCE.read_text()), lines(REFERENCE.read_text())
+    job = {"compare_with": ["baseline"], "rates": [0.3], "variants": 3, "min_gain": 0}
+    flags = [*MODEL, "--model", BASELINE]
+    with Server(tmp_path, *flags) as server, tokendrop.Client(server.address) as client:
+        assert client.noisy_eval(*sides, **job).verdict.result == "fail"
+        verdict = client.noisy_eval(*sides, **job, baseline="baseline").verdict
+        assert (verdict.result, verdict.gates[0].system) == ("pass", "token-drop")
+
+    # An older server ignores the gates, and so sends a report with no verdict.
+    request = eval_request([DOG], None, None, "", (), {"max_errors": 0})
+    with pytest.raises(tokendrop.Error, match="has no gates"):
+        require_report(tokendrop.Report(), request)
 
 
 def test_the_three_calls(tmp_path):
