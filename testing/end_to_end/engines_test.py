@@ -183,6 +183,7 @@ def test_batches_shrink_to_libretranslates_limit(libre, right):
 
 def test_with_a_state_no_answer_is_asked_for_twice(tmp_path, engine, key, right):
     job = [*engine.flags, *key, *JOB, "--state", tmp_path / "state", "--retry-for", 0]
+    job += ["--system-version", 1]
     engine.rule = lambda texts: (500, "") if len(engine.answered) >= 32 else None
     run("tokendrop", "eval", *job, code=1)
     [journal] = (tmp_path / "state").iterdir()

@@ -64,13 +64,18 @@ def test_a_cell_is_the_mean_over_all_outputs(tmp_path, system, length):
 
 def test_differences_are_paired_and_gate(tmp_path, length):
     old = tmp_path / "old.json"
-    tokendrop("eval", "--command", "cat", *JOB, *length, "--output", old)
-    job = ["--report", old, *SHORTER, *JOB, *length, "--max-metric-regression"]
-    for cell in report(*job, 1.1)["systems"][1]["results"]:
-        assert cell["metric_difference"]["interval"] == pytest.approx([-1, -1])
+    # These systems copy, and no gate passes with references that fit none.
+    test = [SOURCE if word == REFERENCE else word for word in JOB]
+    tokendrop("eval", "--command", "cat", *test, *length, "--output", old)
+    job = ["--report", old, *SHORTER, *test, *length, "--max-metric-regression"]
+    for cell in report(*job, 5)["systems"][1]["results"]:
+        gap = cell["metric_difference"]
+        assert gap["metric"] == pytest.approx(-1)
+        # Every line loses 1. Only the line that was not seen widens the interval.
+        assert -5 < gap["interval"][0] < -1 < gap["interval"][1] < 3
     failed = run("tokendrop", "eval", *job, 0.9, code=3)
     assert "sed under delete at 0.3: the metric differs by -1.0000" in failed.stderr
-    other = ["--report", old, *SHORTER, *JOB]
+    other = ["--report", old, *SHORTER, *test]
     assert "not made with" in refusal("tokendrop", "eval", *other, *python("-V"))
     gate = ["--max-metric-regression", 1]
     assert "needs a --metric-command" in refusal("tokendrop", "eval", *other, *gate)
@@ -114,11 +119,13 @@ def test_score_compares_several_hypotheses(tmp_path, length):
     assert [first["bleu"], second["bleu"]] == pytest.approx([100, wanted])
     low, high = second["difference"]["interval"]
     assert low < wanted - 100 < high < 0
-    assert second["metric_difference"]["interval"] == pytest.approx([-3, -3])
+    assert second["metric_difference"]["metric"] == pytest.approx(-3)
+    low, high = second["metric_difference"]["interval"]
+    assert low < -3 < high
     assert [row["source"] for row in runs(tmp_path)[1]] == CLEAN
     failed = run("tokendrop", *job, "--max-metric-regression", 2, code=3)
     assert "cut.de: the metric differs by -3.0000" in failed.stderr
-    assert "-3.0000 [-3.0000, -3.0000]" in failed.stdout
+    assert f"-3.0000 [{low:+.4f}, {high:+.4f}]" in failed.stdout
 
 
 def test_the_example_metric_with_a_real_model(tmp_path):

@@ -222,7 +222,11 @@ def test_one_apology_for_everything_has_collapsed():
     gates = ["--min-consistency", 99, "--max-errors", 0.5]
     done = run("tokendrop", "eval", *job, *gates, code=3)
     assert "100% of its outputs have collapsed" in done.stderr
-    assert "--min-consistency" not in done.stderr
+    checks = json.loads(done.stdout)["verdict"]["gates"]
+    assert {(check["flag"], check["result"]) for check in checks} == {
+        ("--min-consistency", "cannot_tell"),
+        ("--max-errors", "fail"),
+    }
     [found] = json.loads(done.stdout)["systems"]
     assert {cell["errors"]["collapsed"] for cell in found["results"]} == {1}
     assert found["error_examples"][-1]["output"].startswith("Das kann")

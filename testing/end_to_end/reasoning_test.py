@@ -64,6 +64,7 @@ def test_an_answer_that_was_cut_off_is_marked(chat):
 def test_a_journal_keeps_the_mark_and_gives_up_its_thoughts(chat, tmp_path):
     chat.script = [(200, chat_reply("Eine Ka", "length"))]
     flags = ["eval", *chat.flags, *JOB, "--limit", 1, "--state", tmp_path / "state"]
+    flags += ["--system-version", 1]
     assert "stopped at its length limit" in run("tokendrop", *flags).stderr
     [journal] = (tmp_path / "state").glob("*.calls")
     journal.write_text(journal.read_text().replace("Eine", "Hm. </think> Eine"))

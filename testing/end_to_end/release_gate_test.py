@@ -114,12 +114,12 @@ def test_gates(tmp_path, server, system, whole):
 
 
 def clean_cell(*flags, code=0):
-    """The gate's interval at rate 0, and the failures."""
+    """The interval of the difference at rate 0, and the failures."""
     systems = ["--command", "cat", "--command", "sed /man/s/a/x/g", "--variants", 1]
     job = [*systems, "--source", SOURCE, "--reference", SOURCE, "--format", "json"]
     done = run("tokendrop", "eval", *job, *flags, code=code)
     cell = json.loads(done.stdout)["systems"][1]["results"][0]
-    return cell["difference"]["adjusted_interval"], done.stderr.count("failed: ")
+    return cell["difference"]["interval"], done.stderr.count("failed: ")
 
 
 def test_the_clean_cell_counts_once():
@@ -129,16 +129,9 @@ def test_the_clean_cell_counts_once():
     assert clean_cell(*gate, *noises, code=3) == (bounds, 1)
 
 
-def test_the_gates_interval_widens_with_any_number_of_cells():
-    lows, highs = zip(
-        *(
-            clean_cell("--rates", ",".join(str(i / 1000) for i in range(cells)))[0]
-            for cells in (20, 30, 60, 120)
-        ),
-        strict=True,
-    )
-    assert list(lows) == sorted(set(lows), reverse=True)
-    assert list(highs) == sorted(set(highs))
+def test_an_interval_does_not_depend_on_the_other_cells():
+    many = ",".join(str(i / 1000) for i in range(30))
+    assert clean_cell("--rates", many) == clean_cell("--rates", 0)
 
 
 @pytest.mark.parametrize(

@@ -25,15 +25,22 @@ def stored(name):
 def holds(new, old):
     """Whether all of `old` is in `new`, which may have gained keys."""
     if isinstance(old, dict) and "adjusted_interval" in old:
-        # The release counted the clean cell once for each noise, and so was too wide.
-        old = dict(old)
-        (low, high), inner = old.pop("adjusted_interval"), new["adjusted_interval"]
-        return low <= inner[0] <= inner[1] <= high and holds(new, old)
+        # Today's interval also allows for a line that was not seen.
+        old = {key: x for key, x in old.items() if key != "adjusted_interval"}
+        inner, (low, high) = old.pop("interval"), new["interval"]
+        is_wider = low <= inner[0] + 1e-9 and inner[1] - 1e-9 <= high
+        return is_wider and new["adjusted_interval"] == [low, high] and holds(new, old)
     if isinstance(old, dict):
         return all(key in new and holds(new[key], old[key]) for key in old)
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
     return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+
+def without_ends(table):
+    rows = [line.split(",", 14) for line in table.splitlines()]
+    assert rows[0][12:14] == ["difference_low", "difference_high"]
+    return [row[:12] + row[14:] for row in rows]
 
 
 def merged(*names):
@@ -57,14 +64,17 @@ def test_a_report_and_its_shards_open_whole(tmp_path):
     (tmp_path / "new.json").write_text(json.dumps(new))
     assert merged(tmp_path / "new.json") == new
     table = tokendrop("merge", STORED / "report.json", "--format", "csv")
-    assert table == (STORED / "report.csv").read_bytes().decode()
+    # The ends of a difference's interval are checked above.
+    assert without_ends(table) == without_ends((STORED / "report.csv").read_text())
 
 
 def test_a_report_gates_todays_model():
     old = ["--report", f"{STORED / 'report.json'}#token-drop", *JOB]
     model = ["--model", MODELS / "token-drop"]
-    both = report(*old, *model, "--raw", *model, "--max-regression", 1)
+    both = report(*old, *model, "--raw", *model)
     saved, raw, _ = both["systems"]
+    gated = report(*old, *model, "--raw", "--max-regression", 1)
+    assert gated["verdict"]["result"] == "pass"
     assert {c["difference"]["bleu"] for c in raw["results"]} == {0}
     assert [s["settings"]["repair"] for s in both["systems"]] == [False, False, True]
     assert saved["results"][0]["errors"] is None

@@ -99,7 +99,9 @@ def test_the_page_in_a_browser(saved, tmp_path):
         assert "most often an untranslated copy" in verdict.text
         assert not find("script, img, b, link, a")
         assert "<script>document.title='x'</script> <img src=x>" in find("body")[0].text
-        assert "<unk>" in [mark.text for mark in find("ins")[:20]]
+        fragile = "//h2[starts-with(., 'Most fragile')]/following::ins"
+        marks = browser.find_elements(By.XPATH, fragile)
+        assert "<unk>" in [mark.text for mark in marks[:20]]
         assert [len(find(part)) for part in ("svg", "polyline", "polygon")] == [2, 4, 4]
         plot = find("svg")[0].rect
         dots = [dot.rect for dot in find("circle")[:4]]

@@ -53,7 +53,9 @@ def test_a_report_opens_whole(tmp_path):
 
 def test_a_report_gates_todays_model():
     old = ["--report", f"{STORED / 'report.json'}#plain", *JOB]
-    saved, today = report(*old, "--model", BASELINE, "--raw")["systems"]
+    found = report(*old, "--model", BASELINE, "--raw", "--max-regression", 1)
+    assert found["verdict"]["result"] == "pass"
+    saved, today = found["systems"]
     assert saved["model_hash"] == today["model_hash"]
     assert {cell["difference"]["bleu"] for cell in today["results"]} == {0}
 
@@ -106,7 +108,7 @@ class EngineAtPort(Engine):
         ThreadingHTTPServer.server_bind(self)
 
 
-def test_a_journal_spares_an_engine_the_calls_that_it_answered(tmp_path):
+def test_a_journal_is_confirmed_and_goes_on(tmp_path):
     state = copy("journal", tmp_path)
     [journal] = state.iterdir()
     answered = {json.loads(line)["input"] for line in lines(journal.read_text())}
@@ -114,9 +116,13 @@ def test_a_journal_spares_an_engine_the_calls_that_it_answered(tmp_path):
         threading.Thread(target=engine.serve_forever, args=[0.005]).start()
         try:
             job = [*engine.flags, "--source", STORED / "text.en", "--rates", 0]
-            report(*job, "--limit", 8, "--state", state)
+            job += ["--limit", 8, "--state", state]
+            done = run("tokendrop", "eval", *job)
         finally:
             engine.shutdown()
+    # It is so short that the sample, which is asked again, is all of it.
     sources = lines((STORED / "text.en").read_text())
     assert answered == set(sources[:6])
-    assert sorted(engine.answered) == sorted(sources[6:8])
+    assert "has changed" not in done.stderr
+    assert (set(engine.answered[:6]), engine.answered[6:]) == (answered, sources[6:8])
+    assert len(lines(journal.read_text())) == 8
