@@ -39,7 +39,6 @@ constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
     {"`raw`", "--raw"},
     {"`seed`", "--seed"},
     {"`separate_vocabs`", "--separate-vocabs"},
-    {"`server`", "--server"},
     {"`shard`", "--shard"},
     {"`source_language`", "--source-lang"},
     {"`state_folder`", "--state"},
