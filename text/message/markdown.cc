@@ -215,13 +215,12 @@ class BlockReader {
                                       size_t column) const {
     size_t from = std::max(passed_, OffsetOf(lines_[line], text_) + column);
     // A table's position is that of the paragraph which it has cut short.
-    while (line + 1 < lines_.size() &&
-           OffsetOf(lines_[line], text_) + lines_[line].size() <= from)
-      ++line;
-    from = std::max(from, OffsetOf(lines_[line], text_));
-    const size_t at =
-        text_.substr(0, OffsetOf(lines_[line], text_) + lines_[line].size())
-            .find(content, from);
+    const auto end_of_line = [&] {
+      return OffsetOf(lines_[line], text_) + lines_[line].size();
+    };
+    from = text_.find_first_not_of(" \t\r\n", from);
+    while (line + 1 < lines_.size() && end_of_line() <= from) ++line;
+    const size_t at = text_.substr(0, end_of_line()).find(content, from);
     if (at == std::string::npos) return std::nullopt;
     return BlockText{text_.substr(at, content.size()), std::string(content)};
   }

@@ -26,7 +26,7 @@
 //   kBreak     "\n"            before the end
 namespace tokendrop {
 
-// cmark-gfm takes up to 150 bytes of memory for a byte of Markdown. It also
+// cmark-gfm may make a node of its tree for each byte of Markdown. It also
 // fills short rows of a table, and visits each open quote or list at each line.
 inline constexpr size_t kMaxMarkdownBytes = 4 << 20;
 inline constexpr size_t kMaxMarkdownCells = 1'000'000;
