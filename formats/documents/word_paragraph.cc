@@ -74,7 +74,7 @@ class WordMessageMaker {
   void FindUsualLooks() {
     const auto rank = [](const WordItem& item) {
       return std::tuple(IsBlank(item.text), !HasLetter(item.text),
-                        item.properties.size(), -std::ssize(item.text));
+                        item.properties.first, -std::ssize(item.text));
     };
     std::vector<size_t> open = {kParagraph};
     for (size_t i = 0; i < items_->size(); ++i) {

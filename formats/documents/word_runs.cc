@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -22,6 +21,15 @@ using WordItems = std::vector<WordItem>;
 constexpr std::string_view kCodeStyles =
     "HTMLCode HTMLKeyboard HTMLPreformatted HTMLSample HTMLTypewriter "
     "SourceCode SourceText VerbatimChar";
+
+constexpr int kSlightSpacing = 10;  // In twentieths of a point.
+constexpr int kSlightRise = 3;      // In half points.
+
+bool IsFarFromZero(std::string_view number, int slight) {
+  int value = 0;
+  return absl::SimpleAtoi(number, &value) &&
+         (value < -slight || value > slight);
+}
 
 // The kind of code that a field is, by the first word of its instruction.
 // kOpen is for one whose result is text of the document's own.
@@ -75,7 +83,8 @@ class RunReader {
  private:
   struct RunLook {
     std::string_view xml;
-    std::string properties;
+    std::pair<size_t, size_t> properties;
+    bool is_underlined = false;
     Part::Kind kind = Part::kText;  // Of its text.
   };
 
@@ -135,13 +144,10 @@ class RunReader {
 
   // A property of a run with its attributes. Empty if nobody can see it.
   std::string Visible(size_t property) const {
-    constexpr int kSlightSpacing = 10;  // In twentieths of a point.
     const std::string_view name = xml_->Name(property);
     const std::string_view value = xml_->Attribute(property, "val");
-    int spacing = 0;
     if (IsListed(name, "bCs iCs kern lang noProof szCs webHidden") ||
-        (name == "spacing" && absl::SimpleAtoi(value, &spacing) &&
-         -kSlightSpacing <= spacing && spacing <= kSlightSpacing))
+        (name == "spacing" && !IsFarFromZero(value, kSlightSpacing)))
       return "";
     if (name == "rFonts") {
       const std::string font =
@@ -169,14 +175,18 @@ class RunReader {
       const std::string_view value = xml_->Attribute(property, "val");
       if (name == "vanish" && !IsListed(value, "0 false off"))
         look.kind = Part::kMark;
-      if (name == "vertAlign" && value != "baseline")
+      if ((name == "vertAlign" && value != "baseline") ||
+          (name == "position" && IsFarFromZero(value, kSlightRise)))
         look.kind = Part::kAttached;
+      if (name == "u") look.is_underlined = value != "none";
       if (name == "rStyle" && IsListed(value, kCodeStyles))
         look.kind = Part::kWord;
       visible.push_back(Visible(property));
     }
     std::ranges::sort(visible);
-    look.properties = absl::StrJoin(visible, "");
+    const std::string all = absl::StrJoin(visible, "");
+    if (!all.empty())
+      look.properties = {all.size(), std::hash<std::string>()(all)};
     return look;
   }
 
@@ -190,22 +200,24 @@ class RunReader {
   void AddText(size_t element, const RunLook& look, std::string text) {
     if (text.empty()) return;
     Part::Kind kind = look.kind;
-    std::string properties = look.properties;
+    std::string_view xml = look.xml;
+    std::pair<size_t, size_t> properties = look.properties;
     if (kind == Part::kAttached && IsListed(text, "st nd rd th") &&
         !items_.empty() && items_.back().kind == Part::kText) {
       // Other languages write an ordinal number in other ways.
       kind = Part::kText;
+      xml = items_.back().atoms[0].look;
       properties = items_.back().properties;
     } else if (kind == Part::kAttached &&
                std::ranges::count_if(ToUtf32(text), IsLetter) > 3) {
       kind = Part::kText;
     } else if (kind == Part::kText && text.size() > 2 && IsBlank(text) &&
-               absl::StrContains(properties, xml_->prefix + "u ")) {
+               look.is_underlined) {
       kind = Part::kOpaque;  // A line to write on.
     }
-    WordItem& item = AddWhole(kind, element, look.xml);
+    WordItem& item = AddWhole(kind, element, xml);
     item.text = std::move(text);
-    item.properties = std::move(properties);
+    item.properties = properties;
   }
 
   Part::Kind KindInRun(size_t element) const {

@@ -2,6 +2,7 @@
 #define TOKENDROP_FORMATS_DOCUMENTS_WORD_RUNS_H_
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "formats/documents/word_paragraph.h"
@@ -15,8 +16,9 @@ struct WordItem {
   std::vector<WordParagraph::Atom> atoms;
   std::string text;  // What it shows.
 
-  // Of text: the properties of its run that a reader can see, in one spelling.
-  std::string properties;
+  // Of text: the length and the hash of those properties of its run that a
+  // reader can see.
+  std::pair<size_t, size_t> properties;
 
   bool is_link = false;
 

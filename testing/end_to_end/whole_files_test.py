@@ -10,6 +10,7 @@ import pytest
 from testing.support.page_files import (
     FILES,
     MARKDOWN,
+    RAISED,
     SRT,
     members_of,
     paragraph,
@@ -186,6 +187,20 @@ def test_markdown_leaves_all_but_its_text(through):
     ]:
         assert kept in output
     assert "<kbd>Ctrl</kbd>" in rendered(output.encode())
+
+
+def test_a_table_is_found_after_a_line_with_trailing_spaces(through):
+    output, _ = through(ACCENT, "a.md", "The end \n| Red |\n|-|\n")
+    assert output.decode() == "Thé énd \n| Réd |\n|-|\n"
+
+
+@pytest.mark.parametrize("raised", [RAISED, '<w:position w:val="8"/>'])
+def test_the_ending_of_an_ordinal_number_is_text(through, raised):
+    letter = word_letter(
+        paragraph(run_of("Pay on the 1"), run_of("st", raised), run_of(" of May."))
+    )
+    body = members_of(through("sed s/1st/1./", "a.docx", letter)[0])
+    assert run_of("Pay on the 1. of May.") in body["word/document.xml"].decode()
 
 
 def test_a_link_to_a_translated_heading_is_reported(through):
