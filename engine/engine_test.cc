@@ -115,6 +115,54 @@ TEST(EngineTest, TranslatesADocumentAsItWasSaved) {
                "is no catalogue");
 }
 
+TEST(EngineTest, TranslatesPlainTextAsADocument) {
+  const auto engine = Engine::FromModel("copy", CopyModel());
+  const std::string text = "A dog runs.\r\n\r\n  A man sleeps.";
+  for (const Document& document :
+       {Document{.name = "a.TXT", .content = text},
+        Document{.content = text, .format = "text"}}) {
+    const TranslatedDocument result = Must(engine->TranslateDocument(document));
+    EXPECT_EQ(result.content, text);
+    EXPECT_EQ(result.format, "text");
+  }
+  EXPECT_ERROR(engine->TranslateDocument({.name = "a.yml", .content = "a: b"}),
+               "`input_format` text");
+}
+
+TEST(EngineTest, TellsOfADocumentsProgressAndOfConflictsIfItFails) {
+  struct Listener final : Observer {
+    void OnProgress(const Progress& now) override { done.push_back(now.done); }
+    void OnWarning(std::string_view message) override { said += message; }
+    std::vector<int64_t> done;
+    std::string said;
+  } listener;
+  std::atomic<bool> fails = false;
+  const auto engine = Engine::FromModel(
+      "copy", CopyModel([&](const auto&) {
+        return fails ? absl::InternalError("it broke") : absl::OkStatus();
+      }));
+  Document page{.format = "html"};
+  for (int i = 0; i < 40; ++i) page.content += "<p>A dog.";
+  Must(engine->TranslateDocument(page, {}, &listener));
+  EXPECT_EQ(listener.done, (std::vector<int64_t>{0, 16, 32, 40}));
+
+  const Document update{
+      .name = "a.po",
+      .content =
+          "msgid \"A dog\"\nmsgstr \"Hund\"\n\nmsgid \"A cat\"\nmsgstr \"\"\n",
+      .existing = "msgid \"A dog\"\nmsgstr \"Ein Hund\"\n"};
+  const TranslateOptions german{.direction = {"en", "de"}};
+  EXPECT_EQ(Must(engine->TranslateDocument(update, german, &listener))
+                .warnings.at(0)
+                .kind,
+            "conflict");
+  EXPECT_EQ(listener.said, "");
+  fails = true;
+  EXPECT_ERROR(engine->TranslateDocument(update, german, &listener),
+               "it broke");
+  EXPECT_THAT(listener.said, HasSubstr("the first being 'A dog'"));
+}
+
 TEST(EngineTest, UpdatesACatalogue) {
   const TranslatedDocument result =
       Must(Engine::FromModel("copy", CopyModel())

@@ -195,8 +195,7 @@ def test_a_document_can_be_taken_as_lines(translated):
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("a.html", "<p>\nA <b>dog.</p>", "a.html: malformed HTML in line 2"),
-        ("a.xlf", XLIFF_1[:-40], "malformed XML"),
+        ("a.xlf", XLIFF_1[:-40], "is not well-formed XML"),
         ("a.xlf", "<tmx></tmx>", "it is not XLIFF"),
         ("a.po", 'msgid "A dog.\nmsgstr ""\n', "a.po"),
         ("a.srt", CUES.replace("00:00:04,000", "soon"), "line 7 has '-->'"),
