@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from bench import (
+    documents,
     hardening,
     linear,
     load,
@@ -34,6 +35,7 @@ NAMES = [
     "eval-scale",
     "translate-memory",
     "linear",
+    "documents",
     "harden",
 ]
 # Their sentences, which are also their variants, and their precision on a CPU.
@@ -105,6 +107,8 @@ def main() -> None:
             soak.run(args.data, args.load_seconds, args.seed)
         elif name == "linear":
             linear.run(args.bytes, args.cases)
+        elif name == "documents":
+            documents.run()
         elif name == "train":
             training.run_speed(args.data, args.rounds)
         elif name == "harden":
