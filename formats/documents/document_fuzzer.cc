@@ -67,8 +67,9 @@ void Check(absl::StatusOr<ParsedDocument> document,
   ABSL_CHECK_OK(again.status());
   const absl::Status status =
       ParseDocument(*again, format, Options(0)).status();
-  // Markdown's limits may be passed by a line that has grown.
-  if (format.name != "markdown") ABSL_CHECK_OK(status);
+  // A cue, or a line of Markdown, may have grown past a limit.
+  if (format.name != "markdown" && (is_packed || written->size() < 1 << 16))
+    ABSL_CHECK_OK(status);
 }
 
 // An archive whose members are stored as they are.
