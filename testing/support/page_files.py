@@ -197,8 +197,9 @@ BODY = [
     ),
     paragraph(
         run_of("The door is closed."),
-        '<w:r><w:pict><v:shape xmlns:v="urn:schemas-microsoft-com:vml" type="#_x0000_t202"'
-        ' style="width:200pt;height:40pt"><v:textbox><w:txbxContent>',
+        '<w:r><w:pict><v:shape xmlns:v="urn:schemas-microsoft-com:vml"'
+        ' type="#_x0000_t202" style="width:200pt;height:40pt">'
+        "<v:textbox><w:txbxContent>",
         paragraph(run_of("The box holds 103 apples.", "<w:i/>")),
         "</w:txbxContent></v:textbox></v:shape></w:pict></w:r>",
     ),
@@ -272,13 +273,13 @@ FILES = {
 
 def html_structure(html: str) -> list[Any]:
     """For each block in order, its tags and what they hold that is not text."""
-    inline = "a b br code del em i img input kbd rt ruby span strong sub sup".split()
-    translated = "alt content lang placeholder title".split()
+    inline = r"a|b|br|code|del|em|i|img|input|kbd|rt|ruby|span|strong|sub|sup"
+    translated = ["alt", "content", "lang", "placeholder", "title"]
     blocks: list[list[str]] = [[]]
 
     class Reader(HTMLParser):
         def handle_starttag(self, tag: str, attrs: list[Any]) -> None:
-            if tag not in inline:
+            if not re.fullmatch(inline, tag):
                 blocks.append([])
             kept = [(k, "" if k in translated else v) for k, v in attrs]
             blocks[-1].append(f"{tag} {kept}")
