@@ -356,7 +356,7 @@ class SentenceFinder {
       std::string meant = DecodeEntity(entity);
       if (meant.empty()) continue;
       if (entity.data() > text.data())
-        parts.push_back({.text = {text.data(), entity.data()}});
+        parts.push_back({.text = {text.begin(), entity.begin()}});
       parts.push_back(
           {.text = std::move(meant), .spelling = std::string(entity)});
       text = rest;
@@ -382,7 +382,7 @@ class SentenceFinder {
       const char* at = line.body.data();
       for (const auto& [typed, kind, id] : line.tags) {
         if (!IsInside(typed, line.body)) continue;
-        AddText({at, typed.data()}, message.parts);
+        AddText({at, typed.begin()}, message.parts);
         message.parts.push_back(
             {kind, std::string(typed), std::string(typed), id});
         at = typed.end();

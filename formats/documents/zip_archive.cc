@@ -39,9 +39,9 @@ absl::StatusOr<std::unique_ptr<ZipArchive>> ZipArchive::Open(
                                              result->bytes_.size(), 0, &error);
   if (result->source_ != nullptr)
     result->archive_ = zip_open_from_source(result->source_, 0, &error);
-  const absl::Status status = result->archive_ == nullptr
-                                  ? DamagedZip(zip_error_strerror(&error))
-                                  : result->CheckSizes();
+  absl::Status status = result->archive_ == nullptr
+                            ? DamagedZip(zip_error_strerror(&error))
+                            : result->CheckSizes();
   zip_error_fini(&error);
   // The archive would free the source, from which the new file is read.
   if (result->archive_ != nullptr) zip_source_keep(result->source_);
