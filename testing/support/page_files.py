@@ -7,10 +7,10 @@ import subprocess
 import zipfile
 from html.parser import HTMLParser
 from typing import Any
+from xml.etree import ElementTree
 
 import docx
 import pysubs2
-from lxml import etree
 
 PAGE = """<!DOCTYPE html>
 <HTML lang="en"><head><title>Red chairs &amp; tables</title>
@@ -308,10 +308,10 @@ def word_structure(content: bytes) -> list[Any]:
     for name, xml in members_of(content).items():
         if not re.fullmatch(r"word/(document|notes|header\d|footer\d)\.xml", name):
             continue
-        for p in etree.fromstring(xml).iter(f"{{{W}}}p"):
-            tags = [(etree.QName(e).localname, e) for e in p.iter()]
+        for p in ElementTree.fromstring(xml).iter(f"{{{W}}}p"):
+            tags = [(e.tag.split("}")[1], e) for e in p.iter()]
             noise = ("r", "t", "rPr", "proofErr", "lang", "noProof")
-            looks = {t for t, e in tags if e.getparent().tag == f"{{{W}}}rPr"}
+            looks = {x.tag.split("}")[1] for t, e in tags if t == "rPr" for x in e}
             codes = [
                 (t, sorted(e.attrib.items()), e.text or "")
                 for t, e in tags
