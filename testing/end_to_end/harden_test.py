@@ -54,12 +54,9 @@ def test_source_text_alone_makes_a_model_that_bears_noise(hardened):
     gain = adapted["results"][-1]["bleu"] - plain["results"][-1]["bleu"]
     assert gain > 2
 
-    assert "4 held-out lines, against the plain model's translations" in printed
-    rows = [row.split() for row in lines(printed)[2:6]]
-    assert [row[0] for row in rows] == ["clean", "social=1", "keyboard=0.1", "unk=0.15"]
-    assert rows[0][1] == "100.00"
-    after = [float(row[2]) for row in rows]
-    assert after == pytest.approx(record(folder)["bleu_after"], abs=0.006)
+    assert printed.startswith("Verdict: cannot tell")
+    assert "4 held-out lines, which have no references" in printed
+    assert record(folder)["verdict"] == "cannot_tell"
     [labels] = map(json.loads, lines((work(folder) / "labels.jsonl").read_text()))
     assert len(labels["sources"]) == 36
 

@@ -25,7 +25,6 @@ constexpr const char* kFooter = R"(Examples:
 The same command, run again, resumes; with more --minutes, it goes on.)";
 
 struct Flags {
-  std::string model;
   std::string adapter;
   DataFlags data{.needs_targets = false};
   RunFlags run{.run = {.save_every = 500}, .bf16_on_cpus = true};
@@ -43,8 +42,8 @@ absl::Status Run(Flags& flags, const CLI::App& app) {
       ClaimOutputFolder({"--output", run.output, HardeningFiles()}));
   TD_RETURN_IF_ERROR(flags.read_noise());
   Recipe& recipe = flags.recipe;
-  TD_ASSIGN_OR_RETURN(recipe.init,
-                      LoadInitialModel(flags.model, flags.adapter));
+  TD_ASSIGN_OR_RETURN(
+      recipe.init, LoadInitialModel(flags.options.model_folder, flags.adapter));
   recipe.model = recipe.init->checkpoint.info.config;
   if (app.count("--max-length") == 0)
     recipe.max_length = std::min(recipe.max_length, recipe.model.max_positions);
@@ -54,11 +53,20 @@ absl::Status Run(Flags& flags, const CLI::App& app) {
   // Until then, all that is done has been saved, and a signal just kills.
   run.on_start = [] { CatchStopSignals(/*second_kills=*/true); };
   run.stop_requested = StopAsked;
-  TD_ASSIGN_OR_RETURN(const std::string table,
+  TD_ASSIGN_OR_RETURN(const AdapterVerdict verdict,
                       Harden(recipe, std::move(data), flags.options, run));
+  TD_RETURN_IF_ERROR(WriteFile("-", verdict.text));
+  if (verdict.result == GateResult::kFail) {
+    return GateNotMet(
+        absl::StrCat("the result is measurably worse than the plain model, so "
+                     "nothing was written to ",
+                     run.output, ". It lies in ", folders.work(),
+                     "; try again in another --output, with more text or a "
+                     "lower --learning-rate"));
+  }
   return WriteFile(
       "-",
-      absl::StrCat(table, run.output, ": ",
+      absl::StrCat(run.output, ": ",
                    recipe.merge
                        ? "a checkpoint"
                        : "an adapter; give it as --adapter after the model",
@@ -73,7 +81,8 @@ Action DefineHarden(CLI::App& app) {
       "It needs only clean text in the source language.");
   app.footer(kFooter);
   auto flags = std::make_shared<Flags>();
-  app.add_option("model", flags->model, "A checkpoint or a published model")
+  app.add_option("model", flags->options.model_folder,
+                 "A checkpoint or a published model")
       ->type_name("DIR")
       ->required();
   RefuseEmpty(app.add_option("--adapter", flags->adapter,
@@ -82,6 +91,9 @@ Action DefineHarden(CLI::App& app) {
   AddDataFlags(app, flags->data);
   app.add_option("--held-out", flags->options.held_out,
                  "The most lines to validate on");
+  app.add_option("--max-regression", flags->options.max_regression,
+                 "The BLEU that clean text may lose against references, for a "
+                 "gain under noise");
   CLI::Option* minutes =
       app.add_option("--minutes", flags->options.minutes,
                      "The time for all of it: labelling, training and scoring");

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/clock.h"
+#include "base/detect_language.h"
 #include "base/language.h"
 #include "base/os/files.h"
 #include "base/sha256.h"
@@ -75,6 +76,29 @@ absl::Status HoldOut(TrainingData& data, size_t most, uint64_t seed) {
   return absl::OkStatus();
 }
 
+// A model would learn to invent from text that it cannot read.
+absl::Status CheckLanguagesOfText(const TrainingData& data) {
+  struct Side {
+    const char* name;
+    const std::vector<std::string>* lines;
+    const std::string* language;
+  };
+  const auto& [training, validation, source, target] = data;
+  for (const Side side :
+       {Side{"the sentences to train on", &training.sources, &source},
+        Side{"the translations to train on", &training.targets, &target},
+        Side{"the sentences to validate on", &validation.sources, &source},
+        Side{"the translations to validate on", &validation.targets,
+             &target}}) {
+    const std::string found = OtherLanguageOf(*side.lines, *side.language);
+    if (found.empty()) continue;
+    return Invalid(side.name, " are in ", EnglishName(found),
+                   ", but must be in ", EnglishName(CommonCode(*side.language)),
+                   "; check the files, --source-lang and --target-lang");
+  }
+  return absl::OkStatus();
+}
+
 class Hardening {
  public:
   Hardening(Recipe recipe, TrainingData data, HardeningOptions options,
@@ -91,11 +115,12 @@ class Hardening {
     run_.output = folders_.work();
   }
 
-  absl::StatusOr<std::string> Run() {
+  absl::StatusOr<AdapterVerdict> Run() {
     TD_RETURN_IF_ERROR(Prepare());
     if (by_time()) {
       run_.time_left = [this] {
-        return budget() - Spent() - absl::Seconds(record_.scoring_seconds);
+        // The last validation, and both models for the verdict.
+        return budget() - Spent() - 3 * absl::Seconds(record_.scoring_seconds);
       };
     }
     run_.score = [this](const Checkpoint& checkpoint) {
@@ -106,12 +131,17 @@ class Hardening {
     TD_RETURN_IF_ERROR(status);
     if (record_.after.size() != kWatchedNoise.size())
       return Invalid(path(), " is damaged");
-    TD_RETURN_IF_ERROR(folders_.Publish(record_));
-    return absl::StrCat(
-        "Greedy BLEU on ", record_.targets.size(), " held-out lines, against ",
-        has_references_ ? "their references"
-                        : "the plain model's translations of the clean lines",
-        "\n", BeforeAndAfter(record_.before, record_.after));
+    TD_ASSIGN_OR_RETURN(AdapterVerdict verdict, JudgeResult());
+    record_.verdict = kGateResultNames.Name(verdict.result);
+    TD_RETURN_IF_ERROR(verdict.result == GateResult::kFail
+                           ? Save()
+                           : folders_.Publish(record_));
+    absl::StrAppend(&verdict.text, "Measured on ", record_.targets.size(),
+                    " held-out lines, ",
+                    has_references_ ? "against their references"
+                                    : "which have no references",
+                    ", in greedy search.\n");
+    return verdict;
   }
 
  private:
@@ -181,7 +211,7 @@ class Hardening {
     constexpr double kMargin = 1.3;
     record_.scoring_seconds =
         kMargin * absl::ToDoubleSeconds(absl::Now() - start);
-    Note("held-out BLEU before: " + ScoresInALine(record_.before));
+    NoteScores("before", record_.before);
     return Save();
   }
 
@@ -213,10 +243,32 @@ class Hardening {
     TD_ASSIGN_OR_RETURN(record_.after,
                         ScoreHeldOut(*engine, decoding_.Greedy(),
                                      data_.validation, data_.target_language));
-    Note("held-out BLEU now: " + ScoresInALine(record_.after));
+    NoteScores("now", record_.after);
     TD_RETURN_IF_ERROR(Save());
     return std::reduce(record_.after.begin(), record_.after.end()) /
            kWatchedNoise.size();
+  }
+
+  void NoteScores(const char* when, absl::Span<const double> scores) const {
+    Note(absl::StrCat(
+        has_references_ ? "held-out BLEU "
+                        : "held-out agreement with the plain model ",
+        when, ": ", ScoresInALine(scores, /*with_clean=*/has_references_)));
+  }
+
+  // It reads the very files that would be published.
+  absl::StatusOr<AdapterVerdict> JudgeResult() const {
+    TD_ASSIGN_OR_RETURN(const auto result,
+                        recipe_.merge ? LoadInitialModel(folders_.work())
+                                      : LoadInitialModel(options_.model_folder,
+                                                         folders_.work()));
+    TD_ASSIGN_OR_RETURN(const auto hardened,
+                        decoding_.Open(result->checkpoint));
+    TD_ASSIGN_OR_RETURN(const auto plain, decoding_.Open(model()));
+    return JudgeAdapter(
+        *plain, *hardened, decoding_.direction,
+        {data_.validation, /*is_self_labelled=*/!has_references_},
+        options_.max_regression);
   }
 
   Recipe recipe_;
@@ -251,11 +303,13 @@ Recipe HardeningRecipe() {
       .adapter_strength = 0.7};
 }
 
-absl::StatusOr<std::string> Harden(Recipe recipe, TrainingData data,
-                                   const HardeningOptions& options,
-                                   RunOptions run) {
+absl::StatusOr<AdapterVerdict> Harden(Recipe recipe, TrainingData data,
+                                      const HardeningOptions& options,
+                                      RunOptions run) {
   TD_RETURN_IF_ERROR(CheckRange("--minutes", options.minutes, 0.01, 1e6));
   TD_RETURN_IF_ERROR(CheckRange("--held-out", options.held_out, 1, 100'000));
+  TD_RETURN_IF_ERROR(
+      CheckRange("--max-regression", options.max_regression, 0.0, 100.0));
   TD_RETURN_IF_ERROR(Validate(recipe));
   const CheckpointInfo& info = recipe.init->checkpoint.info;
   const Direction wanted{data.source_language, data.target_language};
@@ -273,6 +327,7 @@ absl::StatusOr<std::string> Harden(Recipe recipe, TrainingData data,
   for (const ParallelText* text : {&data.training, &data.validation})
     TD_RETURN_IF_ERROR(
         info.vocabularies.source->CheckLanguageTags(text->sources));
+  TD_RETURN_IF_ERROR(CheckLanguagesOfText(data));
   TD_RETURN_IF_ERROR(HoldOut(data, options.held_out, recipe.seed));
   return Hardening(std::move(recipe), std::move(data), options, std::move(run))
       .Run();

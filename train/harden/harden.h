@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "train/harden/adapter_verdict.h"
 #include "train/run/trainer.h"
 
 namespace tokendrop {
@@ -20,21 +21,26 @@ struct HardeningOptions {
 
   int held_out = 150;  // The most lines that are watched.
 
+  // The BLEU that clean text may lose against references, for a gain in noise.
+  double max_regression = 2;
+
+  // Where `recipe.init` came from.
+  std::string model_folder;
+
   // For the labels and the training state. Empty is one beside the output.
   std::string work_folder;
 };
 
 // Teaches an adapter to translate noisy text as `recipe.init` translates the
-// clean text, or resumes that, and gives the table of before and after. The
-// run's output folder gets the result once it is finished, and none of the
-// text.
+// clean text, or resumes that, and gives the verdict on it. Unless that is
+// kFail, the run's output folder gets the result, and none of the text.
 //
 // The targets of either part of `data` may be empty, and the model's own
 // translations then stand in. Without validation sources, some of the others
 // are held out.
-absl::StatusOr<std::string> Harden(Recipe recipe, TrainingData data,
-                                   const HardeningOptions& options,
-                                   RunOptions run);
+absl::StatusOr<AdapterVerdict> Harden(Recipe recipe, TrainingData data,
+                                      const HardeningOptions& options,
+                                      RunOptions run);
 
 }  // namespace tokendrop
 

@@ -50,24 +50,13 @@ absl::StatusOr<std::vector<double>> ScoreHeldOut(
   return scores;
 }
 
-std::string ScoresInALine(absl::Span<const double> scores) {
+std::string ScoresInALine(absl::Span<const double> scores, bool with_clean) {
   std::string line;
-  for (size_t row = 0; row < scores.size(); ++row) {
-    absl::StrAppendFormat(&line, "%s%s %.1f", row > 0 ? ", " : "", NameOf(row),
-                          scores[row]);
+  for (size_t row = with_clean ? 0 : 1; row < scores.size(); ++row) {
+    absl::StrAppendFormat(&line, "%s%s %.1f", line.empty() ? "" : ", ",
+                          NameOf(row), scores[row]);
   }
   return line;
-}
-
-std::string BeforeAndAfter(absl::Span<const double> before,
-                           absl::Span<const double> after) {
-  std::string table = absl::StrFormat("%-14s %8s %8s %8s\n", "Text", "Before",
-                                      "After", "Change");
-  for (size_t row = 0; row < kWatchedNoise.size(); ++row) {
-    absl::StrAppendFormat(&table, "%-14s %8.2f %8.2f %+8.2f\n", NameOf(row),
-                          before[row], after[row], after[row] - before[row]);
-  }
-  return table;
 }
 
 }  // namespace tokendrop

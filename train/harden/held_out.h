@@ -26,10 +26,7 @@ absl::StatusOr<std::vector<double>> ScoreHeldOut(
     const ParallelText& text, const std::string& target_language);
 
 // "clean 91.2, social=1 70.3, ..."
-std::string ScoresInALine(absl::Span<const double> scores);
-
-std::string BeforeAndAfter(absl::Span<const double> before,
-                           absl::Span<const double> after);
+std::string ScoresInALine(absl::Span<const double> scores, bool with_clean);
 
 }  // namespace tokendrop
 

@@ -19,6 +19,7 @@ void VisitFields(Record& record, Visit visit) {
 Json SummaryOf(const HardeningRecord& record) {
   Json json = {{"format_version", kHardeningFormatVersion}};
   VisitFields(record, [&](const char* key, auto& value) { json[key] = value; });
+  json["verdict"] = record.verdict;
   return json;
 }
 
@@ -47,6 +48,7 @@ absl::StatusOr<HardeningRecord> LoadRecord(const std::string& path) {
   VisitFields(record,
               [&](const char* key, auto& value) { fields.Read(key, value); });
   fields.Read("format_version", record.version);
+  record.verdict = fields.ReadOr("verdict", record.verdict);
   record.published = fields.ReadOr("published", false);
   record.targets = fields.ReadOr("held_out_targets", record.targets);
   TD_RETURN_IF_ERROR(About(path, fields.status()));

@@ -28,6 +28,9 @@ struct HardeningRecord {
   // For each of kWatchedNoise. Empty until they are measured.
   std::vector<double> before;
   std::vector<double> after;
+
+  // On the latest finished run, as in a report. Empty until there is one.
+  std::string verdict;
 };
 
 absl::Status SaveRecord(const HardeningRecord& record, const std::string& path);
