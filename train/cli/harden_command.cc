@@ -33,6 +33,22 @@ struct Flags {
   std::function<absl::Status()> read_noise;
 };
 
+// For the flags that were not given.
+void UseTaughtDefaults(Recipe& recipe, const CLI::App& app) {
+  const Recipe taught = TaughtRecipe();
+  const auto adopt = [&app](const char* flag, auto& value, const auto& usual) {
+    if (app.count(flag) == 0) value = usual;
+  };
+  LossOptions& loss = recipe.learner.loss;
+  adopt("--noise", recipe.noise.levels, taught.noise.levels);
+  adopt("--drop-share", recipe.drop.share, taught.drop.share);
+  adopt("--translation-weight", loss.translation_weight,
+        taught.learner.loss.translation_weight);
+  adopt("--prediction-weight", loss.prediction_weight,
+        taught.learner.loss.prediction_weight);
+  adopt("--lora-layers", recipe.adapter.layers, taught.adapter.layers);
+}
+
 absl::Status Run(Flags& flags, const CLI::App& app) {
   TD_ASSIGN_OR_RETURN(RunOptions run, Place(flags.run, *Ranks::Alone()));
   const HardeningFolders folders(run.output, flags.options.work_folder);
@@ -42,6 +58,7 @@ absl::Status Run(Flags& flags, const CLI::App& app) {
       ClaimOutputFolder({"--output", run.output, HardeningFiles()}));
   TD_RETURN_IF_ERROR(flags.read_noise());
   Recipe& recipe = flags.recipe;
+  if (!flags.options.teacher_folder.empty()) UseTaughtDefaults(recipe, app);
   TD_ASSIGN_OR_RETURN(
       recipe.init, LoadInitialModel(flags.options.model_folder, flags.adapter));
   recipe.model = recipe.init->checkpoint.info.config;
@@ -109,12 +126,18 @@ Action DefineHarden(CLI::App& app) {
                              "Folder for the labels, the training state and "
                              "the log; default: --output with .work added"))
       ->type_name("DIR");
+  RefuseEmpty(app.add_option("--teacher", flags->options.teacher_folder,
+                             "A better model, which translates the text for "
+                             "this one to learn; it changes some defaults"))
+      ->type_name("DIR")
+      ->group("Teacher");
   LossOptions& loss = flags->recipe.learner.loss;
   app.add_option("--prediction-weight", loss.prediction_weight,
                  "Weight of matching the predictions for the clean line")
       ->group("Teacher");
-  app.add_option("--translation-weight", loss.translation_weight,
-                 "Weight of the labels' cross-entropy; with --target, 1")
+  app.add_option(
+         "--translation-weight", loss.translation_weight,
+         "Weight of the labels' cross-entropy; with --target or --teacher, 1")
       ->group("Teacher");
   flags->read_noise = AddSharedRecipeFlags(app, flags->recipe);
   return [flags, &app] { return Run(*flags, app); };

@@ -42,7 +42,8 @@ absl::Status CheckSameJob(const HardeningRecord& record,
   if (record.job_hash == job_hash) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
       "cannot resume the hardening in ", folder,
-      ": the model, its direction, the text, --held-out or --seed differs. "
+      ": the model, its direction, the teacher, the text, --held-out or --seed "
+      "differs. "
       "Repeat its command, delete that folder, or use another --output"));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -28,6 +29,9 @@ namespace {
 // is used about twice, under different noise.
 constexpr double kLabellingShare = 0.15;
 constexpr int kUsesOfALabel = 2;
+
+// The same for a teacher of about four times the model's size.
+constexpr double kTeachersShare = 0.25;
 
 // Each line once, without the blank ones and those of `excluded`, in random
 // order.
@@ -139,6 +143,7 @@ class Hardening {
     absl::StrAppend(&verdict.text, "Measured on ", record_.targets.size(),
                     " held-out lines, ",
                     has_references_ ? "against their references"
+                    : is_taught()   ? "against the teacher's translations"
                                     : "which have no references",
                     ", in greedy search.\n");
     return verdict;
@@ -146,6 +151,8 @@ class Hardening {
 
  private:
   const Checkpoint& model() const { return recipe_.init->checkpoint; }
+  bool is_taught() const { return !options_.teacher_folder.empty(); }
+  bool is_self_labelled() const { return !has_references_ && !is_taught(); }
   bool by_time() const { return recipe_.schedule.max_steps == 0; }
   absl::Duration budget() const { return absl::Minutes(options_.minutes); }
   absl::Duration Spent() const {
@@ -160,6 +167,7 @@ class Hardening {
 
   // All that comes before training.
   absl::Status Prepare() {
+    TD_RETURN_IF_ERROR(About("--teacher", OpenTeacher()));
     record_.job_hash = JobHash();
     TD_ASSIGN_OR_RETURN(const Descriptor lock, folders_.Open(record_.job_hash));
     if (PathExists(path())) {
@@ -177,6 +185,20 @@ class Hardening {
     return absl::OkStatus();
   }
 
+  absl::Status OpenTeacher() {
+    if (!is_taught()) return absl::OkStatus();
+    if (!data_.training.targets.empty())
+      return Invalid(
+          "the text has translations already; leave out one or the other");
+    TD_ASSIGN_OR_RETURN(teacher_,
+                        decoding_.OpenFolder(options_.teacher_folder));
+    TD_ASSIGN_OR_RETURN(const ModelHandle handle,
+                        teacher_->Find("", decoding_.direction));
+    // Without its precision, so that a run may resume on another device.
+    teacher_hash_ = handle.hash().substr(0, handle.hash().find('-'));
+    return absl::OkStatus();
+  }
+
   std::string JobHash() const {
     Sha256 hash;
     Direction direction = decoding_.direction;
@@ -190,25 +212,27 @@ class Hardening {
         for (const std::string& line : *side) hash.AddField(line);
       }
     }
+    if (is_taught()) hash.AddField(teacher_hash_);
     return hash.Finish();
   }
 
   absl::Status ScoreBefore() {
-    const absl::Time start = absl::Now();
     ParallelText& text = data_.validation;
     TD_ASSIGN_OR_RETURN(const auto engine, decoding_.Open(model()));
     if (!has_references_) {
+      const Engine& labeller = is_taught() ? *teacher_ : *engine;
       TD_ASSIGN_OR_RETURN(auto translations,
-                          engine->Translate(text.sources, decoding_.Greedy()));
+                          labeller.Translate(text.sources, decoding_.Greedy()));
       for (Translation& translation : translations)
         text.targets.push_back(std::move(translation.text));
     }
+    const absl::Time start = absl::Now();
     TD_ASSIGN_OR_RETURN(
         record_.before,
         ScoreHeldOut(*engine, decoding_.Greedy(), text, data_.target_language));
     record_.targets = text.targets;
     // A validation also finds the perplexity, and saves.
-    constexpr double kMargin = 1.3;
+    constexpr double kMargin = 1.5;
     record_.scoring_seconds =
         kMargin * absl::ToDoubleSeconds(absl::Now() - start);
     NoteScores("before", record_.before);
@@ -219,16 +243,19 @@ class Hardening {
   absl::Status LabelSources() {
     const int64_t tokens =
         recipe_.schedule.max_steps * recipe_.batch_tokens / kUsesOfALabel;
-    LabelLimits limits{.tokens = by_time() ? std::numeric_limits<int64_t>::max()
-                                           : std::max<int64_t>(tokens, 1),
-                       .time = by_time() ? budget() * kLabellingShare
-                                         : absl::InfiniteDuration(),
-                       .max_length = recipe_.max_length};
+    const double share = is_taught() ? kTeachersShare : kLabellingShare;
+    LabelLimits limits{
+        .tokens = by_time() ? std::numeric_limits<int64_t>::max()
+                            : std::max<int64_t>(tokens, 1),
+        .time = by_time() ? budget() * share : absl::InfiniteDuration(),
+        .max_length = recipe_.max_length};
     if (record_.labelled) limits.tokens = 1;
     TD_ASSIGN_OR_RETURN(
         data_.training,
-        Label(model(), decoding_, data_.training.sources, limits,
-              JoinPath(run_.output, kLabelsFile), [this] { return Save(); }));
+        Label(model(), teacher_.get(), decoding_, data_.training.sources,
+              limits, JoinPath(run_.output, kLabelsFile),
+              [this] { return Save(); }));
+    teacher_.reset();
     if (data_.training.sources.empty()) {
       return Invalid(
           "the model gave no sound translation of the sentences that it tried, "
@@ -251,9 +278,9 @@ class Hardening {
 
   void NoteScores(const char* when, absl::Span<const double> scores) const {
     Note(absl::StrCat(
-        has_references_ ? "held-out BLEU "
-                        : "held-out agreement with the plain model ",
-        when, ": ", ScoresInALine(scores, /*with_clean=*/has_references_)));
+        !is_self_labelled() ? "held-out BLEU "
+                            : "held-out agreement with the plain model ",
+        when, ": ", ScoresInALine(scores, /*with_clean=*/!is_self_labelled())));
   }
 
   // It reads the very files that would be published.
@@ -265,10 +292,9 @@ class Hardening {
     TD_ASSIGN_OR_RETURN(const auto hardened,
                         decoding_.Open(result->checkpoint));
     TD_ASSIGN_OR_RETURN(const auto plain, decoding_.Open(model()));
-    return JudgeAdapter(
-        *plain, *hardened, decoding_.direction,
-        {data_.validation, /*is_self_labelled=*/!has_references_},
-        options_.max_regression);
+    return JudgeAdapter(*plain, *hardened, decoding_.direction,
+                        {data_.validation, is_self_labelled()},
+                        options_.max_regression);
   }
 
   Recipe recipe_;
@@ -278,6 +304,8 @@ class Hardening {
   HardeningFolders folders_;
   Decoding decoding_;
   bool has_references_;
+  std::unique_ptr<Engine> teacher_;  // Until the text is labelled.
+  std::string teacher_hash_;
   HardeningRecord record_;
   absl::Duration earlier_;  // Spent by the processes before this one.
 };
@@ -301,6 +329,16 @@ Recipe HardeningRecipe() {
       .max_length = 128,
       .adapter = {.rank = 20, .layers = AdaptedLayers::kEncoder},
       .adapter_strength = 0.7};
+}
+
+Recipe TaughtRecipe() {
+  Recipe recipe = HardeningRecipe();
+  recipe.noise.levels.back().rate = 0.05;
+  recipe.drop.share = 0.05;
+  recipe.learner.loss.translation_weight = 1;
+  recipe.learner.loss.prediction_weight = 0;
+  recipe.adapter.layers = AdaptedLayers::kAll;
+  return recipe;
 }
 
 absl::StatusOr<AdapterVerdict> Harden(Recipe recipe, TrainingData data,

@@ -13,6 +13,9 @@ namespace tokendrop {
 // The defaults of hardening, with no model yet.
 Recipe HardeningRecipe();
 
+// The same for learning from a better model, which takes a larger adapter.
+Recipe TaughtRecipe();
+
 struct HardeningOptions {
   // For all of it, from `start` on and with the time of earlier tries. The
   // recipe's `max_steps`, if positive, replaces it.
@@ -27,6 +30,10 @@ struct HardeningOptions {
   // Where `recipe.init` came from.
   std::string model_folder;
 
+  // A better model, whose translations stand in for missing targets. May be
+  // empty.
+  std::string teacher_folder;
+
   // For the labels and the training state. Empty is one beside the output.
   std::string work_folder;
 };
@@ -35,9 +42,9 @@ struct HardeningOptions {
 // clean text, or resumes that, and gives the verdict on it. Unless that is
 // kFail, the run's output folder gets the result, and none of the text.
 //
-// The targets of either part of `data` may be empty, and the model's own
-// translations then stand in. Without validation sources, some of the others
-// are held out.
+// The targets of either part of `data` may be empty, and the teacher's or the
+// model's own translations then stand in. Without validation sources, some of
+// the others are held out.
 absl::StatusOr<AdapterVerdict> Harden(Recipe recipe, TrainingData data,
                                       const HardeningOptions& options,
                                       RunOptions run);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -114,7 +115,7 @@ absl::StatusOr<Json> LabelRun(const Engine& engine, const Decoding& decoding,
 }  // namespace
 
 absl::StatusOr<ParallelText> Label(
-    const Checkpoint& model, const Decoding& decoding,
+    const Checkpoint& model, const Engine* teacher, const Decoding& decoding,
     absl::Span<const std::string> lines, const LabelLimits& limits,
     const std::string& path, const std::function<absl::Status()>& on_progress) {
   const size_t at_once = decoding.device.is_cpu() ? 256 : 4096;
@@ -126,15 +127,17 @@ absl::StatusOr<ParallelText> Label(
             (labels.tokens < limits.tokens && labels.time < limits.time));
   };
   if (!wants_more()) return std::move(labels.pairs);
-  TD_ASSIGN_OR_RETURN(const auto engine,
-                      decoding.Open(model, /*fastest=*/true));
+  std::unique_ptr<Engine> own;
+  if (teacher == nullptr) {
+    TD_ASSIGN_OR_RETURN(own, decoding.Open(model, /*fastest=*/true));
+  }
   Progress progress("labelling", "lines", labels.lines);
   while (wants_more()) {
     const absl::Time start = absl::Now();
     const auto next = lines.subspan(labels.lines, at_once);
     TD_ASSIGN_OR_RETURN(
         Json run,
-        LabelRun(*engine, decoding, *vocabularies.target,
+        LabelRun(own ? *own : *teacher, decoding, *vocabularies.target,
                  SentencesOf(next, vocabularies, decoding.direction.source,
                              limits.max_length)));
     run["lines"] = next.size();

@@ -2,6 +2,7 @@
 #define TOKENDROP_TRAIN_RUN_DECODING_H_
 
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "engine/engine.h"
@@ -34,6 +35,18 @@ struct Decoding {
                                                   ReaderOf(checkpoint.weights)},
                                                  device, precision));
     return EngineOf(std::move(model));
+  }
+
+  // A model that is only read, in the fastest precision.
+  absl::StatusOr<std::unique_ptr<Engine>> OpenFolder(
+      const std::string& folder) const {
+    return Engine::Open(
+        {{.folder = folder}},
+        {.device = device.Name(),
+         .precision = device.is_cpu() ? Precision::kInt8 : Precision::kAuto,
+         .threads = device.is_cpu() ? threads : 1,
+         .direction = direction,
+         .one_direction = true});
   }
 
   TranslateOptions Greedy(TextOptions text = {}) const {
