@@ -95,9 +95,15 @@ AdapterVerdict WithoutReferences(const Report& report) {
   add("Clean lines with a plain error, in %", 100 * AnyError(before.clean).mean,
       100 * AnyError(after.clean).mean);
 
-  const std::string fault = WhyBroken(before, after);
+  // Resampling a handful of lines gives intervals that are far too narrow.
+  constexpr int kLeastLines = 10;
+  const bool has_enough = report.sentences >= kLeastLines;
+  const std::string fault = has_enough ? WhyBroken(before, after) : "";
   const std::string opening =
-      fault.empty()
+      !has_enough ? "Verdict: cannot tell\n"
+                    "  So few held-out lines cannot show damage. Give more "
+                    "text, or a higher --held-out.\n"
+      : fault.empty()
           ? "Verdict: cannot tell\n"
             "  The adapter shows no sign of damage, but only translations by "
             "people can show that it is better.\n"
