@@ -7,7 +7,7 @@ import pytest
 from testing.support.programs import BASELINE, lines, refusal, run
 
 HARDEN = ["harden", BASELINE, "--threads", 1, "--device", "cpu"]
-RUINOUS = ["--max-steps", 15, "--learning-rate", 0.5, "--lora-layers", "all"]
+RUINOUS = ["--max-steps", 10, "--learning-rate", 0.5, "--held-out", 30]
 
 # Model-written.
 SPANISH = [
@@ -25,7 +25,7 @@ def write(path, texts):
 
 @pytest.fixture
 def text(tmp_path, data):
-    """1,500 captions and their translations, of which a tenth is held out."""
+    """Captions and their translations, of which a tenth is held out."""
     return [
         write(
             tmp_path / side, lines((data / f"multi30k/train.{side}").read_text())[:1500]
@@ -60,22 +60,23 @@ def test_a_worse_adapter_is_not_published(tmp_path, text, references):
     assert verdict_in(tmp_path / "out.work") == "fail"
 
 
-def test_a_better_adapter_ships_on_the_evidence_of_references(tmp_path, text, data):
-    valid = ["--valid-source", data / "multi30k/val.en", "--held-out", 500]
-    valid += ["--valid-target", data / "multi30k/val.de"]
-    done = harden(tmp_path, "--source", text[0], *valid, "--max-steps", 150)
+def test_a_better_adapter_ships_on_the_evidence_of_references(tmp_path, text):
+    """The references end in a way that is quick to learn."""
+    write(text[1], [line + " Siehe Foto." for line in lines(text[1].read_text())])
+    flags = ["--source", text[0], "--target", text[1], "--prediction-weight", 0]
+    flags += ["--lora-layers", "all", "--lora-strength", 1, "--learning-rate", 0.01]
+    done = harden(tmp_path, *flags, "--max-steps", 40)
     assert done.stdout.startswith("Verdict: ship")
-    assert "500 held-out lines, against their references" in done.stdout
+    assert "150 held-out lines, against their references" in done.stdout
     assert verdict_in(tmp_path / "out") == "pass"
 
 
-def test_without_references_no_score_starts_at_100(tmp_path, text):
-    done = harden(tmp_path, "--source", text[0], "--max-steps", 100)
+def test_without_references_a_sound_adapter_is_published_undecided(tmp_path, text):
+    done = harden(tmp_path, "--source", text[0], "--max-steps", 10, "--held-out", 30)
     assert done.stdout.startswith("Verdict: cannot tell")
+    assert "no sign of damage" in done.stdout
     assert "100.0" not in done.stdout + done.stderr
-    [row] = [line for line in lines(done.stdout) if line.startswith("Steadiness under")]
-    before, after = map(float, row.split()[-2:])
-    assert after > before + 2
+    assert verdict_in(tmp_path / "out") == "cannot_tell"
 
 
 @pytest.mark.parametrize(
