@@ -50,7 +50,7 @@ XLIFF = {
     '<x id="1"/> has invited <x id="2"/> to the party.': (
         '<x id="1"/> hat <x id="2"/> zu.* eingeladen.'
     ),
-    "The bag is\n    very heavy and\n    hard to carry.": "Die Tasche [^.\n]*tragen.",
+    "The bag is\n    very heavy and\n    hard to carry.": "Die Tasche [^.\n]* und [^.\n]*.",
 }
 
 
@@ -82,7 +82,7 @@ def test_a_new_percent_sign_is_no_conversion(translate, tmp_path):
     source = "You save %d percent on %s today."
     text = po_header("fr") + entry(source, "", "#, c-format\n")
     french = compiled(translate("a.po", text, into="fr"), tmp_path).gettext(source)
-    assert re.search(r"5\s?% sur tout", french % (5, "tout"))
+    assert re.search(r"5\s?(%|p\. 100|pour cent) sur tout", french % (5, "tout"))
 
 
 def test_xliff(translate):

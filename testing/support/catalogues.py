@@ -3,7 +3,7 @@
 import gettext
 import subprocess
 
-from testing.support.engine import serving
+from testing.support.engine import Handler, serving
 from testing.support.programs import run
 
 HEADER = r"""# German for the shop.
@@ -88,6 +88,10 @@ def umlauts(text):
     return text.translate(str.maketrans("aou", "äöü"))
 
 
+class PromptHandler(Handler):
+    protocol_version = "HTTP/1.1"  # Or a long request waits a second for its "100".
+
+
 class FileTranslator:
     """Translates files with a system's flags, or with a function as the model."""
 
@@ -108,7 +112,7 @@ class FileTranslator:
 
         files = ["--input", source, "--output", output, "--target-lang", into]
         with serving("libretranslate") as engine:
-            engine.rule = reply
+            engine.rule, engine.RequestHandlerClass = reply, PromptHandler
             system = self.system or engine.flags[:4]
             done = run("tokendrop", "translate", *system, *files, *flags, code=code)
         self.said = done.stderr

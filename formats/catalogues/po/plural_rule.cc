@@ -4,11 +4,11 @@
 #include <unicode/plurrule.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <memory>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -155,8 +155,9 @@ class PluralExpression {
   bool is_malformed_ = false;
 };
 
-// CLDR's category of each number. Empty for a language that it does not know.
-std::vector<icu::UnicodeString> CategoriesOf(const std::string& language) {
+// For each number, the place of its category among those that whole numbers
+// have, in CLDR's order. Empty for a language that CLDR does not know.
+std::vector<int> CldrFormsOf(const std::string& language) {
   UErrorCode error = U_ZERO_ERROR;
   const icu::Locale locale =
       icu::Locale::forLanguageTag(CommonCode(language), error);
@@ -164,26 +165,25 @@ std::vector<icu::UnicodeString> CategoriesOf(const std::string& language) {
       icu::PluralRules::getAvailableLocales(error));
   const std::unique_ptr<icu::PluralRules> rules(
       icu::PluralRules::forLocale(locale, error));
-  std::vector<icu::UnicodeString> categories;
-  while (U_SUCCESS(error) && categories.empty()) {
-    const char* name = known->next(nullptr, error);
-    if (name == nullptr) break;
-    if (std::string_view(name) != locale.getLanguage()) continue;
-    for (int n = 0; n < PluralRule::kNumbers; ++n)
-      categories.push_back(rules->select(n));
+  if (U_FAILURE(error)) return {};
+  const char* name = known->next(nullptr, error);
+  while (name != nullptr && std::string_view(name) != locale.getLanguage())
+    name = known->next(nullptr, error);
+  if (name == nullptr) return {};
+  std::vector<int> form_of(PluralRule::kNumbers, -1);
+  int form = 0;
+  for (const char* category : {"zero", "one", "two", "few", "many", "other"}) {
+    for (int n = 0; n < PluralRule::kNumbers; ++n) {
+      if (rules->select(n) == icu::UnicodeString(category)) form_of[n] = form;
+    }
+    if (std::ranges::count(form_of, form) > 0) ++form;
   }
-  return categories;
+  return form_of;
 }
 
-bool GroupsAlike(const KnownRule& rule,
-                 const std::vector<icu::UnicodeString>& categories) {
-  std::map<uint64_t, icu::UnicodeString> category_of;
-  std::map<icu::UnicodeString, uint64_t> form_of;
-  for (size_t n = 0; n < categories.size(); ++n) {
-    const uint64_t form = *PluralExpression(rule.expression, n).Value();
-    if (category_of.try_emplace(form, categories[n]).first->second !=
-            categories[n] ||
-        form_of.try_emplace(categories[n], form).first->second != form)
+bool Gives(const KnownRule& rule, const std::vector<int>& form_of) {
+  for (size_t n = 0; n < form_of.size(); ++n) {
+    if (std::cmp_not_equal(*PluralExpression(rule.expression, n).Value(), form_of[n]))
       return false;
   }
   return true;
@@ -210,10 +210,10 @@ std::optional<PluralRule> PluralRule::Parse(std::string_view text) {
 }
 
 PluralRule PluralRule::Of(const std::string& language) {
-  const std::vector<icu::UnicodeString> categories = CategoriesOf(language);
+  const std::vector<int> form_of = CldrFormsOf(language);
   const KnownRule* rule = std::ranges::find_if(
       kKnownRules,
-      [&](const KnownRule& known) { return GroupsAlike(known, categories); });
+      [&](const KnownRule& known) { return Gives(known, form_of); });
   if (rule == std::end(kKnownRules)) rule = kKnownRules;
   return *Parse(absl::StrCat("nplurals=", rule->forms,
                              "; plural=", rule->expression, ";"));
