@@ -1,10 +1,12 @@
 #include "base/detect_language.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>  // CLD2's header needs it first.
 
 #include "absl/strings/str_cat.h"
 #include "base/language.h"
+#include "base/unicode.h"
 #include "cld2/public/compact_lang_det.h"
 #include "cld2/public/encodings.h"
 
@@ -68,6 +70,12 @@ std::string OtherLanguageOf(absl::Span<const std::string> lines,
       &hints, /*flags=*/0, likeliest.data(), percents.data(), scores.data(),
       /*resultchunkvector=*/nullptr, &bytes, &reliable, &valid_bytes);
   if (!reliable || bytes < kLeastBytes || percents[0] < kLeastPercent)
+    return "";
+
+  // Short labels in traditional Chinese are taken for Japanese.
+  const auto is_kana = [](char32_t c) { return c >= 0x3041 && c <= 0x30fa; };
+  if (likeliest[0] == CLD2::JAPANESE && wanted == CLD2::CHINESE &&
+      std::ranges::none_of(ToUtf32(sample), is_kana))
     return "";
 
   const int relatives = CLD2::LanguageCloseSet(wanted);

@@ -34,6 +34,11 @@ TEST(OtherLanguageOfTest, NamesOnlyALanguageThatIsPlain) {
       {"a close relative", danish, "no", ""},
       {"an expected one that the detector lacks", spanish, "ast", ""},
       {"no expected one", spanish, "", ""},
+      {"labels in traditional Chinese",
+       {"新增連線", "編輯連線", "刪除變數", "搜尋任務", "顯示詳細資訊",
+        "執行狀態", "開始時間", "結束時間", "任務實例", "觸發規則"},
+       "zh-TW",
+       ""},
       {"no lines", {}, "en", ""},
   };
   for (const Case& c : cases)
