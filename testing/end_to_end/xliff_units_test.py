@@ -96,6 +96,10 @@ class TestVersions:
             "Ich &amp;amp; A &lt;b&gt;dög&lt;/b&gt;",
         ]
 
+    def test_an_emoji_in_two_halves_is_kept(self, translate, v):
+        text = xliff(v, unit(v, "a", "A dog &#xD83D;&#xDC15; runs"))
+        assert targets(translate("a.xlf", text)) == ["A dög 🐕 rüns"]
+
     def test_a_unit_may_have_very_many_codes(self, translate, v):
         name = "x" if v == 1 else "ph"
         source = "".join(f'<{name} id="{i}"/>' for i in range(40_000)) + "A dog"

@@ -7,6 +7,8 @@
 
 #include "formats/catalogues/xliff/xliff.h"
 
+#include <re2/re2.h>
+
 #include <unordered_map>
 #include <utility>
 
@@ -36,6 +38,19 @@ std::string WithState(std::string tag, bool is_second, bool has_warning) {
     return WithAttribute(tag, "subState", "tokendrop:needs-review");
   if (XmlAttribute(tag, "subState").empty()) return tag;
   return WithAttribute(tag, "subState", "tokendrop:machine");
+}
+
+// XmlFile takes the halves of a surrogate pair, which a message's parser, like
+// XML itself, does not.
+std::string WithWholeEmoji(std::string_view xml) {
+  static const RE2 kPair(
+      R"((?i)(&#(?:xd[89ab]\w\w|5[56]\d{3});&#(?:xd[c-f]\w\w|5[67]\d{3});))");
+  if (absl::StrContains(xml, "<![CDATA[")) return std::string(xml);
+  std::vector<Edit> edits;
+  std::string_view rest = xml;
+  for (std::string_view pair; RE2::FindAndConsume(&rest, kPair, &pair);)
+    edits.push_back({pair, XmlUnescaped(pair)});
+  return Edited(xml, std::move(edits));
 }
 
 // Version 2 protects text from an <sm translate="no"/> to its <em/>, which may
@@ -144,7 +159,7 @@ class XliffSlotFinder {
   absl::Status AddPiece(const NamedPair& pair, bool keeps_spaces,
                         std::string_view xml, TargetContent& content) {
     const std::string typed =
-        absl::StrCat(stretch_.before, xml, stretch_.after);
+        absl::StrCat(stretch_.before, WithWholeEmoji(xml), stretch_.after);
     content.lent_markers = {stretch_.before, stretch_.after};
     content.around.emplace_back();
     // A new branch of a plural repeats its codes, which version 2 forbids.
