@@ -31,8 +31,8 @@ std::vector<std::string_view> PlaceholdersIn(std::string_view text) {
 // has the same placeholders as the plural.
 std::optional<std::string> WithCount(
     std::string_view singular, const std::vector<std::string_view>& wanted) {
-  static const RE2 kOne(R"((?i)(?:^|[\s">(])(one|1)[\s<])");
-  static const RE2 kArticle(R"((?i)(?:^|[\s">(])(an?)[\s<])");
+  static const RE2 kOne(R"((?i)(?:^"?|[\s>(])(one|1)[\s<])");
+  static const RE2 kArticle(R"((?i)(?:^"?|[\s>(])(an?)[\s<])");
   const RE2& pattern = RE2::PartialMatch(singular, kOne) ? kOne : kArticle;
   std::string_view rest = singular;
   std::string_view word;

@@ -169,8 +169,9 @@ void Classify(KeyedNode& group) {
       not_texts.insert(node.describes);
   }
   for (KeyedNode& node : group.children) {
-    if (!node.describes.empty() || node.key.starts_with("@@") ||
-        node.key == "$schema" || not_texts.contains(node.key) ||
+    if ((node.key.starts_with('@') && node.kind == KeyedNode::kGroup) ||
+        node.key.starts_with("@@") || node.key == "$schema" ||
+        not_texts.contains(node.key) ||
         (is_message && !IsListed(node.key, "message defaultMessage")))
       MakeData(node);
     if (!node.children.empty()) Classify(node);

@@ -62,6 +62,7 @@ class PluralCompleter {
         options.target_language.empty() ? source : options.target_language;
     cardinals_ = PluralFormsOf(target);
     ordinals_ = PluralFormsOf(target, /*of_ordinals=*/true);
+    source_cardinals_ = PluralFormsOf(source);
     source_ordinals_ = PluralFormsOf(source, /*of_ordinals=*/true);
   }
 
@@ -77,7 +78,11 @@ class PluralCompleter {
       }
       const bool is_ordinal = stem.ends_with("ordinal_");
       for (const PluralForm& form : is_ordinal ? ordinals_ : cardinals_) {
-        if (&node != other->second || siblings.contains(stem + form.category))
+        // One that the source could have had was left out on purpose.
+        if (&node != other->second || siblings.contains(stem + form.category) ||
+            std::ranges::count(
+                is_ordinal ? source_ordinals_ : source_cardinals_,
+                form.category, &PluralForm::category) > 0)
           continue;
         wanted.push_back({&node,
                           stem + form.category,
@@ -114,6 +119,7 @@ class PluralCompleter {
 
   std::vector<PluralForm> cardinals_;
   std::vector<PluralForm> ordinals_;
+  std::vector<PluralForm> source_cardinals_;
   std::vector<PluralForm> source_ordinals_;
 };
 

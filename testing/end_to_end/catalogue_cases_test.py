@@ -50,7 +50,9 @@ XLIFF = {
     '<x id="1"/> has invited <x id="2"/> to the party.': (
         '<x id="1"/> hat <x id="2"/> zu.* eingeladen.'
     ),
-    "The bag is\n    very heavy and\n    hard to carry.": "Die Tasche [^.\n]* und [^.\n]*.",
+    "The bag is\n    very heavy and\n    hard to carry.": (
+        "Die Tasche [^.\n]* und [^.\n]*."
+    ),
 }
 
 

@@ -48,6 +48,11 @@ def test_a_plural_gets_the_forms_of_the_language(translate, language, forms):
     assert text == dump({"pets": expected})
 
 
+def test_a_form_that_the_source_does_without_is_not_added(translate):
+    text = translate("a.json", dump({"n": "A dog", "n_other": "{{count}} dogs"}))
+    assert text == dump({"n": "A dög", "n_other": "{{count}} dögs"})
+
+
 def test_an_update_keeps_all_and_adds_the_new(translate):
     source = {"a": "Add", "b": "Back", "c": {"d": "Do", "e": "End", "f": 1}, "g": "Go"}
     source |= {"n_one": "{{count}} dog", "n_other": "{{count}} dogs", "h": "Hot"}

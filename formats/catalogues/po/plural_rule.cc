@@ -183,7 +183,8 @@ std::vector<int> CldrFormsOf(const std::string& language) {
 
 bool Gives(const KnownRule& rule, const std::vector<int>& form_of) {
   for (size_t n = 0; n < form_of.size(); ++n) {
-    if (std::cmp_not_equal(*PluralExpression(rule.expression, n).Value(), form_of[n]))
+    if (std::cmp_not_equal(*PluralExpression(rule.expression, n).Value(),
+                           form_of[n]))
       return false;
   }
   return true;
