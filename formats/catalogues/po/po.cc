@@ -74,6 +74,7 @@ struct PoEntryWriter {
     const Pieces own = all.subspan(
         first_piece, std::ranges::count(forms, true, &Form::is_new));
     std::vector<std::string> texts;
+    texts.reserve(forms.size());
     auto* piece = own.begin();
     for (const Form& form : forms)
       texts.push_back(form.is_new ? Checked(form.text, *piece++) : form.text);

@@ -180,10 +180,10 @@ class XliffSlotFinder {
                            size_t frame,
                            const std::vector<std::pair<size_t, size_t>>& gaps,
                            TargetContent& content) {
-    const char* at = file_->Content(frame).data();
+    const char* at = file_->Content(frame).begin();
     for (const auto& [gap, segment] : gaps) {
       absl::StrAppend(&content.around.back(),
-                      std::string_view(at, file_->Whole(gap).data()),
+                      std::string_view(at, file_->Whole(gap).begin()),
                       AsOpeningTag(file_->OpeningTag(gap)));
       TD_RETURN_IF_ERROR(
           AddPiece(pair, keeps_spaces, file_->Content(segment), content));
