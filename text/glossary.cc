@@ -57,7 +57,10 @@ bool HasSpelling(std::string_view translation, std::string_view term) {
     std::string_view rest = translation.substr(at + term.size());
     int ending = 0;
     while (!rest.empty() && IsInWord(TakeCharacter(rest))) ++ending;
-    if (ending <= (term.size() > 3 ? kLongestEnding : 0)) return true;
+    // A noun with a capital may start a compound, as in "Bonuspunkte".
+    if (ending == 0 || (term.size() > 3 && (ending <= kLongestEnding ||
+                                            IsUpper(FirstCharacter(term)))))
+      return true;
   }
   return false;
 }

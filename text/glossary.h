@@ -37,7 +37,8 @@ class Glossary {
   absl::flat_hash_map<std::string, std::vector<Entry>> entries_;
 };
 
-// Whether `translation` has `term` as a word, or with a short ending.
+// Whether `translation` has `term` as a word, with a short ending, or at the
+// start of a compound.
 bool HasTerm(std::string_view translation, std::string_view term);
 
 }  // namespace tokendrop

@@ -143,8 +143,13 @@ std::string Attempts::SourceWithTargets(bool is_last, Demands& demands) {
   const std::string_view source = reading_->text;
   std::vector<Attempt::Fixed> fixed = first_.lost_units;
   for (const Reading::TermUse& term : reading_->terms) {
-    if (!term.is_stand_in)
+    if (term.is_stand_in) continue;
+    // The less its source changes, the more of the first answer stays.
+    if (HasTerm(first_.text, term.target)) {
+      demands.emplace(term.begin, Demand{std::string(term.target)});
+    } else {
       fixed.push_back({term.begin, term.end, std::string(term.target)});
+    }
   }
   std::ranges::stable_sort(fixed, {}, &Attempt::Fixed::begin);
   StandIns spare(source, *rules_);
@@ -210,7 +215,7 @@ bool Attempts::MakesUpText(const Attempt& attempt) const {
   };
   const Direction& languages = rules_->languages;
   size_t usual = std::max(first_.text.size(), reading_->text.size());
-  usual += usual / 2 + 20;
+  usual += usual / 4 + 20;
   for (const std::string_view term : first_.lost_terms) usual += term.size();
   return attempt.text.size() > usual ||
          sentences(attempt.text, languages.target) >
