@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -86,30 +87,32 @@ Number ReadNumber(std::string_view text, std::string_view rest) {
   return number;
 }
 
-std::vector<Number> NumbersOf(std::string_view text) {
+// One at a time, as a Number takes a hundred times the room of its digit.
+void ForEachNumber(std::string_view text,
+                   absl::FunctionRef<void(const Number&)> visit) {
   static const RE2 kNumber(
       R"(\p{Nd}{1,3}(?:[ '\x{a0}\x{202f}\x{2009}]\d{3}\b)+(?:[.,]\d+)?|\p{Nd}+(?:[.,:]\p{Nd}+)*)");
-  std::vector<Number> numbers;
   std::string_view match;
   for (size_t at = 0;
        kNumber.Match(text, at, text.size(), RE2::UNANCHORED, &match, 1);) {
     at = OffsetOf(match, text) + match.size();
-    numbers.push_back(ReadNumber(match, text.substr(at)));
+    visit(ReadNumber(match, text.substr(at)));
   }
-  return numbers;
 }
 
-// All the ways in which some numbers may be met again.
+// All the ways in which the numbers of a text may be met again.
 class Forms {
  public:
-  explicit Forms(const std::vector<Number>& numbers) {
-    for (const Number& number : numbers) {
+  explicit Forms(std::string_view text) {
+    ForEachNumber(text, [this](const Number& number) {
       values_.insert(number.values.begin(), number.values.end());
       for (const std::string& part : number.parts) parts_.insert(Value(part));
       if (number.is_time && !number.parts.empty())
         hours_.insert(Value(number.parts[0]));
-    }
+    });
   }
+
+  bool empty() const { return values_.empty(); }
 
   bool Hold(const Number& number) const {
     for (const std::string& value : number.values) {
@@ -138,12 +141,11 @@ class Forms {
   absl::flat_hash_set<std::string> hours_;
 };
 
-std::vector<std::string_view> NotIn(const Forms& forms,
-                                    const std::vector<Number>& numbers) {
+std::vector<std::string_view> NotIn(const Forms& forms, std::string_view text) {
   std::vector<std::string_view> missing;
-  for (const Number& number : numbers) {
+  ForEachNumber(text, [&](const Number& number) {
     if (!forms.Hold(number)) missing.push_back(number.text);
-  }
+  });
   return missing;
 }
 
@@ -158,14 +160,13 @@ bool IsOftenSpelledOut(std::string_view number) {
 NumberDifference CompareNumbers(std::string_view source,
                                 std::string_view translation,
                                 const std::string& language) {
-  const std::vector<Number> given = NumbersOf(source);
+  const Forms given(source);
   if (given.empty()) return {};
-  const std::vector<Number> written = NumbersOf(translation);
-  NumberDifference difference{.lost = NotIn(Forms(written), given)};
+  NumberDifference difference{.lost = NotIn(Forms(translation), source)};
   // Each look reads the whole source.
   constexpr size_t kMostLooks = 16;
   size_t looks = 0;
-  for (const std::string_view number : NotIn(Forms(given), written)) {
+  for (const std::string_view number : NotIn(given, translation)) {
     const bool is_from_words =
         ++looks <= kMostLooks && SpellsOut(source, number, language);
     (is_from_words ? difference.from_words : difference.added)
@@ -186,8 +187,7 @@ std::vector<std::string_view> MiswrittenNumberWords(
   const absl::flat_hash_set<std::string> all = missing;
   bool has_stranger = false;
   // Words may be a part of a larger number, as in "forty thousand".
-  for (const std::string_view number :
-       NotIn(Forms(NumbersOf(source)), NumbersOf(translation))) {
+  for (const std::string_view number : NotIn(Forms(source), translation)) {
     const std::string digits = absl::StrJoin(GroupsOf(number), "");
     bool is_known = false;
     for (const std::string& value : all) {
