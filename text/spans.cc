@@ -81,11 +81,11 @@ absl::Span<const Shape> Shapes() {
       {">", Span::kName, R"(>>[^\s<>]+<<)"},
       {"&", Span::kName, R"(&(?:[a-z]{2,8}|#\d+|#x[[:xdigit:]]+);)"},
       {"-", Span::kName,
-       R"(--[A-Za-z]\w*(?:-\w+)*(?:=[^\s,;]*\w)?|-[b-df-hj-np-tv-xz]{2,4})"
+       R"(--[A-Za-z]\w*(?:-\w+)*(?:=[\w./:=-]*\w)?|-[b-df-hj-np-tv-xz]{2,4})"
        R"(|-[a-zB-HJ-Z])",
        kSpace, kNoWord},
       {"/~.\\", Span::kName,
-       R"((?:(?:~|\.\.?)/|/[\w.-]+/)[\pL\pN_.+@%/-]*[\pL\pN/]|\\\\\S*\w)",
+       R"((?:(?:~|\.\.?)/|/[\w.-]+/)[\pL\pN_.+@%/-]*[\pL\pN/]|\\\\[\w.$\\-]*\w)",
        kSpace},
       {"_", Span::kName, R"(__[a-z]+__)", kNoWord, kNoWord},
   };
