@@ -196,6 +196,9 @@ std::vector<Warning> CheckTranslation(std::string_view source,
   for (const UnitDifference::Lost& unit :
        CompareUnits(given.prose, written.prose, languages).lost)
     AddWarnings({{Fault::kUnits, std::string(unit.quantity)}}, warnings);
+  // A model that does not know a short label may make up a sentence.
+  if (Size(given) < 16 && Size(written) > 3 * Size(given) + 6)
+    AddWarnings({{Fault::kLength, std::string(translation)}}, warnings);
   if (LacksContent(given, written, languages))
     warnings.push_back({Fault::kDropped, Start(source)});
   return warnings;
