@@ -79,7 +79,7 @@ TEST(MessageCasesTest, TheModelReadsPlainSentences) {
       {{kHtml}, "<i translate=no>No <b translate=yes>Yes</b> no</i>", {"Yes"}},
       {{kHtml}, "<title>A dog</title><script>a<b</script>", {"A dog"}},
       {{kXliff}, "<x id='1'/> met <x id='2'/>.<x id='3'/>", {"X met Z."}},
-      {{kXliff, kFlowing}, "It\n  is <ph id='1'>{n}</ph>.", {"It   is 23."}},
+      {{kXliff, kFlowing}, "It\n  is <ph id='1'>{n}</ph>.", {"It is 23."}},
       {{kXliff},
        "See <sm id='a' translate='no'/>Red<em startRef='a'/>.",
        {"See X."}},
@@ -135,6 +135,10 @@ TEST(MessageCasesTest, AnAnswerIsWrittenInTheSyntaxOfItsSource) {
        "<![CDATA[A dog.]]>",
        {"Ein <Hund]]>."},
        "<![CDATA[Ein <Hund]]]]><![CDATA[>.]]>"},
+      {{kHtml},
+       "See <a>the rules</a>, then go.",
+       {"Siehe die Regeln, dann geh.", "die Regeln,"},
+       "Siehe <a>die Regeln</a>, dann geh."},
       {{kAccessKeys}, "Print Pre&view", {"Druckvorschau"}, "Druck&vorschau"},
       {{kAccessKeys}, "&Quit", {"Ende & aus"}, "&Ende && aus"},
       {{kLines},
@@ -224,7 +228,23 @@ TEST(MessageCasesTest, NoSentenceIsMadeUpToHoldATerm) {
               ::testing::ElementsAre(Warning{Fault::kSpans, "Pudel"}));
 }
 
+TEST(MessageCasesTest, ATermMayStartACompound) {
+  const TextOptions options{.glossary = {{"bonus", "Bonus"}}};
+  EXPECT_EQ(Sources(Try("Get bonus points.", {}, {"Hol Bonuspunkte."}, options))
+                .size(),
+            1);
+}
+
+TEST(MessageCasesTest, NoAddedStopStaysNextToAPair) {
+  const Message message = Must(ParseMessage("*sits down again*", {}));
+  EXPECT_EQ(
+      WriteMessage(
+          RunScript(message, ScriptRules(), InTurn({"Setzt sich."})).message),
+      "*Setzt sich*");
+}
+
 TEST(MessageCasesTest, EachSentenceIsCheckedAlone) {
+  EXPECT_EQ(Kinds(Try("a.m.", {}, {"Herr Präsident!"})), "length");
   EXPECT_EQ(Kinds(Try("A dog runs on the beach. cant see it from here", {},
                       {"Ein Hund rennt am Strand."})),
             "copies");

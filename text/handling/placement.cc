@@ -35,6 +35,12 @@ bool IsWordToken(std::string_view token) {
   return IsLetterOrDigit(FirstCharacter(token));
 }
 
+// A comma that the source has outside a pair stays outside. `edge` is the
+// pair's first or last character there.
+bool FitsEdge(std::string_view token, char32_t edge) {
+  return !IsLetterOrDigit(edge) || !IsListed(token, ", . ; : ! ?");
+}
+
 // A phrase as its runs of three bytes, which inflected and joined words share.
 class Spelling {
  public:
@@ -298,7 +304,10 @@ class Marks::Arranger {
               std::abs(size - usual_size) / (size + usual_size);
           const double score = likeness + supported - kCostOfDistance * away -
                                kCostOfMisfit * misfit;
-          if (lacks <= 0 && score > best.score) best = {begin, end + 1, score};
+          if (lacks <= 0 && score > best.score &&
+              FitsEdge(keys_[begin], FirstCharacter(words)) &&
+              FitsEdge(keys_[end], LastCharacter(words)))
+            best = {begin, end + 1, score};
         }
       }
     }

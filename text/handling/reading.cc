@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/unicode.h"
@@ -175,7 +176,16 @@ std::optional<Reading> ReadSentence(std::string_view core, bool is_whole,
     masked.push_back(&code);
   }
   text += outline.Between(at, end);
+  if (outline.flows) absl::RemoveExtraAsciiWhitespace(&text);
+  // No stop stays inside or next to a pair, as in "*sits down*".
+  const absl::Span<const Code> last = outline.In(outline.Between(
+      outline.In(core).empty() ? end : outline.In(core).back().begin,
+      std::min(end + 1, outline.text().size())));
+  const bool ends_in_pair = !text.ends_with('.') && !last.empty() &&
+                            last.back().kind == Part::kClose &&
+                            last.back().end >= end;
   if (rules.repair) reading.repairs = Repair(text, is_whole, rules);
+  reading.repairs.stop_added |= ends_in_pair && text.ends_with('.');
   if (masked.empty() && rules.glossaries.empty()) {
     reading.text = std::move(text);
   } else if (!SentenceReader(reading, text, outline, rules).Run(masked)) {

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/strip.h"
-#include "base/segmentation.h"
 #include "base/unicode.h"
 #include "text/faults.h"
 #include "text/handling/placement.h"
@@ -19,9 +18,11 @@ constexpr size_t kMostRuns = 16;
 // Without its final stop, unless that also ends an abbreviation or an ellipsis.
 std::string_view WithoutStop(std::string_view text) {
   const std::string_view rest = absl::StripSuffix(text, ".");
+  const std::string_view word = WordAtEnd(rest);
   const bool is_needed =
-      IsBlank(rest) || rest.ends_with('.') ||
-      ShortFormOf(Lowercase(WordAtEnd(rest))) != ShortForm::kNone;
+      IsBlank(rest) || IsListed(word, "etc usw") ||
+      (word.size() < 2 &&
+       rest.substr(0, rest.size() - word.size()).ends_with('.'));
   return is_needed ? text : rest;
 }
 

@@ -36,6 +36,9 @@ std::string WritePortable(const Outline& outline, std::string_view part) {
         outline.count ? absl::StrCat(" count=\"", *outline.count, "\"") : "",
         outline.flows ? " flows=\"1\"/>" : "/>");
   }
+  // Line ends cross as they were typed, so that those between sentences stay.
+  const FlatParts typed(outline.parts());
+  const std::string_view text = typed.text();
   size_t at = OffsetOf(part, outline.text());
   const size_t end = at + part.size();
   const absl::Span<const Code> codes = outline.In(part);
@@ -44,7 +47,7 @@ std::string WritePortable(const Outline& outline, std::string_view part) {
     const Code& code = codes[n];
     // In a document, "<unk>" is what its writer meant to say.
     const Part::Kind kind = code.kind == Part::kText ? Part::kWord : code.kind;
-    xml += EscapeText(outline.Between(at, code.begin));
+    xml += EscapeText(text.substr(at, code.begin - at));
     if (kind == Part::kOpen) opened_at[code.pair] = xml.size();
     absl::StrAppend(
         &xml, kCodeStart, "n=\"", n, "\" k=\"", kKindNames.Name(kind), "\"",
@@ -61,7 +64,7 @@ std::string WritePortable(const Outline& outline, std::string_view part) {
     xml += "/>";
     at = code.end;
   }
-  return xml + EscapeText(outline.Between(at, end));
+  return xml + EscapeText(text.substr(at, end - at));
 }
 
 std::optional<Pieces> ReadPortable(std::string_view translation,

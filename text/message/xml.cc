@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include <optional>
+#include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
@@ -224,9 +224,18 @@ absl::Status ScanXml(Scan& scan) {
 }
 
 std::string EscapeXml(std::string_view text, const Surroundings& around) {
-  return around.in_cdata
-             ? absl::StrReplaceAll(text, {{kCdataEnd, "]]]]><![CDATA[>"}})
-             : EscapeText(text);
+  std::string escaped =
+      around.in_cdata
+          ? absl::StrReplaceAll(text, {{kCdataEnd, "]]]]><![CDATA[>"}})
+          : EscapeText(text);
+  // XML has no way to write the other control codes.
+  std::ranges::replace_if(
+      escaped,
+      [](unsigned char c) {
+        return c < ' ' && c != '\t' && c != '\n' && c != '\r';
+      },
+      ' ');
+  return escaped;
 }
 
 void ScanEntities(Scan& scan, size_t begin, size_t end,
