@@ -85,7 +85,7 @@ void CopySegments(TextBatch& batch) {
   for (size_t i = 0; i < batch.size(); ++i) {
     for (SearchTask task = batch.Task(i);;) {
       Hypothesis copy{.ids = task.source, .ended = true};
-      copy.ids.back() = copy.ids.front();
+      copy.ids.at(copy.ids.size() - 1) = copy.ids.at(0);
       if (!task.follow_up({copy}, task)) break;
     }
   }

@@ -129,16 +129,18 @@ def markup(server: Server, data: Path) -> None:
 def terms(server: Server, data: Path) -> None:
     sources, references = (read(data / f"terms/iate.{x}") for x in ("en", "de"))
     required = list(map(json.loads, read(data / "terms/iate.terms.jsonl")))
-    glossaries = [[{"source": s, "target": t} for s, t in x.items()] for x in required]
-    for name, lists in (("without", [[]] * len(sources)), ("with", glossaries)):
-        outputs, seconds = translate(server, sources, [{"glossary": x} for x in lists])
+    # Of two translations of one term, the later counts.
+    merged = {s: t for own in required for s, t in own.items()}
+    one_list = [{"source": s, "target": t} for s, t in merged.items()]
+    for name, glossary in (("without", []), ("with", one_list)):
+        outputs, seconds = translate(server, sources, {"glossary": glossary})
         found = [
-            term in output
+            merged[term] in output
             for output, own in zip(outputs, required, strict=True)
-            for term in own.values()
+            for term in own
         ]
         print(
-            f"  {name} glossaries: {sum(found)} of {len(found)} terms, BLEU "
+            f"  {name} the glossary: {sum(found)} of {len(found)} terms, BLEU "
             f"{bleu(outputs, references)}, {seconds:.1f} s"
         )
 
