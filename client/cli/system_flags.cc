@@ -210,7 +210,7 @@ void SystemFlags::AddTextFlags(CLI::App& app) {
   AddTextSwitches(app);
   for (CLI::Option* flag : {
            AddEnumFlag(app, "--markup", text_.markup, kMarkupNames,
-                       "The text holds tags and entities"),
+                       "The syntax of the text, whose codes are kept"),
            RefuseEmpty(AddFileFlag(
                app, "--glossary", glossary_,
                "On each line a source term, a tab, its translation")),

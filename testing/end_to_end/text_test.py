@@ -160,7 +160,8 @@ def test_each_step_can_be_turned_off_and_warnings_show_the_harm(system):
     ("flags", "text", "words"),
     [
         (["--markup=xml"], "A <b>dog.", "'<b>' is never closed"),
-        (["--markup=html"], "<b><i>A</b></i>", "'<i>' is not closed before </b>"),
+        (["--markup=xml"], "<b><i>A</b></i>", "'<i>' is not closed before </b>"),
+        (["--markup=icu"], "A {n, plural, one {dog}}", "lacks the branch 'other'"),
         (["--markup=xml"], "Fish & chips.", "write an ampersand as &amp;"),
         (["--markup=xml"], "<a>" * 300, "deeper than the limit of 256"),
         (["--keep", "(a"], RUNS, "missing )"),
@@ -183,3 +184,53 @@ def test_a_bad_glossary_is_refused(system, tmp_path, terms, words):
     (tmp_path / "terms").write_text(terms)
     flags = ["--glossary", tmp_path / "terms"]
     assert words in refusal("tokendrop", "translate", *system, *flags, stdin=RUNS)
+
+
+def test_t5_small_keeps_the_codes_of_each_syntax(t5_small, tmp_path):
+    cases = {
+        "none": {
+            "Write to anna.müller@example.de for help.": "anna.müller@example.de",
+            "Go to example.de/contact-us to write to us.": " example.de/contact-us",
+            r"Save it to D:\Projects\new\data.csv now.": r"D:\Projects\new\data.csv",
+            "The dose is 5 × 10⁶ cells.": "5 × 10⁶ Zellen",
+            "The word می\u200cروم is on the door.": "Wort می\u200cروم ",
+            "Hello { $name }, you have %#@items@.": "{ $name }, Sie haben %#@items@",
+            "We have reached 50%% of %(total)s files.": "50%% von %(total)s",
+            "You must *restart* the server now.": "*neu starten*",
+            "  -r, --recursive   copy all folders too": "  -r, --recursive   Kop",
+            "max_size must be larger than zero.": "max_size muss",
+            "Enter the code ABCD EFGH JKLM to unlock it.": "ABCD EFGH JKLM",
+            "The cant of the roof is too steep.": "ist zu steil",
+            "Tho lives in Hanoi with her sister.": "Tho lebt",
+            "Name\tAge\tTown": "Name\tAlter\tStadt",
+            "The wall is 8 feet high.": "8 Fuß",
+            "The town is 12 miles from the coast.": "12 Meilen",
+            "It costs €5 or £4.": "£4",
+            "{who, select, male {He left.} other {They left.}}": "select, male {Er ",
+        },
+        "html": {
+            "<p>The tank holds 10<sup>3</sup> litres.</p>": "10<sup>3</sup> Liter",
+            '<a href="/m">Music</a> <a href="/g">Games</a>': ">Musik</a> <a",
+            "<p>I <3 this <b>app</p>": "<3",
+            '<img alt="A red door">': '<img alt="Eine rote Tür">',
+        },
+        "printf": {
+            "You have been a member of %s for %d years.": "seit %2$d Jahren Mitglied",
+            "Version %d.%d is ready.": "Version %d.%d ist",
+        },
+        "xml": {'<x id="1"/> has invited <x id="2"/> to the party.': '"1"/> hat <x'},
+    }
+    flags = ["--model", t5_small, "--target-lang=de", "--precision=int8"]
+    with Server(tmp_path, *flags) as server:
+        for markup, rows in cases.items():
+            found = with_warnings(
+                ["--server", server.address], rows, "--markup", markup
+            )
+            for (output, warnings), words in zip(found, rows.values(), strict=True):
+                assert (words in output, warnings) == (True, []), output
+
+
+def test_noise_leaves_tags_whole(system, tmp_path):
+    (tmp_path / "en").write_text('A <a href="/home">dog</a> runs &amp; jumps.\n')
+    flags = ["--source", tmp_path / "en", "--markup=xml", "--variants=20"]
+    assert "CONSIS" in tokendrop("eval", *system, *flags, "--noise=unk,delete")
