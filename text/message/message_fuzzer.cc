@@ -51,7 +51,8 @@ void CheckRoundTrip(std::string_view text, Markup markup,
   const std::string written = WriteMarkup(
       message.With(Translations(message, " l'{a} <b> & 5% # ]]> \" ")), markup);
   ABSL_CHECK(IsUtf8(written));
-  if (markup == Markup::kXml && syntaxes.empty())
+  // A language tag such as ">>ron<<" may stand only at the start.
+  if (markup == Markup::kXml && text.find(">>") == std::string_view::npos)
     ABSL_CHECK_OK(ParseMarkup(written, markup).status());
 }
 

@@ -117,9 +117,8 @@ class MessageWriter {
                  ? code.spelling
                  : Escape(numbered->second, Outside(IsPrintf));
     if (code.kind == Part::kBreak && Has(IsXml)) {
-      const size_t start = code.spelling.rfind("<![CDATA[") + 1;
-      const size_t end = code.spelling.rfind("]]>") + 1;
-      if (start != end) around_.in_cdata = start > end;
+      if (absl::StrContains(code.spelling, "]]>")) around_.in_cdata = false;
+      if (code.spelling.ends_with("<![CDATA[")) around_.in_cdata = true;
     }
     for (const Branch& branch : code.branches) WriteBranch(branch);
   }
