@@ -44,7 +44,7 @@ void AddDjango(std::vector<Corpus>& corpora) {
       Corpus& corpus = corpora.emplace_back(
           "Django", language, std::vector{kPrintfInOrder, kMaybeHtml, kLines});
       for (const PoMessage& entry :
-           Must(ReadPoMessages(Must(ReadFile(path))))) {
+           Must(ReadPoMessages(Must(ReadFile(path)), 1000))) {
         if (entry.IsHeader() || !entry.HasText()) continue;
         corpus.sources.push_back(entry.plural.empty() ? entry.singular
                                                       : entry.plural);
