@@ -2,6 +2,7 @@
 
 import json
 
+import icu
 import pytest
 
 from testing.support.catalogues import FileTranslator, umlauts
@@ -104,6 +105,16 @@ def test_arb_has_icu_messages_and_a_language(translate):
     assert translate("a.arb", source, old=expected) == expected
     translate("a.arb", source, old=expected, into="fr", code=2)
     assert "holds translations into de_CH" in translate.said
+
+
+@pytest.mark.parametrize("count", ["#", "{n}"])
+@pytest.mark.parametrize(("language", "number"), [("fr", 0), ("ru", 21)])
+def test_a_branch_without_the_count_serves_only_one(translate, count, language, number):
+    source = dump({"a": f"{{n, plural, one {{One dog}} other {{{count} dogs}}}}"})
+    text = json.loads(translate("a.arb", source, into=language))["a"]
+    message = icu.MessageFormat(text, icu.Locale(language))
+    shown = [message.format(["n"], [icu.Formattable(n)]) for n in (1, number)]
+    assert shown == ["One dög", f"{number} dögs"]
 
 
 @pytest.mark.parametrize(

@@ -142,6 +142,9 @@ class ChoiceArranger {
     const auto find = [&branches](std::string_view selector) {
       return std::ranges::find(branches, selector, SelectorOf);
     };
+    const auto is_count = [&plural](const Part& part) {
+      return IsPound(part) || (!IsChoice(part) && part.text == plural.text);
+    };
     const bool of_ordinals =
         absl::StrContains(plural.spelling, "selectordinal");
     for (const PluralForm& form :
@@ -150,11 +153,15 @@ class ChoiceArranger {
       const auto other = find("other");
       if (own != branches.end()) own->count = form.example;
       if (language_.empty() || other == branches.end()) continue;
-      // Russian's "one" also serves 21, which "One file" must not.
+      // Russian's "one" also serves 21 and French's 0, which "One file" must
+      // not.
+      const bool serves_more =
+          form.other_example > 1 ||
+          (form.other_example == 0 && find("=0") == branches.end());
       const bool is_too_narrow = own != branches.end() && form.example == 1 &&
-                                 form.other_example > 1 &&
-                                 std::ranges::none_of(own->parts, IsPound) &&
-                                 std::ranges::any_of(other->parts, IsPound) &&
+                                 serves_more &&
+                                 std::ranges::none_of(own->parts, is_count) &&
+                                 std::ranges::any_of(other->parts, is_count) &&
                                  find("=1") == branches.end();
       const bool is_covered =
           own != branches.end() ||
