@@ -46,8 +46,13 @@ int64_t SentencesToTell(const Difference& difference, double limit,
 class CellJudge {
  public:
   CellJudge(const Gates& gates, const Report& report,
-            const std::optional<Misfit>& misfit, const CellScores& scores)
-      : gates_(&gates), report_(&report), misfit_(&misfit), scores_(&scores) {}
+            const std::optional<Misfit>& misfit, const SystemReport& system,
+            size_t cell)
+      : gates_(&gates),
+        report_(&report),
+        misfit_(&misfit),
+        scores_(&system.results[cell]),
+        baselines_(&report.systems[report.baseline].results[cell]) {}
 
   // Empty if the gate is not for this cell.
   std::optional<Judgement> Apply(Gate gate) const {
@@ -69,6 +74,8 @@ class CellJudge {
                           ? Floor("BLEU", scores_->bleu, 2, limit)
                       : gate == &Gates::min_robust ? Robustness(limit)
                                                    : Comparison(gate, limit);
+    if (gate == &Gates::max_regression || gate == &Gates::max_metric_regression)
+      found = UnlessMoreErrors(std::move(found));
     // A low score with no sign of another cause may well be the system's own.
     if (!*misfit_ || (is_floor && found.result == GateResult::kFail &&
                       !(*misfit_)->has_cause))
@@ -101,6 +108,26 @@ class CellJudge {
                       baseline(), ": BLEU differs by ", Figures(*gap, 2));
     }
     return found;
+  }
+
+  // A score is a mean, in which gains elsewhere hide outputs that are blank or
+  // untranslated. Unless another gate says how many errors are allowed, no more
+  // are than the baseline makes.
+  Judgement UnlessMoreErrors(Judgement found) const {
+    if (found.result == GateResult::kFail || gates_->max_errors ||
+        !scores_->errors || !baselines_->errors)
+      return found;
+    const Estimate& own = scores_->errors->back();
+    const Estimate& usual = baselines_->errors->back();
+    if (!own.interval || !usual.interval ||
+        own.interval->low <= usual.interval->high)
+      return found;
+    return {.result = GateResult::kFail,
+            .reason = absl::StrFormat(
+                "%.1f%% of its outputs have a plain error, such as being blank "
+                "or untranslated, which is measurably more than the %.1f%% of "
+                "%s",
+                100 * own.mean, 100 * usual.mean, baseline())};
   }
 
   Judgement Robustness(double limit) const {
@@ -171,6 +198,7 @@ class CellJudge {
   const Report* report_;
   const std::optional<Misfit>* misfit_;
   const CellScores* scores_;
+  const CellScores* baselines_;  // In the same cell.
 };
 
 // Who has `result` in some gate, and on how many of all the checks.
@@ -219,7 +247,7 @@ Verdict Judge(const Gates& gates, const Report& report) {
     if (has_baseline && i == report.baseline) continue;
     const SystemReport& system = report.systems[i];
     for (const size_t cell : report.setup.options.DistinctCells()) {
-      const CellJudge judge(gates, report, misfit, system.results[cell]);
+      const CellJudge judge(gates, report, misfit, system, cell);
       Gates::ForEachField([&](Gate gate, const Field& field) {
         auto found = gates.*gate ? judge.Apply(gate) : std::nullopt;
         if (!found) return;

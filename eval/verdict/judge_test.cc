@@ -223,6 +223,28 @@ TEST(JudgeTest, RepeatingTheTestSetAddsNoEvidence) {
   EXPECT_THAT(verdict.notes.at(0), HasSubstr("Only 50 of the 600"));
 }
 
+TEST(JudgeTest, AGainDoesNotHideBlankOutputs) {
+  // Outputs that differ from their inputs do not count as copies.
+  const auto translate = [](const std::string& text) {
+    return absl::StrReplaceAll(text, {{"w", "v"}});
+  };
+  const auto sloppy = [&](const std::string& text) {
+    return absl::StrReplaceAll(translate(text), {{"v1", "u1"}});
+  };
+  const auto patchy = [&](const std::string& text) {
+    return text.size() % 13 == 0 ? "" : translate(Mend(text));
+  };
+  EvalPlan plan =
+      PlanFor(400, sloppy, patchy, {.max_regression = 2, .min_gain = 0});
+  for (Example& example : plan.examples)
+    example.references = {translate(example.source)};
+  const Verdict verdict = VerdictOf(plan);
+  EXPECT_EQ(verdict.result, kFail);
+  EXPECT_THAT(verdict.gates.at(0).reason, HasSubstr("have a plain error"));
+  plan.gates.max_errors = 0.2;
+  EXPECT_EQ(VerdictOf(plan).result, kPass);
+}
+
 TEST(JudgeTest, ASystemEqualsItself) {
   EvalPlan plan = PlanFor(20, Copy, Copy, {.max_regression = 0});
   plan.systems[1].info.hash = "old";
