@@ -272,6 +272,59 @@ TEST(JudgeTest, LinesThatAreShiftedHalfwayNeverPass) {
   }
 }
 
+TEST(JudgeTest, LinesThatFitOnlyInPartNeverPass) {
+  struct Case {
+    std::string reason;
+    std::function<void(Example&, const Example& other)> spoil;
+  };
+  const Case kCases[] = {
+      {"references do not fit there",
+       [](Example& one, const Example& other) {
+         one.references = other.references;
+       }},
+      {"typed text does not fit there",
+       [](Example& one, const Example& other) {
+         one.noisy_source = other.noisy_source;
+       }},
+      {"150 of the 300 references are blank",
+       [](Example& one, const Example&) { one.references = {""}; }},
+      {"150 of the 300 typed lines",
+       [](Example& one, const Example&) { one.noisy_source = ""; }},
+  };
+  for (const Case& c : kCases) {
+    SCOPED_TRACE(c.reason);
+    EvalPlan plan = PlanFor(300, Copy, Copy, {.max_regression = 50});
+    const auto spoil_from = [&](size_t first) {
+      for (size_t i = first; i < 300; ++i)
+        c.spoil(plan.examples[i], plan.examples[299 - i]);
+      return VerdictOf(plan);
+    };
+    EXPECT_EQ(spoil_from(295).result, kPass);
+    const Verdict verdict = spoil_from(150);
+    EXPECT_EQ(verdict.result, kCannotTell);
+    EXPECT_THAT(verdict.reason, HasSubstr(c.reason));
+  }
+}
+
+TEST(JudgeTest, AStretchOfLinesTooShortForBleuStillFits) {
+  EvalPlan plan = PlanFor(300, Copy, Copy, {.max_regression = 50});
+  for (int i = 0; i < 150; ++i) {
+    const std::string text = absl::StrCat("w", i, " w");
+    plan.examples[i] = {i, text, {text}, text};
+  }
+  EXPECT_EQ(VerdictOf(plan).result, kPass);
+}
+
+TEST(JudgeTest, SwappedTidyAndTypedTextNeverPass) {
+  EvalPlan plan = PlanFor(100, Copy, Copy, {.max_regression = 50});
+  for (Example& example : plan.examples)
+    example.source =
+        std::exchange(example.noisy_source, example.source).value();
+  const Verdict verdict = VerdictOf(plan);
+  EXPECT_EQ(verdict.result, kCannotTell);
+  EXPECT_THAT(verdict.reason, HasSubstr("swapped"));
+}
+
 TEST(JudgeTest, NoiseThatChangesNothingShowsNothing) {
   EvalPlan plan = PlanFor(20, Copy, Copy, {.min_robust = 0.9});
   for (Example& example : plan.examples) example.noisy_source = example.source;

@@ -55,13 +55,18 @@ Shift StretchShiftedBy(const std::vector<OutputCounts>& lines, int by) {
   return best;
 }
 
-// `column` is empty for the outputs of the clean sources.
+// `column` is empty for the output of the clean source, here and below.
+const OutputCounts& OutputOf(const SentenceCounts& sentence,
+                             std::optional<size_t> column) {
+  return sentence.outputs[column ? sentence.choices[*column] : 0];
+}
+
 std::optional<std::string> DescribeShift(const SystemReport& system,
                                          std::optional<size_t> column) {
   std::vector<OutputCounts> lines;
   lines.reserve(system.counts.sentences.size());
   for (const SentenceCounts& sentence : system.counts.sentences)
-    lines.push_back(sentence.outputs[column ? sentence.choices[*column] : 0]);
+    lines.push_back(OutputOf(sentence, column));
   Shift best;
   for (int by = -kLargestShift; by <= kLargestShift; ++by) {
     const Shift shift = by == 0 ? Shift() : StretchShiftedBy(lines, by);
@@ -73,6 +78,109 @@ std::optional<std::string> DescribeShift(const SystemReport& system,
       "From about line %d on, the %s to be shifted by %d line%s", best.from + 1,
       column ? "typed text seems" : "references seem", std::abs(best.by),
       std::abs(best.by) == 1 ? "" : "s");
+}
+
+// The best system's BLEU on the lines from `first` up to `end`. Empty if they
+// are too short for a low score to mean anything.
+std::optional<double> BestBleu(const Report& report, int64_t first, int64_t end,
+                               std::optional<size_t> column) {
+  constexpr int64_t kLeastFourGrams = 200;
+  std::optional<double> best;
+  for (const SystemReport& system : report.systems) {
+    BleuCounts sum;
+    for (int64_t i = first; i < end; ++i)
+      sum += OutputOf(system.counts.sentences[i], column).ToBleu();
+    if (sum.totals.back() >= kLeastFourGrams)
+      best = std::max(best.value_or(0), Bleu(sum, report.setup.options.bleu));
+  }
+  return best;
+}
+
+// Lines that do not correspond score nothing for any system. So they shrink
+// every difference, even where the other lines keep the whole score plausible.
+std::optional<Misfit> UnrelatedStretch(const Report& report,
+                                       std::optional<size_t> column) {
+  constexpr int64_t kStretch = 100;
+  // Hard text alone does not fall so far below the rest.
+  constexpr double kShareOfTheWhole = 0.25;
+  const int64_t lines = report.sentences;
+  const double least = std::min(
+      kLeastFittingBleu,
+      kShareOfTheWhole * BestBleu(report, 0, lines, column).value_or(0));
+  for (int64_t first = 0; first + kStretch <= lines; first += kStretch / 4) {
+    const auto best = BestBleu(report, first, first + kStretch, column);
+    if (!best || *best >= least) continue;
+    return Misfit{absl::StrFormat(
+        "On lines %d to %d no system scores over %.1f BLEU, which is far below "
+        "the rest. Most likely the %s not fit there",
+        first + 1, first + kStretch, *best,
+        column ? "typed text does" : "references do")};
+  }
+  return std::nullopt;
+}
+
+// Blank lines shrink every difference too. Real test sets have a few.
+bool AreTooMany(int64_t blank, const Report& report) {
+  return blank > 1 && 20 * blank > report.sentences;
+}
+
+std::optional<Misfit> BlankReferences(const Report& report) {
+  const int64_t blank = std::ranges::count_if(
+      report.systems[report.baseline].counts.sentences,
+      [](const SentenceCounts& sentence) {
+        const OutputCounts& clean = sentence.outputs[0];
+        return clean.words > 0 && clean.reference_words == 0 &&
+               clean.reference_characters == 0;
+      });
+  if (!AreTooMany(blank, report)) return std::nullopt;
+  return Misfit{absl::StrFormat("%d of the %d references are blank", blank,
+                                report.sentences),
+                /*has_cause=*/true};
+}
+
+std::optional<Misfit> BlankTypedText(const Report& report, size_t column) {
+  int64_t blank = 0;
+  for (int64_t i = 0; i < report.sentences; ++i) {
+    const auto has_lost_all = [&](const SystemReport& system) {
+      const SentenceCounts& sentence = system.counts.sentences[i];
+      return sentence.outputs[0].words > 0 &&
+             OutputOf(sentence, column).words == 0;
+    };
+    if (std::ranges::all_of(report.systems, has_lost_all)) ++blank;
+  }
+  if (!AreTooMany(blank, report)) return std::nullopt;
+  return Misfit{absl::StrFormat(
+      "No system gives any output for %d of the %d typed lines. Most likely "
+      "they are blank",
+      blank, report.sentences)};
+}
+
+// With the two files swapped, a gain on tidy text would count as one on typed.
+std::optional<Misfit> SwappedTexts(const Report& report, size_t cell) {
+  constexpr double kLeastGap = 2;
+  constexpr double kDeviations = 3;  // Of a sign test.
+  const EvalOptions& options = report.setup.options;
+  const SystemReport& baseline = report.systems[report.baseline];
+  double lead = 0;
+  double differing = 0;
+  for (const SentenceCounts& sentence : baseline.counts.sentences) {
+    const double gap =
+        Chrf(OutputOf(sentence, cell * options.variants).ToChrf()) -
+        Chrf(sentence.outputs[0].ToChrf());
+    if (gap == 0) continue;
+    lead += std::copysign(1, gap);
+    ++differing;
+  }
+  const double typed = *baseline.results[cell].bleu;
+  const double tidy =
+      Bleu(CleanCounts(baseline.counts.sentences), options.bleu);
+  if (typed < tidy + kLeastGap || lead <= kDeviations * std::sqrt(differing))
+    return std::nullopt;
+  return Misfit{absl::StrFormat(
+                    "The typed text gets %.1f BLEU from %s, and the tidy text "
+                    "only %.1f. Most likely the two are swapped",
+                    typed, baseline.name, tidy),
+                /*has_cause=*/true};
 }
 
 // Made-up noise spares the codes of a system's markup, and only those.
@@ -94,13 +202,15 @@ std::optional<Misfit> TypedTextMisfit(const Report& report) {
   const size_t cell =
       std::ranges::find(cells, Cell{kGivenNoise, 1}) - cells.begin();
   if (cell == cells.size()) return std::nullopt;
-  if (const auto shift = DescribeShift(report.systems[report.baseline],
-                                       cell * options.variants))
+  const size_t column = cell * options.variants;
+  if (const auto shift = DescribeShift(report.systems[report.baseline], column))
     return Misfit{*shift, /*has_cause=*/true};
+  if (auto blank = BlankTypedText(report, column)) return blank;
+  if (auto swapped = SwappedTexts(report, cell)) return swapped;
   double best = 0;
   for (const SystemReport& system : report.systems)
     best = std::max(best, *system.results[cell].bleu);
-  if (best >= kLeastFittingBleu) return std::nullopt;
+  if (best >= kLeastFittingBleu) return UnrelatedStretch(report, column);
   return Misfit{absl::StrFormat(
       "No system scores over %.1f BLEU on the typed text. Most likely its "
       "lines are shifted, or it belongs to another test set",
@@ -126,6 +236,7 @@ std::optional<Misfit> FindMisfit(const Report& report) {
         /*has_cause=*/true};
   }
   const SystemReport& baseline = report.systems[report.baseline];
+  if (auto blank = BlankReferences(report)) return blank;
   if (const auto shift = DescribeShift(baseline, std::nullopt))
     return Misfit{*shift, /*has_cause=*/true};
 
@@ -148,6 +259,7 @@ std::optional<Misfit> FindMisfit(const Report& report) {
         "baseline",
         baseline.name, clean_bleu(baseline))};
   }
+  if (auto stretch = UnrelatedStretch(report, std::nullopt)) return stretch;
   return TypedTextMisfit(report);
 }
 
