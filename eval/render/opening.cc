@@ -94,8 +94,9 @@ const char* InWords(GateResult result) {
 }
 
 Opening OpeningOf(const Report& report) {
-  Opening opening{.paragraphs = NotesOn(report),
-                  .table = ComparisonTable(report)};
+  Opening opening{
+      .paragraphs = report.verdict ? report.verdict->notes : NotesOn(report),
+      .table = ComparisonTable(report)};
   std::vector<std::string>& paragraphs = opening.paragraphs;
   if (report.verdict) {
     opening.headline =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -42,6 +43,12 @@ int64_t SentencesToTell(const Difference& difference, double limit,
   return static_cast<int64_t>(std::ceil(needed / step) * step);
 }
 
+double CollapsedShare(const CellScores& scores) {
+  return scores.errors
+             ? (*scores.errors)[static_cast<size_t>(Fault::kCollapsed)].mean
+             : 0;
+}
+
 // One cell of a system that is judged.
 class CellJudge {
  public:
@@ -66,8 +73,9 @@ class CellJudge {
           "the noise changed no word, so this shows nothing about noise");
     }
     const double limit = *(gates_->*gate);
-    if (gate == &Gates::max_errors) return Errors(limit);
-    if (gate == &Gates::min_consistency) return Consistency(limit);
+    if (gate == &Gates::max_errors) return UnlessBaselineBroken(Errors(limit));
+    if (gate == &Gates::min_consistency)
+      return UnlessBaselineBroken(Consistency(limit));
     const bool is_floor =
         gate == &Gates::min_bleu || gate == &Gates::min_robust;
     Judgement found = gate == &Gates::min_bleu
@@ -130,6 +138,20 @@ class CellJudge {
                 100 * own.mean, 100 * usual.mean, baseline())};
   }
 
+  // No gate judges the baseline, so a broken system that is named first by
+  // mistake would ship. This is for the gates that have no BLEU to show it.
+  Judgement UnlessBaselineBroken(Judgement found) const {
+    constexpr double kMostCollapsed = 0.5;
+    const double collapsed = CollapsedShare(*baselines_);
+    if (found.result != GateResult::kPass || scores_ == baselines_ ||
+        collapsed <= kMostCollapsed)
+      return found;
+    return Undecided(absl::StrFormat(
+        "%.0f%% of the outputs of the baseline, %s, are the same for many "
+        "sources. It is broken, or the wrong system is the baseline",
+        100 * collapsed, baseline()));
+  }
+
   Judgement Robustness(double limit) const {
     if (!scores_->robust)
       return {.result = GateResult::kFail, .reason = "clean BLEU is 0"};
@@ -138,10 +160,7 @@ class CellJudge {
 
   Judgement Consistency(double limit) const {
     const Judgement found = Floor("CONSIS", scores_->consistency, 2, limit);
-    const double collapsed =
-        scores_->errors
-            ? (*scores_->errors)[static_cast<size_t>(Fault::kCollapsed)].mean
-            : 0;
+    const double collapsed = CollapsedShare(*scores_);
     if (found.result == GateResult::kFail || collapsed < kCollapsedShare)
       return UnlessWorse(found);
     return Undecided(absl::StrFormat(
@@ -201,6 +220,44 @@ class CellJudge {
   const CellScores* baselines_;  // In the same cell.
 };
 
+std::vector<Judgement> ApplyAll(const Gates& gates, const Report& report,
+                                const std::optional<Misfit>& misfit,
+                                const SystemReport& system) {
+  std::vector<Judgement> all;
+  for (const size_t cell : report.setup.options.DistinctCells()) {
+    const CellJudge judge(gates, report, misfit, system, cell);
+    Gates::ForEachField([&](Gate gate, const Field& field) {
+      auto found = gates.*gate ? judge.Apply(gate) : std::nullopt;
+      if (!found) return;
+      found->gate = field.name;
+      found->system = system.name;
+      found->cell = system.results[cell].cell;
+      all.push_back(*std::move(found));
+    });
+  }
+  return all;
+}
+
+// An old system may well miss a new limit, and so may a new one that was named
+// first. Only the user knows which this is.
+std::optional<std::string> BaselineNote(const Gates& gates,
+                                        const Report& report,
+                                        const std::optional<Misfit>& misfit) {
+  const SystemReport& baseline = report.systems[report.baseline];
+  if (report.systems.size() < 2 || baseline.from_report) return std::nullopt;
+  Gates limits = gates;
+  limits.max_regression = limits.min_gain = limits.max_metric_regression =
+      std::nullopt;
+  for (const Judgement& one : ApplyAll(limits, report, misfit, baseline)) {
+    if (one.result != GateResult::kFail) continue;
+    return absl::StrFormat(
+        "This verdict is not for %s, which is the baseline. It would fail on "
+        "%s: %s.",
+        baseline.name, TextName(one.cell), one.reason);
+  }
+  return std::nullopt;
+}
+
 // Who has `result` in some gate, and on how many of all the checks.
 std::string Tally(const std::vector<Judgement>& all, GateResult result) {
   std::vector<std::string> names;
@@ -245,22 +302,16 @@ Verdict Judge(const Gates& gates, const Report& report) {
   if (has_baseline) verdict.baseline = report.systems[report.baseline].name;
   for (size_t i = 0; i < report.systems.size(); ++i) {
     if (has_baseline && i == report.baseline) continue;
-    const SystemReport& system = report.systems[i];
-    for (const size_t cell : report.setup.options.DistinctCells()) {
-      const CellJudge judge(gates, report, misfit, system, cell);
-      Gates::ForEachField([&](Gate gate, const Field& field) {
-        auto found = gates.*gate ? judge.Apply(gate) : std::nullopt;
-        if (!found) return;
-        found->gate = field.name;
-        found->system = system.name;
-        found->cell = system.results[cell].cell;
-        verdict.gates.push_back(*std::move(found));
-      });
-    }
+    std::ranges::move(ApplyAll(gates, report, misfit, report.systems[i]),
+                      std::back_inserter(verdict.gates));
   }
   if (!verdict.gates.empty())
     verdict.result =
         std::ranges::max(verdict.gates, {}, &Judgement::result).result;
+  if (verdict.result == GateResult::kPass) {
+    if (auto note = BaselineNote(gates, report, misfit))
+      verdict.notes.push_back(*std::move(note));
+  }
   verdict.reason = Why(verdict, report, misfit);
   return verdict;
 }

@@ -132,6 +132,18 @@ TEST(JudgeTest, EachGateHasItsResults) {
        {.max_regression = 1},
        kCannotTell,
        "The baseline, old,"},
+      {"a broken baseline, and a limit on errors",
+       Nothing,
+       Copy,
+       {.max_errors = 1},
+       kCannotTell,
+       "the wrong system is the baseline"},
+      {"a broken baseline, and a limit on CONSIS",
+       Apology,
+       Mend,
+       {.min_consistency = 90},
+       kCannotTell,
+       "the wrong system is the baseline"},
       {"both broken",
        Nothing,
        Apology,
@@ -369,6 +381,13 @@ TEST(JudgeTest, TheBaselineIsChosenByItsName) {
   EXPECT_ERROR(Evaluate(plan), "leaves doubt");
   plan.systems.pop_back();
   EXPECT_ERROR(Evaluate(plan), "needs another system");
+}
+
+TEST(JudgeTest, APassSaysIfTheBaselineWouldFail) {
+  EXPECT_THAT(VerdictOf(PlanFor(20, Dull, Mend, {.min_bleu = 60})).notes,
+              ::testing::ElementsAre(HasSubstr("is not for old")));
+  EXPECT_TRUE(
+      VerdictOf(PlanFor(20, Dull, Mend, {.min_bleu = 6})).notes.empty());
 }
 
 TEST(JudgeTest, ASystemWithNoNameIsCalledByItsPlace) {
