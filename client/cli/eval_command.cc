@@ -119,7 +119,10 @@ absl::Status DryRun(const EvalPlan& plan) {
     absl::StrAppend(&text, Printable(plan.systems[i].info.name),
                     " would be sent ", loads[i].Describe(), "\n");
   }
-  return WriteFile("-", text);
+  TD_RETURN_IF_ERROR(WriteFile("-", text));
+  if (plan.gates.empty()) return absl::OkStatus();
+  // A job that has gates releases on exit code 0.
+  return GateNotMet("verdict: cannot tell. --dry-run measures nothing.");
 }
 
 void WarnOfUnknownWords(const std::vector<SystemSpec>& specs,

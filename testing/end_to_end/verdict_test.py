@@ -291,6 +291,11 @@ def test_every_format_opens_with_the_verdict(rejected, form, start):
         assert {row["verdict"] for row in csv.DictReader(io.StringIO(text))} == {"fail"}
 
 
+def test_a_dry_run_passes_no_gate(words):
+    job = [*PLAIN, *MENDS, *words, "--dry-run"]
+    assert tokendrop("eval", *job, "--min-gain", 0, code=3) == tokendrop("eval", *job)
+
+
 def test_with_no_gate_there_is_no_verdict(words):
     assert report(*PLAIN, *DULL, *words)["verdict"] is None
 
