@@ -3,6 +3,7 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "base/json_fields.h"
@@ -50,6 +51,7 @@ struct Settings {
   int rank = 0;
   float scale = 0;
   std::string base;
+  std::set<std::string> modules;  // As listed: whole names, or their endings.
 };
 
 absl::StatusOr<Settings> ReadSettings(const Json& json) {
@@ -78,6 +80,11 @@ absl::StatusOr<Settings> ReadSettings(const Json& json) {
       .base = fields.ReadOr<std::string>("base_model_name_or_path", "")};
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(CheckRange("r", rank, 1, 1 << 14));
+  if (json.value("exclude_modules", Json()).empty()) {
+    for (const Json& name : json.value("target_modules", Json())) {
+      if (name.is_string()) settings.modules.insert(name.get<std::string>());
+    }
+  }
   return settings;
 }
 
@@ -118,12 +125,17 @@ absl::StatusOr<std::map<std::string, Update>> ReadUpdates(
   TD_ASSIGN_OR_RETURN(TensorFile file, OpenWeights(path));
   std::vector<TensorSpec> theirs;
   std::vector<std::string> ours;
+  std::string missing;
   for (const TensorSpec& spec : TensorTable(config)) {
     const bool is_linear = spec.initializer == Initializer::kXavier ||
                            spec.name == "lm_head.weight";
     if (!is_linear) continue;
-    const std::string stem = kPeftPrefix + ModuleName(config, spec.name);
-    if (!file.tensors.contains(stem + ".lora_A.weight")) continue;
+    const std::string module = ModuleName(config, spec.name);
+    const std::string stem = kPeftPrefix + module;
+    if (!file.tensors.contains(stem + ".lora_A.weight")) {
+      if (settings.modules.contains(module)) missing = module;
+      continue;
+    }
     ours.push_back(spec.name);
     theirs.push_back({stem + ".lora_B.weight", {spec.shape[0], settings.rank}});
     theirs.push_back({stem + ".lora_A.weight", {settings.rank, spec.shape[1]}});
@@ -132,6 +144,10 @@ absl::StatusOr<std::map<std::string, Update>> ReadUpdates(
     return Invalid(path, " adapts no linear layer of this model");
   TD_ASSIGN_OR_RETURN(const WeightReader read,
                       ReaderOf(std::move(file), path, theirs));
+  if (!missing.empty()) {
+    return Invalid(path, " is incomplete: it lacks ", missing, ", which ",
+                   kAdapterConfigFile, " lists in target_modules");
+  }
   std::map<std::string, Update> updates;
   for (size_t i = 0; i < ours.size(); ++i) {
     Update& update = updates[ours[i]];

@@ -84,6 +84,19 @@ def test_a_damaged_adapter_does_not(tmp_path, folder, passed, damage):
     assert ["Verdict: ship" in page for page in pages] == [False] * (code == 3)
 
 
+def test_an_adapter_that_lost_a_layer_is_refused(tmp_path):
+    config = json.loads((ADAPTER / "adapter_config.json").read_text())
+    config["base_model_name_or_path"] = None
+    (tmp_path / "adapter_config.json").write_text(json.dumps(config))
+    lost = config["target_modules"][0]
+    weights = load_file(ADAPTER / "adapter_model.safetensors")
+    kept = {name: x for name, x in weights.items() if lost not in name}
+    save_file(kept, tmp_path / "adapter_model.safetensors")
+    flags = ["--model", BASELINE, "--adapter", tmp_path]
+    done = run("tokendrop", "translate", *flags, stdin="A dog.", code=2)
+    assert f"lacks {lost}" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("margin", "sentences", "cells", "trials"),
     [(7, 50, 1, 300), (7, 50, 2, 100), (2, 500, 1, 100)],
