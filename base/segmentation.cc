@@ -181,12 +181,14 @@ ShortForm ShortFormOf(std::string_view word) {
 
 size_t MostSentences(std::string_view text) {
   size_t count = 1;
-  while (!text.empty()) {
+  for (bool has_ended = false; !text.empty();) {
     const auto c = static_cast<UChar32>(TakeCharacter(text));
     const int kind = u_getIntPropertyValue(c, UCHAR_SENTENCE_BREAK);
-    if (kind == U_SB_ATERM || kind == U_SB_STERM || kind == U_SB_SEP ||
-        kind == U_SB_LF || kind == U_SB_CR)
-      ++count;
+    const bool is_stop = kind == U_SB_ATERM || kind == U_SB_STERM;
+    const bool ends_line =
+        kind == U_SB_SEP || kind == U_SB_LF || kind == U_SB_CR;
+    if (is_stop || (ends_line && !has_ended)) ++count;
+    has_ended = is_stop || ends_line;
   }
   return count;
 }

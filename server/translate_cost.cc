@@ -33,12 +33,13 @@ int64_t BytesForAByte(const TranslateOptions& options) {
 
 // What the sentences and the masks of `text` take besides.
 int64_t BytesForParts(std::string_view text, const TranslateOptions& options) {
-  const int64_t for_a_sentence = 600 + 250 * options.search.n_best;
+  const int64_t for_a_sentence = 750 + 250 * options.search.n_best;
   constexpr int64_t kForAText = 800;
   constexpr int64_t kForAMask = 500;
   const auto sentences = static_cast<int64_t>(
       options.text.split_sentences ? MostSentences(text) : 1);
-  return kForAText + for_a_sentence * sentences + kForAMask * MostMasks(text, options.text);
+  return kForAText + for_a_sentence * sentences +
+         kForAMask * MostMasks(text, options.text);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ def test_a_text_longer_than_the_queue_leaves_room_for_others(limited):
 
 
 def test_large_calls_share_one_budget_and_small_ones_need_none(limited):
-    text = f"{DOG}\n" * 45_000
+    text = f"{DOG}\n" * 25_000
     first = being_decoded(limited, text)
     code, message, retry = failure(limited.start(text))
     assert (code, retry) == (StatusCode.RESOURCE_EXHAUSTED, True)
