@@ -171,7 +171,7 @@ std::optional<Span> AddressAt(std::string_view text,
 // The same for the name of a file, or of something in a program.
 std::optional<Span> NameAt(std::string_view text, std::string_view compound) {
   static const RE2 kFolders(
-      R"((?::?\\)(?:[^\s\\:.,]+(?: [^\s\\:.,]+){1,3}\\|[^\s\\<>"]+\\)*[^\s\\<>"]*)");
+      R"((?::?\\)(?:[^\s\pZ\\:.,]+(?: [^\s\pZ\\:.,]+){1,3}\\|[^\s\pZ\\<>"]+\\)*[^\s\pZ\\<>"]*)");
   static const RE2 kPath(R"((?:/[\w.-]*\w)+)");
   static const RE2 kDotted(R"([a-z]\w+(?:\.[a-z]\w+){2,})");
   constexpr size_t kLongestPath = 256;

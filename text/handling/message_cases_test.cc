@@ -53,6 +53,7 @@ TEST(MessageCasesTest, TheModelReadsPlainSentences) {
       {{}, "Take 10⁹ cells, H₂O and 5 m².", {"Take 23 cells, X and 5 Z."}},
       {{}, "Ask anna.müller@a.de or a.de/b-c.", {"Ask X or Z."}},
       {{}, R"(Open D:\My Files\a.csv or ~/a/b.)", {"Open X or Z."}},
+      {{}, "Open C:\\a\u00a0now, please.", {"Open X\u00a0now, please."}},
       {{}, "-r, --all  Copy max_size too.", {"Copy X too."}},
       {{}, "Do *restart* it :ok: <0>now</0>.", {"Do restart it now."}},
       {{}, "Ask >>bob<< for 100%sure facts.", {"Ask X for 100%sure facts."}},
