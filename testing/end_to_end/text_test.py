@@ -103,7 +103,7 @@ def test_tags_wrap_the_words_that_correspond(any_model):
     assert wrapped == [("a", "Hund"), ("b", "Bank")]
     assert first[0].get("href") == "/x?a=1&b"
     assert [x.tag for x in second.iter()] == ["r", "i", "b", "br"]
-    assert "".join(second.itertext()).count("&") == 1
+    assert "amp" not in "".join(second.itertext())  # It is read as "and".
     assert sorted(x.text for x in third) == ["The Cat", "a dog"]
 
 
@@ -194,7 +194,8 @@ def test_t5_small_keeps_the_codes_of_each_syntax(t5_small, tmp_path):
             r"Save it to D:\Projects\new\data.csv now.": r"D:\Projects\new\data.csv",
             "The dose is 5 × 10⁶ cells.": "5 × 10⁶ Zellen",
             "The word می\u200cروم is on the door.": "Wort می\u200cروم ",
-            "Hello { $name }, you have %#@items@.": "{ $name }, Sie haben %#@items@",
+            "Hello { $name }, your parcel has shipped.": "Hallo { $name }, Ihr",
+            "You have %#@items@ in your basket.": "haben %#@items@ in",
             "We have reached 50%% of %(total)s files.": "50%% von %(total)s",
             "You must *restart* the server now.": "*neu starten*",
             "  -r, --recursive   copy all folders too": "  -r, --recursive   Kop",

@@ -82,6 +82,7 @@ class Landmarks {
             absl::Span<const Written> tokens)
       : source_(source), words_(SplitTokens(source)), end_(keys.size()) {
     std::vector<std::string> own;
+    own.reserve(words_.size());
     for (const std::string_view word : words_) own.push_back(Lowercase(word));
     for (const std::string& key : own) {
       const bool is_unique = std::ranges::count(own, key) == 1 &&
@@ -282,6 +283,7 @@ class Marks::Arranger {
     const double longest = 2 * std::max(own.size(), translated.size());
     for (const Spelling* phrase : {&translated, &own}) {
       std::vector<double> explained;
+      explained.reserve(keys_.size());
       for (const std::string& key : keys_)
         explained.push_back(phrase->Explains(key));
       for (size_t begin = window.begin; begin < window.end; ++begin) {

@@ -218,7 +218,7 @@ void RaiseFirstLetter(std::string& text,
                       absl::Span<const std::string_view> tokens) {
   const bool is_quoted = tokens.size() > 1 &&
                          IsPunctuation(FirstCharacter(tokens[0])) &&
-                         !IsListed(tokens[0], "- . % @ #");
+                         !IsListed(tokens[0], "- . % @ # {");
   const std::string_view first = tokens[is_quoted ? 1 : 0];
   const size_t at = OffsetOf(first, text);
   const std::string_view all = text;

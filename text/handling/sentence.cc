@@ -155,6 +155,7 @@ class Sentence::Progress {
     if (phrases.empty()) return Place({});
     phrases_ = phrases.size();
     std::vector<Query> queries;
+    queries.reserve(2 * phrases_ + 1);
     for (const Marks::Phrase& phrase : phrases)
       queries.push_back({std::string(reading_->Of(phrase))});
     if (!rules_->can_steer) return queries;
@@ -213,6 +214,12 @@ class Sentence::Progress {
     AddWarnings(
         CheckTranslation(reading_->text, translation, rules_->languages),
         warnings);
+    // Without protection, a repair may itself have changed a span.
+    if (rules_->repair && !rules_->protect && reading_->anchors.empty()) {
+      for (const Warning& warning : FindFaults(sentence_->core_, translation)) {
+        if (warning.kind == Fault::kSpans) AddWarnings({warning}, warnings);
+      }
+    }
     for (const Reading::TermUse& term : reading_->terms) {
       if (!HasTerm(translation, term.target))
         AddWarnings({{Fault::kSpans, std::string(term.target)}}, warnings);
