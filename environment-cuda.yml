@@ -22,7 +22,6 @@ dependencies:
   - indicators=2.3
   - libhwy=1.4.0
   - openssl=3.6
-  - pugixml=1.15
   - libxml2-devel=2.15
   - re2=2025.11.05
   - cpp-httplib=0.43.2

@@ -54,7 +54,7 @@ function(tokendrop_install_library name)
 endfunction()
 
 tokendrop_install_library(client gRPC::grpc++ protobuf::libprotobuf)
-tokendrop_install_library(engine hwy::hwy pugixml::pugixml sentencepiece ${CMAKE_DL_LIBS})
+tokendrop_install_library(engine hwy::hwy sentencepiece ${CMAKE_DL_LIBS})
 install(EXPORT targets NAMESPACE tokendrop:: DESTINATION lib/cmake/tokendrop)
 write_basic_package_version_file(tokendrop-config-version.cmake
   COMPATIBILITY AnyNewerVersion)

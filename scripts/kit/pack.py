@@ -44,7 +44,6 @@ PACKAGES = {
     "nlohmann_json",
     "openssl",
     "prometheus-cpp",
-    "pugixml",
     "re2",
     "tomlplusplus",
     "zlib",
