@@ -49,14 +49,13 @@ lint() {
   say "lint passed"
 }
 
-# Fuzzed code must not use Abseil's hash tables: AddressSanitizer changes their
-# layout, which the packaged library does not know.
+# NDEBUG_SANITIZER is explained in `sanitize`.
 fuzz() {
   local seconds=${1:-600} name=${2:-*}
   use_toolchain
   configure build-fuzz -DTOKENDROP_FUZZERS=ON -DTOKENDROP_WERROR=OFF \
     -DCMAKE_CXX_COMPILER="$toolchain/bin/clang++-22" -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
-    -DCMAKE_CXX_FLAGS="$(clang_flags) -g1 -fsanitize=address,fuzzer-no-link"
+    -DCMAKE_CXX_FLAGS="$(clang_flags) -g1 -DNDEBUG_SANITIZER -fsanitize=address,fuzzer-no-link"
   build_targets build-fuzz fuzzers
   local fuzzer
   for fuzzer in build-fuzz/fuzzers/${name}_fuzzer; do
