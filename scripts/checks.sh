@@ -49,7 +49,8 @@ lint() {
   say "lint passed"
 }
 
-# NDEBUG_SANITIZER is explained in `sanitize`.
+# NDEBUG_SANITIZER is explained in `sanitize`. Leaks are looked for only at the end,
+# as the few bytes that libgettextpo leaves would start a search after every input.
 fuzz() {
   local seconds=${1:-600} name=${2:-*}
   use_toolchain
@@ -61,7 +62,7 @@ fuzz() {
   for fuzzer in build-fuzz/fuzzers/${name}_fuzzer; do
     mkdir -p "$fuzzer.corpus"
     "$fuzzer" -max_total_time="$seconds" -max_len=4096 -timeout=10 -verbosity=0 \
-      -malloc_limit_mb=512 \
+      -malloc_limit_mb=512 -detect_leaks=0 \
       -print_final_stats=1 -dict=testing/support/fuzz_seeds/tokens.dict \
       -artifact_prefix="$fuzzer-" "$fuzzer.corpus" testing/support/fuzz_seeds
   done
