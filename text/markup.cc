@@ -33,11 +33,29 @@ constexpr std::string_view kHtmlBlocks =
     "noembed noframes noscript optgroup option search select summary tbody "
     "template textarea tfoot thead video xmp";
 
-// Takes the start of `rest`, up to the first of `stops`.
+// The size of the PHP or the "<% %>" that `rest` starts with, or 0. A server
+// runs it before a browser reads the page, so no ">" or quote in it counts.
+size_t SizeOfServerCode(std::string_view rest) {
+  if (rest.starts_with("<?php") || rest.starts_with("<?="))
+    return std::min(rest.find("?>"), rest.size() - 2) + 2;
+  if (!rest.starts_with("<%") || rest.size() < 3 ||
+      !absl::StrContains(" \t\r\n=-#@", rest[2]))
+    return 0;
+  const size_t stop = rest.substr(0, rest.find("<%", 2)).find("%>", 2);
+  return stop == kNowhere ? 0 : stop + 2;
+}
+
+// Takes the start of `rest`, up to the first of `stops` outside such code.
 std::string_view TakeUntil(std::string_view& rest, std::string_view stops,
                            size_t from = 0) {
-  const std::string_view taken =
-      rest.substr(0, rest.find_first_of(stops, from));
+  size_t end = 0;
+  while (end < rest.size() &&
+         (end < from || !absl::StrContains(stops, rest[end]))) {
+    const size_t code =
+        rest[end] == '<' ? SizeOfServerCode(rest.substr(end)) : 0;
+    end += std::max<size_t>(code, 1);
+  }
+  const std::string_view taken = rest.substr(0, end);
   rest.remove_prefix(taken.size());
   return taken;
 }
@@ -80,6 +98,8 @@ size_t After(std::string_view text, size_t from, std::string_view stop) {
 // takes the rest of the text.
 std::optional<Tag> ReadHtmlTag(std::string_view text, size_t at) {
   std::string_view rest = text.substr(at);
+  if (const size_t size = SizeOfServerCode(rest); size > 0)
+    return Tag{.begin = at, .end = at + size};
   Tag tag{.begin = at, .end = text.size()};
   if (rest.starts_with("<!") || rest.starts_with("<?")) {
     const char* stop = rest.starts_with("<!--") ? "-->" : ">";

@@ -45,6 +45,11 @@ bool IsTranslatable(const Tag& tag, std::string_view typed,
                   "aria-placeholder aria-roledescription aria-valuetext");
 }
 
+bool IsServerCode(std::string_view tag) {
+  return tag.starts_with("<?php") || tag.starts_with("<?=") ||
+         tag.starts_with("<%");
+}
+
 class HtmlScanner {
  public:
   HtmlScanner(Scan& scan, std::vector<Tag> tags)
@@ -82,17 +87,34 @@ class HtmlScanner {
 
   void AddText(size_t begin, size_t end) {
     if (TranslatesAt(begin)) {
-      ScanEntities(*scan_, begin, end, scan_->lexemes);
+      ScanText(begin, end, scan_->lexemes);
     } else if (begin < end) {
       scan_->Add({begin, end, Part::kBreak});
     }
+  }
+
+  // A title or an attribute holds no tags, but may hold a server's code.
+  void ScanText(size_t begin, size_t end, std::vector<Lexeme>& list) {
+    const std::string_view text = scan_->text.substr(begin, end - begin);
+    size_t at = begin;
+    if (absl::StrContains(text, '<')) {
+      for (const Tag& tag : FindTags(text, Markup::kHtml, scan_->room + 1)
+                                .value_or(std::vector<Tag>())) {
+        if (!IsServerCode(tag.In(text))) continue;
+        ScanEntities(*scan_, at, begin + tag.begin, list);
+        at = begin + tag.end;
+        scan_->Add({begin + tag.begin, at, KindOf(tag, text)}, list);
+      }
+    }
+    ScanEntities(*scan_, at, end, list);
   }
 
   Lexeme CodeOf(size_t i) {
     const Tag& tag = tags_[i];
     const bool inherited = TranslatesAt(tag.begin);
     const bool translates = modes_[i].value_or(inherited);
-    Lexeme code{.begin = tag.begin, .end = tag.end, .kind = KindOf(tag)};
+    Lexeme code{
+        .begin = tag.begin, .end = tag.end, .kind = KindOf(tag, scan_->text)};
     code.is_link = tag.name == "a";
     code.opened_at =
         tag.partner == Tag::kNone ? tag.begin : tags_[tag.partner].begin;
@@ -116,7 +138,9 @@ class HtmlScanner {
     return code;
   }
 
-  static Part::Kind KindOf(const Tag& tag) {
+  static Part::Kind KindOf(const Tag& tag, std::string_view text) {
+    if (IsServerCode(tag.In(text)))
+      return IsTemplateLogic(tag.In(text)) ? Part::kBreak : Part::kOpaque;
     if (IsBlock(tag, Markup::kHtml)) return Part::kBreak;
     if (tag.kind != Tag::kEmpty)
       return tag.kind == Tag::kOpen ? Part::kOpen : Part::kClose;
@@ -160,7 +184,7 @@ class HtmlScanner {
       Lexeme::Inner& inner = code.inner.emplace_back(
           is_quoted ? Branch::kQuoted : Branch::kUnquoted, begin, begin,
           begin + value.size());
-      ScanEntities(*scan_, inner.begin, inner.end, inner.lexemes);
+      ScanText(inner.begin, inner.end, inner.lexemes);
     }
   }
 
@@ -190,6 +214,14 @@ bool LooksLikeHtml(std::string_view text) {
       R"(<(?:a|img|input|span|div)\s+[\w-]+=|)"
       R"(&(?:amp|lt|gt|quot|nbsp|copy|hellip|[mn]dash|[lr][asd]quo|#\d+);)");
   return RE2::PartialMatch(text, kSign);
+}
+
+bool IsTemplateLogic(std::string_view code) {
+  static const RE2 kLogic(
+      R"((?:\{%-?|<\?php)\s*(?:\}|(?:block\w*|case|el(?:s?if|se|seif)|empty|)"
+      R"(end\w*|for|foreach|if|plural|switch|unless|when|while)\b)|)"
+      R"(\{\{~?(?:[#/^]|else\b)|\{# |<%[\s#@])");
+  return RE2::Consume(&code, kLogic);
 }
 
 std::string EscapeHtml(std::string_view text, const Surroundings& around) {

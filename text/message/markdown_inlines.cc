@@ -18,6 +18,7 @@
 #include "absl/strings/strip.h"
 #include "text/entities.h"
 #include "text/message/markdown_tree.h"
+#include "text/message/syntaxes.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
@@ -422,7 +423,8 @@ InlineStretches ExtensionCodes(std::string masked, std::string_view typed,
     at = begin + code.size();
     if (code[0] == '$' && absl::ascii_isdigit(code.back()))
       continue;  // Prices.
-    const Part::Kind kind = !is_break.empty()  ? Part::kBreak
+    const Part::Kind kind = !is_break.empty() || IsTemplateLogic(code)
+                                ? Part::kBreak
                             : !is_note.empty() ? Part::kAttached
                             : code[0] == '{'   ? Part::kOpaque
                                                : Part::kWord;

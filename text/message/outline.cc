@@ -120,6 +120,7 @@ class SpanFinder {
       case Span::kWord:
       case Span::kName:
         code.in_order = IsFilledInOrder(typed);
+        if (IsTemplateLogic(typed)) code.kind = Part::kBreak;
         break;
       case Span::kEmoji:
         code.kind = Part::kSign;

@@ -92,6 +92,10 @@ absl::Status ScanHtml(Scan& scan);
 bool LooksLikeHtml(std::string_view text);
 std::string EscapeHtml(std::string_view text, const Surroundings& around);
 
+// Whether `code` is a template's condition, loop or comment, as "{% else %}"
+// is. The words on its two sides are not shown together, so it is a kBreak.
+bool IsTemplateLogic(std::string_view code);
+
 // Adds the entities of XML or HTML between two offsets to `list`.
 void ScanEntities(Scan& scan, size_t begin, size_t end,
                   std::vector<Lexeme>& list);
