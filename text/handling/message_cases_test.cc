@@ -89,6 +89,7 @@ TEST(MessageCasesTest, TheModelReadsPlainSentences) {
        "{% if a %}Open{% else %}Shut{% endif %}{# a note #}",
        {"Open", "Shut"}},
       {{}, "{{#if a}}On{{else}}Off{{/if}} at {{end}}", {"On", "Off", "at X"}},
+      {{kHtml}, "<i class='material-icons'>home</i> Go back", {"Go back"}},
       {{kXliff}, "<x id='1'/> met <x id='2'/>.<x id='3'/>", {"X met Z."}},
       {{kXliff, kFlowing}, "It\n  is <ph id='1'>{n}</ph>.", {"It is 23."}},
       {{kXliff},

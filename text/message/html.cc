@@ -45,6 +45,15 @@ bool IsTranslatable(const Tag& tag, std::string_view typed,
                   "aria-placeholder aria-roledescription aria-valuetext");
 }
 
+// A font draws the icon from its name, as in <i
+// class="material-icons">home</i>.
+bool IsIcon(const Tag& tag, std::string_view typed) {
+  const std::string_view classes = AttributeOf(typed, "class");
+  return IsListed(tag.name, "mat-icon md-icon") ||
+         absl::StrContains(classes, "material-icons") ||
+         absl::StrContains(classes, "material-symbols");
+}
+
 bool IsServerCode(std::string_view tag) {
   return tag.starts_with("<?php") || tag.starts_with("<?=") ||
          tag.starts_with("<%");
@@ -130,6 +139,8 @@ class HtmlScanner {
     } else if (is_prose != inherited) {
       scopes_.push_back({tag.end_of_element, is_prose});
       code.kind = Part::kBreak;
+    } else if (tag.partner == i + 1 && IsIcon(tag, tag.In(scan_->text))) {
+      TakeWhole(i, Part::kOpaque, code);
     } else if (IsListed(tag.name, "rt rp")) {
       TakeWhole(i, Part::kMark, code);
     } else if (IsListed(tag.name, "sup sub") && HoldsNoWords(tag)) {
