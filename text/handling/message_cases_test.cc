@@ -151,6 +151,8 @@ TEST(MessageCasesTest, AnAnswerIsWrittenInTheSyntaxOfItsSource) {
        "See <a>the rules</a>, then go.",
        {"Siehe die Regeln, dann geh.", "die Regeln,"},
        "Siehe <a>die Regeln</a>, dann geh."},
+      {{kHtml}, "On 21<sup>st</sup> May.", {"Am 21. Mai."}, "Am 21. Mai."},
+      {{kHtml}, "On 21<sup>st</sup> May.", {}, "On 21<sup>st</sup> May."},
       {{kAccessKeys}, "Print Pre&view", {"Druckvorschau"}, "Druck&vorschau"},
       {{kAccessKeys}, "&Quit", {"Ende & aus"}, "&Ende && aus"},
       {{kLines},
@@ -253,6 +255,14 @@ TEST(MessageCasesTest, NoAddedStopStaysNextToAPair) {
       WriteMessage(
           RunScript(message, ScriptRules(), InTurn({"Setzt sich."})).message),
       "*Setzt sich*");
+}
+
+TEST(MessageCasesTest, AnEnglishEndingOnAVariableIsMarked) {
+  EXPECT_THAT(
+      Try("{n, selectordinal, other {You are #th.}}", {{kIcu}}, {"Du bist 23."})
+          .warnings,
+      ::testing::ElementsAre(Warning{Fault::kCopies, "#th"}));
+  EXPECT_EQ(Kinds(Try("Set max_width.", {}, {"Setze X."})), "");
 }
 
 TEST(MessageCasesTest, EachSentenceIsCheckedAlone) {

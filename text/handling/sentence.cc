@@ -1,5 +1,7 @@
 #include "text/handling/sentence.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
@@ -38,6 +40,12 @@ bool KeepsOrder(const Pieces& pieces, const Outline& outline) {
     }
   }
   return true;
+}
+
+// As in "#st" or "{n}th", where the ending is copied with the variable.
+bool HasEnglishEnding(std::string_view variable) {
+  static const RE2 kOrdinal(R"((?:#|%\S*d|\{.*\})(?:st|nd|rd|th))");
+  return RE2::FullMatch(variable, kOrdinal);
 }
 
 // How well a letter of a translation suits an access key that was on `letter`.
@@ -219,6 +227,13 @@ class Sentence::Progress {
       for (const Warning& warning : FindFaults(sentence_->core_, translation)) {
         if (warning.kind == Fault::kSpans) AddWarnings({warning}, warnings);
       }
+    }
+    for (const Reading::Anchor& anchor : reading_->anchors) {
+      if (!anchor.code->IsVariable() || rules_->languages.target == "en")
+        continue;
+      const std::string name = outline_->NameOf(*anchor.code);
+      if (HasEnglishEnding(name))
+        AddWarnings({{Fault::kCopies, name}}, warnings);
     }
     for (const Reading::TermUse& term : reading_->terms) {
       if (!HasTerm(translation, term.target))

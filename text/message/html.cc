@@ -143,6 +143,9 @@ class HtmlScanner {
       TakeWhole(i, Part::kOpaque, code);
     } else if (IsListed(tag.name, "rt rp")) {
       TakeWhole(i, Part::kMark, code);
+    } else if (const std::string_view ending = OrdinalEnding(i);
+               !ending.empty()) {
+      return {tag.begin, tag.end_of_element, Part::kText, std::string(ending)};
     } else if (IsListed(tag.name, "sup sub") && HoldsNoWords(tag)) {
       TakeWhole(i, Part::kAttached, code);
     }
@@ -171,7 +174,19 @@ class HtmlScanner {
     }
   }
 
-  // As an exponent, an ending such as "th", or the mark of a footnote.
+  // The "st" of "21<sup>st</sup>", or nothing. It is read as text, since other
+  // languages write an ordinal number in other ways.
+  std::string_view OrdinalEnding(size_t i) const {
+    const Tag& tag = tags_[i];
+    if (tag.name != "sup" || tag.partner != i + 1 || tag.begin == 0 ||
+        !absl::ascii_isdigit(scan_->text[tag.begin - 1]))
+      return {};
+    const std::string_view content =
+        scan_->text.substr(tag.end, tags_[i + 1].begin - tag.end);
+    return IsListed(content, "st nd rd th") ? content : std::string_view();
+  }
+
+  // As an exponent, or the mark of a footnote.
   bool HoldsNoWords(const Tag& tag) const {
     static const RE2 kCodes(R"(<[^>]*>|&\w+;)");
     constexpr size_t kMostBytes = 1000;

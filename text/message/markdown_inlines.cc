@@ -345,8 +345,9 @@ std::optional<InlineStretches> HtmlCodes(std::string_view html,
   std::string_view rest = typed;
   for (Part& part : message->parts) {
     const size_t begin = OffsetOf(rest, typed);
-    const bool is_wanted =
-        part.kind != Part::kText || (with_text && !part.spelling.empty());
+    const bool is_wanted = part.kind != Part::kText ||
+                           part.spelling.starts_with('<') ||
+                           (with_text && !part.spelling.empty());
     Respell(part, rest, first_id, next_id);
     if (is_wanted)
       codes.push_back({begin, OffsetOf(rest, typed), std::move(part)});
