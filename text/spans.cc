@@ -88,6 +88,9 @@ absl::Span<const Shape> Shapes() {
       {"/~.\\", Span::kName,
        R"((?:(?:~|\.\.?)/|/[\w.-]+/)[\pL\pN_.+@%/-]*[\pL\pN/]|\\\\[\w.$\\-]*\w)",
        kSpace},
+      {"*", Span::kName, R"(\*(?:\.\w+)+)", kSpace},
+      {"[(", Span::kName,
+       R"([\[(](?:[yY]/[nN]|[nN]/[yY])(?:/[a-zA-Z?])*[\])])"},
       {"_", Span::kName, R"(__[a-z]+__)", kNoWord, kNoWord},
   };
   return kShapes;
@@ -175,6 +178,7 @@ std::optional<Span> NameAt(std::string_view text, std::string_view compound) {
       R"((?::?\\)(?:[^\s\pZ\\:.,]+(?: [^\s\pZ\\:.,]+){1,3}\\|[^\s\pZ\\<>"]+\\)*[^\s\pZ\\<>"]*)");
   static const RE2 kPath(R"((?:/[\w.-]*\w)+)");
   static const RE2 kDotted(R"([a-z]\w+(?:\.[a-z]\w+){2,})");
+  static const RE2 kValue(R"(=[\pL\pN_]+(?:[./:=-][\pL\pN_]+)*)");
   constexpr size_t kLongestPath = 256;
   const std::string_view rest = text.substr(compound.size());
   const auto name = [&](size_t more) {
@@ -193,10 +197,24 @@ std::optional<Span> NameAt(std::string_view text, std::string_view compound) {
       return name(path.size());
   }
   if (rest.starts_with("()")) return name(2);
+  if (rest.starts_with('=') && HasLetter(compound)) {
+    if (const size_t value = MatchLength(kValue, rest); value > 0)
+      return name(value);
+  }
   if (absl::StrContains(compound, '_') || HasExtension(compound) ||
       (absl::StrContains(compound, '.') && RE2::FullMatch(compound, kDotted)))
     return name(0);
   return std::nullopt;
+}
+
+// As "EEE, d MMM yyyy", by which a program writes a date or a time.
+bool IsDatePattern(std::string_view text) {
+  static const RE2 kFields(
+      R"((?:(?:Do|'T'|[yYMLdDEHhmsSZzx]+|[aA]\b)[ ,./:-]*){2,12})");
+  static const RE2 kSure(R"((?:yy|YY|MM|EEE|[Hh]:mm|mm:ss))");
+  constexpr size_t kLongest = 40;
+  return text.size() <= kLongest && RE2::FullMatch(text, kFields) &&
+         RE2::PartialMatch(text, kSure);
 }
 
 bool IsRaised(char32_t c) {
@@ -212,6 +230,7 @@ class SpanScanner {
   explicit SpanScanner(std::string_view text) : text_(text) {}
 
   std::vector<Span> Run(size_t most) && {
+    if (IsDatePattern(text_)) Add(text_.size(), Span::kName);
     while (at_ < text_.size() && spans_.size() <= most) {
       const std::string_view rest = text_.substr(at_);
       const char32_t c = FirstCharacter(rest);
