@@ -41,6 +41,15 @@ bool FitsEdge(std::string_view token, char32_t edge) {
   return !IsLetterOrDigit(edge) || !IsListed(token, ", . ; : ! ?");
 }
 
+// Where the source has "<b>Save</b>, and" and the model writes no comma, its
+// "and" depends on the hidden words too. It is still no part of them.
+bool FitsEnd(std::string_view token, std::string_view words) {
+  constexpr std::string_view kConjunctions = "and or et ou und oder şi și sau";
+  return FitsEdge(token, LastCharacter(words)) &&
+         (!IsListed(token, kConjunctions) ||
+          IsListed(Lowercase(WordAtEnd(words)), kConjunctions));
+}
+
 // A phrase as its runs of three bytes, which inflected and joined words share.
 class Spelling {
  public:
@@ -308,12 +317,29 @@ class Marks::Arranger {
                                kCostOfMisfit * misfit;
           if (lacks <= 0 && score > best.score &&
               FitsEdge(keys_[begin], FirstCharacter(words)) &&
-              FitsEdge(keys_[end], LastCharacter(words)))
+              FitsEnd(keys_[end], words))
             best = {begin, end + 1, score};
         }
       }
     }
+    const size_t end =
+        best.begin < best.end ? EndOfElision(best.end) : best.end;
+    if (end <= window.end &&
+        std::count(taken.begin() + best.end, taken.begin() + end, true) == 0)
+      best.end = end;
     return best;
+  }
+
+  // `end`, or if that lies inside a word such as "d'accueil", the end of it.
+  size_t EndOfElision(size_t end) const {
+    for (size_t sign = std::max<size_t>(end, 2) - 1;
+         sign <= end && sign + 1 < keys_.size(); ++sign) {
+      if (IsListed(keys_[sign], "' ’") && tokens_[sign].gap.empty() &&
+          tokens_[sign + 1].gap.empty() && tokens_[sign - 1].code == nullptr &&
+          keys_[sign - 1].size() <= 2 && IsWordToken(keys_[sign + 1]))
+        return sign + 2;
+    }
+    return end;
   }
 
   // What each token adds to the score of the pair around `words`. The later
