@@ -103,6 +103,18 @@ def test_webvtt_keeps_its_voices_and_notes(german):
     assert "Liter Wasser" in pysubs2.SSAFile.from_string(output)[-1].text
 
 
+def test_markdown_keeps_imports_and_branches_but_no_english_ordinal(german):
+    text = (
+        "import Tabs from '@theme/Tabs';\n\n"
+        "{% if a %}Red chairs{% else %}The garden{% endif %}\n\n"
+        "We open on the 21<sup>st</sup> of May.\n"
+    )
+    first, second, third = german("a.md", text.encode()).decode().split("\n\n")
+    assert first == "import Tabs from '@theme/Tabs';"
+    assert second == "{% if a %}Rote Stühle{% else %}Der Garten{% endif %}"
+    assert third.endswith(" am 21. Mai.\n")
+
+
 def test_markdown_keeps_fences_code_and_targets(german):
     output = german("a.md", FILES["a.md"])
     assert structure("a.md", output) == structure("a.md", FILES["a.md"])

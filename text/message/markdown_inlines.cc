@@ -405,9 +405,10 @@ std::string Masked(std::string flat, const InlineStretches& stretches,
 InlineStretches ExtensionCodes(std::string masked, std::string_view typed,
                                int& next_id) {
   static const RE2 kCode(
-      // A task's box or an alert; a heading's id; the fence of a note.
+      // A task's box or an alert; a heading's id; the fence of a note; an
+      // import.
       R"((^\[(?:[ xX]|![A-Za-z]+)\]\s+|\s?\{[#.:][^{}]*\}$|)"
-      R"(\s*(?m:^) *(?::::|!!! )[^\n]*\s*)|)"
+      R"(\s*(?m:^) *(?::::|!!! |import [^\n]* from ['"])[^\n]*\s*)|)"
       // A footnote's mark.
       R"((\[\^[^\[\]\s]+\])|)"
       // A formula; a wiki's link; a template's tag.
