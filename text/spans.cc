@@ -85,6 +85,7 @@ absl::Span<const Shape> Shapes() {
        R"(--[A-Za-z]\w*(?:-\w+)*(?:=[\w./:=-]*\w)?|-[b-df-hj-np-tv-xz]{2,4})"
        R"(|-[a-zB-HJ-Z])",
        kSpace, kNoWord},
+      {"\\", Span::kColumn, R"((?:\\[nr])+)"},
       {"/~.\\", Span::kName,
        R"((?:(?:~|\.\.?)/|/[\w.-]+/)[\pL\pN_.+@%/-]*[\pL\pN/]|\\\\[\w.$\\-]*\w)",
        kSpace},
@@ -144,6 +145,13 @@ size_t TailLength(std::string_view rest) {
   return WithoutPunctuation(rest.substr(0, MatchLength(kTail, rest)));
 }
 
+// Whether `rest` starts with a line's end as programs write it, and not with a
+// folder such as "\new".
+bool StartsWithLineEnd(std::string_view rest) {
+  static const RE2 kLineEnd(R"((?:\\r)?\\n(?:\P{Ll}|$))");
+  return MatchLength(kLineEnd, rest) > 0;
+}
+
 // The address that `compound` starts, by offsets into `text`, which starts with
 // it too.
 std::optional<Span> AddressAt(std::string_view text,
@@ -180,10 +188,11 @@ std::optional<Span> NameAt(std::string_view text, std::string_view compound) {
   static const RE2 kDotted(R"([a-z]\w+(?:\.[a-z]\w+){2,})");
   static const RE2 kValue(R"(=[\pL\pN_]+(?:[./:=-][\pL\pN_]+)*)");
   constexpr size_t kLongestPath = 256;
-  const std::string_view rest = text.substr(compound.size());
+  std::string_view rest = text.substr(compound.size());
   const auto name = [&](size_t more) {
     return Span{0, compound.size() + more, Span::kName};
   };
+  if (StartsWithLineEnd(rest)) rest = {};
   const std::string_view near = rest.substr(
       0, StartOfCharacter(rest, std::min(rest.size(), kLongestPath)));
   if (compound.size() == 1 ? rest.starts_with(":\\") : rest.starts_with('\\')) {
@@ -311,8 +320,11 @@ class SpanScanner {
     return false;
   }
 
-  // "100%sure" has no conversion, "%ld%%" no name, and "-i'm" no flag.
+  // "100%sure" has no conversion, "%ld%%" no name, "-i'm" no flag, and
+  // "Type \n" or "(a)\new" no line's end.
   bool IsMisread(std::string_view match, char32_t after) const {
+    if (match.starts_with("\\n") || match.starts_with("\\r"))
+      return IsBlank(Before()) || (match.size() == 2 && IsLower(after));
     if (match[0] == '-') return after == '\'' || after == U'’';
     if (match[0] != '%' || match == "%%") return false;
     if (match.ends_with('%')) return after == '%';

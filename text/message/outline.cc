@@ -84,7 +84,9 @@ class SpanFinder {
     }
     if (protection_->finds_spans) {
       for (const Span& span : FindAllSpans(run, *room_)) {
-        if (span.kind == Span::kColumn && outline_->flows) continue;
+        if (span.kind == Span::kColumn && outline_->flows &&
+            IsBlank(span.In(run)))
+          continue;
         TD_RETURN_IF_ERROR(Add(CodeOf(span, run, begin)));
       }
     }
