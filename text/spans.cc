@@ -186,7 +186,8 @@ std::optional<Span> NameAt(std::string_view text, std::string_view compound) {
       R"((?::?\\)(?:[^\s\pZ\\:.,]+(?: [^\s\pZ\\:.,]+){1,3}\\|[^\s\pZ\\<>"]+\\)*[^\s\pZ\\<>"]*)");
   static const RE2 kPath(R"((?:/[\w.-]*\w)+)");
   static const RE2 kDotted(R"([a-z]\w+(?:\.[a-z]\w+){2,})");
-  static const RE2 kValue(R"(=[\pL\pN_]+(?:[./:=-][\pL\pN_]+)*)");
+  static const RE2 kValueOrMember(
+      R"(=[\pL\pN_]+(?:[./:=-][\pL\pN_]+)*|(?:::\w+)+(?:\(\))?)");
   constexpr size_t kLongestPath = 256;
   std::string_view rest = text.substr(compound.size());
   const auto name = [&](size_t more) {
@@ -202,13 +203,19 @@ std::optional<Span> NameAt(std::string_view text, std::string_view compound) {
   }
   if (rest.starts_with('/')) {
     const std::string_view path = near.substr(0, MatchLength(kPath, near));
-    if (HasExtension(path) || (IsListed(compound, "r u") && path.size() > 3))
+    const bool is_media_type =
+        !path.empty() &&
+        IsListed(compound, "application audio image text video") &&
+        IsListed(path.substr(1), kExtensions);
+    if (HasExtension(path) || is_media_type ||
+        (IsListed(compound, "r u") && path.size() > 3))
       return name(path.size());
   }
   if (rest.starts_with("()")) return name(2);
-  if (rest.starts_with('=') && HasLetter(compound)) {
-    if (const size_t value = MatchLength(kValue, rest); value > 0)
-      return name(value);
+  if ((rest.starts_with('=') || rest.starts_with("::")) &&
+      HasLetter(compound)) {
+    if (const size_t more = MatchLength(kValueOrMember, rest); more > 0)
+      return name(more);
   }
   if (absl::StrContains(compound, '_') || HasExtension(compound) ||
       (absl::StrContains(compound, '.') && RE2::FullMatch(compound, kDotted)))
@@ -247,6 +254,8 @@ class SpanScanner {
         ReadSmallPrint(c, rest);
       } else if (IsInWord(c)) {
         ReadCompound(rest);
+      } else if (c == '$' && IsArgument(rest)) {
+        Add(2, Span::kName);
       } else if (c == ' ' || c == '\t') {
         ReadSpaces(rest);
       } else if (c >= 0x80 || (!ReadShape(rest) && !ReadStress(rest))) {
@@ -279,6 +288,18 @@ class SpanScanner {
     if (!span) span = NameAt(rest, compound);
     at_ += span ? span->begin : compound.size();
     if (span) Add(span->end - span->begin, span->kind);
+  }
+
+  // "$2" is a price, unless the text also has a bare "$1".
+  bool IsArgument(std::string_view rest) {
+    static const RE2 kBare(R"(\$[1-9](?:$|[^\w.,]|[.,](?:\D|$)))");
+    static const RE2 kFirst(R"(\$1(?:$|[^\w.,]|[.,](?:\D|$)))");
+    if (MatchLength(kBare, rest) == 0 ||
+        IsListed(WordAtStart(rest.substr(std::min<size_t>(3, rest.size()))),
+                 "billion million trillion"))
+      return false;
+    if (!has_arguments_) has_arguments_ = RE2::PartialMatch(text_, kFirst);
+    return *has_arguments_;
   }
 
   // A program's help sets its flags off by as few as two.
@@ -349,6 +370,7 @@ class SpanScanner {
 
   std::string_view text_;
   size_t at_ = 0;
+  std::optional<bool> has_arguments_;  // Once it is asked.
   std::vector<Span> spans_;
 };
 
