@@ -174,6 +174,7 @@ TEST(MessageCasesTest, AnAnswerIsWrittenInTheSyntaxOfItsSource) {
        "Click <b>save</b>, and go.",
        {"Cliquez sur sauver et allez.", "sauver et"},
        "Cliquez sur <b>sauver</b> et allez."},
+      {{}, "Loading...", {"Chargement"}, "Chargement..."},
       {{kAccessKeys}, "Print Pre&view", {"Druckvorschau"}, "Druck&vorschau"},
       {{kAccessKeys}, "&Quit", {"Ende & aus"}, "&Ende && aus"},
       {{kLines},

@@ -96,6 +96,18 @@ bool PeelBullet(std::string_view& part, const Outline& outline) {
   return true;
 }
 
+// A model copies "Loading...", and translates "Loading". Other labels, such as
+// "Save as...", come out better with their dots.
+bool PeelEllipsis(std::string_view& part, const Outline& outline) {
+  static const RE2 kLabel(R"((\pL+ing)(?:\.\.\.|…))");
+  std::string_view words;
+  if (!RE2::FullMatch(part, kLabel, &words) ||
+      !outline.In(part.substr(words.size())).empty())
+    return false;
+  part = words;
+  return true;
+}
+
 // At the space nearest the middle, failing that at such a word boundary, and
 // inside one huge word between two characters.
 size_t MiddleOf(std::string_view part) {
@@ -175,7 +187,9 @@ std::string_view CoreOf(std::string_view part, const Outline& outline,
                         const TextRules& rules) {
   do {
     part = outline.Trim(part);
-  } while (Peel(part, outline) || (rules.protect && PeelBullet(part, outline)));
+  } while (Peel(part, outline) ||
+           (rules.protect &&
+            (PeelBullet(part, outline) || PeelEllipsis(part, outline))));
   return outline.HasWords(part) || (!rules.protect && outline.In(part).empty())
              ? part
              : part.substr(0, 0);
