@@ -7,7 +7,9 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "base/language.h"
 #include "base/status.h"
 #include "base/unicode.h"
@@ -100,6 +102,26 @@ class PageLabels {
   std::vector<Edit> edits_;
 };
 
+// A form sends the text of an <option> that has no value. So where the last
+// piece changes that text, the old one becomes the value.
+void KeepValueOfOption(ParsedDocument& document, std::string_view tag,
+                       std::string_view typed) {
+  constexpr std::string_view kStart = "<option";
+  if (!absl::StartsWithIgnoreCase(tag, kStart) || !tag.ends_with('>') ||
+      absl::StrContains(typed, '<') ||
+      AttributeOf(tag, "value").data() != nullptr)
+    return;
+  std::string value = absl::StrReplaceAll(typed, {{"\"", "&quot;"}});
+  absl::RemoveExtraAsciiWhitespace(&value);
+  document.AddSlot(tag.substr(kStart.size(), 0),
+                   [piece = document.pieces.size() - 1,
+                    value](absl::Span<ParsedDocument::Piece> all) {
+                     return HasNewText(all[piece].message.parts)
+                                ? absl::StrCat(" value=\"", value, "\"")
+                                : "";
+                   });
+}
+
 }  // namespace
 
 absl::Status FindHtmlSlots(ParsedDocument& document,
@@ -121,6 +143,7 @@ absl::Status FindHtmlSlots(ParsedDocument& document,
     return WriteMessage(*shared);
   };
   std::string_view rest = document.text;
+  std::string_view before;  // The block before, unless a slot replaces it.
   for (auto first = parts.begin(); first != parts.end();) {
     // A block's tag goes alone, as it may have attributes to translate.
     const auto last =
@@ -132,8 +155,12 @@ absl::Status FindHtmlSlots(ParsedDocument& document,
         .flows = true};
     first = last;
     const std::string_view typed = TakeTyped(block.parts, rest);
-    if (HasWords(block.parts))
-      TD_RETURN_IF_ERROR(document.Add(typed, std::move(block), write));
+    if (!HasWords(block.parts)) {
+      before = typed;
+      continue;
+    }
+    TD_RETURN_IF_ERROR(document.Add(typed, std::move(block), write));
+    KeepValueOfOption(document, std::exchange(before, {}), typed);
   }
   return absl::OkStatus();
 }

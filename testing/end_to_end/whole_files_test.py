@@ -171,6 +171,16 @@ def test_a_page_names_its_new_language_and_encoding(through):
         assert output.decode() == page.format(direction, language, "UTF-8", language)
 
 
+def test_a_form_sends_what_it_sent_before(through):
+    page = '<select><option{}>{}</option><option value="r">{}<OPTION{} selected>{}</select>'
+    source = page.format("", 'Deep\n "green"', "Red", "", "Blue &amp; grey")
+    assert through(COPY, "a.html", source)[0].decode() == source
+    values = ' value="Deep &quot;green&quot;"', ' value="Blue &amp; grey"'
+    assert through(ACCENT, "a.html", source)[0].decode() == page.format(
+        values[0], 'Déép "gréén"', "Réd", values[1], "Blué &amp; gréy"
+    )
+
+
 def test_markdown_leaves_all_but_its_text(through):
     output = through(ACCENT, "a.md", MARKDOWN)[0].decode()
     assert output.startswith(MARKDOWN[: MARKDOWN.index("# ")] + "# Thé *small* guidé {")
