@@ -275,13 +275,15 @@ absl::StatusOr<ExistingOutput> ClaimAndOpenOutput(const Flags& flags) {
 }
 
 absl::Status Run(const Flags& flags) {
-  TD_ASSIGN_OR_RETURN(const ExistingOutput existing, ClaimAndOpenOutput(flags));
+  const absl::StatusOr<ExistingOutput> existing = ClaimAndOpenOutput(flags);
+  // If the output is a system's own file, that is the error to give.
   TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
+  TD_RETURN_IF_ERROR(existing.status());
   if (specs.size() > 1) return Invalid("translate takes one system");
   TD_RETURN_IF_ERROR(CheckSearch(flags, specs[0]));
   return flags.InputKind().IsPlainText()
-             ? TranslateText(flags, specs[0], existing)
-             : TranslateWhole(flags, specs[0], existing);
+             ? TranslateText(flags, specs[0], *existing)
+             : TranslateWhole(flags, specs[0], *existing);
 }
 
 }  // namespace
