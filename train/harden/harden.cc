@@ -252,7 +252,7 @@ class Hardening {
     if (record_.labelled) limits.tokens = 1;
     TD_ASSIGN_OR_RETURN(
         data_.training,
-        Label(model(), teacher_.get(), decoding_, data_.training.sources,
+        Label(model(), {decoding_, teacher_.get()}, data_.training.sources,
               limits, JoinPath(run_.output, kLabelsFile),
               [this] { return Save(); }));
     teacher_.reset();

@@ -115,9 +115,10 @@ absl::StatusOr<Json> LabelRun(const Engine& engine, const Decoding& decoding,
 }  // namespace
 
 absl::StatusOr<ParallelText> Label(
-    const Checkpoint& model, const Engine* teacher, const Decoding& decoding,
+    const Checkpoint& model, const Labeller& labeller,
     absl::Span<const std::string> lines, const LabelLimits& limits,
     const std::string& path, const std::function<absl::Status()>& on_progress) {
+  const Decoding& decoding = labeller.decoding;
   const size_t at_once = decoding.device.is_cpu() ? 256 : 4096;
   const Vocabularies& vocabularies = model.info.vocabularies;
   TD_ASSIGN_OR_RETURN(Labels labels, LoadLabels(path));
@@ -128,7 +129,7 @@ absl::StatusOr<ParallelText> Label(
   };
   if (!wants_more()) return std::move(labels.pairs);
   std::unique_ptr<Engine> own;
-  if (teacher == nullptr) {
+  if (labeller.teacher == nullptr) {
     TD_ASSIGN_OR_RETURN(own, decoding.Open(model, /*fastest=*/true));
   }
   Progress progress("labelling", "lines", labels.lines);
@@ -137,7 +138,7 @@ absl::StatusOr<ParallelText> Label(
     const auto next = lines.subspan(labels.lines, at_once);
     TD_ASSIGN_OR_RETURN(
         Json run,
-        LabelRun(own ? *own : *teacher, decoding, *vocabularies.target,
+        LabelRun(own ? *own : *labeller.teacher, decoding, *vocabularies.target,
                  SentencesOf(next, vocabularies, decoding.direction.source,
                              limits.max_length)));
     run["lines"] = next.size();

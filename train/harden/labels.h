@@ -20,13 +20,19 @@ struct LabelLimits {
   int max_length = 0;  // A sentence of more pieces is left out.
 };
 
+// Who translates the text of a model.
+struct Labeller {
+  Decoding decoding;
+  const Engine* teacher = nullptr;  // Null for the model itself.
+};
+
 // Splits the first of `lines` into sentences, repairs them as Translate would,
-// and pairs them with the translations of `teacher`, or if that is null with
-// the model's own. They are kept in `path` as they come, and another call goes
-// on from there. The result has at least one run of lines, whatever the limits.
+// and pairs them with the labeller's translations. They are kept in `path` as
+// they come, and another call goes on from there. The result has at least one
+// run of lines, whatever the limits.
 // `on_progress` is called after each write.
 absl::StatusOr<ParallelText> Label(
-    const Checkpoint& model, const Engine* teacher, const Decoding& decoding,
+    const Checkpoint& model, const Labeller& labeller,
     absl::Span<const std::string> lines, const LabelLimits& limits,
     const std::string& path, const std::function<absl::Status()>& on_progress);
 
