@@ -156,7 +156,8 @@ def test_an_evaluation_that_needs_too_much_at_once_goes_in_parts(limited, tmp_pa
 def test_a_deadline_passes_in_the_middle_of_decoding(limited):
     steps = limited.steps()
     for seconds in (1, 4, 16):  # A busy machine is slow to start decoding.
-        late = limited.start(f"{DOG}\n" * 20_000, timeout=seconds, beam=32)
+        # All three fit the budget, as an ended call holds its share for a while.
+        late = limited.start(f"{DOG}\n" * 8_000, timeout=seconds, beam=32)
         assert failure(late)[0] == StatusCode.DEADLINE_EXCEEDED
         if limited.steps() > steps:
             break

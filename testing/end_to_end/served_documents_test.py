@@ -198,17 +198,25 @@ def test_parsers_share_the_server_and_print_nothing(tmp_path):
     [("", "msgid must come after msgctxt"), ('msgid "a"\nmsgstr "b"\n', "")],
     ids=["malformed", "sound"],
 )
-def test_a_catalogue_leaves_nothing_in_the_servers_memory(web, rest, words):
+def test_a_catalogue_leaves_nothing_in_the_servers_memory(
+    tmp_path, monkeypatch, rest, words
+):
+    # So that a large block goes back to the system as soon as it is freed.
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "65536")
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
     content = f'msgctxt "{"a" * 500_000}"\n{rest}'.encode()
 
     def memory_after(calls):
         for _ in range(calls):
-            assert words in (web.start_document(content, format="po").details() or "")
-        return megabytes(web.pid, "VmRSS")
+            assert words in (
+                server.start_document(content, format="po").details() or ""
+            )
+        return megabytes(server.pid, "VmRSS")
 
-    before = memory_after(2)
-    # A sound one is parsed several times in a call.
-    assert memory_after(30 if words else 8) - before < 8
+    with CalledServer(tmp_path) as server:
+        before = memory_after(2)
+        # A sound one is parsed several times in a call.
+        assert memory_after(30 if words else 8) - before < 8
 
 
 def test_a_long_document_gives_way_and_stops_when_told(web):
