@@ -262,21 +262,16 @@ absl::Status TranslateWhole(const Flags& flags, const SystemSpec& spec,
   return output.Commit();
 }
 
-// A catalogue is read whole and then updated, so it may be its own input.
-absl::StatusOr<ExistingOutput> ClaimAndOpenOutput(const Flags& flags) {
+absl::Status Run(const Flags& flags) {
+  // A catalogue is read whole and then updated, so it may be its own input.
   FileClaim claim{.name = "--output", .path = flags.output};
   if (flags.InputKind().IsCatalogue())
     claim.updates = {"--input", kStandardInput};
-  // It is opened first, as no output can be once it is claimed.
-  absl::StatusOr<ExistingOutput> existing =
+  // It is opened first, as no output can be once it is claimed. Its error comes
+  // last, as it may be a file of some flag or system.
+  const absl::StatusOr<ExistingOutput> existing =
       ExistingOutput::Open(flags.output, flags.input, flags.InputKind());
   TD_RETURN_IF_ERROR(ClaimOutput(claim));
-  return existing;
-}
-
-absl::Status Run(const Flags& flags) {
-  const absl::StatusOr<ExistingOutput> existing = ClaimAndOpenOutput(flags);
-  // If the output is a system's own file, that is the error to give.
   TD_ASSIGN_OR_RETURN(const auto specs, flags.systems.Specs());
   TD_RETURN_IF_ERROR(existing.status());
   if (specs.size() > 1) return Invalid("translate takes one system");
