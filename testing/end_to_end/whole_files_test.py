@@ -172,7 +172,8 @@ def test_a_page_names_its_new_language_and_encoding(through):
 
 
 def test_a_form_sends_what_it_sent_before(through):
-    page = '<select><option{}>{}</option><option value="r">{}<OPTION{} selected>{}</select>'
+    page = '<select><option{}>{}</option><option value="r">{}'
+    page += "<OPTION{} selected>{}</select>"
     source = page.format("", 'Deep\n "green"', "Red", "", "Blue &amp; grey")
     assert through(COPY, "a.html", source)[0].decode() == source
     values = ' value="Deep &quot;green&quot;"', ' value="Blue &amp; grey"'
