@@ -5,6 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "api/errors.h"
+#include "api/retry_delay.h"
 #include "base/unicode.h"
 #include "tokendrop/internal/v1/status_details.pb.h"
 
@@ -35,7 +36,9 @@ grpc::Status ToGrpc(const absl::Status& status) {
   };
   if (IsQueueFull(status)) {
     internal::v1::RetryInfo retry;
-    retry.mutable_retry_delay()->set_nanos(100'000'000);
+    const timespec delay = absl::ToTimespec(RetryDelayOf(status));
+    retry.mutable_retry_delay()->set_seconds(delay.tv_sec);
+    retry.mutable_retry_delay()->set_nanos(static_cast<int32_t>(delay.tv_nsec));
     return with(kRetryInfo, retry);
   }
   const std::optional<int64_t> text = TextNumberOf(status);
@@ -53,7 +56,13 @@ absl::Status FromGrpc(const grpc::Status& status) {
   internal::v1::RichStatus rich;
   if (!rich.ParseFromString(status.error_details())) return plain;
   for (const google::protobuf::Any& detail : rich.details()) {
-    if (detail.type_url() == kRetryInfo) return QueueFull(plain.message());
+    if (internal::v1::RetryInfo retry; detail.type_url() == kRetryInfo &&
+                                       retry.ParseFromString(detail.value())) {
+      const google::protobuf::Duration& delay = retry.retry_delay();
+      return WithRetryDelay(
+          QueueFull(plain.message()),
+          absl::Seconds(delay.seconds()) + absl::Nanoseconds(delay.nanos()));
+    }
     internal::v1::ErrorInfo info;
     if (detail.type_url() != kErrorInfo ||
         !info.ParseFromString(detail.value()))

@@ -1,5 +1,6 @@
 #include "server/http/exchange.h"
 
+#include "api/retry_delay.h"
 #include "base/json_fields.h"
 
 namespace tokendrop::http {
@@ -36,11 +37,16 @@ int HttpStatus(absl::StatusCode code) {
 
 Response ErrorResponse(const absl::Status& status) {
   constexpr size_t kMostBytes = 1000;  // A message may quote the request.
-  return {
+  Response response{
       .status = HttpStatus(status.code()),
       .body = DumpJson({{"error", status.message().substr(0, kMostBytes)},
                         {"code", absl::StatusCodeToString(status.code())}}) +
               "\n"};
+  if (absl::IsResourceExhausted(status)) {
+    response.headers["Retry-After"] = absl::StrCat(absl::ToInt64Seconds(
+        absl::Ceil(RetryDelayOf(status), absl::Seconds(1))));
+  }
+  return response;
 }
 
 }  // namespace tokendrop::http

@@ -392,8 +392,6 @@ class LibraryListener final : public Listener, httplib::Server {
       response.status = httplib::RequestTimeout_408;
     if (response.status == httplib::Unauthorized_401)
       response.set_header("WWW-Authenticate", "Bearer");
-    if (response.status == httplib::TooManyRequests_429)
-      response.set_header("Retry-After", "1");
     const auto trace = TraceHeaders::From(
         [&](const char* name) { return request.get_header_value(name); });
     for (const auto& [name, value] : trace.Echo())

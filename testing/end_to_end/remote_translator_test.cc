@@ -1,5 +1,6 @@
 // The client library against a real server in this process.
 
+#include "api/retry_delay.h"
 #include "client/connection.h"
 #include "eval/robustness.h"
 #include "flags/console/advice.h"
@@ -87,7 +88,8 @@ TEST_F(RemoteTest, ADocumentComesBackAsFromTheEngine) {
 
 TEST(RpcStatusTest, AnErrorIsKnownByItsPayloadAndNotByItsWords) {
   for (const absl::Status& status :
-       {QueueFull("a"), TooMuchAtOnce("b"), WithTextNumber(Invalid("c"), 7),
+       {QueueFull("a"), WithRetryDelay(QueueFull("a"), absl::Seconds(2.5)),
+        TooMuchAtOnce("b"), WithTextNumber(Invalid("c"), 7),
         Invalid("text 2 is over --max-work-mib")}) {
     EXPECT_EQ(FromGrpc(ToGrpc(status)), status);
   }
