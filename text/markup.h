@@ -34,9 +34,9 @@ struct Tag {
   }
 };
 
-// Finds and pairs the tags of `text`, which may be a fragment. The parsers of
-// libxml2 and pugixml do not say where a tag ends, and write tags back in their
-// own spelling. "<unk>" is no tag. It stops after `most` tags, and then pairs
+// Finds and pairs the tags of `text`, which may be a fragment. The parser of
+// libxml2 does not say where a tag ends, and writes tags back in its own
+// spelling. "<unk>" is no tag. It stops after `most` tags, and then pairs
 // none.
 //
 // HTML is read as a browser reads it, so nothing is an error. An error in XML
