@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>  // CLD2's header needs it first.
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "base/language.h"
 #include "base/unicode.h"
@@ -25,23 +26,123 @@ constexpr std::array kDetectable = {
     "sl", "sq", "sr", "st", "su", "sv", "sw", "ta", "te",  "tg", "th",
     "tl", "tr", "uk", "ur", "uz", "vi", "yi", "zh"};
 
+constexpr size_t kMostBytesOfAText = 4096;
+
+std::string WithoutScriptOrRegion(std::string_view name) {
+  const std::string code = CommonCode(name);
+  return code.substr(0, code.find('-'));
+}
+
 CLD2::Language Detectable(std::string_view name) {
-  const std::string wanted = PrimaryLanguage(name);
-  for (const char* code : kDetectable) {
-    if (!wanted.empty() && PrimaryLanguage(code) == wanted)
-      return CLD2::GetLanguageFromName(code);
+  static const auto* const kByCode = [] {
+    auto* languages = new absl::flat_hash_map<std::string, CLD2::Language>;
+    for (const char* code : kDetectable)
+      languages->emplace(CommonCode(code), CLD2::GetLanguageFromName(code));
+    return languages;
+  }();
+  const auto found = kByCode->find(WithoutScriptOrRegion(name));
+  return found == kByCode->end() ? CLD2::UNKNOWN_LANGUAGE : found->second;
+}
+
+struct Finding {
+  CLD2::Language language = CLD2::UNKNOWN_LANGUAGE;
+  int percent = 0;
+  int bytes = 0;  // Of letters.
+
+  std::string Code() const { return CommonCode(CLD2::LanguageCode(language)); }
+
+  bool IsCloseTo(CLD2::Language other) const {
+    const int relatives = CLD2::LanguageCloseSet(other);
+    return Detectable(Code()) == other ||
+           (relatives != 0 && CLD2::LanguageCloseSet(language) == relatives);
   }
-  return CLD2::UNKNOWN_LANGUAGE;
+};
+
+// Its percentage is 0 if no language was found.
+Finding RunDetector(std::string_view text, CLD2::Language hint, int flags) {
+  const CLD2::CLDHints hints{.encoding_hint = CLD2::UNKNOWN_ENCODING,
+                             .language_hint = hint};
+  std::array<CLD2::Language, 3> likeliest{};
+  std::array<int, 3> percents{};
+  std::array<double, 3> scores{};
+  int bytes = 0;
+  int valid_bytes = 0;
+  bool reliable = false;
+  // CLD2 looks at the character after the last.
+  const std::string padded = absl::StrCat(text, "    ");
+  CLD2::ExtDetectLanguageSummaryCheckUTF8(
+      padded.data(), static_cast<int>(text.size()), /*is_plain_text=*/true,
+      &hints, flags, likeliest.data(), percents.data(), scores.data(),
+      /*resultchunkvector=*/nullptr, &bytes, &reliable, &valid_bytes);
+  Finding found{likeliest[0], percents[0], bytes};
+  if (!reliable || Detectable(found.Code()) == CLD2::UNKNOWN_LANGUAGE)
+    return {};
+
+  // Without kana, short texts in Chinese and Japanese are taken for each other.
+  const auto is_kana = [](char32_t c) { return c >= 0x3041 && c <= 0x30fa; };
+  const bool are_confused =
+      hint == CLD2::JAPANESE
+          ? found.IsCloseTo(CLD2::CHINESE) && bytes < 40
+          : hint == CLD2::CHINESE && found.language == CLD2::JAPANESE;
+  if (are_confused && std::ranges::none_of(ToUtf32(text), is_kana))
+    found.language = hint;
+  return found;
+}
+
+// How much a text says about its language. Names say little, as they are the
+// same in all.
+class Evidence {
+ public:
+  explicit Evidence(std::string_view text) {
+    size_t letters = 0;  // Of the present word.
+    while (!text.empty()) {
+      const char32_t c = TakeCharacter(text);
+      if (IsCombining(c) || c == '\'' || c == U'’') continue;
+      // In a script with no spaces, a word has about this many letters.
+      const size_t longest = IsWrittenWithoutSpaces(c)  ? 2
+                             : c >= 0xe00 && c < 0x10a0 ? 4
+                                                        : std::string::npos;
+      if (!IsLetter(c) || letters >= longest) letters = 0;
+      if (!IsLetter(c)) continue;
+      all_capitals_ = all_capitals_ && IsUpper(c);
+      if (letters++ > 0) continue;
+      ++words_;
+      ordinary_words_ += IsUpper(c) ? 0 : 1;
+    }
+  }
+
+  bool IsSome() const { return ordinary_words_ > 0 || IsEnough(); }
+  bool IsEnough() const {
+    return all_capitals_ ? words_ >= 5 : words_ >= 3 && ordinary_words_ >= 2;
+  }
+
+ private:
+  int words_ = 0;
+  int ordinary_words_ = 0;
+  bool all_capitals_ = true;
+};
+
+struct TextFinding : Finding {
+  bool is_plain = false;
+};
+
+TextFinding FindInText(std::string_view text, CLD2::Language hint) {
+  constexpr int kLeastPercent = 80;
+  if (text.size() > kMostBytesOfAText)
+    text = text.substr(0, StartOfCharacter(text, kMostBytesOfAText));
+  const Evidence evidence(text);
+  const Finding found = RunDetector(text, hint, CLD2::kCLDFlagBestEffort);
+  if (!evidence.IsSome() && found.language != hint) return {};
+  return {found, evidence.IsEnough() && found.percent >= kLeastPercent};
 }
 
 // Lines at even steps, as a file's first lines may be unlike the rest.
 std::string SampleToDetect(absl::Span<const std::string> lines) {
   constexpr size_t kMostLines = 200;
-  constexpr size_t kLongestLine = 4096;
   std::string sample;
   const size_t step = (lines.size() / kMostLines) + 1;
   for (size_t i = 0; i < lines.size(); i += step) {
-    if (lines[i].size() <= kLongestLine)
+    if (lines[i].size() <= kMostBytesOfAText)
       absl::StrAppend(&sample, lines[i], " ");
   }
   return sample;
@@ -49,40 +150,35 @@ std::string SampleToDetect(absl::Span<const std::string> lines) {
 
 }  // namespace
 
+DetectedLanguage DetectLanguage(std::string_view text, std::string_view usual) {
+  DetectedLanguage assumed{CommonCode(usual)};
+  const CLD2::Language hint = Detectable(usual);
+  if (hint == CLD2::UNKNOWN_LANGUAGE && !assumed.code.empty()) return assumed;
+  const TextFinding found = FindInText(text, hint);
+  if (found.percent == 0) return assumed;
+  return {found.Code(), found.is_plain ? found.percent : found.percent / 2,
+          found.is_plain};
+}
+
+std::string OtherLanguageOfText(std::string_view text,
+                                std::string_view expected) {
+  const CLD2::Language wanted = Detectable(expected);
+  if (wanted == CLD2::UNKNOWN_LANGUAGE) return "";
+  const TextFinding found = FindInText(text, wanted);
+  return found.is_plain && !found.IsCloseTo(wanted) ? found.Code() : "";
+}
+
 std::string OtherLanguageOf(absl::Span<const std::string> lines,
                             std::string_view expected) {
   constexpr int kLeastBytes = 100;
   constexpr int kLeastPercent = 70;
   const CLD2::Language wanted = Detectable(expected);
   if (wanted == CLD2::UNKNOWN_LANGUAGE) return "";
-
-  const std::string sample = SampleToDetect(lines);
-  const CLD2::CLDHints hints{.encoding_hint = CLD2::UNKNOWN_ENCODING,
-                             .language_hint = wanted};
-  std::array<CLD2::Language, 3> likeliest{};
-  std::array<int, 3> percents{};
-  std::array<double, 3> scores{};
-  int bytes = 0;
-  int valid_bytes = 0;
-  bool reliable = false;
-  CLD2::ExtDetectLanguageSummaryCheckUTF8(
-      sample.data(), static_cast<int>(sample.size()), /*is_plain_text=*/true,
-      &hints, /*flags=*/0, likeliest.data(), percents.data(), scores.data(),
-      /*resultchunkvector=*/nullptr, &bytes, &reliable, &valid_bytes);
-  if (!reliable || bytes < kLeastBytes || percents[0] < kLeastPercent)
+  const Finding found = RunDetector(SampleToDetect(lines), wanted, /*flags=*/0);
+  if (found.bytes < kLeastBytes || found.percent < kLeastPercent ||
+      found.IsCloseTo(wanted))
     return "";
-
-  // Short labels in traditional Chinese are taken for Japanese.
-  const auto is_kana = [](char32_t c) { return c >= 0x3041 && c <= 0x30fa; };
-  if (likeliest[0] == CLD2::JAPANESE && wanted == CLD2::CHINESE &&
-      std::ranges::none_of(ToUtf32(sample), is_kana))
-    return "";
-
-  const int relatives = CLD2::LanguageCloseSet(wanted);
-  if (relatives != 0 && CLD2::LanguageCloseSet(likeliest[0]) == relatives)
-    return "";
-  const std::string found = PrimaryLanguage(CLD2::LanguageCode(likeliest[0]));
-  return found == PrimaryLanguage(expected) ? "" : found;
+  return WithoutScriptOrRegion(found.Code());
 }
 
 }  // namespace tokendrop

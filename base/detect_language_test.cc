@@ -45,5 +45,36 @@ TEST(OtherLanguageOfTest, NamesOnlyALanguageThatIsPlain) {
     EXPECT_EQ(OtherLanguageOf(c.lines, c.expected), c.found) << c.name;
 }
 
+TEST(DetectLanguageTest, ASentenceIsEnoughButANameOrSlangIsNot) {
+  struct Case {
+    std::string text;
+    std::string usual;
+    std::string likeliest;
+    std::string other;
+  };
+  const std::vector<Case> cases = {
+      {"Hola, no puedo iniciar sesión en mi cuenta.", "en", "es", "es"},
+      {"NO PUEDO INICIAR SESIÓN EN MI CUENTA", "eng_Latn", "es", "es"},
+      {"Ich kann mich nicht anmelden.", "en", "de", "de"},
+      {"Я не могу войти в аккаунт", "en", "ru", "ru"},
+      {"我无法登录我的账户", "en", "zh", "zh"},
+      {"אני לא מצליח להתחבר לחשבון", "en", "he", "he"},
+      {"I cannot log in to my account.", "nb", "en", "en"},
+      {"Olá, não consigo entrar na minha conta.", "es", "pt", ""},
+      {"Hola, gracias", "en", "es", ""},
+      {"Jiří Krejčí", "en", "en", ""},
+      {"Norwegian Nynorsk", "en", "en", ""},
+      {"nah me good lol", "en", "en", ""},
+      {"cant login since teh last update", "en", "en", ""},
+      {"12345", "en", "en", ""},
+      {"", "", "", ""},
+      {"Nun puedo entrar na mio cuenta.", "ast", "ast", ""},
+  };
+  for (const auto& [text, usual, likeliest, other] : cases) {
+    EXPECT_EQ(DetectLanguage(text, usual).code, likeliest) << text;
+    EXPECT_EQ(OtherLanguageOfText(text, usual), other) << text;
+  }
+}
+
 }  // namespace
 }  // namespace tokendrop
