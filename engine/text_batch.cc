@@ -27,7 +27,7 @@ absl::StatusOr<std::unique_ptr<TextRules>> RulesFor(
       Lexicon(rarity_in(*model.vocabularies.source),
               rarity_in(*model.vocabularies.target)),
       std::move(glossary));
-  rules->languages.target = PrimaryLanguage(CommonCode(direction.target));
+  rules->SetTarget(CommonCode(direction.target));
   return rules;
 }
 
@@ -193,6 +193,10 @@ void TextBatch::Ask(const Query& query, const Segment& segment,
   if (task.source.empty()) task.source = segment.source;
   task.beam = BeamFor(task.source.size());
   AddDemands(query.demands, task.beam);
+  for (const std::string& words : query.barred) {
+    std::vector<TokenId> ids = model_->vocabularies.target->Encode(words);
+    if (!ids.empty()) task.beam.barred.push_back(std::move(ids));
+  }
   if (query.forced.empty()) return;
   task.beam.search = {.beam = 1,
                       .max_length = static_cast<int>(query.forced.size()) +

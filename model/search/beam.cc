@@ -57,16 +57,17 @@ void Beam::AppendBans(const Path& path, Sequences& banned) const {
       banned.ids.push_back(path.ids[i]);
     }
   }
-  // Nor may the last piece of a phrase whose turn has passed, or has not come.
-  const PhraseSet waiting = path.progress.Waiting(options_.in_order);
-  for (size_t i = 0; i < options_.phrases.size(); ++i) {
-    const std::vector<TokenId>& phrase = options_.phrases[i];
-    const bool is_barred =
-        waiting[i] || (options_.only_once[i] && path.progress.IsMet(i));
-    if (is_barred && phrase.back() != wanted &&
-        phrase.size() <= path.ids.size() + 1 &&
+  const auto bar = [&](const std::vector<TokenId>& phrase) {
+    if (phrase.back() != wanted && phrase.size() <= path.ids.size() + 1 &&
         std::equal(phrase.rbegin() + 1, phrase.rend(), path.ids.rbegin()))
       banned.ids.push_back(phrase.back());
+  };
+  for (const std::vector<TokenId>& phrase : options_.barred) bar(phrase);
+  // Nor may a phrase be finished whose turn has passed, or has not come.
+  const PhraseSet waiting = path.progress.Waiting(options_.in_order);
+  for (size_t i = 0; i < options_.phrases.size(); ++i) {
+    if (waiting[i] || (options_.only_once[i] && path.progress.IsMet(i)))
+      bar(options_.phrases[i]);
   }
   std::sort(banned.ids.begin() + banned.offsets.back(), banned.ids.end());
   banned.Add({});

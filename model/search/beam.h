@@ -44,6 +44,9 @@ struct BeamOptions {
   // A phrase does not count if such a piece follows it. May be empty.
   std::function<bool(TokenId)> continues_word;
 
+  // No hypothesis holds any of these, unless it is written as part of a phrase.
+  Phrases barred;
+
   // If not empty, the one hypothesis is made to be this, after any `first`.
   std::vector<TokenId> forced;
 };

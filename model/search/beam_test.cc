@@ -43,6 +43,14 @@ TEST(BeamTest, NeitherNothingNorASpaceAloneIsATranslation) {
   EXPECT_FLOAT_EQ(best.score, -6.1F / 3);
 }
 
+TEST(BeamTest, TheLastPieceOfWhatIsBarredIsBannedAfterTheOthers) {
+  const BeamOptions options{.search = {.beam = 1, .max_length = 10},
+                            .barred = {{5, 6}, {8}, {7, 9}}};
+  StepInput input;
+  Search(options, {{{5, -1}, {7, -2}}, {{0, -1}, {7, -2}}}, input);
+  EXPECT_EQ(input.banned.ids, (Ids{1, 6, 8}));
+}
+
 TEST(BeamTest, AForcedFirstPieceIsFreeAndIsNoText) {
   StepInput input;
   const Hypothesis best =

@@ -27,6 +27,8 @@ struct Query {
   std::string source;
   std::vector<Demand> demands;
 
+  std::vector<std::string> barred;  // What the translation must not hold.
+
   // If not empty, the `ids` of an earlier Answer, which is only to be scored.
   std::vector<TokenId> forced;
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/options.h"
+#include "base/language.h"
 #include "text/glossary.h"
 #include "text/handling/lexicon.h"
 #include "text/message/outline.h"
@@ -33,6 +34,11 @@ struct TextRules {
     if (!options.glossary.empty())
       glossaries.push_back(std::make_shared<const Glossary>(options.glossary));
     if (served != nullptr) glossaries.push_back(std::move(served));
+  }
+
+  // `code` is a CommonCode, or empty.
+  void SetTarget(const std::string& code) {
+    languages.target = PrimaryLanguage(code);
   }
 
   bool repair;
