@@ -2,6 +2,7 @@
 #define TOKENDROP_API_DIRECTION_H_
 
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -16,6 +17,10 @@ struct Direction {
 
   bool operator==(const Direction&) const = default;
 };
+
+// As the source of a wish: each text's language is detected, and chooses its
+// model.
+inline constexpr std::string_view kAutoLanguage = "auto";
 
 // "en-de", or "any-de".
 std::string DirectionName(const Direction& direction);

@@ -14,9 +14,8 @@ bool IsOneLanguage(const std::string& name) {
   return !CommonCode(name).empty();
 }
 
-// "auto" is LibreTranslate's word for a source that is left open.
 Direction WithoutAuto(Direction wanted) {
-  if (wanted.source == "auto") wanted.source.clear();
+  if (wanted.source == kAutoLanguage) wanted.source.clear();
   return wanted;
 }
 
@@ -36,7 +35,17 @@ bool IsOfOtherRegion(const std::string& wanted, const std::string& chosen) {
 }  // namespace
 
 absl::StatusOr<Direction> ModelLanguages::Choose(Direction wanted) const {
-  wanted = WithoutAuto(std::move(wanted));
+  if (wanted.source == kAutoLanguage) {
+    absl::StatusOr<Direction> open = Choose({"", wanted.target});
+    if (open.ok()) return open;
+    if (auto english = Choose({"en", wanted.target}); english.ok())
+      return english;
+    for (const Direction& one : directions) {
+      if (!one.source.empty() && Serves(one, {"", wanted.target}))
+        return Choose({one.source, wanted.target});
+    }
+    return open;
+  }
   Direction chosen;
   if (directions.empty()) {
     TD_ASSIGN_OR_RETURN(chosen, ChooseDirection({usual}, wanted));
@@ -71,6 +80,7 @@ std::string ModelLanguages::HashFor(const Direction& chosen,
 
 absl::StatusOr<Direction> ModelLanguages::ScopeOf(
     const Direction& given) const {
+  if (given.source == kAutoLanguage) return ScopeOf(WithoutAuto(given));
   if (directions.empty()) return Choose(given);
   // Any source that has the target will do to find its code.
   Direction probe = given;
@@ -145,7 +155,7 @@ absl::Status CheckTextLanguages(const Direction& model, const Direction& text) {
     return bare(theirs).empty() || bare(ours) == bare(theirs) ||
            Serves({ours, ""}, {theirs, ""});
   };
-  if (agree(model.source, WithoutAuto(text).source) &&
+  if (agree(WithoutAuto(model).source, WithoutAuto(text).source) &&
       agree(model.target, text.target))
     return absl::OkStatus();
   return Invalid("it translates ", Printable(DirectionName(model)),

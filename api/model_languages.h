@@ -35,7 +35,8 @@ struct ModelLanguages {
   // The direction of a call that asks for `wanted`, in the model's own codes.
   // Where the model names no language or only a group, the call's stands. The
   // target stays empty if that is left to the texts' tags. Asking for the
-  // result gives it again.
+  // result gives it again. For kAutoLanguage, it is the direction of a text
+  // whose language cannot be told: the usual source, or else English.
   //
   // Refuses a direction that the model lacks, and a choice that is left open.
   absl::StatusOr<Direction> Choose(Direction wanted) const;

@@ -22,11 +22,12 @@ enum class Fault : uint8_t {
   kUnits,
   kDropped,
   kStructure,  // A sentence was translated in pieces, or left as it was.
+  kLanguage,   // A sentence, or its translation, is in another language.
 };
-inline constexpr EnumNames<Fault, 9> kFaultNames{
+inline constexpr EnumNames<Fault, 10> kFaultNames{
     "fault",
     {"numbers", "spans", "repeats", "copies", "length", "collapsed", "units",
-     "dropped", "structure"}};
+     "dropped", "structure", "language"}};
 
 // An evaluation counts only the first kinds, up to kCollapsed.
 inline constexpr size_t kFaults = 6;
@@ -67,6 +68,12 @@ struct Translation {
 
   // Signs that `text` is wrong; at most 16 of a kind.
   std::vector<Warning> warnings;
+
+  // Only under kAutoLanguage: the source's language, such as "es" or "zh-Hant",
+  // and how sure that is, from 0 to 100. At 0 it is merely the usual one, which
+  // is empty for a model that names none.
+  std::string detected_language;
+  int language_confidence = 0;
 
   bool operator==(const Translation&) const = default;
 };

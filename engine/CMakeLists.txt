@@ -4,7 +4,9 @@ tokendrop_library(tokendrop_scheduler
   PUBLIC tokendrop_handling tokendrop_search tokendrop_thread_team)
 
 tokendrop_library(tokendrop_engine PROFILE cold
-  SOURCES batch_translator.cc document.cc engine.cc load_model.cc translate_messages.cc
+  SOURCES
+    auto_source.cc batch_translator.cc document.cc engine.cc load_model.cc
+    translate_messages.cc
   PUBLIC tokendrop_documents tokendrop_evaluate tokendrop_model tokendrop_scheduler)
 
 tokendrop_test(engine_test

@@ -16,7 +16,8 @@ constexpr std::array<const char*, 2 + kFaultNames.names.size()> kMarks = {
     "that collapsed",
     "whose translation changed a unit or a currency",
     "whose translation seems to leave something out",
-    "translated in pieces, or not at all, to keep their placeholders and tags"};
+    "translated in pieces, or not at all, to keep their placeholders and tags",
+    "that are in another language, or came back in one"};
 
 }  // namespace
 

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "base/detect_language.h"
+#include "base/language.h"
 #include "base/unicode.h"
 #include "engine/translate_messages.h"
 #include "formats/documents/document.h"
 #include "formats/documents/structured.h"
+#include "text/handling/prose.h"
 
 namespace tokendrop {
 namespace {
@@ -19,7 +22,8 @@ constexpr auto kCauses = std::to_array<std::string_view>(
      "the translation has a very odd length", "the translation collapsed",
      "the translation changed a unit or a currency",
      "the translation seems to leave something out",
-     "it was translated in pieces, or not at all, to keep its codes"});
+     "it was translated in pieces, or not at all, to keep its codes",
+     "it is in another language, or came back in one"});
 static_assert(kCauses.size() == kFaultNames.names.size());
 
 // What the parsers need, before any system is opened.
@@ -71,9 +75,47 @@ absl::StatusOr<System> OpenFor(const DocumentText& input,
                  system.status());
   }
   if (target.empty()) target = system->info.target_language;
-  if (!options.source_is_given)
-    options.source_language = system->direction.source;
+  if (!options.source_is_given && !system->is_outside)
+    options.source_language = system->info.source_language;
   return system;
+}
+
+// Pieces from all over a document, as its start may be unlike the rest. Empty
+// if it cannot be parsed, which is reported once its languages are known.
+std::string SampleOf(const DecodedFiles& files, DocumentOptions options) {
+  constexpr size_t kMostPieces = 40;
+  constexpr size_t kBytesOfAPiece = 200;
+  options.replace_translated = true;
+  absl::StatusOr<ParsedDocument> parsed =
+      ParseDocument(files.input, *files.format, options);
+  std::string sample;
+  if (!parsed.ok()) return sample;
+  const size_t step = (parsed->pieces.size() / kMostPieces) + 1;
+  for (size_t i = 0; i < parsed->pieces.size(); i += step) {
+    const std::string prose =
+        ProseOf(std::move(parsed->pieces[i].message), options.call);
+    absl::StrAppend(
+        &sample, prose.substr(0, StartOfCharacter(prose, kBytesOfAPiece)), " ");
+  }
+  return sample;
+}
+
+// As OpenFor. Where the whole document is plainly in one language, its short
+// labels are taken to be in that too.
+absl::StatusOr<System> OpenForDetected(const DecodedFiles& files,
+                                       const SystemOpener& open,
+                                       DocumentOptions& options) {
+  options.source_language.clear();
+  options.source_is_given = false;
+  const DetectedLanguage found = DetectLanguage(SampleOf(files, options), "");
+  const auto open_either = [&](const Direction& wanted) {
+    if (found.is_plain && !MatchLanguage(wanted.target, {found.code})) {
+      absl::StatusOr<System> system = open({found.code, wanted.target});
+      if (!absl::IsInvalidArgument(system.status())) return system;
+    }
+    return open({std::string(kAutoLanguage), wanted.target});
+  };
+  return OpenFor(files.input, *files.format, open_either, options);
 }
 
 absl::StatusOr<ParsedDocument> Parse(const DecodedFiles& files,
@@ -176,7 +218,9 @@ absl::StatusOr<TranslatedDocument> TranslateDocument(
                           .admit = document.admit,
                           .call = call};
   TD_ASSIGN_OR_RETURN(const System system,
-                      OpenFor(files.input, format, open, options));
+                      wanted.source == kAutoLanguage
+                          ? OpenForDetected(files, open, options)
+                          : OpenFor(files.input, format, open, options));
   options.markup = system.handling.markup;
   TD_ASSIGN_OR_RETURN(ParsedDocument parsed,
                       Parse(std::exchange(files, {}), options));

@@ -13,7 +13,8 @@ using SystemOpener = std::function<absl::StatusOr<System>(const Direction&)>;
 
 // Translates with the system that `open` gives. It is asked once, for `wanted`,
 // or where that has no target, for the language that a catalogue names. An
-// error names the file.
+// error names the file. Under kAutoLanguage, it is first asked for the language
+// of the whole document, if that is plain.
 //
 // `observer` may be null. It hears of progress. It hears of warnings only if
 // the call fails after some were found, as there is then no result to hold

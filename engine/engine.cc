@@ -5,6 +5,7 @@
 
 #include "api/model_names.h"
 #include "base/os/cpu_count.h"
+#include "engine/auto_source.h"
 #include "engine/load_model.h"
 #include "engine/scheduler.h"
 #include "model/backends/cuda/card.h"
@@ -52,9 +53,18 @@ const ModelLanguages& ModelHandle::languages() const {
   return model_->languages;
 }
 
+// A source that is left open counts if auto is the engine's default.
+bool ModelHandle::Detects(const Direction& wanted) const {
+  return auto_source_ != nullptr &&
+         (wanted.source.empty() || wanted.source == kAutoLanguage);
+}
+
 ModelHandle::Result ModelHandle::Translate(
     absl::Span<const std::string> sources, const TranslateOptions& options,
     const CallContext& call) const {
+  if (Detects(options.direction))
+    return auto_source_->Translate(Priority::kInteractive, sources, options,
+                                   call);
   return scheduler_->Translate({model_}, sources, options, call);
 }
 
@@ -62,7 +72,11 @@ void ModelHandle::Submit(absl::Span<const std::string> sources,
                          const TranslateOptions& options,
                          const CallContext& call,
                          std::function<void(Result)> done) const {
-  scheduler_->Submit({model_}, sources, options, call, std::move(done));
+  if (Detects(options.direction)) {
+    auto_source_->Submit(sources, options, call, std::move(done));
+  } else {
+    scheduler_->Submit({model_}, sources, options, call, std::move(done));
+  }
 }
 
 absl::StatusOr<System> ModelHandle::AsSystem(const Direction& wanted,
@@ -73,6 +87,8 @@ absl::StatusOr<System> ModelHandle::AsSystem(const Direction& wanted,
                     scheduler_, Scheduler::Lane{model_, Priority::kBulk}),
                 .pieces = std::bind_front(&Tokenizer::PieceUnits,
                                           model_->vocabularies.source)};
+  if (wanted.source == kAutoLanguage && auto_source_ != nullptr)
+    system.translator = std::make_shared<AutoSourceTranslator>(auto_source_);
   TD_RETURN_IF_ERROR(system.Direct(wanted));
   return system;
 }
@@ -148,21 +164,20 @@ std::vector<ModelInfo> Engine::Models() const {
 absl::StatusOr<ModelHandle> Engine::Find(std::string_view name,
                                          const Direction& wanted) const {
   const std::shared_ptr<const List> models = Current();
-  const auto languages_of =
-      [](const LoadedModel& entry) -> const ModelLanguages& {
-    return entry.model->languages;
-  };
-  TD_ASSIGN_OR_RETURN(const LoadedModel* found,
-                      FindRequested(*models, name, wanted, languages_of));
+  Direction asked = wanted;
+  if (asked.source.empty() && options_.direction.source == kAutoLanguage)
+    asked.source = kAutoLanguage;
+  TD_ASSIGN_OR_RETURN(
+      const LoadedModel* found,
+      FindRequested(*models, name, asked, &LoadedModel::languages));
   ModelHandle handle;
   handle.name_ = found->name;
   handle.scheduler_ = scheduler_;
-  if (!found->adapted.empty()) {
-    const ModelLanguages& languages = languages_of(*found);
-    TD_ASSIGN_OR_RETURN(const Direction chosen, languages.Choose(wanted));
-    TD_ASSIGN_OR_RETURN(handle.model_, languages.Find(found->adapted, chosen));
+  TD_ASSIGN_OR_RETURN(handle.model_, found->For(asked));
+  if (asked.source == kAutoLanguage) {
+    handle.auto_source_ = std::make_shared<const AutoSource>(
+        scheduler_, models, *found, /*others_may_serve=*/name.empty());
   }
-  if (handle.model_ == nullptr) handle.model_ = found->model;
   return handle;
 }
 

@@ -16,12 +16,16 @@
 
 namespace tokendrop {
 
+class AutoSource;
 class Scheduler;
 struct LoadedModel;
 struct Model;
 
 // One model of an Engine, with the weights that it had when it was found. It
 // keeps those and the workers for as long as it lives. Thread-safe.
+//
+// One that was found for kAutoLanguage passes each text on to the model of its
+// language, and itself gets those whose language cannot be told.
 class ModelHandle {
  public:
   using Result = absl::StatusOr<std::vector<Translation>>;
@@ -50,9 +54,12 @@ class ModelHandle {
   friend class Engine;
   ModelHandle() = default;
 
+  bool Detects(const Direction& wanted) const;
+
   std::string name_;
   std::shared_ptr<const Model> model_;
   std::shared_ptr<Scheduler> scheduler_;
+  std::shared_ptr<const AutoSource> auto_source_;  // May be null.
 };
 
 // Translates and evaluates in this process. It owns the models and the workers,

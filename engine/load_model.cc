@@ -98,6 +98,8 @@ absl::StatusOr<Plan> PlanAdapters(const ModelSpec& entry,
 absl::StatusOr<ModelLanguages> WithDefault(ModelLanguages languages,
                                            const Direction& usual) {
   if (usual == Direction() || languages.directions.empty()) return languages;
+  // With no target, auto alone chooses no direction.
+  if (usual.source == kAutoLanguage && usual.target.empty()) return languages;
   const absl::StatusOr<Direction> chosen = languages.Choose(usual);
   if (!chosen.ok() && languages.directions.size() == 1) return languages;
   TD_RETURN_IF_ERROR(chosen.status());
@@ -230,6 +232,14 @@ absl::Status CheckSharedGlossaries(const std::vector<ModelSpec>& entries,
 }
 
 }  // namespace
+
+absl::StatusOr<std::shared_ptr<const Model>> LoadedModel::For(
+    const Direction& wanted) const {
+  if (adapted.empty()) return model;
+  TD_ASSIGN_OR_RETURN(const Direction chosen, languages().Choose(wanted));
+  TD_ASSIGN_OR_RETURN(const auto own, languages().Find(adapted, chosen));
+  return own != nullptr ? own : model;
+}
 
 absl::StatusOr<LoadedModel> LoadModel(const ModelSpec& spec, Device device,
                                       const EngineOptions& options) {

@@ -14,6 +14,12 @@ namespace tokendrop {
 struct LoadedModel : ModelSpec {
   std::shared_ptr<const Model> model;  // Wherever none of `adapted` holds.
   std::vector<Scoped<Model>> adapted;
+
+  const ModelLanguages& languages() const { return model->languages; }
+
+  // The model with the adapter of that direction, if it has one.
+  absl::StatusOr<std::shared_ptr<const Model>> For(
+      const Direction& wanted) const;
 };
 
 // Gives `spec` with its models: one for each adapter, and the plain one if a

@@ -9,8 +9,9 @@ void AddReadFlags(CLI::App& app, ReadOptions& options) {
   for (CLI::Option* flag : {
            app.add_option("--encoding", options.encoding,
                           "Of files with no byte-order mark; default utf-8"),
-           app.add_option("--source-lang", columns.source_language,
-                          "The source's language, such as en"),
+           app.add_option(
+               "--source-lang", columns.source_language,
+               "The source's language, such as en; for translate also auto"),
            app.add_option("--target-lang", columns.target_language,
                           "The target's language"),
            app.add_option("--source-column", columns.source_column,

@@ -115,7 +115,9 @@ void WriteTranslateOptions(const TranslateOptions& options, Message& message) {
 Translation FromProto(const v1::Translation& message) {
   Translation translation{.text = message.text(),
                           .score = message.score(),
-                          .source_was_cut = message.source_was_cut()};
+                          .source_was_cut = message.source_was_cut(),
+                          .detected_language = message.detected_language(),
+                          .language_confidence = message.language_confidence()};
   for (const v1::Alternative& other : message.alternatives()) {
     translation.alternatives.push_back({other.text(), other.score()});
   }
@@ -137,6 +139,8 @@ v1::Translation ToProto(const Translation& translation) {
   message.set_text(translation.text);
   message.set_score(translation.score);
   message.set_source_was_cut(translation.source_was_cut);
+  message.set_detected_language(translation.detected_language);
+  message.set_language_confidence(translation.language_confidence);
   for (const Alternative& other : translation.alternatives) {
     v1::Alternative& entry = *message.add_alternatives();
     entry.set_text(other.text);

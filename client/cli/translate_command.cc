@@ -150,13 +150,18 @@ std::string ToJsonLine(const Translation& translation, bool has_score) {
     warnings.push_back(
         {{"kind", kFaultNames.Name(warning.kind)}, {"text", warning.text}});
   }
-  return DumpJson(
-      {{"text", translation.text},
-       {"score", has_score ? Json(translation.score) : Json()},
-       {"finish_reason", kFinishReasonNames.Name(translation.finish_reason)},
-       {"source_was_cut", translation.source_was_cut},
-       {"alternatives", alternatives},
-       {"warnings", warnings}});
+  Json line = {
+      {"text", translation.text},
+      {"score", has_score ? Json(translation.score) : Json()},
+      {"finish_reason", kFinishReasonNames.Name(translation.finish_reason)},
+      {"source_was_cut", translation.source_was_cut},
+      {"alternatives", alternatives},
+      {"warnings", warnings}};
+  if (!translation.detected_language.empty()) {
+    line["detected_language"] = translation.detected_language;
+    line["language_confidence"] = translation.language_confidence;
+  }
+  return DumpJson(line);
 }
 
 Direction Wanted(const Flags& flags) {
@@ -192,10 +197,12 @@ absl::Status TranslateLines(const Flags& flags, const SystemSpec& spec,
       TD_RETURN_IF_ERROR(RefuseStructuredInput(flags, *reader));
     TD_RETURN_IF_ERROR(TranslateInput(*reader, flags.input, translator));
   } else {
-    TD_ASSIGN_OR_RETURN(
-        const ParallelSides text,
-        ReadAndReport({.data = flags.data},
-                      WithLanguageHints(flags.read, system.info)));
+    ReadOptions read = flags.read;
+    if (read.columns.source_language == kAutoLanguage)
+      read.columns.source_language.clear();
+    TD_ASSIGN_OR_RETURN(const ParallelSides text,
+                        ReadAndReport({.data = flags.data},
+                                      WithLanguageHints(read, system.info)));
     TD_RETURN_IF_ERROR(About(
         system.info.name,
         CheckTextLanguages(system.direction, {text.source_language, ""})));

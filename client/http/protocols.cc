@@ -133,10 +133,11 @@ absl::StatusOr<Protocol> ChatProtocol(const std::string& model,
   if (direction.target.empty() && absl::StrContains(prompt, "{target}"))
     return Invalid("--openai needs --target-lang");
   const std::string filled = absl::StrReplaceAll(
-      prompt,
-      {{"{source}", direction.source.empty() ? "its language"
-                                             : EnglishName(direction.source)},
-       {"{target}", EnglishName(direction.target)}});
+      prompt, {{"{source}",
+                direction.source.empty() || direction.source == kAutoLanguage
+                    ? "its language"
+                    : EnglishName(direction.source)},
+               {"{target}", EnglishName(direction.target)}});
   const auto takes_temperature = std::make_shared<std::atomic<bool>>(true);
   const auto ask = [model, filled, takes_temperature](
                        absl::Span<const std::string> texts,

@@ -28,7 +28,8 @@ absl::StatusOr<System> OpenModel(const SystemSpec& spec,
   EngineOptions options = spec.engine;
   options.observer = &observer;
   // Only the adapter for that direction is loaded.
-  options.one_direction = !spec.adapters.empty();
+  options.one_direction =
+      !spec.adapters.empty() && wanted.source != kAutoLanguage;
   if (options.one_direction) options.direction = wanted;
   TD_ASSIGN_OR_RETURN(const auto engine,
                       Engine::Open({{folder, label, spec.adapters}}, options));
@@ -51,10 +52,12 @@ absl::StatusOr<System> Connect(const SystemSpec& spec, const std::string& value,
         model.status().code(),
         absl::StrCat(model.status().message(), " (--server TARGET#MODEL)"));
   }
+  // Under auto, the server chooses a model for each text.
+  const std::string asked = wanted.source == kAutoLanguage ? name : model->name;
   System system{.info = *model,
                 .handling = spec.handling,
                 .translator = std::make_shared<RemoteTranslator>(
-                    connection, model->name, model->hash),
+                    connection, asked, model->hash),
                 .count_elsewhere =
                     std::bind_front(&Connection::NoisyEval, connection, *model),
                 .icu_version = connection->info().icu_version,

@@ -122,6 +122,12 @@ absl::StatusOr<size_t> ChooseBaseline(const EvalPlan& plan) {
 
 absl::StatusOr<Setup> SetupOf(const EvalPlan& plan) {
   if (plan.systems.empty()) return Invalid("there is no system to evaluate");
+  for (const System& system : plan.systems) {
+    if (system.direction.source != kAutoLanguage) continue;
+    return Invalid(
+        "an evaluation measures one direction of a model, so "
+        "`source_language` cannot be auto");
+  }
   TD_RETURN_IF_ERROR(CheckExamples(plan.examples));
   TD_RETURN_IF_ERROR(CheckShard(plan.shard, plan.examples));
   TD_RETURN_IF_ERROR(Validate(plan.options));

@@ -29,6 +29,7 @@ absl::Status System::Direct(const Direction& wanted) {
   info.source_language = direction.source;
   if (!direction.target.empty()) info.target_language = direction.target;
   info.hash = languages.HashFor(direction, info.hash);
+  if (wanted.source == kAutoLanguage) direction.source = kAutoLanguage;
   return absl::OkStatus();
 }
 

@@ -83,7 +83,8 @@ struct System {
 
   static System Outside(ModelInfo info, std::shared_ptr<Translator> translator);
 
-  // Leaves a model with one direction, and the languages and hash of that.
+  // Leaves a model with one direction, and the languages and hash of that. A
+  // source of kAutoLanguage stays in `direction`.
   absl::Status Direct(const Direction& wanted);
 
   // `options` with what belongs to this system.

@@ -41,7 +41,8 @@ void AddModelFlags(CLI::App& app, std::vector<std::string>& models,
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   app.add_option(
       "--source-lang", options.engine.direction.source,
-      "With --target-lang, the default direction of a model that has several");
+      "With --target-lang, the default direction of a model that has several; "
+      "auto detects each text's language");
   app.add_option("--target-lang", options.engine.direction.target,
                  "A request may name other languages");
 }

@@ -1,7 +1,7 @@
 tokendrop_library(tokendrop_handling
   SOURCES
     attempts.cc boundaries.cc draft.cc english_words.cc lexicon.cc parts.cc
-    placement.cc reading.cc repairs.cc sentence.cc settle_codes.cc
+    placement.cc prose.cc reading.cc repairs.cc sentence.cc settle_codes.cc
   PUBLIC tokendrop_message
   PRIVATE ICU::uc re2::re2)
 
