@@ -99,8 +99,7 @@ absl::StatusOr<v1::TranslateDocumentRequest> RequestOfUpload(Body& body) {
   if (DocumentFormat::OfPath(request.name()).IsPlainText())
     request.set_format(FieldOf(body, "format"));
   v1::TranslateOptions& options = *request.mutable_options();
-  if (const std::string source = FieldOf(body, "source"); source != "auto")
-    options.set_source_language(source);
+  options.set_source_language(FieldOf(body, "source"));
   options.set_target_language(FieldOf(body, "target"));
   return request;
 }

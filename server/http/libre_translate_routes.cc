@@ -7,11 +7,15 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "base/detect_language.h"
 #include "base/json_fields.h"
 #include "base/language.h"
 #include "base/language_groups.h"
+#include "base/unicode.h"
 #include "server/http/api_call.h"
 #include "server/http/routes.h"
+#include "text/handling/prose.h"
 
 namespace tokendrop::http {
 namespace {
@@ -19,7 +23,7 @@ namespace {
 struct Query {
   std::vector<std::string> texts;
   bool is_list = false;
-  Direction direction;  // Its source is empty for "auto".
+  Direction direction;
   bool is_html = false;
   int alternatives = 0;
   std::string key;
@@ -38,33 +42,37 @@ absl::StatusOr<Json> FieldsOf(const Body& body) {
   return fields;
 }
 
-absl::StatusOr<Query> Parse(const Body& body) {
-  TD_ASSIGN_OR_RETURN(const Json json, FieldsOf(body));
-  JsonFields fields(json);
+// What /translate and /detect share.
+Query ReadTextsAndKey(JsonFields& fields) {
   Query query{.is_list = fields.Get("q").is_array()};
   if (query.is_list) {
     fields.Read("q", query.texts);
   } else {
     fields.Read("q", query.texts.emplace_back());
   }
+  query.key = fields.ReadOr<std::string>("api_key", "");
+  return query;
+}
+
+absl::StatusOr<Query> Parse(const Json& json) {
+  JsonFields fields(json);
+  Query query = ReadTextsAndKey(fields);
   fields.Read("source", query.direction.source);
   fields.Read("target", query.direction.target);
   const auto format = fields.ReadOr<std::string>("format", "text");
   query.alternatives = fields.ReadOr("alternatives", 0);
-  query.key = fields.ReadOr<std::string>("api_key", "");
   TD_RETURN_IF_ERROR(fields.status());
   TD_RETURN_IF_ERROR(
       CheckRange("'alternatives'", query.alternatives, 0, kMaxBeam - 1));
   query.is_html = format == "html";
   if (!query.is_html && format != "text" && !format.empty())
     return Invalid("'format' must be text or html");
-  if (query.direction.source == "auto") query.direction.source.clear();
+  if (query.direction.source.empty()) query.direction.source = kAutoLanguage;
   return query;
 }
 
-v1::TranslateRequest ToRequest(const Query& query, const std::string& model) {
+v1::TranslateRequest ToRequest(const Query& query) {
   v1::TranslateRequest request;
-  request.set_model(model);
   request.mutable_texts()->Assign(query.texts.begin(), query.texts.end());
   v1::TranslateOptions& options = *request.mutable_options();
   options.set_source_language(query.direction.source);
@@ -75,53 +83,95 @@ v1::TranslateRequest ToRequest(const Query& query, const std::string& model) {
   return request;
 }
 
-// Nothing is detected: `source` is the model's, and its confidence is 0.
-Json ToJson(const Query& query, const v1::TranslateResponse& response,
-            const std::string& source) {
+std::string LibreCode(const std::string& code) {
+  return code == "fil" ? "tl" : code;
+}
+
+// As in LibreTranslate, a text that gives no sign counts as English.
+Json DetectionToJson(const std::string& code, int confidence) {
+  return {{"confidence", confidence},
+          {"language", code.empty() ? "en" : LibreCode(code)}};
+}
+
+Json ToJson(const Query& query, const v1::TranslateResponse& response) {
   Json texts = Json::array();
   Json others = Json::array();
   Json languages = Json::array();
+  Json warnings = Json::array();
   for (const v1::Translation& translation : response.translations()) {
     texts.push_back(translation.text());
     Json& own = others.emplace_back(Json::array());
     for (const v1::Alternative& other : translation.alternatives())
       own.push_back(other.text());
-    languages.push_back({{"confidence", 0}, {"language", source}});
+    languages.push_back(DetectionToJson(translation.detected_language(),
+                                        translation.language_confidence()));
+    Json& signs = warnings.emplace_back(Json::array());
+    for (const v1::Warning& warning : translation.warnings())
+      signs.push_back({{"kind", warning.kind()}, {"text", warning.text()}});
   }
   Json answer = {{"translatedText", query.is_list ? texts : texts[0]}};
   if (query.alternatives > 0)
     answer["alternatives"] = query.is_list ? others : others[0];
-  if (query.direction.source.empty())
+  if (query.direction.source == kAutoLanguage)
     answer["detectedLanguage"] = query.is_list ? languages : languages[0];
+  if (!std::ranges::all_of(warnings, &Json::empty))
+    answer["warnings"] = query.is_list ? warnings : warnings[0];
   return answer;
 }
 
-Response LibreTranslate(Api& api, Request& request) {
-  ApiCall call("Translate", api, request);
+// Answers a request whose key may be among its fields.
+Response AnswerWithKey(
+    const char* rpc, Api& api, Request& request,
+    absl::FunctionRef<absl::StatusOr<Json>(ApiCall&, const Json&)> answer) {
+  ApiCall call(rpc, api, request);
   BodyRules rules{.forms = true};
   if (!CheckHeaderOrKey(api, request, "").ok())
     rules.most_bytes = kMostBytesBeforeTheKey;
+  const absl::StatusOr<Body> body = call.Read(request, rules);
   std::string json;
-  const auto answer = [&](const Body& body) {
-    TD_ASSIGN_OR_RETURN(const Query query, Parse(body));
-    TD_RETURN_IF_ERROR(CheckHeaderOrKey(api, request, query.key));
-    // These clients cannot name a model.
-    TD_ASSIGN_OR_RETURN(const ModelHandle model,
-                        api.engine().Find("", query.direction));
-    TD_ASSIGN_OR_RETURN(const Direction chosen,
-                        model.languages().Choose(query.direction));
-    TD_ASSIGN_OR_RETURN(const v1::TranslateResponse response,
-                        call.Translate(ToRequest(query, model.name())));
-    json = DumpJson(ToJson(query, response, CommonCode(chosen.source)));
+  const auto work = [&] {
+    TD_ASSIGN_OR_RETURN(const Json fields, FieldsOf(*body));
+    TD_ASSIGN_OR_RETURN(const Json result, answer(call, fields));
+    json = DumpJson(result);
     return absl::OkStatus();
   };
-  const absl::StatusOr<Body> body = call.Read(request, rules);
-  const absl::Status status =
-      body.ok() ? call.Run(*body, [&] { return answer(*body); })
-                : body.status();
+  const absl::Status status = body.ok() ? call.Run(*body, work) : body.status();
   Response response = call.Conclude(status, std::move(json));
   if (absl::IsUnauthenticated(status)) response.status = 403;
   return response;
+}
+
+Response LibreTranslate(Api& api, Request& request) {
+  const auto answer = [&](ApiCall& call,
+                          const Json& json) -> absl::StatusOr<Json> {
+    TD_ASSIGN_OR_RETURN(const Query query, Parse(json));
+    TD_RETURN_IF_ERROR(CheckHeaderOrKey(api, request, query.key));
+    TD_ASSIGN_OR_RETURN(const v1::TranslateResponse response,
+                        call.Translate(ToRequest(query)));
+    return ToJson(query, response);
+  };
+  return AnswerWithKey("Translate", api, request, answer);
+}
+
+// A list of texts is taken as one.
+Response LibreDetect(Api& api, Request& request) {
+  const auto answer = [&](ApiCall& call,
+                          const Json& json) -> absl::StatusOr<Json> {
+    JsonFields fields(json);
+    const Query query = ReadTextsAndKey(fields);
+    TD_RETURN_IF_ERROR(fields.status());
+    TD_RETURN_IF_ERROR(CheckHeaderOrKey(api, request, query.key));
+    call.record().items = std::ssize(query.texts);
+    const std::string text = absl::StrJoin(query.texts, "\n");
+    if (!IsUtf8(text)) return Invalid("'q' is not valid UTF-8");
+    const std::string usual =
+        CommonCode(api.engine().Models()[0].source_language);
+    const DetectedLanguage found =
+        DetectLanguage(ProseOf(text, Markup::kNone, call.context()),
+                       usual.empty() ? "en" : usual);
+    return Json::array({DetectionToJson(found.code, found.confidence)});
+  };
+  return AnswerWithKey("Detect", api, request, answer);
 }
 
 using Codes = std::set<std::string>;
@@ -136,7 +186,7 @@ void AddCodes(const std::string& name, Codes& codes) {
   for (const std::string& member : members) {
     const std::string code = CommonCode(member);
     if (code.empty()) continue;
-    codes.insert(code == "fil" ? "tl" : code);
+    codes.insert(LibreCode(code));
     // LibreTranslate has had both, and so clients look for either.
     if (code == "zh") codes.insert("zh-Hans");
   }
@@ -196,6 +246,7 @@ Response Languages(const Api& api, Request& /*request*/) {
 std::vector<Route> LibreTranslateRoutes(Api& api) {
   return {
       {"POST", "/translate", std::bind_front(LibreTranslate, std::ref(api))},
+      {"POST", "/detect", std::bind_front(LibreDetect, std::ref(api))},
       {"GET", "/languages", std::bind_front(Languages, std::cref(api))}};
 }
 

@@ -91,7 +91,7 @@ def test_libretranslates_options(web):
     answer = web.ask("/translate", LIBRE | more).json
     assert answer["translatedText"] == f"<b>{HUND}</b>"
     assert len(answer["alternatives"]) == 2
-    assert answer["detectedLanguage"] == {"confidence": 0, "language": "en"}
+    assert answer["detectedLanguage"]["language"] == "en"
 
 
 def test_an_evaluation_comes_whole_or_as_a_stream(web):

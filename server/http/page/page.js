@@ -8,6 +8,10 @@ const WARNINGS = {
   repeats: "It repeats itself",
   copies: "Left untranslated",
   length: "The length is odd",
+  units: "A unit or a currency differs",
+  dropped: "Something seems to be left out",
+  structure: "Translated in pieces",
+  language: "In another language",
 };
 
 let variant = 0;
