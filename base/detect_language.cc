@@ -154,8 +154,13 @@ DetectedLanguage DetectLanguage(std::string_view text, std::string_view usual) {
   DetectedLanguage assumed{CommonCode(usual)};
   const CLD2::Language hint = Detectable(usual);
   if (hint == CLD2::UNKNOWN_LANGUAGE && !assumed.code.empty()) return assumed;
-  const TextFinding found = FindInText(text, hint);
+  TextFinding found = FindInText(text, hint);
   if (found.percent == 0) return assumed;
+  // A hint outweighs all that tells close relatives apart.
+  if (found.is_plain && CLD2::LanguageCloseSet(hint) != 0) {
+    const TextFinding own = FindInText(text, CLD2::UNKNOWN_LANGUAGE);
+    if (own.is_plain && own.IsCloseTo(hint)) found = own;
+  }
   return {found.Code(), found.is_plain ? found.percent : found.percent / 2,
           found.is_plain};
 }
