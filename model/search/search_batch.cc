@@ -1,6 +1,7 @@
 #include "model/search/search_batch.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "base/status.h"
@@ -25,9 +26,9 @@ void SearchBatch::Add(SearchTask task) {
 }
 
 void SearchBatch::Start(SearchTask task) {
-  load_ = load_ + task.load();
   Beam beam(task.beam, tokens_);
   searches_.push_back({.task = std::move(task), .beam = std::move(beam)});
+  load_ = load_ + searches_.back().task.load();
 }
 
 int SearchBatch::Step() {
@@ -39,9 +40,7 @@ int SearchBatch::Step() {
   RemoveFinished();
   if (searches_.empty()) return 0;
 
-  if (decoder_ == nullptr) decoder_ = new_decoder_();
-  absl::Status status = EncodeNewcomers();
-  if (status.ok()) status = Extend();
+  const absl::Status status = Decode();
   if (!status.ok()) decoder_ = nullptr;
   if (absl::IsResourceExhausted(status) && !last_chance_) {
     StartAgainWithHalf();
@@ -49,7 +48,18 @@ int SearchBatch::Step() {
   }
   for (Search& search : searches_) search.status = status;
   RemoveFinished();
+  if (!status.ok()) pool_ = {};  // A search may have stopped half way.
   return static_cast<int>(input_.ids.size());
+}
+
+absl::Status SearchBatch::Decode() {
+  try {
+    if (decoder_ == nullptr) decoder_ = new_decoder_();
+    TD_RETURN_IF_ERROR(EncodeNewcomers());
+    return Extend();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  }
 }
 
 void SearchBatch::StartAgainWithHalf() {

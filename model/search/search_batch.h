@@ -89,6 +89,7 @@ class SearchBatch {
     return waiting_.empty() && Fits(load);
   }
 
+  // If it throws std::bad_alloc, the task is not added.
   void Add(SearchTask task);
 
   // Extends every sentence by one piece, and returns the number of rows that
@@ -107,6 +108,7 @@ class SearchBatch {
   bool Fits(const SearchLoad& load) const;
   void Start(SearchTask task);
   void StartAgainWithHalf();
+  absl::Status Decode();
   absl::Status EncodeNewcomers();
   absl::Status Extend();
   void RemoveFinished();
