@@ -13,7 +13,7 @@ int main() {
   using tokendrop::Must;
   tokendrop::Telemetry telemetry(/*log_requests=*/false);
   const auto engine = tokendrop::Engine::FromModel(
-      "copy", tokendrop::CopyModel(), {.max_queued = 20'000});
+      "copy", tokendrop::CopyModel(), {.queue = {.max_queued = 20'000}});
   tokendrop::Api api(*engine, telemetry);
   const auto server =
       Must(tokendrop::RpcServer::Start({.address = "127.0.0.1:0"}, api));

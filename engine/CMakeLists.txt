@@ -1,6 +1,6 @@
 # Apart, so that `./run sanitize` has little to build.
 tokendrop_library(tokendrop_scheduler
-  SOURCES scheduler.cc text_batch.cc
+  SOURCES call_queue.cc pace.cc scheduler.cc text_batch.cc timed_batch.cc
   PUBLIC tokendrop_handling tokendrop_search tokendrop_thread_team)
 
 tokendrop_library(tokendrop_engine PROFILE cold
@@ -14,5 +14,7 @@ tokendrop_test(engine_test
   LIBRARIES tokendrop_engine)
 
 tokendrop_test(scheduler_test
-  SOURCES scheduler_test.cc ../model/backends/cpu/thread_team_test.cc
+  SOURCES
+    call_queue_test.cc overload_test.cc scheduler_test.cc
+    ../model/backends/cpu/thread_team_test.cc
   LIBRARIES tokendrop_scheduler)

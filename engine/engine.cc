@@ -45,6 +45,33 @@ absl::Status WarmUp(const std::shared_ptr<const Model>& model,
       .status();
 }
 
+// Asks once whether there is room for bulk work. If not, every call fails.
+class GatedTranslator final : public Translator {
+ public:
+  GatedTranslator(std::shared_ptr<Translator> behind,
+                  std::shared_ptr<Scheduler> scheduler, Scheduler::Lane lane)
+      : behind_(std::move(behind)),
+        scheduler_(std::move(scheduler)),
+        lane_(std::move(lane)) {}
+
+  Scheduler::Result Translate(absl::Span<const std::string> sources,
+                              const TranslateOptions& options,
+                              const CallContext& call) override {
+    std::call_once(asked_, [&] {
+      room_ = scheduler_->CheckRoom(lane_, sources, options, call);
+    });
+    TD_RETURN_IF_ERROR(room_);
+    return behind_->Translate(sources, options, call);
+  }
+
+ private:
+  std::shared_ptr<Translator> behind_;
+  std::shared_ptr<Scheduler> scheduler_;
+  Scheduler::Lane lane_;
+  std::once_flag asked_;
+  absl::Status room_;
+};
+
 }  // namespace
 
 const std::string& ModelHandle::hash() const { return model_->hash; }
@@ -80,7 +107,8 @@ void ModelHandle::Submit(absl::Span<const std::string> sources,
 }
 
 absl::StatusOr<System> ModelHandle::AsSystem(const Direction& wanted,
-                                             TextOptions handling) const {
+                                             TextOptions handling,
+                                             bool may_refuse) const {
   System system{.info = InfoOf(name_, *model_),
                 .handling = std::move(handling),
                 .translator = std::make_shared<ScheduledTranslator>(
@@ -89,6 +117,11 @@ absl::StatusOr<System> ModelHandle::AsSystem(const Direction& wanted,
                                           model_->vocabularies.source)};
   if (wanted.source == kAutoLanguage && auto_source_ != nullptr)
     system.translator = std::make_shared<AutoSourceTranslator>(auto_source_);
+  if (may_refuse) {
+    system.translator = std::make_shared<GatedTranslator>(
+        system.translator, scheduler_,
+        Scheduler::Lane{model_, Priority::kBulk});
+  }
   TD_RETURN_IF_ERROR(system.Direct(wanted));
   return system;
 }
@@ -98,15 +131,15 @@ Engine::Engine(EngineOptions options, Device device)
   options_.device = device.Name();
   if (options_.threads <= 0)
     options_.threads = device.is_cpu() ? UsableCpus() : 2;
-  scheduler_ = std::make_shared<Scheduler>(SchedulerOptions{
-      options_.threads, options_.max_queued, options_.metrics});
+  scheduler_ = std::make_shared<Scheduler>(
+      SchedulerOptions{options_.threads, options_.queue, options_.metrics});
 }
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(
     std::vector<ModelSpec> specs, EngineOptions options) {
   TD_RETURN_IF_ERROR(CheckRange("`threads`", options.threads, 0, 1024));
-  TD_RETURN_IF_ERROR(CheckRange<int64_t>("`max_queued`", options.max_queued, 1,
-                                         kNoQueueLimit));
+  TD_RETURN_IF_ERROR(CheckRange<int64_t>(
+      "`max_queued`", options.queue.max_queued, 1, kNoQueueLimit));
   TD_ASSIGN_OR_RETURN(const Device device, ChooseDevice(options.device));
   TD_ASSIGN_OR_RETURN(options.precision,
                       ChoosePrecision(options.precision, device));

@@ -40,15 +40,17 @@ class ModelHandle {
                    const CallContext& call) const;
 
   // The same without the wait, for small calls. `done` is called once, here or
-  // on a worker, and `call` is not used after that. The engine must last until
-  // then.
+  // on a worker, and `call` is not used after that. If it throws
+  // std::bad_alloc, it is called again with that error. The engine must last
+  // until then.
   void Submit(absl::Span<const std::string> sources,
               const TranslateOptions& options, const CallContext& call,
               std::function<void(Result)> done) const;
 
-  // For long work, which gives way to Translate and never finds the queue full.
-  absl::StatusOr<System> AsSystem(const Direction& wanted,
-                                  TextOptions handling) const;
+  // For long work, which gives way to Translate. With `may_refuse`, its first
+  // call is subject to the QueueLimits. No other finds the queue full.
+  absl::StatusOr<System> AsSystem(const Direction& wanted, TextOptions handling,
+                                  bool may_refuse = false) const;
 
  private:
   friend class Engine;

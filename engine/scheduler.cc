@@ -3,204 +3,299 @@
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <list>
+#include <new>
 #include <optional>
+#include <tuple>
 
-#include "absl/time/clock.h"
+#include "absl/functional/function_ref.h"
 #include "base/status.h"
 #include "engine/text_batch.h"
 
 namespace tokendrop {
 namespace {
 
-// A track that has work lets the ones after it take one step in this many.
-constexpr int kStepsInARow = 8;
+constexpr CallKind kEveryKind[] = {CallKind::kSmall, CallKind::kLarge,
+                                   CallKind::kBulk};
 
-// The most that a small call costs, in source tokens times the beam's width.
-// That is about 16 short sentences.
-constexpr int64_t kSmallCost = 1024;
+absl::Status CatchLackOfMemory(absl::FunctionRef<absl::Status()> work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory();
+  }
+}
 
-bool IsSmall(const TextBatch& texts) {
-  int64_t cost = 0;
-  for (size_t i = 0; i < texts.size() && cost <= kSmallCost; ++i)
-    cost += texts.Load(i).cost;
-  return cost <= kSmallCost;
+// Protobuf, which SentencePiece and the server's answers use, crashes if one of
+// its allocations throws. So this throws first, unless the thread's heap has
+// room for those.
+void MakeRoomForProtobuf() {
+  constexpr size_t kBytes = 96 << 10;  // More would not come from the heap.
+  void* volatile room = ::operator new(kBytes);
+  ::operator delete(room);
+}
+
+// What is known of a call before its texts are parsed.
+CallQueue::Call GuessAt(const Scheduler::Lane& lane,
+                        absl::Span<const std::string> sources,
+                        const TranslateOptions& options,
+                        const CallContext& call) {
+  constexpr size_t kBytesOfAToken = 4;
+  constexpr size_t kTokensAroundAText = 2;
+  size_t bytes = 0;
+  for (const std::string& source : sources) bytes += source.size();
+  const CallKind kind = lane.priority == Priority::kBulk ? CallKind::kBulk
+                        : IsSmall(bytes, sources.size(), options.search.beam)
+                            ? CallKind::kSmall
+                            : CallKind::kLarge;
+  const int64_t count = std::ssize(sources);
+  const auto tokens =
+      static_cast<int64_t>(bytes / kBytesOfAToken + kTokensAroundAText * count);
+  const int64_t size = kBytesOfAToken * tokens * BreadthOf(options.search);
+  // A page may be nearly all markup, which costs nothing.
+  const bool is_unclear =
+      kind == CallKind::kLarge && options.text.markup != Markup::kNone;
+  return {.model = lane.model,
+          .kind = kind,
+          .size = size,
+          .deadline = call.deadline,
+          .sentences = count,
+          .work = is_unclear || count == 0
+                      ? 0
+                      : count * WorkOf(tokens / count, options.search)};
 }
 
 }  // namespace
 
-struct Scheduler::Job {
-  std::shared_ptr<const Model> model;
-  Track track;
-  size_t size;                       // In segments.
+struct Scheduler::Job : CallQueue::Call {
+  explicit Job(CallQueue::Call guess) : CallQueue::Call(std::move(guess)) {}
+
   std::shared_ptr<TextBatch> texts;  // It leaves with the answer.
+  SearchOptions search;
   CallContext call;
   std::function<void(Texts)> done;
-  absl::Time queued_at = absl::Now();
-  size_t next = 0;  // Under the scheduler's mutex.
+  int64_t segments = 0;
 
   std::mutex mutex;  // Guards the rest.
-  size_t settled = 0;
+  int64_t settled = 0;
   absl::Status status;
+
+  int64_t WorkOfSegment(size_t i) const {
+    const SearchLoad load = texts->Load(i);
+    return WorkOf(load.cost / load.rows, search);
+  }
+
+  void Fail(const absl::Status& error) {
+    const std::scoped_lock lock(mutex);
+    status.Update(error);
+  }
 
   absl::Status Check() {
     const std::scoped_lock lock(mutex);
-    if (status.ok()) status = call.Check();
+    if (status.ok())
+      status = CatchLackOfMemory([this] { return call.Check(); });
     return status;
   }
 
   // Accounts for `count` segments, and answers the caller after the last.
-  void Settle(size_t count, absl::Status outcome) {
+  void Settle(int64_t count, absl::Status outcome) {
     {
       const std::scoped_lock lock(mutex);
       status.Update(outcome);
       settled += count;
-      if (settled < size) return;
+      if (settled < segments) return;
       outcome = status;
     }
-    done(outcome.ok() ? Texts(std::move(texts)) : Texts(outcome));
+    const auto answer = [&] {
+      if (outcome.ok()) MakeRoomForProtobuf();
+      done(outcome.ok() ? Texts(std::move(texts)) : Texts(outcome));
+      return absl::OkStatus();
+    };
+    outcome = CatchLackOfMemory(answer);
+    if (outcome.ok()) return;
+    texts = nullptr;
+    CatchLackOfMemory(answer).IgnoreError();
   }
 };
 
 class Scheduler::Worker {
  public:
-  explicit Worker(Scheduler& scheduler) : scheduler_(&scheduler) {}
+  explicit Worker(Scheduler& scheduler)
+      : scheduler_(&scheduler),
+        options_(&scheduler.options_),
+        queue_(&scheduler.queue_) {}
 
   void Run() {
-    while (Refill()) {
-      const bool all_are_due = ++rounds_ % kStepsInARow == 0;
-      for (const Track track : {kSmall, kLarge, kBulk}) {
-        if (Step(track) && !all_are_due) break;
-      }
-    }
+    while (Refill()) Step();
   }
 
  private:
   struct Batch {
+    Batch(const Job& job, const TimeSource& now)
+        : model(job.model), kind(job.kind), search(now) {}
+
     std::weak_ptr<const Model> model;
-    Track track;
-    std::unique_ptr<SearchBatch> search;
+    CallKind kind;
+    TimedBatch search;
+    double turn = 0;  // Its time so far, over its share. The lowest goes next.
+
+    bool has_work() const { return !search.empty(); }
   };
-  using Dropped = std::vector<std::pair<std::shared_ptr<Job>, size_t>>;
 
   // Waits for work and tops the batches up. False when it is time to stop.
   bool Refill() {
     // The batches of a model that was unloaded are empty, and hold its weights.
-    std::erase_if(batches_, [](const Batch& b) { return b.model.expired(); });
-    const bool busy = std::ranges::any_of(
-        batches_, [](const Batch& batch) { return !batch.search->empty(); });
+    batches_.remove_if([](const Batch& b) { return b.model.expired(); });
+    const bool busy = std::ranges::any_of(batches_, &Batch::has_work);
     Scheduler& shared = *scheduler_;
     if (!busy) seat_.reset();
     const auto has_work = [&]() {
-      return busy || std::ranges::any_of(
-                         shared.queues_,
-                         [](const Queue& queue) { return queue.segments > 0; });
+      return busy || std::ranges::any_of(kEveryKind, [this](CallKind kind) {
+               return queue_->sentences(kind) > 0;
+             });
     };
-    Dropped dropped;
+    CallQueue::Calls dropped;
     {
       std::unique_lock lock(shared.mutex_);
       // Not for ever, so that an idle worker lets go of an unloaded model.
       shared.changed_.wait_for(lock, std::chrono::seconds(1),
                                [&] { return shared.stopping_ || has_work(); });
       if (!has_work()) return !shared.stopping_;
-      for (Queue& queue : shared.queues_) {
-        DropFailed(queue, dropped);
-        Admit(queue);
-      }
-      shared.ReportQueues();
+      const absl::Time now = options_->now();
+      queue_->DropFailed(
+          [&](CallQueue::Call& call) {
+            return HasFailed(static_cast<Job&>(call), now);
+          },
+          dropped, now);
+      for (const CallKind kind : kEveryKind) TopUp(kind, now);
+      queue_->Report(now);
     }
     if (!seat_) seat_.emplace(shared.team_);
-    for (const auto& [job, count] : dropped)
-      job->Settle(count, absl::OkStatus());
+    for (const std::shared_ptr<CallQueue::Call>& call : dropped)
+      static_cast<Job&>(*call).Settle(call->sentences, absl::OkStatus());
     return true;
   }
 
-  static void DropFailed(Queue& queue, Dropped& dropped) {
-    std::erase_if(queue.jobs, [&](const std::shared_ptr<Job>& job) {
-      if (job->Check().ok()) return false;
-      const size_t waiting = job->size - job->next;
-      queue.segments -= static_cast<int64_t>(waiting);
-      dropped.emplace_back(job, waiting);
-      return true;
-    });
+  bool HasFailed(Job& job, absl::Time now) {
+    if (!job.Check().ok()) return true;
+    const absl::Status late =
+        CatchLackOfMemory([&] { return queue_->CheckInTime(job, now); });
+    if (!late.ok()) job.Fail(late);
+    return !late.ok();
   }
 
-  // Takes one segment from each job in turn, up to this worker's share. A job
-  // that does not fit keeps its place, and none behind it joins that batch, or
-  // short sentences could keep a long one out for ever.
-  void Admit(Queue& queue) {
-    const int workers = scheduler_->options_.workers;
-    int64_t share = (queue.segments + workers - 1) / workers;
+  // Takes sentences up to this worker's share. One that does not fit keeps its
+  // place, and none behind it joins that batch, or short sentences could keep a
+  // long one out for ever.
+  void TopUp(CallKind kind, absl::Time now) {
+    const int workers = options_->workers;
     full_.clear();
-    for (size_t i = 0; share > 0 && i < queue.jobs.size();) {
-      const std::shared_ptr<Job> job = queue.jobs[i];
-      SearchBatch& batch = BatchFor(*job);
-      if (std::ranges::count(full_, &batch) == 0 && !TryStart(job, batch)) {
-        full_.push_back(&batch);
+    for (int64_t share = (queue_->sentences(kind) + workers - 1) / workers;
+         share > 0;) {
+      const auto job = std::static_pointer_cast<Job>(queue_->Next(kind, full_));
+      if (job == nullptr) return;
+      try {
+        if (TryStart(job, now)) {
+          --share;
+        } else {
+          full_.push_back(job->model.get());
+        }
+      } catch (const std::bad_alloc&) {
+        job->Fail(OutOfMemory());  // The next Refill drops it.
+        return;
       }
-      if (std::ranges::count(full_, &batch) > 0) {
-        ++i;
-        continue;
-      }
-      --share;
-      --queue.segments;
-      queue.jobs.erase(queue.jobs.begin() + static_cast<ptrdiff_t>(i));
-      if (job->next < job->size) queue.jobs.push_back(job);
     }
   }
 
-  bool TryStart(const std::shared_ptr<Job>& job, SearchBatch& batch) {
-    const WorkMetrics& metrics = scheduler_->options_.metrics;
-    if (!batch.HasRoomFor(job->texts->Load(job->next))) return false;
-    SearchTask task = job->texts->Task(job->next);
-    if (job->next == 0 && metrics.on_call_started) {
-      metrics.on_call_started(absl::Now() - job->queued_at);
-    }
+  bool TryStart(const std::shared_ptr<Job>& job, absl::Time now) {
+    TimedBatch& batch = BatchFor(*job);
+    const size_t next = job->segments - job->sentences;
+    if (!queue_->MayJoin(*job, batch.breadth()) ||
+        !batch.HasRoomFor(job->texts->Load(next)))
+      return false;
+    SearchTask task = job->texts->Task(next);
     task.check = [job] { return job->Check(); };
-    ++job->next;
-    task.done = [job, &metrics,
-                 source_tokens = static_cast<int>(task.source.size())](
-                    const absl::StatusOr<std::vector<Hypothesis>>& result) {
-      if (result.ok() && metrics.on_sentence)
-        metrics.on_sentence(source_tokens, result->front().length());
-      job->Settle(1, result.status());
+    task.follow_up = [job, follow_up = std::move(task.follow_up)](
+                         absl::Span<const Hypothesis> found, SearchTask& own) {
+      try {
+        MakeRoomForProtobuf();
+        return follow_up(found, own);
+      } catch (const std::bad_alloc&) {
+        job->Fail(OutOfMemory());
+        return false;
+      }
     };
-    batch.Add(std::move(task));
+    const int64_t work = job->WorkOfSegment(next);
+    const auto source_tokens = static_cast<int>(task.source.size());
+    batch.Add(*job->model, std::move(task), work,
+              std::bind_front(&Worker::EndSentence, this, job, source_tokens));
+    if (next == 0 && options_->metrics.on_call_started)
+      options_->metrics.on_call_started(now - job->admitted);
+    queue_->Start(*job, work);
     return true;
   }
 
-  SearchBatch& BatchFor(const Job& job) {
-    for (const Batch& batch : batches_) {
-      if (batch.track == job.track && batch.model.lock() == job.model) {
-        return *batch.search;
-      }
+  void EndSentence(const std::shared_ptr<Job>& job, int source_tokens,
+                   const absl::StatusOr<std::vector<Hypothesis>>& result,
+                   const Pace::Sample& sample) {
+    if (result.ok() && options_->metrics.on_sentence)
+      options_->metrics.on_sentence(source_tokens, result->front().length());
+    {
+      const std::scoped_lock lock(scheduler_->mutex_);
+      const absl::Time now = options_->now();
+      queue_->End(*job, sample.work, result.ok() ? &sample : nullptr, now);
+      queue_->Report(now);
     }
-    batches_.push_back({job.model, job.track, job.model->NewBatch()});
-    return *batches_.back().search;
+    job->Settle(1, result.status());
   }
 
-  // False if there was nothing to do.
-  bool Step(Track track) {
-    bool stepped = false;
-    for (const Batch& batch : batches_) {
-      if (batch.track != track || batch.search->empty()) continue;
-      stepped = true;
-      const int rows = batch.search->Step();
-      if (rows > 0 && scheduler_->options_.metrics.on_step) {
-        scheduler_->options_.metrics.on_step(rows);
-      }
+  TimedBatch& BatchFor(const Job& job) {
+    for (Batch& batch : batches_) {
+      if (batch.kind == job.kind && batch.model.lock() == job.model)
+        return batch.search;
     }
-    return stepped;
+    return batches_.emplace_back(job, options_->now).search;
+  }
+
+  // Steps the batch that is furthest behind its share: start-time fair queuing
+  // (Goyal, Vin and Cheng, 1996). One that was idle gets no credit for that.
+  void Step() {
+    Batch* next = nullptr;
+    for (Batch& batch : batches_) {
+      batch.turn = std::max(batch.turn, turn_);
+      if (batch.has_work() &&
+          (next == nullptr ||
+           std::tie(batch.turn, batch.kind) < std::tie(next->turn, next->kind)))
+        next = &batch;
+    }
+    if (next == nullptr) return;
+    const auto models = static_cast<double>(
+        std::ranges::count_if(batches_, [next](const Batch& batch) {
+          return batch.kind == next->kind && batch.has_work();
+        }));
+    turn_ = next->turn;
+    const absl::Time start = options_->now();
+    const int rows = next->search.Step();
+    const absl::Duration took =
+        std::max(options_->now() - start, absl::Microseconds(1));
+    next->turn += absl::ToDoubleSeconds(took) * models / ShareOf(next->kind);
+    if (rows > 0 && options_->metrics.on_step) options_->metrics.on_step(rows);
   }
 
   Scheduler* scheduler_;
-  std::vector<Batch> batches_;
-  std::vector<const SearchBatch*> full_;  // Admit's, kept for its memory.
+  const SchedulerOptions* options_;
+  CallQueue* queue_;  // Under the scheduler's mutex.
+  std::list<Batch> batches_;
+  std::vector<const Model*> full_;        // TopUp's, kept for its memory.
   std::optional<ThreadTeam::Seat> seat_;  // While it has work.
-  uint64_t rounds_ = 0;
+  double turn_ = 0;                       // Of the last step.
 };
 
 Scheduler::Scheduler(SchedulerOptions options)
-    : options_(std::move(options)), team_(options_.workers) {
+    : options_(std::move(options)),
+      team_(options_.workers),
+      queue_(options_.workers, options_.limits, options_.metrics) {
+  OutOfMemory().IgnoreError();  // It is made while there is memory.
   for (int i = 0; i < options_.workers; ++i) {
     workers_.emplace_back([this] { Worker(*this).Run(); });
   }
@@ -212,65 +307,48 @@ Scheduler::~Scheduler() {
   changed_.notify_all();
 }
 
-absl::Status Scheduler::CheckRoom(Track track, size_t segments) const {
-  const auto queued = [this](size_t count) {
-    return std::min(static_cast<int64_t>(count), (options_.max_queued + 7) / 8);
-  };
-  int64_t waiting = track == kSmall ? queues_[kSmall].segments : 0;
-  if (track == kLarge) {
-    for (const auto& job : queues_[kLarge].jobs)
-      waiting += queued(job->size - job->next);
-  }
-  if (waiting == 0 || waiting + queued(segments) <= options_.max_queued)
-    return absl::OkStatus();
-  return QueueFull(absl::StrCat("the queue is full: ", waiting,
-                                " sentences wait, and `max_queued` is ",
-                                options_.max_queued));
+absl::Status Scheduler::CheckRoom(const Lane& lane,
+                                  absl::Span<const std::string> sources,
+                                  const TranslateOptions& options,
+                                  const CallContext& call) {
+  TD_RETURN_IF_ERROR(call.Check());
+  const CallQueue::Call guess = GuessAt(lane, sources, options, call);
+  const std::scoped_lock lock(mutex_);
+  return queue_.Check(guess, /*is_guess=*/true, options_.now());
 }
 
-void Scheduler::ReportQueues() const {
-  int64_t waiting = 0;
-  for (const Queue& queue : queues_) waiting += queue.segments;
-  if (options_.metrics.on_queue_changed)
-    options_.metrics.on_queue_changed(waiting);
+absl::Status Scheduler::Enqueue(const std::shared_ptr<Job>& job) {
+  job->work = 0;
+  job->sentences = job->segments = static_cast<int64_t>(job->texts->size());
+  if (job->segments == 0) return absl::OkStatus();
+  for (int64_t i = 0; i < job->segments; ++i)
+    job->work += job->WorkOfSegment(i);
+  const std::scoped_lock lock(mutex_);
+  const absl::Time now = options_.now();
+  if (job->kind != CallKind::kBulk)
+    TD_RETURN_IF_ERROR(queue_.Check(*job, /*is_guess=*/false, now));
+  queue_.Add(job, now);
+  queue_.Report(now);
+  changed_.notify_all();
+  return absl::OkStatus();
 }
 
 void Scheduler::Start(const Lane& lane, absl::Span<const std::string> sources,
                       const TranslateOptions& options, const CallContext& call,
                       std::function<void(Texts)> done) {
-  const bool is_bulk = lane.priority == Priority::kBulk;
-  absl::Status status;
-  // So that an overloaded server refuses before it tokenizes. A sentence has
-  // two tokens at least.
-  if (!is_bulk && 2 * std::ssize(sources) * options.search.beam > kSmallCost) {
-    const std::scoped_lock lock(mutex_);
-    status = CheckRoom(kLarge, sources.size());
-  }
-  absl::StatusOr<TextBatch> texts =
-      status.ok() ? TextBatch::Create(*lane.model, sources, options, call)
-                  : status;
-  if (!texts.ok()) {
-    done(texts.status());
-    return;
-  }
-  const Track interactive = IsSmall(*texts) ? kSmall : kLarge;
-  const size_t segments = texts->size();
-  const auto job = std::make_shared<Job>(
-      lane.model, is_bulk ? kBulk : interactive, segments,
-      std::make_shared<TextBatch>(*std::move(texts)), call, std::move(done));
-  if (segments > 0) {
-    const std::scoped_lock lock(mutex_);
-    status = CheckRoom(job->track, segments);
-    if (status.ok()) {
-      Queue& queue = queues_[job->track];
-      queue.jobs.push_back(job);
-      queue.segments += static_cast<int64_t>(segments);
-      ReportQueues();
-      changed_.notify_all();
-      return;
-    }
-  }
-  job->Settle(segments, status);
+  const auto job = std::make_shared<Job>(GuessAt(lane, sources, options, call));
+  job->done = std::move(done);
+  const absl::Status status = CatchLackOfMemory([&] {
+    if (job->kind != CallKind::kBulk)
+      TD_RETURN_IF_ERROR(CheckRoom(lane, sources, options, call));
+    TD_ASSIGN_OR_RETURN(TextBatch texts,
+                        TextBatch::Create(*lane.model, sources, options, call));
+    job->texts = std::make_shared<TextBatch>(std::move(texts));
+    job->search = options.search;
+    job->call = call;
+    return Enqueue(job);
+  });
+  if (!status.ok() || job->segments == 0) job->Settle(job->segments, status);
 }
 
 void Scheduler::Submit(const Lane& lane, absl::Span<const std::string> sources,

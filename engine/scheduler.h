@@ -1,10 +1,8 @@
 #ifndef TOKENDROP_ENGINE_SCHEDULER_H_
 #define TOKENDROP_ENGINE_SCHEDULER_H_
 
-#include <array>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -12,8 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/time/clock.h"
 #include "api/translator.h"
+#include "engine/call_queue.h"
 #include "engine/engine_options.h"
+#include "engine/timed_batch.h"
 #include "model/backends/cpu/thread_team.h"
 #include "model/model.h"
 
@@ -21,7 +22,7 @@ namespace tokendrop {
 
 class TextBatch;
 
-// Interactive work goes first, but bulk work keeps a share of the steps.
+// An interactive call is small or large, by its size; see CallKind.
 enum class Priority : uint8_t { kInteractive, kBulk };
 
 struct SchedulerOptions {
@@ -29,19 +30,15 @@ struct SchedulerOptions {
   // it may use the cores of the others.
   int workers = 1;
 
-  // The most sentences waiting for small interactive calls, and as many for
-  // large ones. A call that would pass it fails with QueueFull, unless none
-  // wait. A large call's sentences enter the queue an eighth of this at a time.
-  // Bulk callers limit themselves.
-  int64_t max_queued = kNoQueueLimit;
-
+  QueueLimits limits;
   WorkMetrics metrics;
+  TimeSource now = absl::Now;
 };
 
 // A fixed set of workers that translate for all callers. A waiting sentence
-// joins a running batch as soon as another leaves it, and calls take turns, and
-// small calls have batches of their own, which go first. One call's error,
-// deadline or cancellation never touches another. Thread-safe.
+// joins a running batch as soon as another leaves it. CallQueue decides which
+// calls are admitted, and in what order. One call's error, deadline or
+// cancellation never touches another. Thread-safe.
 class Scheduler {
  public:
   using Result = absl::StatusOr<std::vector<Translation>>;
@@ -57,7 +54,8 @@ class Scheduler {
   ~Scheduler();
 
   // Translator::Translate without the wait. `done` is called once, here or on a
-  // worker, and `call` is not used after that.
+  // worker, and `call` is not used after that. If it throws std::bad_alloc, it
+  // is called again with that error.
   void Submit(const Lane& lane, absl::Span<const std::string> sources,
               const TranslateOptions& options, const CallContext& call,
               std::function<void(Result)> done);
@@ -67,25 +65,23 @@ class Scheduler {
   Result Translate(const Lane& lane, absl::Span<const std::string> sources,
                    const TranslateOptions& options, const CallContext& call);
 
+  // QueueFull if the call would wait too long. It goes by the texts' size
+  // alone, so it costs next to nothing. An interactive call begins with this.
+  // Bulk work is refused only if it asks.
+  absl::Status CheckRoom(const Lane& lane,
+                         absl::Span<const std::string> sources,
+                         const TranslateOptions& options,
+                         const CallContext& call);
+
  private:
-  // Each has its own queue and batches.
-  enum Track : uint8_t { kSmall, kLarge, kBulk, kTracks };
-
   struct Job;
-  struct Queue {
-    std::deque<std::shared_ptr<Job>> jobs;  // Each has a segment waiting.
-    int64_t segments = 0;
-  };
   class Worker;
-
-  // These need `mutex_`.
-  absl::Status CheckRoom(Track track, size_t segments) const;
-  void ReportQueues() const;
 
   using Texts = absl::StatusOr<std::shared_ptr<TextBatch>>;
   void Start(const Lane& lane, absl::Span<const std::string> sources,
              const TranslateOptions& options, const CallContext& call,
              std::function<void(Texts)> done);
+  absl::Status Enqueue(const std::shared_ptr<Job>& job);
 
   const SchedulerOptions options_;
   ThreadTeam team_;
@@ -93,7 +89,7 @@ class Scheduler {
   // Guards the next two. Not Abseil's, whose packaged build ThreadSanitizer
   // cannot link or see into.
   std::mutex mutex_;
-  std::array<Queue, kTracks> queues_;
+  CallQueue queue_;
   bool stopping_ = false;
 
   std::condition_variable changed_;

@@ -14,8 +14,8 @@ namespace {
 using Future = std::future<Scheduler::Result>;
 using Texts = std::vector<std::string>;
 
-// One worker whose steps the test lets through, so that nothing depends on
-// time.
+// One worker whose steps the test lets through, and a clock that counts them,
+// so that nothing depends on time.
 class SchedulerTest : public ::testing::Test {
  protected:
   ~SchedulerTest() override { Open(); }
@@ -50,7 +50,9 @@ class SchedulerTest : public ::testing::Test {
     open_.wait(false);
     return failing_ ? absl::InternalError("out of order") : absl::OkStatus();
   });
-  Scheduler scheduler_{{.workers = 1, .max_queued = 3000}};
+  Scheduler scheduler_{{.limits = {.max_queued = 3000}, .now = [this] {
+                          return absl::FromUnixMillis(steps_);
+                        }}};
   const Texts many_ = Texts(2500, "A dog runs on the beach.");
 };
 

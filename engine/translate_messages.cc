@@ -76,7 +76,7 @@ absl::StatusOr<std::vector<TranslatedMessage>> ThroughModel(
   }
   system.handling.markup = Markup::kXml;
   system.handling.keep.clear();
-  // Calls advance side by side, so a few large ones would show no progress.
+  // Progress shows when a call ends, so a few large ones would show little.
   if (observer != nullptr) {
     system.lines_a_call =
         std::min(system.lines_a_call, std::max<size_t>(texts.size() / 32, 16));

@@ -30,6 +30,15 @@ auto& Register(prometheus::Registry& registry, Builder builder,
   return builder.Name(name).Help(help).Register(registry);
 }
 
+template <typename Metric>
+std::vector<Metric*> Labelled(Family<Metric>& family, const char* label,
+                              std::initializer_list<const char*> values) {
+  std::vector<Metric*> metrics;
+  for (const char* value : values)
+    metrics.push_back(&family.Add({{label, value}}));
+  return metrics;
+}
+
 }  // namespace
 
 struct Telemetry::Metrics {
@@ -50,6 +59,12 @@ struct Telemetry::Metrics {
                "tokendrop_queued_sentences",
                "Sentences waiting for a place in a batch")
           .Add({});
+  Family<prometheus::Gauge>& expected_wait = Register(
+      *registry, prometheus::BuildGauge(), "tokendrop_expected_wait_seconds",
+      "How long the admitted calls of a kind are expected to take");
+  Family<prometheus::Counter>& refusals = Register(
+      *registry, prometheus::BuildCounter(), "tokendrop_refusals_total",
+      "Calls that the queue has told to retry");
   Family<prometheus::Counter>& warnings =
       Register(*registry, prometheus::BuildCounter(),
                "tokendrop_warnings_total", "Signs that a translation is wrong");
@@ -124,8 +139,19 @@ WorkMetrics Telemetry::ForEngine() {
   hooks.on_call_started = [&metrics](absl::Duration waited) {
     metrics.queue_time.Observe(absl::ToDoubleSeconds(waited));
   };
-  hooks.on_queue_changed = [&metrics](int64_t sentences) {
+  // These are in the order of CallKind, and of Refusal.
+  const auto waits =
+      Labelled(metrics.expected_wait, "kind", {"small", "large", "bulk"});
+  const auto refusals =
+      Labelled(metrics.refusals, "reason", {"deadline", "wait", "sentences"});
+  hooks.on_queue_changed = [&metrics, waits](int64_t sentences,
+                                             const WorkMetrics::Waits& now) {
     metrics.queued.Set(static_cast<double>(sentences));
+    for (size_t kind = 0; kind < now.size(); ++kind)
+      waits[kind]->Set(absl::ToDoubleSeconds(now[kind]));
+  };
+  hooks.on_refusal = [refusals](Refusal reason) {
+    refusals[static_cast<size_t>(reason)]->Increment();
   };
   hooks.on_step = [&metrics](int rows) { metrics.batch_rows.Observe(rows); };
   hooks.on_sentence = [&read = metrics.tokens.Add({{"side", "source"}}),

@@ -45,7 +45,9 @@ int64_t BytesForParts(std::string_view text, const TranslateOptions& options) {
 }  // namespace
 
 bool IsQuickToStart(const v1::TranslateRequest& request) {
-  return request.texts_size() <= 64 && request.options().keep().empty();
+  return IsSmall(request.ByteSizeLong(), request.texts_size(),
+                 request.options().beam()) &&
+         request.options().keep().empty();
 }
 
 absl::Status ReserveFor(const v1::TranslateRequest& request,

@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "api/translator.h"
+#include "engine/engine_options.h"
 #include "server/work_budget.h"
 #include "tokendrop/v1/translation.pb.h"
 
@@ -12,9 +13,10 @@ namespace tokendrop {
 
 // A longer request needs a share of the budget and a thread of its own, even to
 // be parsed.
-inline constexpr size_t kMostQuickBytes = 4096;
+inline constexpr size_t kMostQuickBytes = kMostSmallBytes;
 
-// Whether a request of at most that size can be tokenized without them too.
+// Whether a request of at most that size can be tokenized without them too. The
+// engine then takes it for a small call.
 bool IsQuickToStart(const v1::TranslateRequest& request);
 
 // Sizes `share` for `request`, from its bytes and the sentences that it can

@@ -162,7 +162,8 @@ absl::StatusOr<v1::TranslateDocumentResponse> Api::TranslateDocument(
                         engine_->Find(request.model(), wanted));
     record.model = model.name();
     hash = model.hash();
-    TD_ASSIGN_OR_RETURN(System system, model.AsSystem(wanted, options.text));
+    TD_ASSIGN_OR_RETURN(System system, model.AsSystem(wanted, options.text,
+                                                      /*may_refuse=*/true));
     system.translator =
         std::make_shared<MeteredTranslator>(system.translator, memory, texts);
     return system;

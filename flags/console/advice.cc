@@ -27,6 +27,7 @@ constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
     {"`max_metric_regression`", "--max-metric-regression"},
     {"`max_queued`", "--max-queued"},
     {"`max_regression`", "--max-regression"},
+    {"`max_wait`", "--max-wait"},
     {"`metric`", "--metric-command"},
     {"`min_bleu`", "--min-bleu"},
     {"`min_consistency`", "--min-consistency"},

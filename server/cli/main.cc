@@ -83,7 +83,11 @@ void AddLimitFlags(CLI::App& app, ServeOptions& options) {
         &limits.references, &limits.work_mib, &limits.download_mib}) {
     add(limit->flag, limit->most, limit->noun, kHuge);
   }
-  add("--max-queued", options.engine.max_queued,
+  app.add_option("--max-wait", options.max_wait,
+                 "Seconds in which a small call with no deadline is answered, "
+                 "or else refused at once; a large one may wait ten times that")
+      ->group("Limits");
+  add("--max-queued", options.engine.queue.max_queued,
       "sentences waiting for Translate", kHuge);
   add("--max-http-connections", options.max_http_connections,
       "HTTP connections at once", kHuge);

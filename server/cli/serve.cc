@@ -32,6 +32,7 @@ absl::Status Validate(const ServeOptions& options) {
       CheckRange("--stall-timeout", options.stall_timeout, 0.1, 86400.0));
   TD_RETURN_IF_ERROR(
       CheckRange("--download-timeout", options.download_timeout, 0.1, 86400.0));
+  TD_RETURN_IF_ERROR(CheckRange("--max-wait", options.max_wait, 0.01, 86400.0));
   if (!options.metrics_address.empty()) {
     TD_RETURN_IF_ERROR(
         CheckAddress("--metrics-listen", options.metrics_address));
@@ -208,6 +209,7 @@ absl::Status Serve(const ServeOptions& options) {
   const LogQueue log([&telemetry] { telemetry.CountDroppedLine(); });
   ConsoleObserver console;
   EngineOptions wishes = options.engine;
+  wishes.queue.max_wait = absl::Seconds(options.max_wait);
   wishes.metrics = telemetry.ForEngine();
   wishes.observer = &console;
   auto loading =

@@ -16,7 +16,8 @@ namespace tokendrop {
 struct ServeOptions {
   std::vector<ModelSpec> models;
   std::function<absl::StatusOr<std::vector<ModelSpec>>()> read_models_again;
-  EngineOptions engine{.max_queued = 20'000};
+  EngineOptions engine{.queue = {.max_queued = 20'000}};
+  double max_wait = 1;  // Seconds; see QueueLimits.
   ListenOptions listen;
   std::string http_address;  // Empty for none.
   std::vector<std::string> origins;

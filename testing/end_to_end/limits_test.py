@@ -153,18 +153,19 @@ def test_an_evaluation_that_needs_too_much_at_once_goes_in_parts(limited, tmp_pa
     assert report("--server", limited.address, *flags)["sentences"] == 10
 
 
-def test_a_deadline_passes_in_the_middle_of_decoding(limited):
-    steps = limited.steps()
-    for seconds in (1, 4, 16):  # A busy machine is slow to start decoding.
-        # All three fit the budget, as an ended call holds its share for a while.
-        late = limited.start(f"{DOG}\n" * 8_000, timeout=seconds, beam=32)
-        assert failure(late)[0] == StatusCode.DEADLINE_EXCEEDED
-        if limited.steps() > steps:
-            break
-    assert limited.steps() > steps
-    steps = limited.steps()
-    assert limited.translate(DOG) == HUND
-    assert limited.steps() - steps < 50
+def test_a_deadline_passes_in_the_middle_of_decoding(tmp_path):
+    # A server that knows its pace would refuse the call.
+    with CalledServer(tmp_path) as server:
+        steps = server.steps()
+        for seconds in (1, 4, 16):  # A busy machine is slow to start decoding.
+            late = server.start(f"{DOG}\n" * 8_000, timeout=seconds, beam=32)
+            assert failure(late)[0] == StatusCode.DEADLINE_EXCEEDED
+            if server.steps() > steps:
+                break
+        assert server.steps() > steps
+        steps = server.steps()
+        assert server.translate(DOG) == HUND
+        assert server.steps() - steps < 50
 
 
 def test_a_request_is_measured_before_it_is_taken_apart(tmp_path):
