@@ -18,3 +18,6 @@ tokendrop_test(scheduler_test
     call_queue_test.cc overload_test.cc scheduler_test.cc
     ../model/backends/cpu/thread_team_test.cc
   LIBRARIES tokendrop_scheduler)
+
+tokendrop_test(out_of_memory_test SOURCES out_of_memory_test.cc
+  LIBRARIES tokendrop_scheduler ${CMAKE_DL_LIBS})
