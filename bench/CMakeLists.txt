@@ -10,5 +10,6 @@ if(TOKENDROP_TESTS)
   tokendrop_program(many-clients
     SOURCES many_clients.cc
     LIBRARIES GTest::gmock tokendrop_client tokendrop_testing)
+  tokendrop_program(open-loop PROFILE cold SOURCES open_loop.cc LIBRARIES tokendrop_proto)
   tokendrop_program(print-batches PROFILE cold SOURCES print_batches.cc LIBRARIES tokendrop_harden)
 endif()

@@ -18,6 +18,7 @@ from bench import (
     training,
     versus,
 )
+from bench.programs import BIN
 
 NAMES = [
     "bundled",
@@ -30,6 +31,7 @@ NAMES = [
     "bundled-eval",
     "t5-eval",
     "t5-quality",
+    "t5-soak",
     "text",
     "train-start",
     "eval-scale",
@@ -65,6 +67,12 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--rounds", type=int, default=3, help="against a peer; default: 3")
     add("--load-seconds", type=float, default=300, help="also the soak's; default: 300")
+    add(
+        "--plot",
+        type=Path,
+        default=BIN.parent / "load.svg",
+        help="where load draws its plot; default: build/load.svg",
+    )
     add("--seed", type=int, default=1, help="for soak; default: 1")
     add("--bytes", type=int, default=5000, help="for linear; default: 5000")
     add("--cases", default="", help="for linear: words in their names; default: all")
@@ -102,9 +110,13 @@ def main() -> None:
     )
     for name in args.names or NAMES[:5]:
         if name == "load":
-            load.run(args.data, args.load_seconds)
+            model = args.t5_model or subjects.pulled_t5()
+            load.run(args.data, model, args.load_seconds, args.plot)
         elif name == "soak":
-            soak.run(args.data, args.load_seconds, args.seed)
+            soak.run(args.data, None, args.load_seconds, args.seed)
+        elif name == "t5-soak":
+            model = args.t5_model or subjects.pulled_t5()
+            soak.run(args.data, model, args.load_seconds, args.seed)
         elif name == "linear":
             linear.run(args.bytes, args.cases)
         elif name == "documents":

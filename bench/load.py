@@ -14,11 +14,13 @@ from typing import Any
 
 import grpc
 
+from bench import overload, overload_plot
 from bench.programs import BUNDLED, CLIENT, Server, megabytes, read_lines, serving
 from bench.stubs import messages
 
 CLIENTS = 64
-OVERLOAD = 10
+SECONDS_OF_A_LOAD = 10
+T5_FLAGS = ["--precision=int8", "--target-lang=de"]
 TEXTS_IN_A_LARGE_CALL = 200
 
 Answer = tuple[str, float]
@@ -86,12 +88,10 @@ class Load:
             list(pool.map(client, range(count)))
         return outcomes
 
-    def flood(self, calls: int, pause: float) -> Outcomes:
+    def flood(self, calls: int) -> Outcomes:
         """Sends large calls without waiting for their answers."""
         outcomes = Outcomes()
-        start = time.perf_counter()
         for i in range(calls):
-            time.sleep(max(0, start + i * pause - time.perf_counter()))
             call, expected, sent = self.send(self.stub, i, TEXTS_IN_A_LARGE_CALL)
             call.add_done_callback(partial(outcomes.add, expected=expected, start=sent))
         while len(outcomes.right) + len(outcomes.refused) + len(outcomes.wrong) < calls:
@@ -166,28 +166,6 @@ def soak(load: Load, seconds: float) -> None:
     )
 
 
-def overload(load: Load) -> None:
-    took = load.flood(20, 0).right
-    pause = max(took) / len(took) / OVERLOAD
-    probes = []
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(load.flood, int(20 / pause), pause)
-        while not running.done():
-            probes.append(load.seconds_for_health())
-            time.sleep(0.5)
-    outcomes = running.result()
-    print(
-        f"{OVERLOAD} times capacity for 20 s ({TEXTS_IN_A_LARGE_CALL / pause:.0f} "
-        f"sentences/s): {len(outcomes.right)} calls right, {len(outcomes.wrong)} "
-        f"wrong, {len(outcomes.refused)} refused"
-    )
-    print(
-        f"  a refusal takes {1000 * statistics.median(outcomes.refused):.1f} ms, p99 "
-        f"{p99_ms(outcomes.refused):.1f} ms"
-    )
-    print(f"  health answers within {1000 * max(probes):.0f} ms")
-
-
 def interference(load: Load) -> None:
     idle = load.clients(1, lambda made: made < 1000)
     with load.decoding("NoisyEval") as call:
@@ -200,26 +178,46 @@ def interference(load: Load) -> None:
 
 
 def stopping(load: Load) -> None:
-    for rpc in ("Translate", "NoisyEval"):
-        cancelled, expired = [], []
-        for turn in range(5):
+    """A Translate that would expire is refused, so only NoisyEval is left to."""
+    cancelled, expired = [], []
+    for turn in range(5):
+        for rpc in ("Translate", "NoisyEval"):
             milliseconds_until_idle(load.server)
             with load.decoding(rpc):
                 time.sleep(turn / 5)
             cancelled.append(milliseconds_until_idle(load.server))
-            call = load.long_call(rpc, timeout=0.1 + turn / 2)
-            assert call.code() == grpc.StatusCode.DEADLINE_EXCEEDED
-            expired.append(milliseconds_until_idle(load.server))
-        print(
-            f"{rpc} leaves the CPU within {max(cancelled):.0f} ms of a cancellation "
-            f"and {max(expired):.0f} ms of its deadline"
-        )
+        call = load.long_call("NoisyEval", timeout=0.1 + turn / 2)
+        assert call.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+        expired.append(milliseconds_until_idle(load.server))
+    print(
+        f"a call leaves the CPU within {max(cancelled):.0f} ms of a cancellation and "
+        f"{max(expired):.0f} ms of its deadline"
+    )
 
 
-def run(data: Path | None, seconds: float) -> None:
+def run_closed_loop(lines: list[str], seconds: float) -> None:
     with serving(BUNDLED) as server:
-        load = Load(server, read_lines(data, "multi30k/test2016", "en"))
+        load = Load(server, lines)
         soak(load, seconds)
-        overload(load)
         interference(load)
         stopping(load)
+
+
+def run_open_loop(lines: list[str], t5: Path, seconds: float, plot: Path) -> None:
+    """Exits with an error if the server misses a target."""
+    models = {"bundled": (BUNDLED, []), "t5-small": (t5, T5_FLAGS)}
+    sweeps = {
+        name: overload.sweep(name, model, flags, lines, seconds)
+        for name, (model, flags) in models.items()
+    }
+    plot.write_text(overload_plot.draw(sweeps))
+    print(f"wrote {plot}")
+    points = [p for sweep in sweeps.values() for each in sweep.values() for p in each]
+    if not all(point.meets_targets() for point in points):
+        raise SystemExit("the server missed a target under overload")
+
+
+def run(data: Path | None, t5: Path, seconds: float, plot: Path) -> None:
+    lines = read_lines(data, "multi30k/test2016", "en")
+    run_closed_loop(lines, seconds)
+    run_open_loop(lines, t5, min(seconds, SECONDS_OF_A_LOAD), plot)

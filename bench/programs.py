@@ -53,6 +53,7 @@ class Server:
     address: str
     pid: int
     metrics_address: str | None
+    http_address: str | None = None
 
     def stub(self) -> Any:
         """On a connection of its own."""
@@ -98,8 +99,10 @@ def started(*command: str | Path) -> Iterator[Server]:
             errors = Path(log.name).read_text()
             if not line:
                 raise RuntimeError(errors)
-            metrics = re.search(r"metrics on (\S+)", errors)
-            yield Server(line.split()[-1], process.pid, metrics[1] if metrics else None)
+            ports = dict(re.findall(r"(metrics|HTTP) on (?:http://)?(\S+)", errors))
+            yield Server(
+                line.split()[-1], process.pid, ports.get("metrics"), ports.get("HTTP")
+            )
         finally:
             process.kill()
 

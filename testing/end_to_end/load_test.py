@@ -28,7 +28,7 @@ def test_many_clients_each_get_their_own_answers_beside_a_noisy_eval(loaded):
 
 
 def test_a_flood_is_refused_in_part_and_answered_rightly_for_the_rest(loaded):
-    outcomes = loaded.flood(40, 0)
+    outcomes = loaded.flood(40)
     assert outcomes.right
     assert outcomes.refused
     assert outcomes.wrong == []
