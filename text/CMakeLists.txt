@@ -8,6 +8,7 @@ tokendrop_library(tokendrop_text
 add_subdirectory(handling)
 add_subdirectory(message)
 add_subdirectory(noise)
+add_subdirectory(words)
 
 tokendrop_test(text_test
   SOURCES faults_test.cc noise/careless_test.cc noise/noise_test.cc

@@ -1,8 +1,8 @@
 tokendrop_library(tokendrop_handling
   SOURCES
-    attempts.cc boundaries.cc draft.cc english_words.cc lexicon.cc parts.cc
-    placement.cc prose.cc reading.cc repairs.cc sentence.cc settle_codes.cc
-  PUBLIC tokendrop_message
+    attempts.cc draft.cc parts.cc placement.cc prose.cc reading.cc repairs.cc
+    sentence.cc settle_codes.cc
+  PUBLIC tokendrop_message tokendrop_words
   PRIVATE ICU::uc re2::re2)
 
 tokendrop_test(handling_test

@@ -7,8 +7,8 @@
 #include "absl/strings/str_split.h"
 #include "base/segmentation.h"
 #include "base/unicode.h"
-#include "text/handling/boundaries.h"
 #include "text/tokens.h"
+#include "text/words/boundaries.h"
 
 namespace tokendrop {
 namespace {

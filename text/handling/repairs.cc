@@ -10,8 +10,8 @@
 #include "absl/strings/strip.h"
 #include "base/segmentation.h"
 #include "base/unicode.h"
-#include "text/handling/english_words.h"
 #include "text/tokens.h"
+#include "text/words/english_words.h"
 
 namespace tokendrop {
 namespace {

@@ -10,8 +10,8 @@
 #include "api/options.h"
 #include "base/language.h"
 #include "text/glossary.h"
-#include "text/handling/lexicon.h"
 #include "text/message/outline.h"
+#include "text/words/lexicon.h"
 
 namespace tokendrop {
 

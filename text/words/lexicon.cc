@@ -1,4 +1,4 @@
-#include "text/handling/lexicon.h"
+#include "text/words/lexicon.h"
 
 #include <cmath>
 #include <utility>

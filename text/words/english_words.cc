@@ -1,4 +1,4 @@
-#include "text/handling/english_words.h"
+#include "text/words/english_words.h"
 
 #include <string>
 #include <utility>

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_TEXT_HANDLING_LEXICON_H_
-#define TOKENDROP_TEXT_HANDLING_LEXICON_H_
+#ifndef TOKENDROP_TEXT_WORDS_LEXICON_H_
+#define TOKENDROP_TEXT_WORDS_LEXICON_H_
 
 #include <functional>
 #include <string>
@@ -36,4 +36,4 @@ class Lexicon {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_TEXT_HANDLING_LEXICON_H_
+#endif  // TOKENDROP_TEXT_WORDS_LEXICON_H_

@@ -1,4 +1,4 @@
-#include "text/handling/boundaries.h"
+#include "text/words/boundaries.h"
 
 #include <algorithm>
 

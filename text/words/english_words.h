@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_TEXT_HANDLING_ENGLISH_WORDS_H_
-#define TOKENDROP_TEXT_HANDLING_ENGLISH_WORDS_H_
+#ifndef TOKENDROP_TEXT_WORDS_ENGLISH_WORDS_H_
+#define TOKENDROP_TEXT_WORDS_ENGLISH_WORDS_H_
 
 #include <cstdint>
 #include <optional>
@@ -24,4 +24,4 @@ std::optional<EnglishWord> FindEnglishWord(std::string_view typed);
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_TEXT_HANDLING_ENGLISH_WORDS_H_
+#endif  // TOKENDROP_TEXT_WORDS_ENGLISH_WORDS_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_TEXT_HANDLING_BOUNDARIES_H_
-#define TOKENDROP_TEXT_HANDLING_BOUNDARIES_H_
+#ifndef TOKENDROP_TEXT_WORDS_BOUNDARIES_H_
+#define TOKENDROP_TEXT_WORDS_BOUNDARIES_H_
 
 #include <functional>
 #include <string>
@@ -17,4 +17,4 @@ std::vector<std::string_view> SplitCarelessText(
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_TEXT_HANDLING_BOUNDARIES_H_
+#endif  // TOKENDROP_TEXT_WORDS_BOUNDARIES_H_
