@@ -1,7 +1,7 @@
 tokendrop_library(tokendrop_handling
   SOURCES
-    attempts.cc draft.cc parts.cc placement.cc prose.cc reading.cc repairs.cc
-    sentence.cc settle_codes.cc
+    arrangement.cc attempts.cc draft.cc parts.cc placement.cc prose.cc reading.cc
+    repairs.cc sentence.cc settle_codes.cc
   PUBLIC tokendrop_message tokendrop_words
   PRIVATE ICU::uc re2::re2)
 

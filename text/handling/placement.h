@@ -3,33 +3,12 @@
 
 #include <cstddef>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/types/span.h"
-#include "text/handling/reading.h"
+#include "text/handling/arrangement.h"
 
 namespace tokendrop {
-
-// A token of a translation.
-struct Written {
-  std::string_view gap;   // Before it.
-  std::string_view word;  // As the model wrote it.
-
-  // What comes out: the variable that it stands for, or else this text.
-  const Code* code = nullptr;
-  std::string text;
-};
-
-// What the model has said about the words inside a pair.
-struct Clue {
-  std::string translation;  // Of those words alone.
-
-  // For each token, how much less likely the model finds it when those words
-  // are hidden, in nats. Empty if that is not known.
-  std::vector<float> losses;
-};
 
 // The codes of a sentence that the model did not see.
 class Marks {
@@ -51,23 +30,6 @@ class Marks {
                               absl::Span<const Clue> clues) const;
 
  private:
-  // A lone code, or a pair with all that lies in it. A footnote's mark is a
-  // pair around its word that has only a `close`.
-  struct Mark {
-    const Code* code = nullptr;
-    const Code* close = nullptr;
-    size_t begin = 0;  // In the reading.
-    size_t end = 0;
-    bool space_before = false;
-    bool space_after = false;
-    int needs_words = 0;  // For itself, or for the pairs inside it.
-    bool has_all_words = false;
-    int phrase = -1;
-    std::vector<Mark> inside;
-  };
-  class Arranger;
-  class Writer;
-
   void FindWords(Mark& pair, const Mark& parent) const;
 
   const Reading* reading_;
