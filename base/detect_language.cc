@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/language.h"
 #include "base/unicode.h"
 #include "cld2/public/compact_lang_det.h"
@@ -47,7 +48,8 @@ CLD2::Language Detectable(std::string_view name) {
 struct Finding {
   CLD2::Language language = CLD2::UNKNOWN_LANGUAGE;
   int percent = 0;
-  int bytes = 0;  // Of letters.
+  int bytes = 0;     // Of letters.
+  double score = 0;  // About 1,000 for ordinary text in that language.
 
   std::string Code() const { return CommonCode(CLD2::LanguageCode(language)); }
 
@@ -74,7 +76,7 @@ Finding RunDetector(std::string_view text, CLD2::Language hint, int flags) {
       padded.data(), static_cast<int>(text.size()), /*is_plain_text=*/true,
       &hints, flags, likeliest.data(), percents.data(), scores.data(),
       /*resultchunkvector=*/nullptr, &bytes, &reliable, &valid_bytes);
-  Finding found{likeliest[0], percents[0], bytes};
+  Finding found{likeliest[0], percents[0], bytes, scores[0]};
   if (!reliable || Detectable(found.Code()) == CLD2::UNKNOWN_LANGUAGE)
     return {};
 
@@ -104,6 +106,8 @@ class Evidence {
                                                         : std::string::npos;
       if (!IsLetter(c) || letters >= longest) letters = 0;
       if (!IsLetter(c)) continue;
+      size_ += c < 0x3000 ? 1 : 3;
+      is_latin_ = is_latin_ && (c < 0x250 || (c >= 0x1e00 && c < 0x1f00));
       all_capitals_ = all_capitals_ && IsUpper(c);
       if (letters++ > 0) continue;
       ++words_;
@@ -113,14 +117,35 @@ class Evidence {
 
   bool IsSome() const { return ordinary_words_ > 0 || IsEnough(); }
   bool IsEnough() const {
-    return all_capitals_ ? words_ >= 5 : words_ >= 3 && ordinary_words_ >= 2;
+    return size_ >= 15 &&
+           (all_capitals_ ? words_ >= 5 : words_ >= 3 && ordinary_words_ >= 2);
+  }
+
+  // CLD2 seldom takes English for another language. It takes one in fifty short
+  // sentences of other languages in the Latin script for English or a third.
+  bool IsEnoughAgainst(CLD2::Language usual, const Finding& found) const {
+    return IsEnough() &&
+           (usual == CLD2::ENGLISH || usual == found.language || !is_latin_ ||
+            words_ >= 30 || (words_ >= 4 && found.score >= 800));
   }
 
  private:
   int words_ = 0;
   int ordinary_words_ = 0;
+  int size_ = 0;  // In letters, of which a Chinese character is worth three.
   bool all_capitals_ = true;
+  bool is_latin_ = true;
 };
+
+// Without the words that have a capital, but for the first.
+std::string WithoutNames(std::string_view text) {
+  std::string rest;
+  for (const std::string_view word : absl::StrSplit(text, ' ')) {
+    if (rest.empty() || word.size() == 1 || !IsUpper(FirstCharacter(word)))
+      absl::StrAppend(&rest, word, " ");
+  }
+  return rest;
+}
 
 struct TextFinding : Finding {
   bool is_plain = false;
@@ -131,9 +156,18 @@ TextFinding FindInText(std::string_view text, CLD2::Language hint) {
   if (text.size() > kMostBytesOfAText)
     text = text.substr(0, StartOfCharacter(text, kMostBytesOfAText));
   const Evidence evidence(text);
-  const Finding found = RunDetector(text, hint, CLD2::kCLDFlagBestEffort);
+  Finding found = RunDetector(text, hint, CLD2::kCLDFlagBestEffort);
+  if (found.percent > 0 && found.language != hint && evidence.IsEnough()) {
+    // A foreign name and address may outweigh the words around them.
+    const std::string rest = WithoutNames(text);
+    const Finding second = RunDetector(rest, hint, CLD2::kCLDFlagBestEffort);
+    if (second.percent > 0 && second.language == hint &&
+        Evidence(rest).IsEnough())
+      found = second;
+  }
   if (!evidence.IsSome() && found.language != hint) return {};
-  return {found, evidence.IsEnough() && found.percent >= kLeastPercent};
+  return {found, evidence.IsEnoughAgainst(hint, found) &&
+                     found.percent >= kLeastPercent};
 }
 
 // Lines at even steps, as a file's first lines may be unlike the rest.

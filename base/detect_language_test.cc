@@ -62,6 +62,8 @@ TEST(DetectLanguageTest, ASentenceIsEnoughButANameOrSlangIsNot) {
       {"I cannot log in to my account.", "nb", "en", "en"},
       {"Olá, não consigo entrar na minha conta.", "es", "pt", ""},
       {"Hola, gracias", "en", "es", ""},
+      {"My name is Giuseppe di Lorenzo and I live in via della Repubblica.",
+       "en", "en", ""},
       {"Jiří Krejčí", "en", "en", ""},
       {"Norwegian Nynorsk", "en", "en", ""},
       {"nah me good lol", "en", "en", ""},
@@ -74,6 +76,10 @@ TEST(DetectLanguageTest, ASentenceIsEnoughButANameOrSlangIsNot) {
     EXPECT_EQ(DetectLanguage(text, usual).code, likeliest) << text;
     EXPECT_EQ(OtherLanguageOfText(text, usual), other) << text;
   }
+  // CLD2 alone takes these for Afrikaans and for English.
+  EXPECT_EQ(OtherLanguageOfText("ek mom stop", "en"), "");
+  EXPECT_EQ(OtherLanguageOfText("Introduceți o adresă de email validă.", "ro"),
+            "");
 }
 
 }  // namespace
