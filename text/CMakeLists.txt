@@ -1,7 +1,7 @@
 tokendrop_library(tokendrop_text
   SOURCES
-    entities.cc faults.cc glossary.cc markup.cc measures.cc number_words.cc numbers.cc
-    spans.cc tokens.cc
+    copies.cc entities.cc faults.cc glossary.cc markup.cc measures.cc number_words.cc
+    numbers.cc spans.cc tokens.cc
   PUBLIC tokendrop_api
   PRIVATE ICU::i18n ICU::uc LibXml2::LibXml2 re2::re2)
 

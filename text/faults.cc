@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/unicode.h"
+#include "text/copies.h"
 #include "text/measures.h"
 #include "text/numbers.h"
 #include "text/spans.h"
@@ -201,6 +202,11 @@ std::vector<Warning> CheckTranslation(std::string_view source,
     AddWarnings({{Fault::kLength, std::string(translation)}}, warnings);
   if (LacksContent(given, written, languages))
     warnings.push_back({Fault::kDropped, Start(source)});
+  const std::optional<Untranslated> left =
+      FindUntranslated(given.prose, written.prose, languages);
+  if (left && left->fault &&
+      std::ranges::count(warnings, Fault::kCopies, &Warning::kind) == 0)
+    AddWarnings({{*left->fault, std::string(left->text)}}, warnings);
   return warnings;
 }
 

@@ -16,8 +16,9 @@ inline constexpr size_t kMostWarningsOfAKind = 16;
 std::vector<Warning> FindFaults(std::string_view source,
                                 std::string_view translation);
 
-// The same, with the kinds that depend on the languages: changed units and lost
-// content. A language is a primary code, or empty.
+// The same, with the kinds that depend on the languages: changed units, lost
+// content, and words that are not in the target language. A language is a
+// primary code, or empty.
 std::vector<Warning> CheckTranslation(std::string_view source,
                                       std::string_view translation,
                                       const Direction& languages);
