@@ -21,7 +21,7 @@ inline TextRules ScriptRules(const TextOptions& options = {},
                              const std::string& target = "de") {
   const auto knows_all = [](std::string_view) { return 1.0; };
   TextRules rules(options, "en", Lexicon(knows_all, knows_all), nullptr);
-  rules.languages.target = target;
+  rules.SetTarget(target);
   return rules;
 }
 

@@ -82,7 +82,8 @@ class Landmarks {
     own.reserve(words_.size());
     for (const std::string_view word : words_) own.push_back(Lowercase(word));
     for (const std::string& key : own) {
-      const bool is_unique = std::ranges::count(own, key) == 1 &&
+      // The mark that opens a quotation in English closes one in German.
+      const bool is_unique = key != "“" && std::ranges::count(own, key) == 1 &&
                              std::ranges::count(keys, key) == 1;
       same_.push_back(is_unique ? std::ranges::find(keys, key) - keys.begin()
                                 : -1);

@@ -7,6 +7,14 @@
 //
 // Most sentences need only the first. A later one counts if it lacks less, and
 // has not made up text to hold what it had to write.
+//
+// A model that has begun to copy its source tends to go on. Two more attempts
+// keep it from beginning:
+//
+//           the model reads               and must not write
+//   first   Can't log in since Monday.
+//   second  can't log in since Monday.
+//   last    can't log in since Monday.    log, since
 
 #include "text/handling/attempts.h"
 
@@ -16,6 +24,8 @@
 
 #include "base/segmentation.h"
 #include "base/unicode.h"
+#include "text/copies.h"
+#include "text/faults.h"
 #include "text/measures.h"
 #include "text/numbers.h"
 #include "text/tokens.h"
@@ -69,6 +79,63 @@ bool IsOnlyAfterASign(std::string_view word, std::string_view translation) {
          found->data()[-1] != ' ';
 }
 
+// A text with fewer tokens is more likely a label than a sentence.
+bool IsLabel(std::string_view text) { return SplitTokens(text).size() < 6; }
+
+// "Staff" in "Staff only" is a word, but "Slack" in "Slack settings" is a name.
+bool IsMostlyInLowerCase(std::string_view word, const Lexicon& lexicon) {
+  const std::string lower = Lowercase(word);
+  return lexicon.IsCommon(lower) &&
+         lexicon.RarityOf(lower) <= lexicon.RarityOf(word);
+}
+
+// Gives the first letter of `source` its other case, unless that might turn a
+// label's name into a word.
+bool FlipFirstLetter(std::string& source, const Lexicon& lexicon) {
+  const std::vector<std::string_view> tokens = SplitTokens(source);
+  const auto first = std::ranges::find_if(tokens, HasLetter);
+  if (first == tokens.end() || first->size() < 2) return false;
+  const std::string lower = Lowercase(*first);
+  const std::string capital = Capitalize(lower);
+  const bool may_lower =
+      *first == capital &&
+      (!IsLabel(source) || IsMostlyInLowerCase(capital, lexicon));
+  if (lower == capital || (*first != lower && !may_lower)) return false;
+  source.replace(OffsetOf(*first, source), first->size(),
+                 may_lower ? lower : capital);
+  return true;
+}
+
+// Those of the copied `words` that are surely of the source's language. Shorter
+// ones start many words of any language. A label may be copied with capitals.
+std::vector<std::string> WordsToBar(const std::vector<std::string>& words,
+                                    bool is_label, const Lexicon& lexicon) {
+  std::vector<std::string> barred;
+  for (const std::string& word : words) {
+    const bool is_lower = IsLower(FirstCharacter(word));
+    if (word.size() < 3 || !(is_lower || is_label) ||
+        !IsMostlyInLowerCase(word, lexicon))
+      continue;
+    barred.push_back(Lowercase(word));
+    if (is_label) barred.push_back(Capitalize(word));
+  }
+  return barred;
+}
+
+// Raises the first letter of `translation` if that of `source` is a capital.
+void RestoreCapital(std::string_view source, std::string& translation) {
+  const auto from_first_word = [](std::string_view text) {
+    while (!text.empty() && !IsLetterOrDigit(FirstCharacter(text)))
+      TakeCharacter(text);
+    return text;
+  };
+  if (!IsUpper(FirstCharacter(from_first_word(source)))) return;
+  const std::string_view words = from_first_word(translation);
+  if (!words.empty())
+    translation.replace(OffsetOf(words, translation), words.size(),
+                        Capitalize(words));
+}
+
 }  // namespace
 
 std::vector<const Code*> Attempt::Misplaced(
@@ -105,6 +172,13 @@ void Attempts::Examine(Attempt& attempt) const {
     if (!HasTerm(attempt.text, term.target))
       attempt.lost_terms.push_back(term.target);
   }
+  if (rules_->MendsWording() && !reading_->quotes_code) {
+    if (const auto left =
+            FindUntranslated(source, attempt.text, rules_->languages)) {
+      attempt.untranslated.assign(left->words.begin(), left->words.end());
+      attempt.is_plainly_untranslated = left->fault.has_value();
+    }
+  }
   if (!rules_->protect) return;
   NumberDifference numbers =
       CompareNumbers(source, attempt.text, rules_->languages.source);
@@ -127,6 +201,33 @@ void Attempts::Examine(Attempt& attempt) const {
 }
 
 std::optional<Query> Attempts::Next() {
+  std::optional<Query> query;
+  if (tries_for_copy_ == 0) query = AskForWhatIsLost();
+  return query ? query : AskInsteadOfCopy();
+}
+
+std::optional<Query> Attempts::AskInsteadOfCopy() {
+  if (best().untranslated.empty() || tries_for_copy_ == 2) return std::nullopt;
+  const std::vector<std::string_view> lost_before = pending_.lost_numbers;
+  Query query = Prepare(/*is_last=*/false);
+  if (++tries_for_copy_ == 1) {
+    if (FlipFirstLetter(query.source, rules_->lexicon)) return query;
+    ++tries_for_copy_;
+  }
+  // No word is forced out of a label that may be right as it is.
+  if (!best().is_plainly_untranslated) return std::nullopt;
+  const bool is_label = IsLabel(query.source);
+  if (!is_label) FlipFirstLetter(query.source, rules_->lexicon);
+  query.barred = WordsToBar(best().untranslated, is_label, rules_->lexicon);
+  if (query.barred.empty()) return std::nullopt;
+  for (const std::string_view number : lost_before) {
+    if (std::ranges::count(query.demands, number, &Demand::text) == 0)
+      query.demands.push_back({std::string(number)});
+  }
+  return query;
+}
+
+std::optional<Query> Attempts::AskForWhatIsLost() {
   constexpr size_t kMostSearches = 2;
   while (rules_->can_steer && Weight(best()) > 0 &&
          asked_.size() < kMostSearches) {
@@ -223,12 +324,40 @@ bool Attempts::MakesUpText(const Attempt& attempt) const {
                       sentences(reading_->text, languages.source));
 }
 
+// A copy that is marked is better than a sentence that was made up.
+bool Attempts::IsBetterThanCopy(const Attempt& attempt) const {
+  const std::string& source = reading_->text;
+  const auto shows_invention = [](const Warning& warning) {
+    return warning.kind == Fault::kRepeats || warning.kind == Fault::kLength ||
+           warning.kind == Fault::kDropped || warning.kind == Fault::kLanguage;
+  };
+  const std::string& text = attempt.text;
+  const bool is_translated =
+      2 * attempt.untranslated.size() <= best().untranslated.size() &&
+      Lowercase(text) != Lowercase(best().text);
+  const bool has_right_size =
+      2 * text.size() >= source.size() &&
+      text.size() <= (std::max(source.size(), first_.text.size()) * 8 / 5) + 8;
+  // As in "-Anfrage" for "pull request".
+  const bool lacks_start = text.starts_with('-') && !source.starts_with('-');
+  return is_translated && has_right_size && !lacks_start &&
+         Weight(attempt) <= Weight(best()) &&
+         std::ranges::none_of(CheckTranslation(source, text, rules_->languages),
+                              shows_invention);
+}
+
 void Attempts::Take(Answer answer) {
+  const bool is_for_copy = tries_for_copy_ > 0;
+  if (is_for_copy) {
+    for (Alternative& translation : answer.translations)
+      RestoreCapital(reading_->text, translation.text);
+  }
   pending_.answer = std::move(answer);
   Examine(pending_);
-  if (pending_.answer.ended && Weight(pending_) < Weight(best()) &&
-      !MakesUpText(pending_))
-    better_ = std::move(pending_);
+  if (pending_.answer.ended && !MakesUpText(pending_) &&
+      (is_for_copy ? IsBetterThanCopy(pending_)
+                   : Weight(pending_) < Weight(best())))
+    better_ = pending_;
 }
 
 }  // namespace tokendrop

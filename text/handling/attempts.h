@@ -80,11 +80,16 @@ struct Attempt {
   // right one may keep the wrong one beside it.
   std::vector<Warning> strangers;
 
+  // Its words that are not in the target language, as they stand in `text`.
+  std::vector<std::string> untranslated;
+  bool is_plainly_untranslated = false;  // And no label that may be right.
+
   // The variables that some `translation` with these stand-ins has wrong.
   std::vector<const Code*> Misplaced(std::string_view translation) const;
 };
 
-// Searches again for a translation that lacks something, at most twice.
+// Searches again for a translation that lacks something, at most twice, and
+// then as often for one that is left in the source's language.
 class Attempts {
  public:
   // `first` answers the reading as it is.
@@ -102,10 +107,13 @@ class Attempts {
   void Examine(Attempt& attempt) const;
 
   // These set `pending_` up.
+  std::optional<Query> AskForWhatIsLost();
+  std::optional<Query> AskInsteadOfCopy();
   Query Prepare(bool is_last);
   std::string SourceWithTargets(bool is_last, Demands& demands);
 
   bool MakesUpText(const Attempt& attempt) const;
+  bool IsBetterThanCopy(const Attempt& attempt) const;
 
   const Reading* reading_;
   const TextRules* rules_;
@@ -113,6 +121,7 @@ class Attempts {
   std::optional<Attempt> better_;
   Attempt pending_;
   std::vector<Query> asked_;
+  int tries_for_copy_ = 0;
 };
 
 }  // namespace tokendrop

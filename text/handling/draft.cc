@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 #include <utility>
 
 #include "base/status.h"
 #include "base/unicode.h"
 #include "text/faults.h"
 #include "text/handling/parts.h"
+#include "text/handling/prose.h"
+#include "text/handling/run_ons.h"
 #include "text/handling/settle_codes.h"
 #include "text/tokens.h"
 
@@ -60,14 +63,33 @@ absl::StatusOr<Draft> Draft::Create(Message message, const TextRules& rules,
       OutlinedMessage::Create(std::move(message), rules.protection, call));
   size_t room = kMaxCodes;
   for (Outline& outline : draft.message_->outlines()) {
-    TD_RETURN_IF_ERROR(SettleCodes(outline, rules, room));
+    TD_RETURN_IF_ERROR(draft.AddOutline(outline, room, rules, capacity, call));
     room -= outline.codes.size();
-    for (const std::string_view part : SplitParts(outline, rules, call))
-      draft.AddPart(part, outline, rules, capacity, call);
-    TD_RETURN_IF_ERROR(call.Check());
   }
   draft.sentences_.shrink_to_fit();
   return draft;
+}
+
+absl::Status Draft::AddOutline(Outline& outline, size_t most_codes,
+                               const TextRules& rules, const Capacity& capacity,
+                               const CallContext& call) {
+  // First, as words in a script that the model lacks will become codes.
+  ForeignParts foreign(outline, rules.can_steer ? rules.languages.source : "");
+  TD_RETURN_IF_ERROR(SettleCodes(outline, rules, most_codes));
+  bool is_foreign = false;
+  for (const std::string_view part : SplitParts(outline, rules, call)) {
+    TD_RETURN_IF_ERROR(call.Check());
+    const size_t begin = OffsetOf(part, outline.text());
+    const size_t end = begin + part.size();
+    const bool follows_foreign =
+        std::exchange(is_foreign, foreign.Has(begin, end));
+    if (is_foreign && !follows_foreign)
+      AddWarnings({{Fault::kLanguage, outline.Name(begin, end)}}, warnings_);
+    // A model would answer it with a sentence that it has made up.
+    if (!is_foreign || !rules.protect)
+      AddPart(part, outline, rules, capacity, call);
+  }
+  return call.Check();
 }
 
 void Draft::AddPart(std::string_view part, const Outline& outline,
@@ -75,29 +97,39 @@ void Draft::AddPart(std::string_view part, const Outline& outline,
                     const CallContext& call) {
   struct Pending {
     std::string_view part;
-    bool is_whole = true;
+    std::optional<Edges> edges;  // Once it has been cut.
   };
   for (std::vector<Pending> pending = {{part}};
        !pending.empty() && call.Check().ok();) {
     const std::string_view core = CoreOf(pending.back().part, outline, rules);
-    const bool is_whole = pending.back().is_whole;
+    const std::optional<Edges> edges = pending.back().edges;
     pending.pop_back();
     if (core.empty()) continue;
     if (const auto labels = SplitLabels(core, outline); !labels.empty()) {
       for (size_t i = labels.size(); i > 0; --i)
-        pending.push_back({labels[i - 1], is_whole});
+        pending.push_back({labels[i - 1], edges});
       continue;
+    }
+    if (!edges && rules.CutsClauses()) {
+      const std::vector<Clause> clauses =
+          SplitRunOn(core, outline, rules, call);
+      for (const Clause& clause : std::views::reverse(clauses)) {
+        pending.push_back({clause.text, clause.edges});
+        was_cut_ = was_cut_ || clause.ends_anywhere;
+      }
+      if (!clauses.empty()) continue;
     }
     size_t bytes = core.size();
     for (const Code& code : outline.In(core)) bytes -= code.end - code.begin;
     std::optional<Reading> reading;
     if (bytes <= capacity.most_bytes)
-      reading = ReadSentence(core, is_whole, outline, rules);
+      reading = ReadSentence(core, edges.value_or(Edges()), outline, rules);
     if (reading && capacity.fits(reading->text)) {
       sentences_.emplace_back(core, *std::move(reading), outline, rules);
     } else if (const size_t cut = CutPoint(core, outline); cut > 0) {
-      pending.push_back({core.substr(cut), false});
-      pending.push_back({core.substr(0, cut), false});
+      constexpr Edges kNone{Edges::kOpen, Edges::kOpen};
+      pending.push_back({core.substr(cut), kNone});
+      pending.push_back({core.substr(0, cut), kNone});
       was_cut_ = true;
     }
   }
@@ -139,7 +171,7 @@ std::vector<Draft::Version> Draft::Best(size_t count) const {
 }
 
 std::vector<Warning> Draft::Warnings() const {
-  std::vector<Warning> warnings;
+  std::vector<Warning> warnings = warnings_;
   for (const Sentence& sentence : sentences_)
     AddWarnings(sentence.warnings(), warnings);
   return warnings;

@@ -43,6 +43,9 @@ class Draft {
   bool ended() const;
 
  private:
+  absl::Status AddOutline(Outline& outline, size_t most_codes,
+                          const TextRules& rules, const Capacity& capacity,
+                          const CallContext& call);
   void AddPart(std::string_view part, const Outline& outline,
                const TextRules& rules, const Capacity& capacity,
                const CallContext& call);
@@ -52,6 +55,7 @@ class Draft {
 
   std::unique_ptr<OutlinedMessage> message_;
   std::vector<Sentence> sentences_;  // By outline, and then by place.
+  std::vector<Warning> warnings_;    // About the source.
   bool was_cut_ = false;
 };
 

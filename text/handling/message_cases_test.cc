@@ -21,9 +21,11 @@ Script InTurn(Lines answers) {
 }
 
 Scripted Try(const std::string& text, const ParseOptions& syntax,
-             const Lines& answers = {}, TextOptions options = {}) {
+             const Lines& answers = {}, TextOptions options = {},
+             const std::string& target = "de") {
   options.markup = Markup::kXml;
-  TextRules rules = ScriptRules(options);
+  // From English into English, a copy is not searched again.
+  TextRules rules = ScriptRules(options, answers.empty() ? "en" : target);
   return RunScript(Must(ParseMessage(text, syntax)), rules, InTurn(answers));
 }
 
@@ -141,8 +143,8 @@ TEST(MessageCasesTest, AnAnswerIsWrittenInTheSyntaxOfItsSource) {
        "{n, plural, other {# '#' d'eau''}}"},
       {{kHtml},
        "<img alt=Dog>",
-       {"\"Ein\" <Hund>"},
-       "<img alt=\"&quot;Ein&quot; &lt;Hund&gt;\">"},
+       {"5\" <Hund>"},
+       "<img alt=\"5&quot; &lt;Hund&gt;\">"},
       {{kHtml}, "A caf&eacute;.", {"Ein Café."}, "Ein Caf&eacute;."},
       {{kHtml},
        "A <ruby>dog<rt>b</ruby> runs.",
@@ -183,8 +185,10 @@ TEST(MessageCasesTest, AnAnswerIsWrittenInTheSyntaxOfItsSource) {
        "Die Tasche\nist sehr schwer."},
   };
   for (const Case& c : kCases)
-    EXPECT_EQ(WriteMessage(Try(c.text, {c.syntaxes}, c.answers).message),
-              c.written);
+    EXPECT_EQ(
+        WriteMessage(
+            Try(c.text, {c.syntaxes}, c.answers, {}, /*target=*/"").message),
+        c.written);
 }
 
 TEST(MessageCasesTest, APluralGetsTheFormsOfItsTargetLanguage) {
@@ -281,7 +285,7 @@ TEST(MessageCasesTest, NoAddedStopStaysNextToAPair) {
 
 TEST(MessageCasesTest, AnEnglishEndingOnAVariableIsMarked) {
   EXPECT_THAT(
-      Try("{n, selectordinal, other {You are #th.}}", {{kIcu}}, {"Du bist 23."})
+      Try("{n, selectordinal, other {You are #th.}}", {{kIcu}}, {"Du bist 47."})
           .warnings,
       ::testing::ElementsAre(Warning{Fault::kCopies, "#th"}));
   EXPECT_EQ(Kinds(Try("Set max_width.", {}, {"Setze X."})), "");

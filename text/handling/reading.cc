@@ -156,11 +156,11 @@ class SentenceReader {
 
 }  // namespace
 
-std::optional<Reading> ReadSentence(std::string_view core, bool is_whole,
+std::optional<Reading> ReadSentence(std::string_view core, Edges edges,
                                     const Outline& outline,
                                     const TextRules& rules) {
   if (outline.In(core).size() > kMostCodesInASentence) return std::nullopt;
-  Reading reading;
+  Reading reading{.edges = edges, .quotes_code = QuotesCode(core)};
   std::vector<const Code*> masked;
   std::string text;
   size_t at = OffsetOf(core, outline.text());
@@ -184,8 +184,10 @@ std::optional<Reading> ReadSentence(std::string_view core, bool is_whole,
   const bool ends_in_pair = !text.ends_with('.') && !last.empty() &&
                             last.back().kind == Part::kClose &&
                             last.back().end >= end;
-  if (rules.repair) reading.repairs = Repair(text, is_whole, rules);
-  reading.repairs.stop_added |= ends_in_pair && text.ends_with('.');
+  if (rules.repair)
+    reading.repairs = Repair(text, rules, edges, reading.quotes_code);
+  reading.repairs.stop_added |=
+      ends_in_pair && text.ends_with('.') && edges.end == Edges::kOwn;
   if (masked.empty() && rules.glossaries.empty()) {
     reading.text = std::move(text);
   } else if (!SentenceReader(reading, text, outline, rules).Run(masked)) {

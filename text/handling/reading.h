@@ -34,6 +34,8 @@ struct Reading {
   std::vector<TermUse> terms;
   const Code* access_key = nullptr;
   Repairs repairs;
+  Edges edges;
+  bool quotes_code = false;  // See QuotesCode.
 
   template <typename Stretch>
   std::string_view Of(const Stretch& stretch) const {
@@ -42,9 +44,8 @@ struct Reading {
   }
 };
 
-// `core` is from CoreOf. It is not whole if it was cut for its length. Null if
-// it has more codes than a sentence may.
-std::optional<Reading> ReadSentence(std::string_view core, bool is_whole,
+// `core` is from CoreOf. Null if it has more codes than a sentence may.
+std::optional<Reading> ReadSentence(std::string_view core, Edges edges,
                                     const Outline& outline,
                                     const TextRules& rules);
 

@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/segmentation.h"
 #include "base/unicode.h"
 #include "text/tokens.h"
+#include "text/words/clauses.h"
 #include "text/words/english_words.h"
 
 namespace tokendrop {
@@ -228,23 +230,59 @@ void RaiseFirstLetter(std::string& text,
     text.replace(at, first.size(), Capitalize(first));
 }
 
+// A model takes straight quotation marks for a sign of careless text, and
+// leaves more between them untranslated.
+void CurlQuotes(std::string& sentence, const TextRules& rules) {
+  if (!absl::StrContains(sentence, '"') || !rules.lexicon.IsCommon("“") ||
+      !rules.lexicon.Reads(U'”'))
+    return;
+  const std::string in_terms = RewriteTokens(
+      sentence, rules.glossaries, [](auto...) { return std::string(); });
+  if (!absl::StrContains(in_terms, '"'))
+    sentence = Requote(sentence, {.outer = {"“", "”"}});
+}
+
+// `last` is the last token that the model will see.
+void EndSentence(std::string& sentence, std::string_view last, Edges edges,
+                 const TextRules& rules, Repairs& repairs) {
+  const bool is_cut = edges.end == Edges::kStop || edges.end == Edges::kComma;
+  const bool has_comma = is_cut && sentence.ends_with(',');
+  if (has_comma) sentence.pop_back();
+  // The stop is that of the Latin, Greek and Cyrillic scripts.
+  const char32_t c = LastCharacter(last);
+  const bool lacks_stop =
+      has_comma || (IsInWord(c) && c < 0x530) || last == kMasked;
+  if (edges.end == Edges::kOpen || !lacks_stop) return;
+  repairs.stop_for_comma = edges.end == Edges::kComma;
+  repairs.stop_added =
+      edges.end == Edges::kOwn &&
+      (repairs.in_capitals || !edges.is_careless || rules.has_markup);
+  const bool asks = !repairs.stop_added && !repairs.stop_for_comma &&
+                    rules.languages.source == "en" &&
+                    StartsEnglishQuestion(sentence);
+  sentence += asks ? '?' : '.';
+}
+
 }  // namespace
 
-Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules) {
+Repairs Repair(std::string& sentence, const TextRules& rules, Edges edges,
+               bool quotes_code) {
   sentence = FoldLetters(sentence, rules.lexicon);
   Repairs repairs{.in_capitals = IsInCapitals(sentence)};
   std::string_view start = sentence;
   while (absl::ConsumePrefix(&start, kHidden)) start = TrimBlank(start);
-  const bool starts_low = IsLower(FirstCharacter(start));
+  edges.is_careless |=
+      edges.start == Edges::kOwn && IsLower(FirstCharacter(start));
   // In a line of capitals, terms are found in any case.
   sentence = repairs.in_capitals ? ToOrdinaryCase(sentence, rules.lexicon, {})
                                  : LowerShouts(sentence, rules);
   if (rules.languages.source == "en") {
     const bool is_careless =
-        (is_whole && starts_low) ||
+        edges.is_careless ||
         MendEnglishWords(sentence, rules.glossaries, false) != sentence;
     if (is_careless)
       sentence = MendEnglishWords(sentence, rules.glossaries, true);
+    if (!quotes_code) CurlQuotes(sentence, rules);
   }
 
   // Fewer words are a label or a name, which the model should see as one.
@@ -255,16 +293,10 @@ Repairs Repair(std::string& sentence, bool is_whole, const TextRules& rules) {
       std::ranges::count_if(tokens, [](std::string_view token) {
         return HasLetter(token) || token == kMasked;
       }) >= kWordsOfASentence;
-  if (!is_whole || (!is_sentence && !repairs.in_capitals)) return repairs;
-  const char32_t last = LastCharacter(tokens.back());
-  // The stop is that of the Latin, Greek and Cyrillic scripts.
-  const bool lacks_stop =
-      (IsInWord(last) && last < 0x530) || tokens.back() == kMasked;
-  RaiseFirstLetter(sentence, tokens);
-  if (is_sentence && lacks_stop) {
-    sentence += '.';
-    repairs.stop_added = repairs.in_capitals || !starts_low || rules.has_markup;
-  }
+  if (!is_sentence && !repairs.in_capitals) return repairs;
+  const std::string last(tokens.back());
+  if (edges.start != Edges::kOpen) RaiseFirstLetter(sentence, tokens);
+  if (is_sentence) EndSentence(sentence, last, edges, rules, repairs);
   return repairs;
 }
 

@@ -12,6 +12,7 @@
 #include "text/glossary.h"
 #include "text/message/outline.h"
 #include "text/words/lexicon.h"
+#include "text/words/quotation_marks.h"
 
 namespace tokendrop {
 
@@ -39,6 +40,18 @@ struct TextRules {
   // `code` is a CommonCode, or empty.
   void SetTarget(const std::string& code) {
     languages.target = PrimaryLanguage(code);
+    if (repair) quotation_marks = QuotationMarks::Of(code);
+  }
+
+  // Whether a sentence may be cut where its writer has not ended it.
+  bool CutsClauses() const {
+    return repair && splitting == Splitting::kSentence;
+  }
+
+  // Whether a translation that is a copy, or made up, is searched for again.
+  bool MendsWording() const {
+    return repair && can_steer && !languages.target.empty() &&
+           languages.target != languages.source;
   }
 
   bool repair;
@@ -50,7 +63,8 @@ struct TextRules {
   // translation. An outside engine cannot.
   bool can_steer = true;
 
-  Direction languages;  // Each is a primary code, or empty.
+  Direction languages;             // Each is a primary code, or empty.
+  QuotationMarks quotation_marks;  // The target's, or none.
   Lexicon lexicon;
   Protection protection;
 

@@ -9,7 +9,9 @@
 #include "absl/strings/strip.h"
 #include "base/unicode.h"
 #include "text/faults.h"
+#include "text/handling/parts.h"
 #include "text/handling/placement.h"
+#include "text/handling/run_ons.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
@@ -86,7 +88,34 @@ Pieces WithAccessKey(const Pieces& pieces, const Code& key,
   return marked;
 }
 
+// A program keeps its straight marks, and a glossary's term those that it has.
+void GiveOwnQuotes(const Reading& reading, const TextRules& rules,
+                   std::vector<Answer>& answers) {
+  const QuotationMarks straight{.outer = {"\"", "\""}};
+  const QuotationMarks& marks =
+      reading.quotes_code ? straight : rules.quotation_marks;
+  for (const Reading::TermUse& term : reading.terms) {
+    if (Requote(term.target, marks) != term.target) return;
+  }
+  for (Answer& answer : answers) {
+    for (Alternative& translation : answer.translations)
+      translation.text = Requote(translation.text, marks);
+  }
+}
+
+bool MayGoBetterInHalves(const Warning& warning) {
+  using enum Fault;
+  return warning.kind == kDropped || warning.kind == kLength ||
+         warning.kind == kRepeats || warning.kind == kCopies ||
+         warning.kind == kLanguage;
+}
+
 }  // namespace
+
+struct Sentence::Halves {
+  std::vector<Sentence> both;
+  size_t next = 0;
+};
 
 class Sentence::Progress {
  public:
@@ -149,7 +178,24 @@ class Sentence::Progress {
   }
 
   std::vector<Written> TokensOf(std::string_view translation) const {
-    return TokensOf(translation, reading_->repairs.stop_added);
+    std::vector<Written> tokens =
+        TokensOf(translation, reading_->repairs.stop_added);
+    if (tokens.empty()) return tokens;
+    // The model has read the clause as a sentence.
+    if (reading_->edges.start == Edges::kComma &&
+        !reading_->repairs.in_capitals) {
+      std::string lower = Lowercase(tokens[0].text);
+      if (tokens[0].text == tokens[0].word &&
+          rules_->lexicon.WritesRather(lower, tokens[0].text))
+        tokens[0].text = std::move(lower);
+    }
+    if (reading_->repairs.stop_for_comma) {
+      std::string& last = tokens.back().text;
+      if (last == "。") last = "，";
+      if (last == ".")
+        last = WithoutStop(translation) == translation ? ".," : ",";
+    }
+    return tokens;
   }
 
   // Each phrase alone; then the translation, scored under the whole source and
@@ -275,8 +321,10 @@ class Sentence::Progress {
       typed_at = anchor.code->end;
       read_at = anchor.end;
     }
+    const Repairs& repairs = reading_->repairs;
     add_run(typed_end,
-            reading_->text.size() - (reading_->repairs.stop_added ? 1 : 0));
+            reading_->text.size() -
+                (repairs.stop_added || repairs.stop_for_comma ? 1 : 0));
     std::vector<Query> queries;
     for (const Run& run : runs_) {
       if (!run.words.empty()) queries.push_back({std::string(run.words)});
@@ -361,6 +409,18 @@ Sentence& Sentence::operator=(Sentence&& other) noexcept = default;
 Sentence::~Sentence() = default;
 
 std::vector<Query> Sentence::Take(std::vector<Answer> answers) {
+  std::vector<Query> queries = halves_ != nullptr
+                                   ? TakeForHalf(std::move(answers))
+                                   : TakeForWhole(std::move(answers));
+  if (queries.empty()) {
+    halves_ = nullptr;
+    reading_ = {};
+  }
+  return queries;
+}
+
+std::vector<Query> Sentence::TakeForWhole(std::vector<Answer> answers) {
+  if (rules_->repair) GiveOwnQuotes(reading_, *rules_, answers);
   std::vector<Query> queries;
   if (progress_ == nullptr) {
     progress_ = std::make_unique<Progress>(*this, std::move(answers[0]));
@@ -368,11 +428,70 @@ std::vector<Query> Sentence::Take(std::vector<Answer> answers) {
   } else {
     queries = progress_->Take(std::move(answers));
   }
-  if (queries.empty()) {
-    progress_ = nullptr;
-    reading_ = {};
+  if (!queries.empty()) return queries;
+  progress_ = nullptr;
+  return AskForHalves();
+}
+
+std::vector<Query> Sentence::AskForHalves() {
+  const auto has = [this](Fault kind) {
+    return std::ranges::count(warnings_, kind, &Warning::kind) > 0;
+  };
+  // A translation that stopped at the caller's limit is meant to be short.
+  if (is_half_ || !rules_->CutsClauses() || !rules_->MendsWording() ||
+      reading_.quotes_code ||
+      std::ranges::none_of(warnings_, MayGoBetterInHalves) ||
+      has(Fault::kStructure) || (!ended_ && !has(Fault::kRepeats)))
+    return {};
+  halves_ = std::make_unique<Halves>();
+  for (const Clause& half :
+       SplitInTwo(core_, reading_.edges, *outline_, *rules_)) {
+    const std::string_view core = CoreOf(half.text, *outline_, *rules_);
+    std::optional<Reading> reading;
+    if (!core.empty())
+      reading = ReadSentence(core, half.edges, *outline_, *rules_);
+    if (!reading) return {};
+    halves_->both.emplace_back(core, *std::move(reading), *outline_, *rules_)
+        .is_half_ = true;
   }
-  return queries;
+  if (halves_->both.empty()) return {};
+  return {{halves_->both[0].text()}};
+}
+
+std::vector<Query> Sentence::TakeForHalf(std::vector<Answer> answers) {
+  auto& [both, next] = *halves_;
+  std::vector<Query> queries = both[next].Take(std::move(answers));
+  if (!queries.empty()) return queries;
+  if (++next < both.size()) return {{both[next].text()}};
+  JoinHalves();
+  return {};
+}
+
+void Sentence::JoinHalves() {
+  const Sentence& first = halves_->both[0];
+  const Sentence& second = halves_->both[1];
+  std::vector<Warning> warnings = first.warnings_;
+  AddWarnings(second.warnings_, warnings);
+  if (!first.ended_ || !second.ended_ || warnings.size() > warnings_.size() ||
+      std::ranges::any_of(warnings, MayGoBetterInHalves))
+    return;
+  warnings_ = std::move(warnings);
+  ended_ = true;
+  versions_.clear();
+  const auto copy = [this](const char* begin, const char* end, Pieces& pieces) {
+    const char* text = outline_->text().data();
+    pieces.Copy(begin - text, end - text);
+  };
+  for (size_t i = 0;
+       i < std::min(first.versions_.size(), second.versions_.size()); ++i) {
+    auto& [pieces, score] = versions_.emplace_back();
+    copy(core_.begin(), first.core_.begin(), pieces);
+    pieces.Append(first.versions_[i].pieces);
+    copy(first.core_.end(), second.core_.begin(), pieces);
+    pieces.Append(second.versions_[i].pieces);
+    copy(second.core_.end(), core_.end(), pieces);
+    score = (first.versions_[i].score + second.versions_[i].score) / 2;
+  }
 }
 
 }  // namespace tokendrop

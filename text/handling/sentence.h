@@ -24,6 +24,8 @@ namespace tokendrop {
 //   placing    The model is asked which of its words each pair belongs around.
 //   in runs    If a variable or a pair is still wrong, the text between the
 //              codes is translated run by run. If that fails, the source stays.
+//   in halves  If the translation has lost, copied or made up words, each half
+//              is translated as a sentence. That counts if neither has.
 //
 // The sentence only asks and takes answers, so any model can serve it. For one
 // thread at a time.
@@ -58,15 +60,23 @@ class Sentence {
 
  private:
   class Progress;
+  struct Halves;
+
+  std::vector<Query> TakeForWhole(std::vector<Answer> answers);
+  std::vector<Query> AskForHalves();
+  std::vector<Query> TakeForHalf(std::vector<Answer> answers);
+  void JoinHalves();
 
   std::string_view core_;
   Reading reading_;
   const Outline* outline_;
   const TextRules* rules_;
   std::unique_ptr<Progress> progress_;  // From the first answer to the last.
+  std::unique_ptr<Halves> halves_;
   std::vector<Version> versions_;
   std::vector<Warning> warnings_;
   bool ended_ = true;
+  bool is_half_ = false;
 };
 
 }  // namespace tokendrop

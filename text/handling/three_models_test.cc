@@ -30,6 +30,9 @@ struct Corpus {
   std::vector<Syntax> syntaxes;
   std::vector<std::string> sources;
   std::vector<std::string> references;
+
+  // Its references add and move stars and spaces, so only its warnings count.
+  bool is_typed = false;
 };
 
 void AddDjango(std::vector<Corpus>& corpora) {
@@ -71,6 +74,14 @@ const std::vector<Corpus>& Corpora() {
          {"wmt-news-ende/test2014", "markup/eurlex", "markup/help"}) {
       corpora.push_back({name, "de", std::vector(name[0] == 'm' ? 1 : 0, kXml),
                          read(name + ".en"), read(name + ".de")});
+    }
+    for (const std::string language : {"de", "fr"}) {
+      corpora.push_back({"rocs-mt/val",
+                         language,
+                         {},
+                         read("rocs-mt/val.raw.en"),
+                         read("rocs-mt/val." + language),
+                         true});
     }
     return corpora;
   }();
@@ -158,7 +169,7 @@ struct OneSentence {
       is_one = core.empty() && SplitLabels(found, *outline).empty();
       core = found;
     }
-    if (is_one) reading = ReadSentence(core, true, *outline, rules);
+    if (is_one) reading = ReadSentence(core, {}, *outline, rules);
   }
 
   // What is copied before and after it, but for codes.
@@ -211,14 +222,23 @@ std::optional<std::string> AsAnswer(const OneSentence& human,
   return answer + human.reading->text.substr(at);
 }
 
-// What a reader sees. Tags are placed by us, with the spaces next to them.
+// What a reader sees. Tags are placed by us, with the spaces next to them, and
+// quotation marks become the language's own.
 std::string Seen(const std::string& text, const Corpus& corpus, bool has_tags) {
   static const RE2 kTagsAndSpaces(R"(<[^<>]*>|[\s\pZ]|&nbsp;)");
   std::string seen = text;
   if (has_tags) RE2::GlobalReplace(&seen, kTagsAndSpaces, "");
-  if (corpus.syntaxes.empty()) return seen;
-  return absl::StrReplaceAll(
-      seen, {{"&quot;", "\""}, {"&apos;", "'"}, {"&gt;", ">"}});
+  if (!corpus.syntaxes.empty())
+    absl::StrReplaceAll({{"&quot;", "\""}, {"&apos;", "'"}, {"&gt;", ">"}},
+                        &seen);
+  static const RE2 kQuote(R"([\s\pZ]*["'„“”‚‘’«»][\s\pZ]*)");
+  RE2::GlobalReplace(&seen, kQuote, "'");
+  return seen;
+}
+
+bool DoubtsTheWords(const Warning& warning) {
+  return warning.kind == Fault::kLanguage || warning.kind == Fault::kDropped ||
+         warning.kind == Fault::kCopies;
 }
 
 TEST(ThreeModelsTest, AHumanTranslationIsNotChanged) {
@@ -231,6 +251,7 @@ TEST(ThreeModelsTest, AHumanTranslationIsNotChanged) {
     size_t answered = 0;
     size_t with_words = 0;
     size_t undone = 0;
+    size_t doubted = 0;
     std::map<std::string, int> warned;
     for (size_t i = 0; i < corpus.sources.size(); ++i) {
       const std::string& reference = corpus.references[i];
@@ -256,10 +277,13 @@ TEST(ThreeModelsTest, AHumanTranslationIsNotChanged) {
       });
       const bool has_tags =
           absl::StrContains(corpus.sources[i] + reference, '<');
-      EXPECT_EQ(Seen(WriteMessage(result.message), corpus, has_tags),
-                Seen(reference, corpus, has_tags))
-          << corpus.sources[i];
+      if (!corpus.is_typed) {
+        EXPECT_EQ(Seen(WriteMessage(result.message), corpus, has_tags),
+                  Seen(reference, corpus, has_tags))
+            << corpus.sources[i];
+      }
       ++answered;
+      doubted += std::ranges::any_of(result.warnings, DoubtsTheWords) ? 1 : 0;
       for (const Warning& warning : result.warnings)
         ++warned[kFaultNames.Name(warning.kind)];
     }
@@ -269,6 +293,7 @@ TEST(ThreeModelsTest, AHumanTranslationIsNotChanged) {
               << absl::StrJoin(warned, ", ", absl::PairFormatter(" ")) << "\n";
     EXPECT_GT(answered, with_words * 85 / 100);
     EXPECT_LE(warned["units"] + warned["dropped"], answered / 100);
+    EXPECT_LE(doubted, answered / 100) << corpus.name;
   }
 }
 
@@ -351,7 +376,7 @@ TEST(ThreeModelsTest, AnotherParserAcceptsAllThatAScramblingModelYields) {
 TEST(ThreeModelsTest, AVariableThatEveryAnswerDamagesGivesAWarning) {
   Random random(3);
   int damaged = 0;
-  for (int i = 0; i < 1000; ++i) {
+  for (int i = 0; i < 2000; ++i) {
     const std::string text = "The dog of %s sees %d cats at www.a.org today.";
     bool any_is_whole = false;
     std::vector<Warning> warnings;

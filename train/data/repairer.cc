@@ -24,7 +24,7 @@ std::string Repairer::operator()(std::string_view sentence) const {
   const std::string_view tag = vocabularies_.source->LanguageTag(sentence);
   std::string text = absl::StrReplaceAll(TrimBlank(sentence.substr(tag.size())),
                                          {{kUnknownWord, kMasked}});
-  if (!text.empty()) Repair(text, /*is_whole=*/true, *rules_);
+  if (!text.empty()) Repair(text, *rules_);
   return absl::StrCat(tag, tag.empty() ? "" : " ",
                       absl::StrReplaceAll(text, {{kMasked, kUnknownWord}}));
 }
