@@ -1,6 +1,7 @@
 // Posts as people type them: without punctuation, in other languages, and with
 // quotations. All texts are model-written.
 
+#include "absl/strings/str_replace.h"
 #include "base/unicode.h"
 #include "testing/support/scripted_model.h"
 
@@ -76,6 +77,7 @@ TEST(PostsTest, OnlyWhatRunsOnIsCut) {
   };
   EXPECT_EQ(parts(Capitalize(kRunOn) + ".", {}), 1);
   EXPECT_EQ(parts(std::string(kRunOn).substr(0, 140), {}), 1);
+  EXPECT_EQ(parts(absl::StrReplaceAll(kRunOn, {{" ", "\u00a0"}}), {}), 4);
   EXPECT_EQ(parts(kRunOn, {.repair = false}), 1);
   EXPECT_EQ(parts(kRunOn, {.split_sentences = false}), 1);
 }

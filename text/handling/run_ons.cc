@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "absl/strings/str_split.h"
 #include "base/unicode.h"
 #include "text/tokens.h"
 #include "text/words/clauses.h"
@@ -29,14 +28,27 @@ bool EndsInMark(std::string_view word) {
   return IsAmong(LastCharacter(word), U",;:.…!?—");
 }
 
+// Takes the first word off `text`, with the spaces of any kind after it.
+std::string_view TakeUpToBlank(std::string_view& text) {
+  const auto is_space = [&text] {
+    const char32_t c = FirstCharacter(text);
+    return IsBlank(c) && !IsInvisible(c);
+  };
+  const char* begin = text.begin();
+  while (!text.empty() && !is_space()) TakeCharacter(text);
+  const std::string_view word(begin, text.begin());
+  while (!text.empty() && is_space()) TakeCharacter(text);
+  return word;
+}
+
 // The words of a sentence, and the place before each.
 class CutPlaces {
  public:
   CutPlaces(std::string_view core, const Outline& outline,
             const TextRules& rules, const CallContext& call)
       : core_(core), outline_(&outline), rules_(&rules) {
-    for (const std::string_view word :
-         absl::StrSplit(core, absl::ByAnyChar(" \n"), absl::SkipEmpty())) {
+    for (std::string_view rest = TrimBlank(core); !rest.empty();) {
+      const std::string_view word = TakeUpToBlank(rest);
       if (words_.size() % 1024 == 1023 && !call.Check().ok()) break;
       // What has no letters joins the word before it.
       if (words_.empty() || (!IsInCode(word) && StartsWord(word))) {
