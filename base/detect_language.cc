@@ -155,6 +155,9 @@ TextFinding FindInText(std::string_view text, CLD2::Language hint) {
   constexpr int kLeastPercent = 80;
   if (text.size() > kMostBytesOfAText)
     text = text.substr(0, StartOfCharacter(text, kMostBytesOfAText));
+  // CLD2 knows only composed accents.
+  const std::string composed = Compose(text);
+  text = composed;
   const Evidence evidence(text);
   Finding found = RunDetector(text, hint, CLD2::kCLDFlagBestEffort);
   if (found.percent > 0 && found.language != hint && evidence.IsEnough()) {
