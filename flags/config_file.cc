@@ -23,6 +23,7 @@ namespace tokendrop {
 namespace {
 
 constexpr std::streamsize kMaxBytes = 1 << 20;
+constexpr int kMaxDots = 10'000;
 
 // "--seed" if line `number` of `text` sets that key, and else empty.
 std::string FlagIn(std::string_view text, size_t number) {
@@ -39,6 +40,11 @@ toml::table Parse(std::istream& input) {
   text.resize(input.read(text.data(), kMaxBytes + 1).gcount());
   if (std::ssize(text) > kMaxBytes) {
     throw CLI::ConfigError("it is larger than the limit of 1 MiB");
+  }
+  // Each dot in a key nests a table, and the parser recurses through those.
+  if (std::ranges::count(text, '.') > kMaxDots) {
+    throw CLI::ConfigError(
+        absl::StrCat("it has more than the limit of ", kMaxDots, " dots"));
   }
   try {
     return toml::parse(text);

@@ -5,11 +5,15 @@
 
 #include <memory>
 
-#include "base/os/files.h"
+#include "base/os/small_file.h"
 #include "base/status.h"
 
 namespace tokendrop {
 namespace {
+
+absl::StatusOr<std::string> ReadPem(const std::string& path) {
+  return ReadSmallFile(path, "a PEM file", 8192);
+}
 
 // Null if `pem` holds no T. Never prompts for a password.
 template <typename T>
@@ -26,7 +30,7 @@ std::unique_ptr<T, void (*)(T*)> ParsePem(const std::string& pem,
 }  // namespace
 
 absl::StatusOr<std::string> ReadCertificate(const std::string& path) {
-  TD_ASSIGN_OR_RETURN(std::string pem, ReadFile(path));
+  TD_ASSIGN_OR_RETURN(std::string pem, ReadPem(path));
   if (!ParsePem(pem, PEM_read_bio_X509, X509_free)) {
     return Invalid(path, " is not a PEM certificate");
   }
@@ -37,7 +41,7 @@ absl::StatusOr<Identity> ReadIdentity(const std::string& certificate_path,
                                       const std::string& key_path) {
   Identity identity;
   TD_ASSIGN_OR_RETURN(identity.certificate, ReadCertificate(certificate_path));
-  TD_ASSIGN_OR_RETURN(identity.key, ReadFile(key_path));
+  TD_ASSIGN_OR_RETURN(identity.key, ReadPem(key_path));
   const auto key =
       ParsePem(identity.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   if (!key) return Invalid(key_path, " is not an unencrypted PEM private key");

@@ -14,6 +14,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/os/file_claims.h"
+#include "base/os/small_file.h"
 #include "base/status.h"
 #include "base/unicode.h"
 
@@ -105,7 +106,8 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
 }
 
 absl::StatusOr<std::string> ReadToken(const std::string& path) {
-  TD_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  TD_ASSIGN_OR_RETURN(const std::string text,
+                      ReadSmallFile(path, "a token", 16));
   std::string token(TrimBlank(text));
   if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
     return Invalid(path, " must hold one token of printable ASCII characters");

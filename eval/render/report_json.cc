@@ -1,6 +1,7 @@
 #include "eval/render/report_json.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -387,9 +388,16 @@ absl::StatusOr<Evaluation> ParseReport(std::string_view text) {
 
 absl::StatusOr<Evaluation> LoadReport(const std::string& path) {
   TD_ASSIGN_OR_RETURN(const auto source, OpenText(path, ""));
+  constexpr size_t kMostMib = 1024;
+  std::error_code is_no_file;
+  const size_t saved = std::filesystem::file_size(path, is_no_file);
   std::string text;
   for (bool more = true; more;) {
     TD_ASSIGN_OR_RETURN(more, source->Read(text));
+    if (std::max(text.size(), is_no_file ? 0 : saved) > kMostMib << 20) {
+      return Invalid(path, " is larger than the limit of ", kMostMib,
+                     " MiB for a report");
+    }
   }
   return About(path + " is no usable report of --format json",
                ParseReport(text));

@@ -1,4 +1,4 @@
-"""--config reads any valid TOML, and names the line of what is not."""
+"""--config reads any valid TOML, and names the line of what is not. Files' limits."""
 
 import pytest
 
@@ -31,9 +31,27 @@ def test_any_valid_toml_is_read(tmp_path, text):
         ("rates = [[0]]\n", "line 1 has a list or a table in a list"),
         ("[evl]\nseed = 1\n", "no flag or section is named evl"),
         ("#" * 2**21, "limit of 1 MiB"),
+        ("a." * 200_000 + "a = 1", "limit of 10000 dots"),
+        ("a." * 10_000 + "a = 1", "no flag or section is named a"),
     ],
-    ids=["unclosed", "unquoted", "nested", "section", "large"],
+    ids=["unclosed", "unquoted", "nested", "section", "large", "too-deep", "deep"],
 )
 def test_a_faulty_file_is_refused(tmp_path, text, words):
     (tmp_path / "c.toml").write_text(text)
     assert words in refusal("tokendrop", "eval", *JOB, "--config", tmp_path / "c.toml")
+
+
+@pytest.mark.parametrize(
+    ("words", "limit"),
+    [
+        (["models", "--server", "unix:none", "--token-file"], "16 KiB for a token"),
+        (["models", "--server", "unix:none", "--tls-ca"], "8192 KiB for a PEM file"),
+        (["merge"], "1024 MiB for a report"),
+    ],
+    ids=["token", "pem", "report"],
+)
+def test_other_files_have_their_limits(tmp_path, words, limit):
+    with (tmp_path / "huge").open("w") as file:
+        file.write("{" * 100_000)
+        file.truncate(1 << 40)  # A hole, which takes no room on the disk.
+    assert limit in refusal("tokendrop", *words, tmp_path / "huge")
