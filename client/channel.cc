@@ -5,7 +5,7 @@
 #include <grpcpp/security/credentials.h>
 
 #include <algorithm>
-#include <array>
+#include <random>
 #include <thread>
 
 #include "absl/strings/match.h"
@@ -14,6 +14,7 @@
 #include "base/advice.h"
 #include "base/os/files.h"
 #include "base/status.h"
+#include "client/retries.h"
 #include "proto/address.h"
 #include "proto/pem_files.h"
 #include "proto/rpc_status.h"
@@ -46,11 +47,6 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(
 // Servers allow one every five seconds.
 constexpr absl::Duration kBetweenPings = absl::Seconds(6);
 
-// For the answer to a ping, or to an attempt to connect.
-absl::Duration Patience(const ConnectionOptions& options) {
-  return std::clamp(options.retry_for / 2, absl::Seconds(5), absl::Seconds(20));
-}
-
 grpc::ChannelArguments ArgumentsFor(const std::string& target,
                                     const ConnectionOptions& options) {
   grpc::ChannelArguments arguments;
@@ -62,7 +58,7 @@ grpc::ChannelArguments ArgumentsFor(const std::string& target,
   // gRPC would look a name up again only 30 seconds after the last time.
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   const auto patience =
-      static_cast<int>(absl::ToInt64Milliseconds(Patience(options)));
+      static_cast<int>(absl::ToInt64Milliseconds(Patience(options.retry_for)));
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, patience);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS,
                    static_cast<int>(absl::ToInt64Milliseconds(kBetweenPings)));
@@ -72,14 +68,6 @@ grpc::ChannelArguments ArgumentsFor(const std::string& target,
   // A proxy named in the environment cannot reach our loopback.
   if (IsLocalOnly(target)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return arguments;
-}
-
-bool FellSilent(const absl::Status& status) {
-  return std::ranges::any_of(
-      std::array{"ping timeout", "keepalive", "timed out", "deadline exceeded"},
-      [&](const char* words) {
-        return absl::StrContainsIgnoreCase(status.message(), words);
-      });
 }
 
 // Cancels a gRPC call when its CallContext says so, for as long as it lives.
@@ -129,11 +117,8 @@ absl::StatusOr<std::unique_ptr<Channel>> Channel::Create(
 absl::Status Channel::Call(
     const CallContext& call,
     const std::function<grpc::Status(grpc::ClientContext&)>& attempt) {
-  absl::Duration pause = absl::Milliseconds(10);
-  // A wrong address should fail at once. But one replica may die just as it is
-  // first called, and a quick try or two more reach another.
-  int first_retries = 3;
-  for (absl::Time give_up = absl::InfiniteFuture();;) {
+  Retries retries(call.deadline, options_.retry_for);
+  while (true) {
     TD_RETURN_IF_ERROR(call.Check());
     grpc::ClientContext context;
     context.set_deadline(absl::ToChronoTime(call.deadline));
@@ -145,19 +130,15 @@ absl::Status Channel::Call(
       has_answered_ = true;
       return absl::OkStatus();
     }
-    // A replica that shuts down cancels the calls that it cannot finish.
-    const bool away = absl::IsUnavailable(status) || absl::IsCancelled(status);
-    const absl::Duration silence =
-        FellSilent(status) ? Patience(options_) : absl::ZeroDuration();
-    give_up =
-        away ? std::min(give_up, absl::Now() - silence + options_.retry_for)
-             : absl::InfiniteFuture();
-    const bool may_return =
-        has_answered_ || (!FellSilent(status) && first_retries-- > 0);
-    if (away ? !may_return || absl::Now() >= give_up : !IsQueueFull(status))
-      return Explain(status);
-    absl::SleepFor(std::min(pause, call.deadline - absl::Now()));
-    pause = std::min(2 * pause, absl::Milliseconds(500));
+    if (absl::IsCancelled(status)) TD_RETURN_IF_ERROR(call.Check());
+    std::random_device random;
+    const std::optional<absl::Duration> pause =
+        retries.PauseAfter(status, has_answered_, absl::Now(),
+                           std::uniform_real_distribution()(random));
+    if (!pause) return Explain(status);
+    for (const absl::Time end = absl::Now() + *pause;
+         absl::Now() < end && call.Check().ok();)
+      absl::SleepFor(std::min(end - absl::Now(), absl::Milliseconds(20)));
   }
 }
 
