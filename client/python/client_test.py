@@ -8,9 +8,14 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
+import grpc.aio
 import pytest
 import tokendrop
+from tokendrop.errors import error_of
+from tokendrop.internal.v1 import status_details_pb2 as details
 from tokendrop.requests import eval_request, require_report
+from tokendrop.retries import Retries
+from tokendrop.v1 import translation_pb2 as messages
 
 from testing.support.certificates import make_certificate
 from testing.support.flaky_replica import dropping_first_call
@@ -23,6 +28,7 @@ from testing.support.programs import (
     lines,
     wait_until,
 )
+from testing.support.scripted_server import CLIENT_CASES, failure_of, scripted, texts_of
 
 DOG, HUND = "A dog runs.", "Ein Hund rennt."
 MODEL = ["--model", TOKEN_DROP, "--threads", 1]
@@ -202,6 +208,62 @@ def test_one_call_is_never_answered_by_two_models(tmp_path):
         )
         with pytest.raises(tokendrop.Error, match="ABORTED: the model changed"):
             client.translate([DOG] * 4)
+
+
+@pytest.mark.parametrize("name", CLIENT_CASES["retries"])
+def test_it_pauses_as_the_other_client_does(name):
+    case, now = CLIENT_CASES["retries"][name], 0
+    retries = Retries(case.get("timeout", 1e9), case.get("retry_for", 30))
+    for attempt in case["attempts"]:
+        code, message, metadata = failure_of(attempt, details)
+        failure = grpc.aio.AioRpcError(code, (), grpc.aio.Metadata(*metadata), message)
+        now += attempt.get("takes", 0)
+        pause = retries.pause_after(
+            error_of(failure),
+            case.get("has_answered", True),
+            now,
+            case.get("chance", 0),
+        )
+        assert pause == pytest.approx(attempt["pause"])
+        now += pause or 0
+
+
+def waiting(address, texts):
+    with tokendrop.Client(address) as client:
+        return client.translate(texts)
+
+
+def awaiting(address, texts):
+    async def call():
+        async with tokendrop.AsyncClient(address) as client:
+            return await client.translate(texts)
+
+    return asyncio.run(call())
+
+
+@pytest.mark.parametrize("translate", [waiting, awaiting])
+@pytest.mark.parametrize("name", CLIENT_CASES["calls"])
+def test_it_splits_retries_and_renumbers_as_the_other_client_does(name, translate):
+    case = CLIENT_CASES["calls"][name]
+    expected, texts = case.get("error"), texts_of(case)
+    with scripted(case, messages, details) as (address, sent):
+        if expected is None:
+            assert [t.text for t in translate(address, texts)] == texts
+        else:
+            with pytest.raises(tokendrop.Error, match=expected["words"]) as error:
+                translate(address, texts)
+            assert error.value.code == expected["code"]
+            assert error.value.text == expected.get("text")
+    assert sent == case["sent"]
+
+
+def test_a_text_that_is_not_unicode_is_named_before_any_is_sent():
+    with (
+        scripted({}, messages, details) as (address, sent),
+        pytest.raises(tokendrop.Error, match="text 2 is not valid UTF-8"),
+    ):
+        waiting(address, [DOG, "caf\udce9"])
+    assert sent == []
 
 
 def test_a_full_queue_is_retried(tmp_path):

@@ -2,7 +2,7 @@
 
 from tokendrop.async_client import AsyncClient
 from tokendrop.client import Client
-from tokendrop.connection import Error
+from tokendrop.errors import Error
 from tokendrop.options import EvalOptions, TranslateOptions
 from tokendrop.requests import DocumentFormat, TranslatedDocument
 from tokendrop.v1.translation_pb2 import (

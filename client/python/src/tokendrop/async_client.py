@@ -7,7 +7,8 @@ from typing import Any, Self, TypeVar, Unpack, overload
 
 import grpc.aio
 
-from tokendrop.connection import Connection, File, Retries, deadline_after
+from tokendrop.connection import Connection, File
+from tokendrop.errors import Error
 from tokendrop.options import EvalOptions, TranslateOptions
 from tokendrop.requests import (
     DocumentFormat,
@@ -17,6 +18,7 @@ from tokendrop.requests import (
     eval_request,
     require_report,
 )
+from tokendrop.retries import Retries, deadline_after
 from tokendrop.v1 import translation_pb2 as messages
 from tokendrop.v1.translation_pb2 import ModelInfo, Progress, Report, Translation
 
@@ -33,6 +35,7 @@ class AsyncClient(Connection):
     _library = grpc.aio
 
     async def close(self) -> None:
+        self._is_closed = True
         await self._channel.close()
 
     async def __aenter__(self) -> Self:
@@ -76,7 +79,11 @@ class AsyncClient(Connection):
         call = TranslateCall(texts, model, options)
         limits = self._limits or (await self._describe(deadline)).limits
         for request in call.requests(limits):
-            call.add(await self._call(partial(self._stub.Translate, request), deadline))
+            attempt = partial(self._stub.Translate, request)
+            try:
+                call.add(await self._call(attempt, deadline))
+            except Error as error:
+                call.halve_or_raise(error)
         return call.result()
 
     async def translate_document(
@@ -153,7 +160,7 @@ class AsyncClient(Connection):
                     timeout=retries.timeout(), metadata=self._metadata
                 )
             except grpc.aio.AioRpcError as error:
-                await asyncio.sleep(retries.pause_after(error, self._has_answered))
+                await asyncio.sleep(self._pause_or_raise(error, retries))
             else:
                 self._has_answered = True
                 return result

@@ -7,7 +7,8 @@ from typing import Any, Self, TypeVar, Unpack, overload
 
 import grpc
 
-from tokendrop.connection import Connection, File, Retries, deadline_after
+from tokendrop.connection import Connection, File
+from tokendrop.errors import Error
 from tokendrop.options import EvalOptions, TranslateOptions
 from tokendrop.requests import (
     DocumentFormat,
@@ -17,6 +18,7 @@ from tokendrop.requests import (
     eval_request,
     require_report,
 )
+from tokendrop.retries import Retries, deadline_after
 from tokendrop.v1 import translation_pb2 as messages
 from tokendrop.v1.translation_pb2 import ModelInfo, Progress, Report, Translation
 
@@ -36,6 +38,7 @@ class Client(Connection):
     _library = grpc
 
     def close(self) -> None:
+        self._is_closed = True
         self._channel.close()
 
     def __enter__(self) -> Self:
@@ -79,7 +82,11 @@ class Client(Connection):
         deadline = deadline_after(timeout)
         call = TranslateCall(texts, model, options)
         for request in call.requests(self._limits or self._describe(deadline).limits):
-            call.add(self._call(partial(self._stub.Translate, request), deadline))
+            attempt = partial(self._stub.Translate, request)
+            try:
+                call.add(self._call(attempt, deadline))
+            except Error as error:
+                call.halve_or_raise(error)
         return call.result()
 
     def translate_document(
@@ -157,7 +164,7 @@ class Client(Connection):
             try:
                 result = attempt(timeout=retries.timeout(), metadata=self._metadata)
             except grpc.RpcError as error:
-                time.sleep(retries.pause_after(error, self._has_answered))
+                time.sleep(self._pause_or_raise(error, retries))
             else:
                 self._has_answered = True
                 return result

@@ -1,18 +1,17 @@
-"""How both clients reach a server: TLS, the token, balancing and retries."""
+"""How both clients reach a server: TLS, the token and balancing."""
 
 import ipaddress
 import json
-import math
 import os
-import random
 import re
 import threading
-import time
 from pathlib import Path
 from typing import Any
 
 import grpc
 
+from tokendrop.errors import error_of
+from tokendrop.retries import Retries, patience
 from tokendrop.v1 import translation_pb2_grpc
 from tokendrop.v1.translation_pb2 import Limits
 
@@ -25,20 +24,9 @@ CHANNEL_OPTIONS = [
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     # Pings find a replica that vanished in the middle of a call.
-    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_time_ms", 6000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
-
-
-class Error(Exception):
-    """A call failed. `code` is gRPC's name for the status, such as "NOT_FOUND"."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
-        self.code, self.message = code, message
-
-    def __str__(self) -> str:
-        return f"{self.code}: {self.message}"
 
 
 def is_loopback(address: str) -> bool:
@@ -83,46 +71,6 @@ def credentials_for(
     return grpc.ssl_channel_credentials(*pems)
 
 
-def queue_is_full(error: Any) -> bool:
-    """A message that is too large has the same code, but not this detail."""
-    return any(
-        key == "grpc-status-details-bin" and b"google.rpc.RetryInfo" in value
-        for key, value in error.trailing_metadata() or ()
-    )
-
-
-def deadline_after(timeout: float | None) -> float:
-    return math.inf if timeout is None else time.monotonic() + timeout
-
-
-class Retries:
-    """The attempts of one request."""
-
-    def __init__(self, deadline: float, retry_for: float) -> None:
-        self._deadline, self._retry_for = deadline, retry_for
-        self._pause, self._give_up = 0.1, math.inf
-        # A wrong address should fail soon, but a replica may die as it is first called.
-        self._first_calls_until = time.monotonic() + 0.5
-
-    def timeout(self) -> float | None:
-        return None if self._deadline == math.inf else self._deadline - time.monotonic()
-
-    def pause_after(self, error: Any, has_answered: bool) -> float:
-        """The seconds until the next attempt. Raises `Error` if none would help."""
-        now, pause = time.monotonic(), self._pause
-        is_away = error.code() == grpc.StatusCode.UNAVAILABLE and (
-            has_answered or now + pause < self._first_calls_until
-        )
-        self._give_up = (
-            min(self._give_up, now + self._retry_for) if is_away else math.inf
-        )
-        is_late = now + pause > min(self._give_up, self._deadline)
-        if is_late or not (is_away or queue_is_full(error)):
-            raise Error(error.code().name, error.details() or "") from None
-        self._pause = min(2 * pause, 1)
-        return pause * random.uniform(0.5, 1)
-
-
 class Connection:
     """The arguments and the channel of either client."""
 
@@ -151,7 +99,7 @@ class Connection:
             )
         self._target = target
         self._retry_for = retry_for
-        self._has_answered = False
+        self._has_answered = self._is_closed = False
         self._limits: Limits | None = None
         self._opening = threading.Lock()
         self._open: tuple[Any, Any] | None = None
@@ -166,13 +114,21 @@ class Connection:
             return self._open
 
     def _new_channel(self) -> Any:
-        options = list(CHANNEL_OPTIONS)
+        waits = ("keepalive_timeout", "http2.ping_timeout", "min_reconnect_backoff")
+        most = round(1000 * patience(self._retry_for))
+        options = [*CHANNEL_OPTIONS, *((f"grpc.{wait}_ms", most) for wait in waits)]
         if is_local(self._target):
             # A proxy named in the environment would take the calls off this machine.
             options.append(("grpc.enable_http_proxy", 0))
         if self._credentials is None:
             return self._library.insecure_channel(self._target, options)
         return self._library.secure_channel(self._target, self._credentials, options)
+
+    def _pause_or_raise(self, failure: Any, retries: Retries) -> float:
+        error = error_of(failure)
+        if self._is_closed:  # That cancels the calls of other threads and tasks.
+            raise error from None
+        return retries.pause_or_raise(error, self._has_answered)
 
     @property
     def _channel(self) -> Any:

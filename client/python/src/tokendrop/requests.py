@@ -1,11 +1,14 @@
 """What a call sends, alike for `Client` and `AsyncClient`."""
 
 import os
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal
 
-from tokendrop.connection import Error, File
+from tokendrop.connection import File
+from tokendrop.errors import Error, renumbered, text_error
 from tokendrop.options import Gates, as_fields, listed
 from tokendrop.v1 import translation_pb2 as messages
 from tokendrop.v1.translation_pb2 import Report, Translation
@@ -16,54 +19,66 @@ DocumentFormat = Literal[
 ]
 
 
-def split_to_fit(
-    texts: Sequence[str], most_texts: int, most_bytes: int
-) -> Iterator[list[str]]:
-    part: list[str] = []
-    size = 0
-    for text in texts:
-        own = len(text.encode()) + 6  # With its tag and length.
-        if part and (len(part) == most_texts or size + own > most_bytes):
-            yield part
-            part, size = [], 0
-        part.append(text)
-        size += own
-    if part:
-        yield part
+def size_in_a_request(text: str, number: int) -> int:
+    try:
+        return len(text.encode()) + 32  # With its framing, generously.
+    except UnicodeEncodeError:
+        raise text_error(number, " is not valid UTF-8") from None
+
+
+def model_changed() -> Error:
+    return Error(
+        "ABORTED",
+        "the model changed during the call, or the replicas differ, "
+        "so the translations would be mixed",
+    )
 
 
 class TranslateCall:
-    """One call of `translate`, in as many requests as the server's limits need."""
+    """One call of `translate`, in as many requests as the server needs.
+
+    Each request must be followed by `add` or by `halve_or_raise`.
+    """
 
     def __init__(
         self, texts: str | Sequence[str], model: str, options: Mapping[str, Any]
     ) -> None:
-        self._texts = texts
+        self._is_one, self._texts = isinstance(texts, str), list(listed(texts))
+        self._sizes = [size_in_a_request(t, i) for i, t in enumerate(self._texts, 1)]
+        self._most_texts = len(self._texts)
         self._request = messages.TranslateRequest(
             model=model, options=as_fields(options)
         )
         self._translations: list[Translation] = []
-        self._hashes: set[str] = set()
+        self._hash = ""
 
     def requests(self, limits: messages.Limits) -> Iterator[messages.TranslateRequest]:
-        room = limits.message_bytes - self._request.ByteSize()
-        for part in split_to_fit(listed(self._texts), limits.texts, room):
-            self._request.texts[:] = part
+        """A text that fits no request goes alone, and gets the server's own refusal."""
+        room = limits.message_bytes - self._request.options.ByteSize() - 4096
+        while (sent := len(self._translations)) < len(self._texts):
+            sizes = self._sizes[sent : sent + min(self._most_texts, limits.texts)]
+            count = max(bisect_right(list(accumulate(sizes)), room), 1)
+            self._request.texts[:] = self._texts[sent : sent + count]
             yield self._request
 
     def add(self, response: messages.TranslateResponse) -> None:
-        self._hashes.add(response.model_hash)
-        if len(self._hashes) > 1:
-            raise Error(
-                "ABORTED",
-                "the model changed during the call, or the replicas differ, "
-                "so the translations would be mixed",
-            )
+        self._hash = self._hash or response.model_hash
+        if response.model_hash not in ("", self._hash):
+            raise model_changed()
+        if len(response.translations) != len(self._request.texts):
+            raise Error("INTERNAL", "the server miscounted the translations")
         self._translations += response.translations
 
+    def halve_or_raise(self, error: Error) -> None:
+        """Only the server knows how much memory a request takes."""
+        if error.code == "NOT_FOUND" and self._hash:
+            raise model_changed() from None
+        if not error.is_too_much_at_once or len(self._request.texts) == 1:
+            raise renumbered(error, len(self._translations)) from None
+        self._most_texts = (len(self._request.texts) + 1) // 2
+
     def result(self) -> Translation | list[Translation]:
-        is_one = isinstance(self._texts, str)
-        return self._translations[0] if is_one else self._translations
+        return self._translations[0] if self._is_one else self._translations
 
 
 def name_and_bytes(file: File | bytes) -> tuple[str, bytes]:
