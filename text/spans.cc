@@ -21,22 +21,11 @@
 #include "absl/strings/match.h"
 #include "base/segmentation.h"
 #include "base/unicode.h"
+#include "text/compounds.h"
 #include "text/tokens.h"
 
 namespace tokendrop {
 namespace {
-
-// The lists are model-written. They leave out English words, as a careless
-// writer puts no space after a stop.
-constexpr std::string_view kTopLevelDomains =
-    "ai app au biz br ca ch cn co com cz de dev dk edu es eu fi fr gg gov hu "
-    "info io jp ly net nl nz org pl pt ro ru se tv ua uk xyz";
-constexpr std::string_view kExtensions =
-    "apk avi bak bat bin bmp c cc cfg conf cpp cs css csv dat db deb dll dmg "
-    "doc docx env exe gif gz h htm html ico ini iso jar java jpeg jpg js json "
-    "jsx log md mov mp3 mp4 msi odt pdf pem php png po ppt pptx py rar rb rs "
-    "rtf sh sql srt svg tar tgz tmp toml ts tsv tsx txt wav webp xls xlsx xml "
-    "yaml yml zip";
 
 // What may stand on one side of a shape.
 enum class Side : uint8_t { kAnything, kNoWord, kSpace };
@@ -102,127 +91,6 @@ bool Allows(Side side, char32_t c) {
   return side == Side::kAnything || !IsInWord(c);
 }
 
-// The length of the match at the start of `text`, or 0.
-size_t MatchLength(const RE2& pattern, std::string_view text) {
-  std::string_view match;
-  return pattern.Match(text, 0, text.size(), RE2::ANCHOR_START, &match, 1)
-             ? match.size()
-             : 0;
-}
-
-// The punctuation after an address belongs to the sentence.
-size_t WithoutPunctuation(std::string_view address) {
-  const bool opens = absl::StrContains(address, '(');
-  return address.find_last_not_of(opens ? ".,;:!?']*" : ".,;:!?')]*") + 1;
-}
-
-// Words with single dots, hyphens and the like between them.
-std::string_view CompoundAtStart(std::string_view text) {
-  size_t end = WordAtStart(text).size();
-  while (end < text.size() && absl::StrContains("._-+@", text[end])) {
-    const size_t next = end + (text.substr(end).starts_with("__") ? 2 : 1);
-    const size_t word = WordAtStart(text.substr(next)).size();
-    if (word == 0) break;
-    end = next + word;
-  }
-  return text.substr(0, end);
-}
-
-bool HasExtension(std::string_view name) {
-  const size_t dot = name.rfind('.');
-  // Not "a.c", nor "Vitamin.C".
-  return dot != std::string_view::npos && dot > 1 &&
-         IsListed(name.size() - dot > 3
-                      ? absl::AsciiStrToLower(name.substr(dot + 1))
-                      : name.substr(dot + 1),
-                  kExtensions);
-}
-
-// The rest of a URL or a path, as in "/a?b=1".
-size_t TailLength(std::string_view rest) {
-  static const RE2 kTail(
-      R"([^\s<>"\p{Z}\p{Pi}\p{Pf}\p{So}\x{3000}-\x{303f}\x{ff00}-\x{ff65}]+)");
-  return WithoutPunctuation(rest.substr(0, MatchLength(kTail, rest)));
-}
-
-// Whether `rest` starts with a line's end as programs write it, and not with a
-// folder such as "\new".
-bool StartsWithLineEnd(std::string_view rest) {
-  static const RE2 kLineEnd(R"((?:\\r)?\\n(?:\P{Ll}|$))");
-  return MatchLength(kLineEnd, rest) > 0;
-}
-
-// The address that `compound` starts, by offsets into `text`, which starts with
-// it too.
-std::optional<Span> AddressAt(std::string_view text,
-                              std::string_view compound) {
-  static const RE2 kPort(R"(:\d+)");
-  const std::string_view rest = text.substr(compound.size());
-  const std::string_view last = WordAtEnd(compound);
-  if (rest.starts_with("://") ||
-      (rest.starts_with(':') && absl::EqualsIgnoreCase(last, "mailto"))) {
-    return Span{compound.size() - last.size(),
-                compound.size() + TailLength(rest)};
-  }
-  const size_t dot = compound.rfind('.');
-  if (dot == std::string_view::npos) return std::nullopt;
-  if (compound.find('@') < dot) return Span{0, compound.size()};
-  const std::string_view domain = WordAtStart(compound.substr(dot + 1));
-  const size_t end = dot + 1 + domain.size();
-  const size_t port = MatchLength(kPort, text.substr(end));
-  const bool has_path = text.substr(end + port).starts_with('/');
-  const bool is_domain = absl::StartsWithIgnoreCase(compound, "www.") ||
-                         IsListed(domain, kTopLevelDomains) ||
-                         (has_path && dot > 1 && domain.size() == 2 &&
-                          domain == Lowercase(domain) && HasLetter(domain));
-  if (!is_domain) return std::nullopt;
-  return Span{
-      0, end + port + (has_path ? TailLength(text.substr(end + port)) : 0)};
-}
-
-// The same for the name of a file, or of something in a program.
-std::optional<Span> NameAt(std::string_view text, std::string_view compound) {
-  static const RE2 kFolders(
-      R"((?::?\\)(?:[^\s\pZ\\:.,]+(?: [^\s\pZ\\:.,]+){1,3}\\|[^\s\pZ\\<>"]+\\)*[^\s\pZ\\<>"]*)");
-  static const RE2 kPath(R"((?:/[\w.-]*\w)+)");
-  static const RE2 kDotted(R"([a-z]\w+(?:\.[a-z]\w+){2,})");
-  static const RE2 kValueOrMember(
-      R"(=[\pL\pN_]+(?:[./:=-][\pL\pN_]+)*|(?:::\w+)+(?:\(\))?)");
-  constexpr size_t kLongestPath = 256;
-  std::string_view rest = text.substr(compound.size());
-  const auto name = [&](size_t more) {
-    return Span{0, compound.size() + more, Span::kName};
-  };
-  if (StartsWithLineEnd(rest)) rest = {};
-  const std::string_view near = rest.substr(
-      0, StartOfCharacter(rest, std::min(rest.size(), kLongestPath)));
-  if (compound.size() == 1 ? rest.starts_with(":\\") : rest.starts_with('\\')) {
-    const size_t path =
-        WithoutPunctuation(near.substr(0, MatchLength(kFolders, near)));
-    if (path > 1) return name(path);
-  }
-  if (rest.starts_with('/')) {
-    const std::string_view path = near.substr(0, MatchLength(kPath, near));
-    const bool is_media_type =
-        !path.empty() &&
-        IsListed(compound, "application audio image text video") &&
-        IsListed(path.substr(1), kExtensions);
-    if (HasExtension(path) || is_media_type ||
-        (IsListed(compound, "r u") && path.size() > 3))
-      return name(path.size());
-  }
-  if (rest.starts_with("()")) return name(2);
-  if ((rest.starts_with('=') || rest.starts_with("::")) &&
-      HasLetter(compound)) {
-    if (const size_t more = MatchLength(kValueOrMember, rest); more > 0)
-      return name(more);
-  }
-  if (absl::StrContains(compound, '_') || HasExtension(compound) ||
-      (absl::StrContains(compound, '.') && RE2::FullMatch(compound, kDotted)))
-    return name(0);
-  return std::nullopt;
-}
-
 // As "EEE, d MMM yyyy", by which a program writes a date or a time.
 bool IsDatePattern(std::string_view text) {
   static const RE2 kFields(
@@ -241,13 +109,33 @@ bool IsFraction(char32_t c) {
   return IsAmong(c, U"¼½¾") || (c >= 0x2150 && c <= 0x215e);
 }
 
+// Asks `stop` once for each stretch of a text, as that may take a while.
+class Stopping {
+ public:
+  explicit Stopping(const std::function<bool()>& stop) : stop_(&stop) {}
+
+  bool At(size_t offset) {
+    constexpr size_t kStretchBytes = 16 << 10;
+    if (const size_t stretch = offset / kStretchBytes; stretch != stretch_) {
+      stretch_ = stretch;
+      has_stopped_ = has_stopped_ || (*stop_ && (*stop_)());
+    }
+    return has_stopped_;
+  }
+
+ private:
+  const std::function<bool()>* stop_;
+  size_t stretch_ = 0;
+  bool has_stopped_ = false;
+};
+
 class SpanScanner {
  public:
   explicit SpanScanner(std::string_view text) : text_(text) {}
 
-  std::vector<Span> Run(size_t most) && {
+  std::vector<Span> Run(size_t most, Stopping& stopping) && {
     if (IsDatePattern(text_)) Add(text_.size(), Span::kName);
-    while (at_ < text_.size() && spans_.size() <= most) {
+    while (at_ < text_.size() && spans_.size() <= most && !stopping.At(at_)) {
       const std::string_view rest = text_.substr(at_);
       const char32_t c = FirstCharacter(rest);
       if (IsRaised(c) || IsFraction(c)) {
@@ -284,8 +172,7 @@ class SpanScanner {
 
   void ReadCompound(std::string_view rest) {
     const std::string_view compound = CompoundAtStart(rest);
-    std::optional<Span> span = AddressAt(rest, compound);
-    if (!span) span = NameAt(rest, compound);
+    const std::optional<Span> span = SpanOfCompound(rest, compound);
     at_ += span ? span->begin : compound.size();
     if (span) Add(span->end - span->begin, span->kind);
   }
@@ -378,13 +265,15 @@ bool HasProperty(char32_t c, UProperty property) {
   return u_hasBinaryProperty(static_cast<UChar32>(c), property);
 }
 
-void AddEmoji(std::string_view text, size_t most, std::vector<Span>& spans) {
+void AddEmoji(std::string_view text, size_t most, Stopping& stopping,
+              std::vector<Span>& spans) {
   constexpr char32_t kAsEmoji = 0xfe0f;
   constexpr char32_t kFirstArrow = 0x2190;  // Before it lie signs such as ™.
   size_t last_end = std::string_view::npos;
   size_t previous = 0;
   for (std::string_view rest = text; !rest.empty() && spans.size() <= most;) {
     const size_t begin = OffsetOf(rest, text);
+    if (stopping.At(begin)) return;
     const char32_t c = TakeCharacter(rest);
     const size_t end = OffsetOf(rest, text);
     const bool starts =
@@ -416,9 +305,11 @@ void JoinOverlapping(std::vector<Span>& spans) {
   spans.resize(kept);
 }
 
-std::vector<Span> FindAllSpans(std::string_view text, size_t most) {
-  std::vector<Span> spans = SpanScanner(text).Run(most);
-  AddEmoji(text, most, spans);
+std::vector<Span> FindAllSpans(std::string_view text, size_t most,
+                               const std::function<bool()>& stop) {
+  Stopping stopping(stop);
+  std::vector<Span> spans = SpanScanner(text).Run(most, stopping);
+  AddEmoji(text, most, stopping, spans);
   if (spans.size() <= most) JoinOverlapping(spans);
   return spans;
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -34,8 +35,9 @@ struct Span {
 };
 
 // In order, and apart. "<unk>" is no span. Takes linear time, and stops soon
-// after `most`.
-std::vector<Span> FindAllSpans(std::string_view text, size_t most = -1);
+// after `most`, or after `stop` has said so.
+std::vector<Span> FindAllSpans(std::string_view text, size_t most = -1,
+                               const std::function<bool()>& stop = {});
 
 // Those that noise spares, and that an evaluation looks for.
 std::vector<Span> FindSpans(std::string_view text);

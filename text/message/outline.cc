@@ -83,7 +83,8 @@ class SpanFinder {
       TD_RETURN_IF_ERROR(Add({from, to, is_typed ? Part::kText : Part::kWord}));
     }
     if (protection_->finds_spans) {
-      for (const Span& span : FindAllSpans(run, *room_)) {
+      const auto stop = [&call] { return !call.Check().ok(); };
+      for (const Span& span : FindAllSpans(run, *room_, stop)) {
         if (span.kind == Span::kColumn && outline_->flows &&
             IsBlank(span.In(run)))
           continue;
@@ -303,7 +304,12 @@ std::vector<Part> OutlinedMessage::Fill(absl::Span<const Pieces> translations,
   const std::optional<FlatParts> own =
       filled.empty() ? std::nullopt : std::optional(FlatParts(filled));
   const FlatParts& source = own ? *own : outline;
+  // Parts are large, so the list must not grow by doubling.
+  size_t most = pieces.list().size();
+  for (const Piece& piece : pieces.list())
+    most += source.Within(piece.begin, piece.end).size();
   std::vector<Part> parts;
+  parts.reserve(most);
   for (const Piece& piece : pieces.list()) {
     source.Copy(piece.begin, piece.end, parts);
     if (!piece.text.empty())
