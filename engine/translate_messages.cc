@@ -74,6 +74,7 @@ absl::StatusOr<std::vector<TranslatedMessage>> ThroughModel(
         texts.push_back(WritePortable(outline, outline.Trim(outline.text())));
     }
   }
+  TD_RETURN_IF_ERROR(call.Check());
   system.handling.markup = Markup::kXml;
   system.handling.keep.clear();
   // Progress shows when a call ends, so a few large ones would show little.
@@ -86,6 +87,7 @@ absl::StatusOr<std::vector<TranslatedMessage>> ThroughModel(
   std::vector<TranslatedMessage> results;
   auto next = translations.begin();
   for (std::unique_ptr<OutlinedMessage>& message : outlined) {
+    TD_RETURN_IF_ERROR(call.Check());
     TranslatedMessage& result = results.emplace_back();
     std::vector<Pieces> pieces;
     for (const Outline& outline : message->outlines()) {

@@ -82,7 +82,7 @@ std::vector<std::string_view> DocumentFormat::Names() {
 }
 
 absl::StatusOr<size_t> ParsedDocument::AddPiece(Piece piece) {
-  if (pieces.size() % 256 == 0) TD_RETURN_IF_ERROR(call.Check());
+  TD_RETURN_IF_ERROR(call.Check());
   if (pieces.size() == kMaxDocumentPieces) {
     return Invalid("it has more than the limit of ", kMaxDocumentPieces,
                    " paragraphs, cues or entries to translate; split it");
@@ -138,6 +138,7 @@ absl::StatusOr<std::string> ParsedDocument::Fill() {
   std::vector<Edit> edits;
   if (has_mark) edits.push_back({all.substr(0, 0), "\ufeff"});
   for (const Slot& slot : slots) {
+    TD_RETURN_IF_ERROR(call.Check());
     if (std::optional<std::string> written = slot.write(absl::MakeSpan(pieces)))
       edits.push_back(
           {all.substr(slot.begin, slot.end - slot.begin), *std::move(written)});
