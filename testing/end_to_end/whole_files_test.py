@@ -313,6 +313,7 @@ PAST_THE_LIMITS = {
     "limit of 4 MiB for Markdown": ("a.md", lambda: b"dog\n" * (2**20 + 1)),
     "line 2 nests quotes": ("a.md", lambda: b"\n" + b"> " * 101 + b"A dog."),
     "limits of 200 columns": ("a.md", lambda: b"a|" * 202 + b"\n" + b"-|" * 202),
+    "lack most of their cells": ("a.md", lambda: b"-|" * 150 + b"\na" * 100),
     "limit of 64 KiB": ("a.srt", lambda: cues("<i>a</i>" * 20_000).encode()),
     "limit of 200000 paragraphs": ("a.html", lambda: b"<p>a" * 200_001),
     "limit of 30 MiB for": ("a.html", lambda: b"a" * (31 << 20)),

@@ -52,6 +52,7 @@ absl::Status CheckMarkdownLimits(const std::vector<std::string_view>& lines,
       R"(((?:[ \t]*(?:>|(?:[-+*]|\d+[.)]|\[\^\S*\]:)[ \t]))+))", RE2::Latin1);
   size_t columns = 0;  // Of the table that this line may be a row of.
   size_t cells = 0;
+  size_t bytes = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
     const std::string_view line = lines[i];
     std::string_view rest = line;
@@ -76,6 +77,14 @@ absl::Status CheckMarkdownLimits(const std::vector<std::string_view>& lines,
       return Invalid("line ", lines_before + i + 1,
                      " is in a table past the limits of ", kMaxMarkdownColumns,
                      " columns, and ", kMaxMarkdownCells, " cells in all");
+    }
+    // The parser fills a short row up, so a few bytes could make many cells.
+    constexpr size_t kMostCellsBeyondBytes = 10'000;
+    bytes += line.size() + 1;
+    if (cells > bytes + kMostCellsBeyondBytes) {
+      return Invalid("line ", lines_before + i + 1,
+                     " is in a table whose rows lack most of their cells; put "
+                     "a blank line after the table");
     }
   }
   return absl::OkStatus();
