@@ -231,7 +231,10 @@ class WordFile {
       TD_RETURN_IF_ERROR(About(Printable(part.name),
                                member.Parse(language, document, look_bytes)));
     }
-    return absl::OkStatus();
+    // Formatting that is only written takes far less than XML that is parsed.
+    bytes += look_bytes / 16;
+    return options.admit ? options.admit(static_cast<int64_t>(bytes))
+                         : absl::OkStatus();
   }
 
   absl::StatusOr<std::string> Write(DocumentPieces pieces) {
