@@ -11,12 +11,18 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "engine/engine.h"
+#include "server/arrivals.h"
 #include "server/request_limits.h"
 #include "server/telemetry.h"
 #include "server/work_budget.h"
 #include "tokendrop/v1/translation.pb.h"
 
 namespace tokendrop {
+
+// The requests that are still arriving may hold as much as so many messages of
+// the largest size. Those that have not shown the token yet are counted apart.
+inline constexpr int64_t kMessagesArriving = 8;
+inline constexpr int64_t kMostBytesOfStrangers = 32 << 20;
 
 struct ApiOptions {
   Limits limits;
@@ -47,11 +53,19 @@ class Api {
       : engine_(&engine),
         telemetry_(&telemetry),
         options_(std::move(options)),
-        budget_(options_.limits.work_mib) {}
+        budget_(options_.limits.work_mib),
+        arrivals_(kMessagesArriving *
+                  (options_.limits.message_mib.most << 20)) {}
 
   const Engine& engine() const { return *engine_; }
   const ApiOptions& options() const { return options_; }
   WorkBudget& budget() { return budget_; }
+
+  // For the requests of callers who have passed Authenticate.
+  Arrivals& arrivals() { return arrivals_; }
+
+  // For those of callers who may yet show the token in their request.
+  Arrivals& strangers() { return strangers_; }
 
   // `authorization` is that header's value, or empty.
   absl::Status Authenticate(std::string_view authorization) const;
@@ -102,6 +116,8 @@ class Api {
   Telemetry* telemetry_;
   const ApiOptions options_;
   WorkBudget budget_;
+  Arrivals arrivals_;
+  Arrivals strangers_{kMostBytesOfStrangers};
   std::atomic<int> evaluations_ = 0;
 };
 
