@@ -1,4 +1,4 @@
 tokendrop_library(tokendrop_grpc_server
-  SOURCES rpc_server.cc service.cc wire.cc
+  SOURCES intake.cc rpc_call.cc rpc_server.cc service.cc wire.cc
   PUBLIC tokendrop_server
   PRIVATE gRPC::grpc++_reflection)

@@ -5,10 +5,12 @@
 #include <grpcpp/generic/callback_generic_service.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cmath>
@@ -42,6 +44,30 @@ absl::StatusOr<Credentials> CredentialsFor(const ListenOptions& options) {
   return grpc::SslServerCredentials(tls);
 }
 
+// Keeps peers that say nothing, or never finish a message, from holding a
+// port's files or all of the memory.
+void LimitPeers(grpc::ServerBuilder& builder, int64_t most_connections,
+                int64_t message_bytes, absl::Duration stall_timeout) {
+  const auto set_time = [&builder](const char* name, absl::Duration time) {
+    builder.AddChannelArgument(
+        name, static_cast<int>(absl::ToInt64Milliseconds(time)));
+  };
+  set_time(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS,
+           std::clamp(stall_timeout, absl::Seconds(2), absl::Seconds(10)));
+  set_time(GRPC_ARG_MAX_CONNECTION_IDLE_MS, absl::Minutes(2));
+  builder.AddChannelArgument(GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS,
+                             static_cast<int>(most_connections));
+  builder.SetMaxReceiveMessageSize(static_cast<int>(message_bytes));
+  // gRPC unpacks a message before it checks the size, and into no quota.
+  for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP})
+    builder.SetCompressionAlgorithmSupportStatus(algorithm, false);
+  // A last resort, as gRPC then ends calls at random. Intake acts sooner, but
+  // does not see the requests of health and reflection.
+  constexpr int64_t kLeastBytes = 128 << 20;
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(
+      kLeastBytes + 2 * kMessagesArriving * message_bytes));
+}
+
 // Opens `address`, and puts the real port into it.
 absl::StatusOr<std::unique_ptr<grpc::Server>> Open(
     grpc::ServerBuilder& builder, const Credentials& credentials,
@@ -69,8 +95,9 @@ class GrpcServer final : public RpcServer {
     service_ = NewTranslationService(api, running_);
     grpc::ServerBuilder builder;
     builder.RegisterService(service_.get());
-    builder.SetMaxReceiveMessageSize(
-        static_cast<int>(api.options().limits.message_mib.most << 20));
+    const absl::Duration stall_timeout = api.options().stall_timeout;
+    LimitPeers(builder, bound_.most_connections,
+               api.options().limits.message_mib.most << 20, stall_timeout);
     if (bound_.max_connection_age > 0) {
       builder.AddChannelArgument(
           GRPC_ARG_MAX_CONNECTION_AGE_MS,
@@ -82,6 +109,8 @@ class GrpcServer final : public RpcServer {
     if (!bound_.health_address.empty()) {
       grpc::ServerBuilder health;
       health.RegisterCallbackGenericService(&unimplemented_);
+      LimitPeers(health, bound_.most_health_connections, /*message_bytes=*/4096,
+                 stall_timeout);
       TD_ASSIGN_OR_RETURN(servers_.emplace_back(),
                           Open(health, grpc::InsecureServerCredentials(),
                                "--health-listen", bound_.health_address));

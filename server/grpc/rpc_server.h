@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_SERVER_GRPC_RPC_SERVER_H_
 #define TOKENDROP_SERVER_GRPC_RPC_SERVER_H_
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -26,6 +27,10 @@ struct ListenOptions {
   // After about so many seconds a client is asked to connect anew, and so finds
   // new replicas. Its running calls finish. 0 never asks.
   double max_connection_age = 60;
+
+  // On each port, one more connection than this is closed at once.
+  int64_t most_connections = INT32_MAX;
+  int64_t most_health_connections = INT32_MAX;
 };
 
 // Checks the addresses and the TLS files, which is quicker than loading models.

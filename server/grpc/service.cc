@@ -1,214 +1,161 @@
 #include "server/grpc/service.h"
 
+#include <grpcpp/impl/proto_utils.h>
+#include <grpcpp/impl/server_callback_handlers.h>
+#include <grpcpp/impl/service_type.h>
+
 #include <chrono>
 #include <future>
+#include <list>
 #include <string>
 #include <system_error>
 #include <utility>
 #include <vector>
 
-#include "proto/rpc_status.h"
-#include "server/grpc/reactors.h"
+#include "server/grpc/intake.h"
 #include "server/grpc/wire.h"
 #include "server/translate_cost.h"
-#include "tokendrop/v1/translation.grpc.pb.h"
 
 namespace tokendrop {
 namespace {
 
-using Context = grpc::CallbackServerContext;
-using Work = std::function<void(WorkBudget::Share&)>;
-
-// Valid until the call's Finish.
-CallContext CallOf(const Context* context) {
-  const auto deadline = context->deadline();
-  return {.deadline = deadline == decltype(deadline)::max()
-                          ? absl::InfiniteFuture()
-                          : absl::FromChrono(deadline),
-          .cancelled = [context] { return context->IsCancelled(); }};
-}
-
-std::string Header(const Context& context, const char* name) {
-  const auto found = context.client_metadata().find(name);
-  if (found == context.client_metadata().end()) return "";
-  return {found->second.data(), found->second.size()};
-}
-
-RequestRecord Begin(const char* rpc, Context& context) {
-  RequestRecord record{.rpc = rpc,
-                       .peer = context.peer(),
-                       .trace = TraceHeaders::From([&](const char* name) {
-                         return Header(context, name);
-                       })};
-  for (const auto& [name, value] : record.trace.Echo())
-    context.AddInitialMetadata(name, value);
-  return record;
-}
-
-// Makes a call's answer on its own thread.
-using Respond = std::function<absl::Status(WorkBudget::Share&, RequestRecord&)>;
-
 template <typename Response>
-absl::Status Answer(const absl::StatusOr<Response>& result,
-                    grpc::ByteBuffer& wire) {
-  return result.ok() ? Serialize(*result, wire) : result.status();
+absl::Status Answer(const absl::StatusOr<Response>& result, RpcCall& call) {
+  return result.ok() ? Serialize(*result, call.answer()) : result.status();
 }
 
-using Generated = v1::TranslationService;
-using Handlers = Generated::WithRawCallbackMethod_Translate<
-    Generated::WithRawCallbackMethod_TranslateDocument<
-        Generated::WithRawCallbackMethod_NoisyEval<
-            Generated::WithCallbackMethod_ListModels<Generated::Service>>>>;
+// Frees the bytes of the request once it is parsed.
+absl::Status TakeRequest(RpcCall& call, WorkBudget::Share& share,
+                         google::protobuf::Message& request) {
+  absl::Status status = Parse(call.request(), share, request);
+  call.request().Clear();
+  return status;
+}
 
-class Service final : public Handlers {
+class Service final : public grpc::Service {
  public:
   Service(Api& api, std::atomic<int>& running)
-      : api_(&api), running_(&running) {}
-
-  grpc::ServerUnaryReactor* Translate(Context* context,
-                                      const grpc::ByteBuffer* wire,
-                                      grpc::ByteBuffer* answer) override {
-    const RequestRecord record = Begin("Translate", *context);
-    absl::Status status = Authenticate(*context);
-    const bool is_short = wire->Length() <= kMostQuickBytes;
-    v1::TranslateRequest request;
-    if (status.ok() && is_short) status = Parse(*wire, request);
-    if (!status.ok()) return Refuse<grpc::ServerUnaryReactor>(record, status);
-    if (!is_short || !IsQuickToStart(request)) {
-      return AnswerOnAThread(
-          context, *answer, record,
-          [=, this](WorkBudget::Share& share, RequestRecord& filled) {
-            v1::TranslateRequest large;
-            TD_RETURN_IF_ERROR(Parse(*wire, share, large));
-            return Answer(
-                api_->Translate(large, CallOf(context), &share, filled),
-                *answer);
-          });
-    }
-    auto* reactor = new Counted<grpc::ServerUnaryReactor>(*running_);
-    api_->StartTranslate(
-        request, CallOf(context), record,
-        [this, reactor, answer](const RequestRecord& filled,
-                                const Api::TranslateResult& result) {
-          reactor->Finish(Conclude(filled, Answer(result, *answer)));
-        });
-    return reactor;
-  }
-
-  // Even a short request gets a thread, as it may unpack to a large file.
-  grpc::ServerUnaryReactor* TranslateDocument(
-      Context* context, const grpc::ByteBuffer* wire,
-      grpc::ByteBuffer* answer) override {
-    const RequestRecord record = Begin("TranslateDocument", *context);
-    const absl::Status status = Authenticate(*context);
-    if (!status.ok()) return Refuse<grpc::ServerUnaryReactor>(record, status);
-    return AnswerOnAThread(
-        context, *answer, record,
-        [=, this](WorkBudget::Share& share, RequestRecord& filled) {
-          v1::TranslateDocumentRequest request;
-          TD_RETURN_IF_ERROR(Parse(*wire, share, request));
-          return Answer(
-              api_->TranslateDocument(std::move(request), CallOf(context),
-                                      share, filled, nullptr),
-              *answer);
-        });
-  }
-
-  Stream* NoisyEval(Context* context, const grpc::ByteBuffer* wire) override {
-    RequestRecord record = Begin("NoisyEval", *context);
-    absl::Status status = Authenticate(*context);
-    absl::StatusOr<Api::Place> taken = status.ok() ? api_->TakePlace() : status;
-    if (!taken.ok()) return Refuse<Stream>(record, taken.status());
-    const auto stream =
-        std::make_shared<WaitedStream>(context, api_->options().stall_timeout);
-    const auto send = [stream](const v1::NoisyEvalResponse& message) {
-      grpc::ByteBuffer bytes;
-      if (Serialize(message, bytes).ok()) stream->Write(bytes);
-    };
-    status = StartThread([=, this, place = *std::move(taken)](
-                             WorkBudget::Share& share) mutable {
-      const absl::Status outcome = RunInBackground([&] {
-        v1::NoisyEvalRequest request;
-        TD_RETURN_IF_ERROR(Parse(*wire, share, request));
-        return api_->NoisyEval(request, CallOf(context), share, record, send);
-      });
-      place.reset();
-      stream->FinishAndWait(Conclude(record, outcome));
-    });
-    return status.ok() ? stream.get() : Refuse<Stream>(record, status);
-  }
-
-  grpc::ServerUnaryReactor* ListModels(
-      Context* context, const v1::ListModelsRequest* /*request*/,
-      v1::ListModelsResponse* response) override {
-    const RequestRecord record = Begin("ListModels", *context);
-    const absl::Status status = Authenticate(*context);
-    if (status.ok()) *response = api_->ListModels();
-    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-    reactor->Finish(Conclude(record, status));
-    return reactor;
+      : api_(&api), running_(&running), intake_(api) {
+    Add("Translate", &Service::Translate);
+    Add("TranslateDocument", &Service::TranslateDocument);
+    Add("NoisyEval", &Service::NoisyEval);
+    Add("ListModels", &Service::ListModels);
   }
 
  private:
-  absl::Status Authenticate(const Context& context) const {
-    return api_->Authenticate(Header(context, "authorization"));
+  using Call = Intake::Call;
+  using Work = std::function<absl::Status(RpcCall&, WorkBudget::Share&)>;
+
+  // As generated code does for a method that streams both ways.
+  void Add(const char* rpc, void (Service::*handle)(const Call&)) {
+    namespace rpcs = grpc::internal;
+    paths_.push_back(absl::StrCat("/tokendrop.v1.TranslationService/", rpc));
+    AddMethod(new rpcs::RpcServiceMethod(
+        paths_.back().c_str(), rpcs::RpcMethod::BIDI_STREAMING, nullptr));
+    const auto start = [=, this](grpc::CallbackServerContext* context) {
+      const Call call = RpcCall::Start(rpc, *context, *api_, *running_);
+      const absl::Status known =
+          api_->Authenticate(call->Header("authorization"));
+      if (known.ok()) {
+        intake_.Read(call, std::bind_front(handle, this));
+      } else {
+        call->End(known);
+      }
+      return call.get();
+    };
+    MarkMethodRawCallback(
+        static_cast<int>(paths_.size()) - 1,
+        new rpcs::CallbackBidiHandler<grpc::ByteBuffer, grpc::ByteBuffer>(
+            start));
   }
 
-  grpc::ServerUnaryReactor* AnswerOnAThread(Context* context,
-                                            const grpc::ByteBuffer& answer,
-                                            RequestRecord record,
-                                            const Respond& respond) {
-    const auto reactor = std::make_shared<Waited<grpc::ServerUnaryReactor>>(
-        context, api_->options().stall_timeout);
+  void Translate(const Call& call) {
+    const bool is_short = call->request().Length() <= kMostQuickBytes;
+    v1::TranslateRequest request;
     const absl::Status status =
-        StartThread([=, this, &answer](WorkBudget::Share& share) mutable {
-          const absl::Status outcome =
-              RunInBackground([&] { return respond(share, record); });
-          reactor->FinishAndWait(Conclude(record, outcome), answer.Length());
-        });
-    return status.ok() ? reactor.get()
-                       : Refuse<grpc::ServerUnaryReactor>(record, status);
+        is_short ? Parse(call->request(), request) : absl::OkStatus();
+    if (!status.ok()) {
+      call->End(status);
+    } else if (is_short && IsQuickToStart(request)) {
+      api_->StartTranslate(request, call->context(), call->record(),
+                           [call](const RequestRecord& filled,
+                                  const Api::TranslateResult& result) {
+                             call->record() = filled;
+                             call->End(Answer(result, *call));
+                           });
+    } else {
+      OnAThread(call, [this](RpcCall& own, WorkBudget::Share& share) {
+        v1::TranslateRequest large;
+        TD_RETURN_IF_ERROR(TakeRequest(own, share, large));
+        return Answer(
+            api_->Translate(large, own.context(), &share, own.record()), own);
+      });
+    }
   }
 
-  template <typename Reactor>
-  Reactor* Refuse(const RequestRecord& record, const absl::Status& status) {
-    auto* reactor = new Counted<Reactor>(*running_);
-    reactor->Finish(Conclude(record, status));
-    return reactor;
+  // Even a short request gets a thread, as it may unpack to a large file.
+  void TranslateDocument(const Call& call) {
+    OnAThread(call, [this](RpcCall& own, WorkBudget::Share& share) {
+      v1::TranslateDocumentRequest request;
+      TD_RETURN_IF_ERROR(TakeRequest(own, share, request));
+      return Answer(api_->TranslateDocument(std::move(request), own.context(),
+                                            share, own.record(), nullptr),
+                    own);
+    });
+  }
+
+  void NoisyEval(const Call& call) {
+    absl::StatusOr<Api::Place> taken = api_->TakePlace();
+    if (!taken.ok()) {
+      call->End(taken.status());
+      return;
+    }
+    OnAThread(call, [this, taken = *std::move(taken)](
+                        RpcCall& own, WorkBudget::Share& share) mutable {
+      const Api::Place place = std::move(taken);  // Free before the call ends.
+      v1::NoisyEvalRequest request;
+      TD_RETURN_IF_ERROR(TakeRequest(own, share, request));
+      return api_->NoisyEval(request, own.context(), share, own.record(),
+                             [&own](const v1::NoisyEvalResponse& message) {
+                               grpc::ByteBuffer bytes;
+                               if (Serialize(message, bytes).ok())
+                                 own.Send(bytes);
+                             });
+    });
+  }
+
+  void ListModels(const Call& call) {
+    call->End(Serialize(api_->ListModels(), call->answer()));
   }
 
   // gRPC's own threads serve all calls, and must not wait for one.
-  absl::Status StartThread(Work work) {
-    const absl::MutexLock lock(mutex_);
-    std::erase_if(threads_, [](const std::future<void>& thread) {
-      return thread.wait_for(std::chrono::seconds(0)) ==
-             std::future_status::ready;
-    });
-    ++*running_;
+  void OnAThread(const Call& call, Work work) {
     try {
+      const absl::MutexLock lock(mutex_);
+      std::erase_if(threads_, [](const std::future<void>& thread) {
+        return thread.wait_for(std::chrono::seconds(0)) ==
+               std::future_status::ready;
+      });
       threads_.push_back(std::async(std::launch::async, &Service::RunThread,
-                                    this, std::move(work)));
+                                    this, call, std::move(work)));
     } catch (const std::system_error& error) {
-      --*running_;
-      return QueueFull(
-          absl::StrCat("the server cannot start a thread: ", error.what()));
+      call->End(QueueFull(
+          absl::StrCat("the server cannot start a thread: ", error.what())));
     }
-    return absl::OkStatus();
   }
 
-  void RunThread(const Work& work) {
+  void RunThread(const Call& call, const Work& work) {
     WorkBudget::Share share(api_->budget());
-    work(share);
-    --*running_;
-  }
-
-  grpc::Status Conclude(const RequestRecord& record,
-                        const absl::Status& status) const {
-    return ToGrpc(api_->Conclude(record, status));
+    const absl::Status status =
+        RunInBackground([&] { return work(*call, share); });
+    share.KeepOnly(static_cast<int64_t>(call->answer().Length()));
+    call->EndAndWait(status);
   }
 
   Api* api_;
   std::atomic<int>* running_;
+  std::list<std::string> paths_;  // gRPC does not copy them.
+  Intake intake_;
   absl::Mutex mutex_;
   std::vector<std::future<void>> threads_ ABSL_GUARDED_BY(mutex_);
 };
