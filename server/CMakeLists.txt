@@ -3,7 +3,7 @@ tokendrop_library(tokendrop_server
     api.cc arrivals.cc eval_messages.cc noisy_eval.cc
     telemetry.cc trace_headers.cc translate_cost.cc translate_document.cc work_budget.cc
   PUBLIC tokendrop_engine tokendrop_proto
-  PRIVATE prometheus-cpp::pull re2::re2)
+  PRIVATE prometheus-cpp::core re2::re2)
 
 add_subdirectory(grpc)
 add_subdirectory(http)

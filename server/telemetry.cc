@@ -1,17 +1,15 @@
 #include "server/telemetry.h"
 
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 
 #include <cmath>
-#include <exception>
 #include <iostream>
 
 #include "base/json_fields.h"
-#include "proto/address.h"
 
 namespace tokendrop {
 namespace {
@@ -99,7 +97,6 @@ struct Telemetry::Metrics {
                "Lines lost while the log was not read")
           .Add({});
   std::vector<prometheus::Gauge*> model_gauges;
-  std::unique_ptr<prometheus::Exposer> exposer;
 };
 
 Telemetry::Telemetry(bool log_requests)
@@ -107,17 +104,8 @@ Telemetry::Telemetry(bool log_requests)
 
 Telemetry::~Telemetry() = default;
 
-absl::StatusOr<std::string> Telemetry::Expose(const std::string& address) {
-  try {
-    metrics_->exposer = std::make_unique<prometheus::Exposer>(
-        // Each idle connection holds a thread until it times out.
-        std::vector<std::string>{"listening_ports", address, "num_threads",
-                                 "16", "request_timeout_ms", "2000"});
-  } catch (const std::exception&) {
-    return CannotListen("--metrics-listen", address);
-  }
-  metrics_->exposer->RegisterCollectable(metrics_->registry);
-  return WithPort(address, metrics_->exposer->GetListeningPorts().front());
+std::string Telemetry::Text() const {
+  return prometheus::TextSerializer().Serialize(metrics_->registry->Collect());
 }
 
 void Telemetry::SetModels(const std::vector<ModelInfo>& models) {

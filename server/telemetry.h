@@ -26,14 +26,14 @@ struct RequestRecord {
 };
 
 // Prometheus metrics, and a JSON line on standard error for each request.
-// Thread-safe, but for Expose and SetModels.
+// Thread-safe, but for SetModels.
 class Telemetry {
  public:
   explicit Telemetry(bool log_requests);
   ~Telemetry();
 
-  // Serves /metrics, and gives the address with its real port.
-  absl::StatusOr<std::string> Expose(const std::string& address);
+  // All metrics, in Prometheus's text format.
+  std::string Text() const;
 
   void SetModels(const std::vector<ModelInfo>& models);
 

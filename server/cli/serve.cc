@@ -16,12 +16,22 @@
 #include "flags/console/console_observer.h"
 #include "proto/address.h"
 #include "server/cli/log_queue.h"
+#include "server/cli/open_files.h"
 #include "server/cli/signals.h"
 #include "server/http/origins.h"
 #include "server/http/routes.h"
 
 namespace tokendrop {
 namespace {
+
+// An empty `address` opens none.
+absl::Status CheckPort(std::string_view flag, const std::string& address) {
+  if (address.empty() || (!address.starts_with("unix:") &&
+                          !address.starts_with("unix-abstract:") &&
+                          CheckAddress("", address).ok()))
+    return absl::OkStatus();
+  return Invalid(flag, " must be HOST:PORT, got '", address, "'");
+}
 
 absl::Status Validate(const ServeOptions& options) {
   TD_RETURN_IF_ERROR(
@@ -33,24 +43,31 @@ absl::Status Validate(const ServeOptions& options) {
   TD_RETURN_IF_ERROR(
       CheckRange("--download-timeout", options.download_timeout, 0.1, 86400.0));
   TD_RETURN_IF_ERROR(CheckRange("--max-wait", options.max_wait, 0.01, 86400.0));
-  if (!options.metrics_address.empty()) {
-    TD_RETURN_IF_ERROR(
-        CheckAddress("--metrics-listen", options.metrics_address));
-  }
-  if (const std::string& address = options.http_address; !address.empty()) {
-    if (address.starts_with("unix:") || address.starts_with("unix-abstract:") ||
-        !CheckAddress("", address).ok())
-      return Invalid("--http-listen must be HOST:PORT, got '", address, "'");
-  }
+  TD_RETURN_IF_ERROR(CheckPort("--metrics-listen", options.metrics_address));
+  TD_RETURN_IF_ERROR(CheckPort("--http-listen", options.http_address));
   for (const std::string& origin : options.origins)
     TD_RETURN_IF_ERROR(http::CheckOriginForm(origin));
   return Validate(options.listen);
 }
 
+// Left to itself, the C library learns to keep freed blocks of up to 32 MiB, in
+// each thread's own heap, where no budget counts them.
+void ReturnLargeBlocksAtOnce() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started yet.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 // Null without --http-listen.
 absl::StatusOr<std::unique_ptr<http::Listener>> StartHttp(
-    const ServeOptions& options, Api& api) {
+    const ServeOptions& options, Api& api, int64_t most_connections) {
   if (options.http_address.empty()) return nullptr;
+  if (most_connections < options.max_http_connections) {
+    Warn(absl::StrCat("the limit on open files leaves room for only ",
+                      most_connections,
+                      " HTTP connections; raise the hard one, as with ulimit"));
+  }
   std::vector<http::Route> routes;
   for (const auto group : {http::RpcRoutes, http::LibreTranslateRoutes,
                            http::LibreFileRoutes, http::PageRoutes})
@@ -62,8 +79,21 @@ absl::StatusOr<std::unique_ptr<http::Listener>> StartHttp(
        .tls_client_ca = options.listen.tls_client_ca,
        .origins = options.origins,
        .stall_timeout = api.options().stall_timeout,
-       .most_connections = options.max_http_connections},
+       .most_connections = most_connections},
       std::move(routes));
+}
+
+// Null without --metrics-listen.
+absl::StatusOr<std::unique_ptr<http::Listener>> StartMetrics(
+    const ServeOptions& options, const Telemetry& telemetry,
+    int64_t most_connections) {
+  if (options.metrics_address.empty()) return nullptr;
+  return http::Listener::Start(
+      {.address = options.metrics_address,
+       .flag = "--metrics-listen",
+       .stall_timeout = absl::Seconds(options.stall_timeout),
+       .most_connections = most_connections},
+      http::MetricsRoutes(telemetry));
 }
 
 void AnnounceModels(const Engine& engine, Telemetry& telemetry) {
@@ -197,6 +227,7 @@ absl::Status RunUntilStopped(const ServeOptions& options, Engine& engine,
 absl::Status Serve(const ServeOptions& options) {
   Signals signals;
   TD_RETURN_IF_ERROR(Validate(options));
+  ReturnLargeBlocksAtOnce();
   ApiOptions serving{
       .limits = options.limits,
       .stall_timeout = absl::Seconds(options.stall_timeout),
@@ -218,15 +249,18 @@ absl::Status Serve(const ServeOptions& options) {
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine, loading.get());
   Api api(*engine, telemetry, std::move(serving));
 
+  const PortShares shares = ShareOpenFiles(
+      options.http_address.empty() ? 0 : options.max_http_connections);
+  ListenOptions listen = options.listen;
+  listen.most_connections = shares.grpc;
+  listen.most_health_connections = shares.health;
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
-                      RpcServer::Start(options.listen, api));
+                      RpcServer::Start(listen, api));
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<http::Listener> web,
-                      StartHttp(options, api));
-  if (!options.metrics_address.empty()) {
-    TD_ASSIGN_OR_RETURN(const std::string address,
-                        telemetry.Expose(options.metrics_address));
-    Note("metrics on " + address);
-  }
+                      StartHttp(options, api, shares.http));
+  TD_ASSIGN_OR_RETURN(const std::unique_ptr<http::Listener> metrics,
+                      StartMetrics(options, telemetry, shares.metrics));
+  if (metrics != nullptr) Note("metrics on " + metrics->address());
   const EngineOptions& chosen = engine->options();
   Note(absl::StrCat("device ", chosen.device, ", precision ",
                     kPrecisionNames.Name(chosen.precision), ", threads ",

@@ -7,9 +7,10 @@ configure_file(page/page_files.h.in page_files.h @ONLY)
 
 tokendrop_library(tokendrop_http_server PROFILE cold
   SOURCES
-    api_call.cc connections.cc downloads.cc exchange.cc libre_file_routes.cc
-    libre_translate_routes.cc listener.cc origins.cc page_routes.cc rpc_routes.cc
+    api_call.cc connection.cc connections.cc downloads.cc exchange.cc
+    incoming_request.cc libre_file_routes.cc libre_translate_routes.cc listener.cc
+    metrics_routes.cc origins.cc page_routes.cc rpc_routes.cc
   PUBLIC tokendrop_server
-  PRIVATE OpenSSL::Crypto re2::re2 tokendrop_httplib)
+  PRIVATE OpenSSL::SSL re2::re2 tokendrop_httplib)
 target_include_directories(tokendrop_http_server SYSTEM PRIVATE
   "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_SERVER_HTTP_API_CALL_H_
 #define TOKENDROP_SERVER_HTTP_API_CALL_H_
 
+#include <memory>
 #include <string>
 
 #include "absl/functional/function_ref.h"
@@ -12,18 +13,29 @@ namespace tokendrop::http {
 // One request on its way through the Api, with the memory that it holds.
 class ApiCall {
  public:
+  using Work = absl::FunctionRef<absl::Status()>;
+
   ApiCall(const char* rpc, Api& api, const Request& request);
 
   RequestRecord& record() { return record_; }
-  WorkBudget::Share& share() { return share_; }
+  WorkBudget::Share& share() { return *share_; }
   const CallContext& context() const { return context_; }
 
-  // Reads the body, within the server's limit and the `rules`.
+  // Checks the Authorization header, and then reads the body, within the
+  // server's limit and the `rules`.
   absl::StatusOr<Body> Read(Request& request, BodyRules rules = {});
 
-  // Runs `work`, which parses that body and answers it. For a large one, it
+  // The same for LibreTranslate's clients, who send JSON or a form, and may
+  // have the token in that as `api_key`.
+  absl::StatusOr<Body> ReadWithKey(Request& request);
+
+  // Runs `work`, which parses that body and answers it. For a long one, it
   // first makes room for the parsed form, and works in the background.
-  absl::Status Run(const Body& body, absl::FunctionRef<absl::Status()> work);
+  absl::Status Run(const Body& body, Work work);
+
+  // RunInBackground, on another thread: the connection's own serves later calls
+  // too, and so must keep its priority.
+  absl::Status RunAside(Work work);
 
   // Call it within Run.
   Api::TranslateResult Translate(const v1::TranslateRequest& request);
@@ -36,20 +48,16 @@ class ApiCall {
   Response Conclude(const absl::Status& status, std::string json);
 
  private:
+  absl::StatusOr<Body> Receive(Request& request, BodyRules rules,
+                               absl::Status admitted);
+
   Api* api_;
   RequestRecord record_;
   CallContext context_;
-  WorkBudget::Share share_;
-  bool is_large_ = false;
+  std::shared_ptr<WorkBudget::Share> share_;
+  int64_t body_bytes_ = 0;
+  bool is_aside_ = false;
 };
-
-// LibreTranslate's clients send the token in the body, so a stranger's request
-// is read this far before it can be refused.
-inline constexpr int64_t kMostBytesBeforeTheKey = 1 << 20;
-
-// Takes the Authorization header, or else such a `key`.
-absl::Status CheckHeaderOrKey(const Api& api, const Request& request,
-                              const std::string& key);
 
 }  // namespace tokendrop::http
 

@@ -1,52 +1,85 @@
 #include "server/http/connections.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-
-#include "absl/time/clock.h"
+#include <chrono>
+#include <exception>
+#include <memory>
 
 namespace tokendrop::http {
 
-Connections::Watch::Watch(Connections& all, int socket)
-    : all_(&all), socket_(socket) {
-  const absl::MutexLock lock(all.mutex_);
-  all.watches_.insert(this);
-}
-
-Connections::Watch::~Watch() {
-  const absl::MutexLock lock(all_->mutex_);
-  all_->watches_.erase(this);
-}
-
-void Connections::Watch::CutAt(absl::Time deadline) {
-  const absl::MutexLock lock(all_->mutex_);
-  if (!was_cut_) deadline_ = deadline;
-}
-
-Connections::Connections()
-    : inspector_([this](const std::stop_token& stop) {
-        while (!stop.stop_requested()) {
-          Inspect();
-          absl::SleepFor(absl::Milliseconds(50));
-        }
-      }) {}
-
-void Connections::CancelAll() {
-  const absl::MutexLock lock(mutex_);
-  cancelled_ = true;
-}
-
-void Connections::Inspect() {
-  const absl::MutexLock lock(mutex_);
-  const absl::Time now = absl::Now();
-  for (Watch* watch : watches_) {
-    pollfd hang_up{.fd = watch->socket_, .events = POLLRDHUP};
-    if (cancelled_ || poll(&hang_up, 1, 0) > 0) watch->peer_left_ = true;
-    if (now < watch->deadline_ && (watch->was_cut_ || !cancelled_)) continue;
-    shutdown(watch->socket_,
-             watch->was_cut_.exchange(true) ? SHUT_RDWR : SHUT_RD);
-    watch->deadline_ = now + absl::Seconds(1);
+void Connections::Add(Descriptor socket) {
+  std::erase_if(threads_, [](const std::future<void>& thread) {
+    return thread.wait_for(std::chrono::seconds(0)) ==
+           std::future_status::ready;
+  });
+  const auto drop = [this](Connection* connection) {
+    const absl::MutexLock lock(mutex_);
+    open_.erase(connection);
+    delete connection;
+  };
+  try {
+    std::unique_ptr<Connection, decltype(drop)> connection(
+        new Connection(std::move(socket)), drop);
+    {
+      const absl::MutexLock lock(mutex_);
+      if (!MakeRoom()) return;
+      open_[connection.get()] = false;
+    }
+    // Room first, as a future that is dropped waits for its thread.
+    threads_.reserve(threads_.size() + 1);
+    // As an argument, it ends with the thread and not with the future.
+    threads_.push_back(std::async(
+        std::launch::async, [this](auto own) { serve_(*own); },
+        std::move(connection)));
+  } catch (const std::exception&) {
+    // With no memory or no thread for it, the peer sees it closed.
+    return;
   }
+}
+
+bool Connections::MakeRoom() {
+  if (std::ssize(open_) < most_) return true;
+  Connection* longest = nullptr;
+  absl::Time earliest = absl::InfiniteFuture();
+  for (const auto& [connection, has_request] : open_) {
+    const std::optional<absl::Time> since = connection->waiting_since();
+    if (!since || *since >= earliest) continue;
+    longest = connection;
+    earliest = *since;
+  }
+  if (longest == nullptr) return false;
+  longest->Cut();
+  open_.erase(longest);
+  return true;
+}
+
+bool Connections::Mark(Connection& connection, bool has_request) {
+  const absl::MutexLock lock(mutex_);
+  const auto found = open_.find(&connection);
+  if (found == open_.end() || is_closing_) return false;
+  found->second = has_request;
+  return true;
+}
+
+bool Connections::is_closing() const {
+  const absl::MutexLock lock(mutex_);
+  return is_closing_;
+}
+
+void Connections::Close(absl::Duration grace) {
+  {
+    const absl::MutexLock lock(mutex_);
+    const auto is_empty = [this] { return open_.empty(); };
+    is_closing_ = true;
+    for (const auto& [connection, has_request] : open_) {
+      if (!has_request) connection->Cut();
+    }
+    mutex_.AwaitWithTimeout(absl::Condition(&is_empty), grace);
+    for (const auto& [connection, has_request] : open_) connection->Cancel();
+    mutex_.AwaitWithTimeout(absl::Condition(&is_empty),
+                            absl::Milliseconds(500));
+    for (const auto& [connection, has_request] : open_) connection->Cut();
+  }
+  threads_.clear();
 }
 
 }  // namespace tokendrop::http

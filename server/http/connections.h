@@ -1,60 +1,55 @@
 #ifndef TOKENDROP_SERVER_HTTP_CONNECTIONS_H_
 #define TOKENDROP_SERVER_HTTP_CONNECTIONS_H_
 
-#include <atomic>
-#include <thread>
+#include <cstdint>
+#include <functional>
+#include <future>
+#include <utility>
+#include <vector>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
+#include "server/http/connection.h"
 
 namespace tokendrop::http {
 
-// Watches the open sockets. The HTTP library limits each read and write alone,
-// so a peer that sends a byte now and then would keep its thread for ever.
-// Thread-safe.
+// The open connections of one port, each with a thread of its own, so that a
+// slow one holds up no other.
+//
+// When there are too many, the one that has waited longest for its peer is
+// closed. So idle and stalled peers cannot keep others out. A newcomer is
+// closed only if the server is at work for all the others.
 class Connections {
  public:
-  // One socket, from the thread that serves it. It must end before that closes.
-  class Watch {
-   public:
-    Watch(Connections& all, int socket);
-    Watch(const Watch&) = delete;
-    Watch& operator=(const Watch&) = delete;
-    ~Watch();
+  Connections(int64_t most, std::function<void(Connection&)> serve)
+      : most_(most), serve_(std::move(serve)) {}
 
-    // At `deadline` reads fail, which leaves time to say why. A second later,
-    // writes do too.
-    void CutAt(absl::Time deadline);
+  // For one thread, which must be done with it before Close.
+  void Add(Descriptor socket);
 
-    bool was_cut() const { return was_cut_; }
+  // A connection's thread calls these around each request. They give false once
+  // Close has begun, and no request may start then.
+  bool BeginRequest(Connection& connection) { return Mark(connection, true); }
+  bool EndRequest(Connection& connection) { return Mark(connection, false); }
 
-    // Or all calls were cancelled.
-    bool peer_left() const { return peer_left_; }
+  bool is_closing() const;
 
-   private:
-    friend class Connections;
-
-    Connections* all_;
-    int socket_;
-    absl::Time deadline_ =
-        absl::InfiniteFuture();  // Under the mutex of `all_`.
-    std::atomic<bool> was_cut_ = false;
-    std::atomic<bool> peer_left_ = false;
-  };
-
-  Connections();
-
-  // Cancels the calls under way, and cuts their sockets.
-  void CancelAll();
+  // Closes those with no request, and cancels the requests that outlast
+  // `grace`. Returns when every thread has ended.
+  void Close(absl::Duration grace);
 
  private:
-  void Inspect();
+  bool Mark(Connection& connection, bool has_request);
+  bool MakeRoom() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  absl::Mutex mutex_;
-  absl::flat_hash_set<Watch*> watches_ ABSL_GUARDED_BY(mutex_);
-  bool cancelled_ ABSL_GUARDED_BY(mutex_) = false;
-  std::jthread inspector_;
+  const int64_t most_;
+  const std::function<void(Connection&)> serve_;
+  mutable absl::Mutex mutex_;
+  // With whether each has a request. One that was cut is no longer here.
+  absl::flat_hash_map<Connection*, bool> open_ ABSL_GUARDED_BY(mutex_);
+  bool is_closing_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<std::future<void>> threads_;
 };
 
 }  // namespace tokendrop::http

@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "api/translator.h"
-#include "server/work_budget.h"
 
 // A request and its response as the handlers see them, without the HTTP
 // library's header.
@@ -27,16 +27,20 @@ struct Body {
   std::optional<Upload> upload;  // A form's first file in the field "file".
 };
 
+// A longer body needs room, both to arrive and to be parsed. A small call fits
+// into this even if all of its text is escaped.
+inline constexpr size_t kMostShortBodyBytes = 32 << 10;
+
 // What a route takes as its body.
 struct BodyRules {
   int64_t most_bytes = INT64_MAX;
 
   // Whether a form is taken apart, as curl calls any body one.
   bool forms = false;
-
-  // If set, it may refuse the rest, given what has arrived and its size.
-  std::function<absl::Status(const Body&, size_t)> check;
 };
+
+// May refuse the rest of a body, given what has arrived and its size.
+using BodyCheck = absl::FunctionRef<absl::Status(const Body&, size_t)>;
 
 class Request {
  public:
@@ -52,13 +56,18 @@ class Request {
   // It is cancelled when the peer hangs up. Valid until the response has left.
   virtual CallContext call() const = 0;
 
-  // Call it once. `share` grows with a body of over kMostQuickBytes.
+  // Call it once. `check` is asked after each piece, and several times a second
+  // while a long body stalls.
   //
-  // Errors, besides those of the share:
+  // Errors, besides those of `check`:
   //   OutOfRange        it has more than `most_bytes`.
   //   DeadlineExceeded  the peer sent it too slowly.
   virtual absl::StatusOr<Body> Read(const BodyRules& rules,
-                                    WorkBudget::Share& share) = 0;
+                                    BodyCheck check) = 0;
+
+  // Read takes only a multipart form apart. This does so for a URL-encoded one,
+  // which takes some copies of it, and leaves any other body as it is.
+  virtual absl::Status DecodeForm(Body& body) const = 0;
 };
 
 struct Response {
@@ -73,6 +82,8 @@ struct Response {
   std::shared_ptr<const std::string> shared_body;
 
   std::map<std::string, std::string> headers;
+
+  std::shared_ptr<const void> held;  // It lives until the body has left.
 };
 
 // {"error": MESSAGE, "code": gRPC's name for the status}, on one line.

@@ -67,23 +67,6 @@ std::string Attachment(const std::string& name) {
                       encoded);
 }
 
-// A caller who has not shown the token yet may send only a little.
-BodyRules RulesOfUpload(const Api& api, const Request& request) {
-  return {
-      .forms = true,
-      .check = [&api, &request, is_known = false](const Body& body,
-                                                  size_t size) mutable {
-        if (is_known || size <= kMostBytesBeforeTheKey) return absl::OkStatus();
-        const std::string key = FieldOf(body, "api_key");
-        absl::Status status = CheckHeaderOrKey(api, request, key);
-        is_known = status.ok();
-        if (is_known || !key.empty()) return status;
-        return absl::OutOfRangeError(
-            "for a file of over 1 MiB, send api_key before the file, or the "
-            "token in the Authorization header");
-      }};
-}
-
 // Takes the upload out of `body`.
 absl::StatusOr<v1::TranslateDocumentRequest> RequestOfUpload(Body& body) {
   if (!body.upload)
@@ -104,11 +87,9 @@ absl::StatusOr<v1::TranslateDocumentRequest> RequestOfUpload(Body& body) {
   return request;
 }
 
-absl::StatusOr<std::string> TranslateUpload(Api& api, Downloads& downloads,
-                                            ApiCall& call, Request& request) {
-  TD_ASSIGN_OR_RETURN(Body body,
-                      call.Read(request, RulesOfUpload(api, request)));
-  TD_RETURN_IF_ERROR(CheckHeaderOrKey(api, request, FieldOf(body, "api_key")));
+absl::StatusOr<std::string> TranslateUpload(Downloads& downloads, ApiCall& call,
+                                            Request& request) {
+  TD_ASSIGN_OR_RETURN(Body body, call.ReadWithKey(request));
   TD_ASSIGN_OR_RETURN(v1::TranslateDocumentRequest message,
                       RequestOfUpload(body));
   TD_RETURN_IF_ERROR(downloads.MakeRoom(message.content().size()));
@@ -136,8 +117,7 @@ absl::StatusOr<std::string> TranslateUpload(Api& api, Downloads& downloads,
 Response TranslateFile(Api& api, const std::shared_ptr<Downloads>& downloads,
                        Request& request) {
   ApiCall call("TranslateDocument", api, request);
-  absl::StatusOr<std::string> json =
-      TranslateUpload(api, *downloads, call, request);
+  absl::StatusOr<std::string> json = TranslateUpload(*downloads, call, request);
   const absl::Status status = json.status();
   Response response = call.Conclude(status, std::move(json).value_or(""));
   if (absl::IsUnauthenticated(status)) response.status = 403;

@@ -26,14 +26,12 @@ struct Query {
   Direction direction;
   bool is_html = false;
   int alternatives = 0;
-  std::string key;
 };
 
 absl::StatusOr<Json> FieldsOf(const Body& body) {
   if (!body.bytes.empty()) return ParseJson(body.bytes);
   Json fields = Json::object();
-  for (const char* name :
-       {"q", "source", "target", "format", "alternatives", "api_key"}) {
+  for (const char* name : {"q", "source", "target", "format", "alternatives"}) {
     if (const auto found = body.fields.find(name); found != body.fields.end())
       fields[name] = found->second;
   }
@@ -43,20 +41,19 @@ absl::StatusOr<Json> FieldsOf(const Body& body) {
 }
 
 // What /translate and /detect share.
-Query ReadTextsAndKey(JsonFields& fields) {
+Query ReadTexts(JsonFields& fields) {
   Query query{.is_list = fields.Get("q").is_array()};
   if (query.is_list) {
     fields.Read("q", query.texts);
   } else {
     fields.Read("q", query.texts.emplace_back());
   }
-  query.key = fields.ReadOr<std::string>("api_key", "");
   return query;
 }
 
 absl::StatusOr<Query> Parse(const Json& json) {
   JsonFields fields(json);
-  Query query = ReadTextsAndKey(fields);
+  Query query = ReadTexts(fields);
   fields.Read("source", query.direction.source);
   fields.Read("target", query.direction.target);
   const auto format = fields.ReadOr<std::string>("format", "text");
@@ -124,10 +121,7 @@ Response AnswerWithKey(
     const char* rpc, Api& api, Request& request,
     absl::FunctionRef<absl::StatusOr<Json>(ApiCall&, const Json&)> answer) {
   ApiCall call(rpc, api, request);
-  BodyRules rules{.forms = true};
-  if (!CheckHeaderOrKey(api, request, "").ok())
-    rules.most_bytes = kMostBytesBeforeTheKey;
-  const absl::StatusOr<Body> body = call.Read(request, rules);
+  const absl::StatusOr<Body> body = call.ReadWithKey(request);
   std::string json;
   const auto work = [&] {
     TD_ASSIGN_OR_RETURN(const Json fields, FieldsOf(*body));
@@ -145,7 +139,6 @@ Response LibreTranslate(Api& api, Request& request) {
   const auto answer = [&](ApiCall& call,
                           const Json& json) -> absl::StatusOr<Json> {
     TD_ASSIGN_OR_RETURN(const Query query, Parse(json));
-    TD_RETURN_IF_ERROR(CheckHeaderOrKey(api, request, query.key));
     TD_ASSIGN_OR_RETURN(const v1::TranslateResponse response,
                         call.Translate(ToRequest(query)));
     return ToJson(query, response);
@@ -158,9 +151,8 @@ Response LibreDetect(Api& api, Request& request) {
   const auto answer = [&](ApiCall& call,
                           const Json& json) -> absl::StatusOr<Json> {
     JsonFields fields(json);
-    const Query query = ReadTextsAndKey(fields);
+    const Query query = ReadTexts(fields);
     TD_RETURN_IF_ERROR(fields.status());
-    TD_RETURN_IF_ERROR(CheckHeaderOrKey(api, request, query.key));
     call.record().items = std::ssize(query.texts);
     const std::string text = absl::StrJoin(query.texts, "\n");
     if (!IsUtf8(text)) return Invalid("'q' is not valid UTF-8");

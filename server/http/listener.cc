@@ -1,67 +1,79 @@
+// The HTTP library parses requests and writes responses. We accept the
+// connections, and decide how long each stays open.
+
 #include "server/http/listener.h"
 
 #include <httplib.h>
-#include <re2/re2.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
 
 #include <algorithm>
-#include <chrono>
+#include <array>
 #include <future>
 #include <limits>
-#include <system_error>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
-#include "base/os/files.h"
 #include "base/status.h"
 #include "proto/address.h"
 #include "server/http/connections.h"
+#include "server/http/incoming_request.h"
 #include "server/http/origins.h"
 #include "server/trace_headers.h"
-#include "server/translate_cost.h"
-
-// These lie in the part of the library that cmake/httplib.cc compiles.
-namespace httplib {
-namespace tls {
-session_t create_session(ctx_t, socket_t);
-void free_session(session_t);
-bool accept_nonblocking(session_t, socket_t, time_t, time_t, TlsError*);
-}  // namespace tls
-namespace detail {
-template <typename Serve>
-bool process_server_socket(const std::atomic<socket_t>&, socket_t, size_t,
-                           time_t, time_t, time_t, time_t, time_t, Serve);
-template <typename Serve>
-bool process_server_socket_ssl(const std::atomic<socket_t>&, tls::session_t,
-                               socket_t, size_t, time_t, time_t, time_t, time_t,
-                               time_t, Serve);
-}  // namespace detail
-}  // namespace httplib
 
 namespace tokendrop::http {
 namespace {
 
 using Handled = httplib::Server::HandlerResponse;
 
-// The connection that this thread serves.
-thread_local Connections::Watch* watch = nullptr;
+// One request's turn on its connection.
+struct Turn {
+  Connection* connection;
+  bool is_last = false;
+};
 
-// After an error, what follows on it may be the rest of a body.
-thread_local bool refused = false;
+// The library's handlers are not told which connection they serve.
+thread_local Turn* turn = nullptr;
 
-absl::Duration TimeFor(size_t bytes, const ListenerOptions& options) {
-  return options.stall_timeout + absl::Seconds(bytes >> 20);
-}
+// A Connection, as the library wants it. Reading and writing do the waiting.
+class LibraryStream final : public httplib::Stream {
+ public:
+  explicit LibraryStream(Connection& connection) : connection_(&connection) {}
 
-absl::Status TooSlow() {
-  return absl::DeadlineExceededError(
-      "the request came too slowly for the server's --stall-timeout");
-}
+  ssize_t read(char* bytes, size_t most) override {
+    return connection_->Read(bytes, most);
+  }
+  ssize_t write(const char* bytes, size_t count) override {
+    return connection_->Write(bytes, count);
+  }
+  socket_t socket() const override { return connection_->socket(); }
 
-absl::Status TooLarge(int64_t most_bytes) {
-  return absl::OutOfRangeError(
-      absl::StrCat("the body is over the limit of ", most_bytes, " bytes"));
-}
+  void get_remote_ip_and_port(std::string& ip, int& port) const override {
+    sockaddr_storage peer{};
+    socklen_t size = sizeof(peer);
+    auto* address = reinterpret_cast<sockaddr*>(&peer);
+    std::array<char, NI_MAXHOST> host{};
+    std::array<char, NI_MAXSERV> service{};
+    if (getpeername(socket(), address, &size) == 0 &&
+        getnameinfo(address, size, host.data(), host.size(), service.data(),
+                    service.size(), NI_NUMERICHOST | NI_NUMERICSERV) == 0 &&
+        absl::SimpleAtoi(service.data(), &port))
+      ip = host.data();
+  }
+
+  // A server needs none of these.
+  bool is_readable() const override { return true; }
+  bool wait_readable() const override { return true; }
+  bool wait_writable() const override { return true; }
+  void get_local_ip_and_port(std::string& /*ip*/,
+                             int& /*port*/) const override {}
+  time_t duration() const override { return 0; }
+
+ private:
+  Connection* connection_;
+};
 
 bool Serves(const Route& route, const std::string& path) {
   const size_t any = route.path.find(':');
@@ -70,141 +82,33 @@ bool Serves(const Route& route, const std::string& path) {
          path.find('/', any) == std::string::npos;
 }
 
-// The library's pool can leave a connection waiting behind a stalled one.
-class ThreadForEach final : public httplib::TaskQueue {
- public:
-  explicit ThreadForEach(int64_t most) : most_(most) {}
+bool IsForwarded(const httplib::Request& request) {
+  return std::ranges::any_of(
+      std::array{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host",
+                 "X-Forwarded-Proto", "X-Real-IP"},
+      [&](const char* name) { return request.has_header(name); });
+}
 
-  bool enqueue(std::function<void()> serve) override {
-    std::erase_if(threads_, [](const std::future<void>& thread) {
-      return thread.wait_for(std::chrono::seconds(0)) ==
-             std::future_status::ready;
-    });
-    if (std::ssize(threads_) >= most_) return false;
-    try {
-      threads_.push_back(std::async(std::launch::async, std::move(serve)));
-    } catch (const std::system_error&) {
-      return false;
-    }
-    return true;
-  }
-
-  void shutdown() override { threads_.clear(); }
-
- private:
-  int64_t most_;
-  std::vector<std::future<void>> threads_;
-};
-
-class IncomingRequest final : public Request {
- public:
-  // `reader` is null for a GET.
-  IncomingRequest(const httplib::Request& request,
-                  const httplib::ContentReader* reader,
-                  const ListenerOptions& options)
-      : request_(&request), reader_(reader), options_(&options) {}
-
-  std::string Header(const char* name) const override {
-    return request_->get_header_value(name);
-  }
-
-  std::string peer() const override {
-    const std::string& host = request_->remote_addr;
-    return host.find(':') == std::string::npos
-               ? absl::StrCat("ipv4:", host, ":", request_->remote_port)
-               : absl::StrCat("ipv6:[", host, "]:", request_->remote_port);
-  }
-
-  std::string path() const override { return request_->path; }
-
-  // Only this peer is told the result, so its headers can mislead nobody else.
-  std::string ServerUrl() const override {
-    const bool has_tls = !options_->tls_certificate.empty() ||
-                         Header("X-Forwarded-Proto").starts_with("https");
-    const std::string host = Header("Host");
-    return absl::StrCat(
-        has_tls ? "https://" : "http://",
-        RE2::FullMatch(host, R"([][\w.:-]+)") ? host : options_->address);
-  }
-
-  CallContext call() const override {
-    return {.cancelled = [own = watch] { return own->peer_left(); }};
-  }
-
-  absl::StatusOr<Body> Read(const BodyRules& rules,
-                            WorkBudget::Share& share) override {
-    const int64_t most_bytes = rules.most_bytes;
-    if (std::cmp_greater(request_->get_header_value_u64("Content-Length"),
-                         most_bytes))
-      return TooLarge(most_bytes);
-    const bool has_parts = request_->is_multipart_form_data();
-    if (has_parts && !rules.forms)
-      return Invalid("the body must be JSON, not a form");
-    Body body{.fields = request_->params};
-    const absl::Time start = absl::Now();
-    absl::Status status;
-    size_t size = 0;
-    const auto admit = [&](size_t more) {
-      size += more;
-      watch->CutAt(start + TimeFor(size, *options_));
-      if (std::cmp_greater(size, most_bytes)) status = TooLarge(most_bytes);
-      if (status.ok() && rules.check) status = rules.check(body, size);
-      // It grows by doubling, and a form is copied as it is taken apart.
-      if (status.ok() && size > kMostQuickBytes)
-        status = share.Resize(4 * static_cast<int64_t>(size));
-      return status.ok();
-    };
-    std::string* text = &body.bytes;
-    const auto start_part = [&](const httplib::FormData& part) {
-      text = part.name == "file" && !part.filename.empty() && !body.upload
-                 ? &body.upload.emplace(Body::Upload{part.filename}).bytes
-                 : &body.fields.emplace(part.name, "")->second;
-      return admit(part.name.size() + kBytesOfAField);
-    };
-    const auto append = [&](const char* bytes, size_t count) {
-      text->append(bytes, count);
-      return admit(count);
-    };
-    const bool is_whole =
-        has_parts ? (*reader_)(start_part, append) : (*reader_)(append);
-    TD_RETURN_IF_ERROR(status);
-    if (watch->was_cut()) return TooSlow();
-    if (!is_whole)
-      return Invalid("the body is cut short, malformed or compressed");
-    watch->CutAt(absl::InfiniteFuture());
-    if (rules.forms && Header("Content-Type")
-                           .starts_with("application/x-www-form-urlencoded")) {
-      constexpr int kMostFields = 100;
-      if (std::ranges::count(body.bytes, '&') >= kMostFields)
-        return Invalid("the form has more than the limit of ", kMostFields,
-                       " fields");
-      httplib::detail::parse_query_text(std::exchange(body.bytes, ""),
-                                        body.fields);
-    }
-    return body;
-  }
-
- private:
-  const httplib::Request* request_;
-  const httplib::ContentReader* reader_;
-  const ListenerOptions* options_;
-};
+// Whether the next byte on the connection starts the next request.
+bool WasReadWhole(const httplib::Request& request) {
+  return request.body_consumed_ ||
+         (request.method != "POST" &&
+          !request.has_header("Transfer-Encoding") &&
+          request.get_header_value_u64("Content-Length") == 0);
+}
 
 class LibraryListener final : public Listener, httplib::Server {
  public:
   LibraryListener(ListenerOptions options, std::vector<Route> routes)
-      : options_(std::move(options)), routes_(std::move(routes)) {
-    new_task_queue = [this] {
-      return new ThreadForEach(options_.most_connections);
-    };
+      : options_(std::move(options)),
+        routes_(std::move(routes)),
+        connections_(options_.most_connections,
+                     std::bind_front(&LibraryListener::Serve, this)) {
     // The default would let a second server share the port.
     set_socket_options([](int socket) {
       httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1);
     });
-    set_tcp_nodelay(true);
-    // Connections ends a stall sooner, and Request::Read has the limits.
-    set_read_timeout(kLongTime);
-    set_write_timeout(kLongTime);
+    // Request::Read has the limits.
     set_payload_max_length(std::numeric_limits<int32_t>::max());
     set_pre_routing_handler(std::bind_front(&LibraryListener::Screen, this));
     set_post_routing_handler(std::bind_front(&LibraryListener::Finish, this));
@@ -220,7 +124,7 @@ class LibraryListener final : public Listener, httplib::Server {
           options_.tls_certificate.c_str(), options_.tls_key.c_str(),
           authority.empty() ? nullptr : authority.c_str());
       if (!tls_->is_valid())
-        return Invalid("--http-listen cannot use ", options_.tls_certificate);
+        return Invalid(options_.flag, " cannot use ", options_.tls_certificate);
     }
     std::string& address = options_.address;
     const size_t colon = address.rfind(':');
@@ -229,14 +133,16 @@ class LibraryListener final : public Listener, httplib::Server {
                                  : address.substr(0, colon);
     int port = 0;
     if (!absl::SimpleAtoi(address.substr(colon + 1), &port))
-      return CannotListen("--http-listen", address);
+      return CannotListen(options_.flag, address);
     const bool any_port = port == 0;
     if (any_port) port = bind_to_any_port(host);
     if (any_port ? port <= 0 : !bind_to_port(host, port))
-      return CannotListen("--http-listen", address);
+      return CannotListen(options_.flag, address);
+    port_ = Descriptor(svr_sock_);
+    // The library's backlog of 5 would drop connections in a burst.
+    ::listen(port_.get(), SOMAXCONN);
     address = WithPort(address, port);
-    serving_ = std::async(std::launch::async, [this] { listen_after_bind(); });
-    wait_until_ready();
+    accepting_ = std::async(std::launch::async, [this] { Accept(); });
     return absl::OkStatus();
   }
 
@@ -245,66 +151,90 @@ class LibraryListener final : public Listener, httplib::Server {
   void Shutdown(absl::Duration grace) override { Stop(grace); }
 
  private:
-  static constexpr std::chrono::hours kLongTime{48};
-
   void Stop(absl::Duration grace) {
-    if (!serving_.valid()) return;
-    stop();
-    if (serving_.wait_for(absl::ToChronoMilliseconds(grace)) !=
-        std::future_status::ready)
-      connections_.CancelAll();
-    serving_.get();
+    if (!accepting_.valid()) return;
+    shutdown(port_.get(), SHUT_RDWR);
+    accepting_.get();
+    connections_.Close(grace);
   }
 
-  // The library's own has no way to tell Connections of the socket.
-  bool process_and_close_socket(int socket) override {
-    const Descriptor closer(socket);
-    Connections::Watch own(connections_, socket);
-    watch = &own;
-    own.CutAt(absl::Now() + options_.stall_timeout);
-    const std::function serve = [this](httplib::Stream& stream, bool is_last,
-                                       bool& closed) {
-      watch->CutAt(absl::Now() + options_.stall_timeout);
-      std::string host;
-      int port = 0;
-      stream.get_remote_ip_and_port(host, port);
-      const bool sent = process_request(
-          stream, host, port, "", 0, is_last, closed,
-          [](httplib::Request& request) { request.ranges.clear(); });
-      watch->CutAt(absl::InfiniteFuture());
-      return sent && !watch->was_cut() && !std::exchange(refused, false);
-    };
-    if (tls_ == nullptr) {
-      return httplib::detail::process_server_socket(
-          svr_sock_, socket, keep_alive_max_count_, keep_alive_timeout_sec_,
-          read_timeout_sec_, 0, write_timeout_sec_, 0, serve);
+  // Until the port is shut down.
+  void Accept() {
+    while (true) {
+      Descriptor socket(
+          accept4(port_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      if (socket.get() >= 0) {
+        httplib::set_socket_opt(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+        connections_.Add(std::move(socket));
+      } else if (errno == EINVAL) {
+        return;
+      } else if (errno != ECONNABORTED) {  // It may lack files or memory.
+        absl::SleepFor(absl::Milliseconds(20));
+      }
     }
-    const std::unique_ptr<void, void (*)(void*)> session(
-        httplib::tls::create_session(tls_->tls_context(), socket),
-        httplib::tls::free_session);
-    return session != nullptr &&
-           httplib::tls::accept_nonblocking(session.get(), socket,
-                                            read_timeout_sec_, 0, nullptr) &&
-           httplib::detail::process_server_socket_ssl(
-               svr_sock_, session.get(), socket, keep_alive_max_count_,
-               keep_alive_timeout_sec_, read_timeout_sec_, 0,
-               write_timeout_sec_, 0, serve);
+  }
+
+  void Serve(Connection& connection) {
+    connection.CutAt(absl::Now() + options_.stall_timeout);
+    bool goes_on =
+        tls_ == nullptr ||
+        connection.AcceptTls(static_cast<SSL_CTX*>(tls_->tls_context()));
+    for (size_t count = 1; goes_on; ++count) {
+      connection.CutAt(absl::Now() + absl::Seconds(keep_alive_timeout_sec_));
+      if (!connection.AwaitRequest()) return;
+      goes_on = ServeOne(connection, count == keep_alive_max_count_);
+    }
+    connection.CutAt(absl::Now() + options_.stall_timeout);
+    connection.Linger();
+  }
+
+  // False if no other request may follow.
+  bool ServeOne(Connection& connection, bool is_last) {
+    connection.CutAt(absl::Now() + options_.stall_timeout);
+    if (!connection.AwaitHead(kMostUnseenBytes)) {
+      const std::string answer = absl::StrCat(
+          "HTTP/1.1 ",
+          connection.timed_out() ? "408 Request Timeout"
+                                 : "431 Request Header Fields Too Large",
+          "\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
+      connection.CutAt(absl::Now() + options_.stall_timeout);
+      if (!connection.PeerLeft())
+        connection.Write(answer.data(), answer.size());
+      return false;
+    }
+    if (!connections_.BeginRequest(connection)) return false;
+    Turn own{&connection, is_last};
+    turn = &own;
+    LibraryStream stream(connection);
+    std::string host;
+    int port = 0;
+    stream.get_remote_ip_and_port(host, port);
+    connection.Allow(kMostUnseenBytes + kMostShortBodyBytes);
+    const bool sent = process_request(
+        stream, host, port, "", 0, /*close_connection=*/false, own.is_last,
+        [](httplib::Request& request) { request.ranges.clear(); });
+    turn = nullptr;
+    return connections_.EndRequest(connection) && sent && !own.is_last;
   }
 
   void Add(const Route& route) {
+    const auto answer = [this, &route](const httplib::Request& from,
+                                       httplib::Response& to,
+                                       const httplib::ContentReader* reader) {
+      IncomingRequest request(from, reader, *turn->connection, options_);
+      Send(route.handle(request), to);
+    };
     if (route.method == "POST") {
       Post(route.path,
-           [this, &route](const httplib::Request& from, httplib::Response& to,
-                          const httplib::ContentReader& reader) {
-             IncomingRequest request(from, &reader, options_);
-             Send(route.handle(request), to);
+           [answer](const httplib::Request& from, httplib::Response& to,
+                    const httplib::ContentReader& reader) {
+             answer(from, to, &reader);
            });
       return;
     }
     Get(route.path,
-        [this, &route](const httplib::Request& from, httplib::Response& to) {
-          IncomingRequest request(from, nullptr, options_);
-          Send(route.handle(request), to);
+        [answer](const httplib::Request& from, httplib::Response& to) {
+          answer(from, to, nullptr);
         });
   }
 
@@ -312,31 +242,42 @@ class LibraryListener final : public Listener, httplib::Server {
     to.status = response.status;
     for (const auto& [name, value] : response.headers)
       to.set_header(name, value);
-    if (const auto body = response.shared_body; body && !body->empty()) {
-      to.set_content_provider(
-          body->size(), response.type,
-          [body](size_t offset, size_t length, httplib::DataSink& sink) {
-            return sink.write(body->data() + offset, length);
-          });
+    if (response.stream) {
+      to.set_chunked_content_provider(
+          response.type, std::bind_front(&LibraryListener::Stream, this,
+                                         std::move(response.stream)));
       return;
     }
-    if (!response.stream) {
+    std::shared_ptr<const std::string> body = response.shared_body;
+    if (response.body.size() >
+        kMostShortBodyBytes)  // The library would copy it.
+      body = std::make_shared<std::string>(std::exchange(response.body, ""));
+    if (body == nullptr || body->empty()) {
       to.set_content(std::move(response.body), response.type);
       return;
     }
-    to.set_chunked_content_provider(
-        response.type, [this, stream = std::move(response.stream)](
-                           size_t, httplib::DataSink& sink) {
-          watch->CutAt(absl::InfiniteFuture());
-          stream([&](std::string_view bytes) {
-            watch->CutAt(absl::Now() + TimeFor(bytes.size(), options_));
-            sink.write(bytes.data(), bytes.size());
-            watch->CutAt(absl::InfiniteFuture());
-          });
-          watch->CutAt(absl::Now() + options_.stall_timeout);
-          sink.done();
-          return true;
+    to.set_content_provider(
+        body->size(), response.type,
+        [held = std::move(response.held), body](size_t offset, size_t length,
+                                                httplib::DataSink& sink) {
+          return sink.write(body->data() + offset, length);
         });
+  }
+
+  bool Stream(const std::function<void(const Response::Write&)>& stream,
+              size_t /*offset*/, httplib::DataSink& sink) const {
+    Connection& connection = *turn->connection;
+    stream([&](std::string_view bytes) {
+      connection.CutAt(absl::Now() + options_.TimeFor(bytes.size()));
+      // The library copies each chunk twice.
+      for (size_t at = 0; at < bytes.size(); at += kMostUnseenBytes) {
+        const std::string_view part = bytes.substr(at, kMostUnseenBytes);
+        if (!sink.write(part.data(), part.size())) connection.Cut();
+      }
+    });
+    connection.CutAt(absl::Now() + options_.stall_timeout);
+    sink.done();
+    return true;
   }
 
   // Answers all that must not reach a route, before the library reads a body.
@@ -346,11 +287,12 @@ class LibraryListener final : public Listener, httplib::Server {
       Send(ErrorResponse(status), response);
       return Handled::Handled;
     };
-    if (const std::string origin = request.get_header_value("Origin");
-        !origin.empty()) {
-      const absl::Status allowed =
-          CheckOrigin(options_, origin, request.get_header_value("Host"));
-      if (!allowed.ok()) return refuse(allowed);
+    const std::string host = request.get_header_value("Host");
+    const std::string origin = request.get_header_value("Origin");
+    absl::Status allowed = CheckHost(options_, host, IsForwarded(request));
+    if (!origin.empty()) allowed.Update(CheckOrigin(options_, origin, host));
+    if (!allowed.ok()) return refuse(allowed);
+    if (!origin.empty()) {
       response.set_header("Access-Control-Allow-Origin", origin);
       response.set_header("Access-Control-Expose-Headers",
                           "Retry-After, traceparent, x-request-id");
@@ -375,21 +317,33 @@ class LibraryListener final : public Listener, httplib::Server {
       return Handled::Handled;
     }
     // Some of LibreTranslate's clients send their key as the body of a GET.
+    constexpr size_t kMostBytesOfAGet = 4096;
     if (route->method == "GET" &&
         (request.has_header("Transfer-Encoding") ||
-         request.get_header_value_u64("Content-Length") > kMostQuickBytes))
-      return refuse(TooLarge(kMostQuickBytes));
+         request.get_header_value_u64("Content-Length") > kMostBytesOfAGet))
+      return refuse(BodyTooLarge(kMostBytesOfAGet));
     return Handled::Unhandled;
   }
 
   // For every response, the library's own included.
   void Finish(const httplib::Request& request,
               httplib::Response& response) const {
+    Connection& connection = *turn->connection;
     const size_t bytes = response.body.size() + response.content_length_;
-    watch->CutAt(absl::Now() + TimeFor(bytes, options_));
-    refused = response.status >= httplib::BadRequest_400;
-    if (watch->was_cut() && response.status == httplib::BadRequest_400)
+    connection.CutAt(absl::Now() + options_.TimeFor(bytes));
+    connection.Allow(0);  // Linger drops the rest of a body.
+    if (connection.timed_out() && response.status == httplib::BadRequest_400)
       response.status = httplib::RequestTimeout_408;
+    // A busy server refuses many calls, and each must be cheap.
+    const bool has_failed = response.status >= httplib::BadRequest_400 &&
+                            response.status != httplib::TooManyRequests_429;
+    turn->is_last = turn->is_last || has_failed || !WasReadWhole(request) ||
+                    connections_.is_closing();
+    response.headers.erase("Connection");
+    if (turn->is_last) {
+      response.headers.erase("Keep-Alive");
+      response.set_header("Connection", "close");
+    }
     if (response.status == httplib::Unauthorized_401)
       response.set_header("WWW-Authenticate", "Bearer");
     const auto trace = TraceHeaders::From(
@@ -406,8 +360,9 @@ class LibraryListener final : public Listener, httplib::Server {
   ListenerOptions options_;
   const std::vector<Route> routes_;
   std::unique_ptr<httplib::SSLServer> tls_;  // Only for its context.
+  Descriptor port_;
   Connections connections_;
-  std::future<void> serving_;
+  std::future<void> accepting_;
 };
 
 }  // namespace

@@ -13,7 +13,8 @@
 namespace tokendrop::http {
 
 struct ListenerOptions {
-  std::string address;  // HOST:PORT
+  std::string address;                 // HOST:PORT
+  std::string flag = "--http-listen";  // For messages.
 
   // As in ListenOptions.
   std::string tls_certificate;
@@ -26,8 +27,13 @@ struct ListenerOptions {
   // A request, or a response, gets this long and a second for each MiB.
   absl::Duration stall_timeout = absl::Seconds(30);
 
-  // Each has a thread. One more is closed at once.
+  // See Connections.
   int64_t most_connections = 512;
+
+  // The time that a request or a response of so many `bytes` may take.
+  absl::Duration TimeFor(size_t bytes) const {
+    return stall_timeout + absl::Seconds(bytes >> 20);
+  }
 };
 
 struct Route {
@@ -46,7 +52,8 @@ class Listener {
   // With the port that was really bound.
   virtual const std::string& address() const = 0;
 
-  // Refuses new requests, and cancels those that outlast `grace`.
+  // Starts no more requests, not even on connections that are open, and cancels
+  // those that outlast `grace`.
   virtual void Shutdown(absl::Duration grace) = 0;
 };
 

@@ -12,9 +12,7 @@
 namespace tokendrop::http {
 namespace {
 
-absl::StatusOr<std::string> MakeNoisy(Api& api, ApiCall& call,
-                                      Request& request) {
-  TD_RETURN_IF_ERROR(api.Authenticate(request.Header("Authorization")));
+absl::StatusOr<std::string> MakeNoisy(ApiCall& call, Request& request) {
   TD_ASSIGN_OR_RETURN(const Body body,
                       call.Read(request, {.most_bytes = 4 * kMostQuickBytes}));
   TD_ASSIGN_OR_RETURN(const Json json, ParseJson(body.bytes));
@@ -40,7 +38,7 @@ absl::StatusOr<std::string> MakeNoisy(Api& api, ApiCall& call,
 
 Response Noise(Api& api, Request& request) {
   ApiCall call("Noise", api, request);
-  const absl::StatusOr<std::string> json = MakeNoisy(api, call, request);
+  const absl::StatusOr<std::string> json = MakeNoisy(call, request);
   return call.Conclude(json.status(), json.value_or(""));
 }
 

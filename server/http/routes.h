@@ -21,6 +21,9 @@ std::vector<Route> LibreFileRoutes(Api& api);
 // The page at /, and what it needs besides the RPCs.
 std::vector<Route> PageRoutes(Api& api);
 
+// /metrics, which has a port of its own.
+std::vector<Route> MetricsRoutes(const Telemetry& telemetry);
+
 }  // namespace tokendrop::http
 
 #endif  // TOKENDROP_SERVER_HTTP_ROUTES_H_

@@ -33,7 +33,6 @@ Response Translate(Api& api, Request& request) {
   ApiCall call("Translate", api, request);
   std::string json;
   const auto answer = [&] {
-    TD_RETURN_IF_ERROR(api.Authenticate(request.Header("Authorization")));
     TD_ASSIGN_OR_RETURN(const Body body, call.Read(request));
     return call.Run(body, [&] {
       v1::TranslateRequest message;
@@ -54,9 +53,8 @@ class Evaluation {
       : api_(&api), call_("NoisyEval", api, request) {}
 
   absl::Status Read(Request& request) {
-    TD_RETURN_IF_ERROR(api_->Authenticate(request.Header("Authorization")));
-    TD_ASSIGN_OR_RETURN(place_, api_->TakePlace());
     TD_ASSIGN_OR_RETURN(const Body body, call_.Read(request));
+    TD_ASSIGN_OR_RETURN(place_, api_->TakePlace());
     return call_.Run(body, [&] { return FromJson(body, message_); });
   }
 
@@ -82,7 +80,7 @@ class Evaluation {
 
  private:
   absl::Status Run(const Response::Write& write) {
-    return RunInBackground([&] {
+    return call_.RunAside([&] {
       return api_->NoisyEval(message_, call_.context(), call_.share(),
                              call_.record(),
                              [&](const v1::NoisyEvalResponse& message) {
@@ -111,10 +109,9 @@ Response NoisyEval(Api& api, Request& request) {
 class DocumentCall final : Observer {
  public:
   DocumentCall(Api& api, const Request& request)
-      : api_(&api), call_("TranslateDocument", api, request) {}
+      : call_("TranslateDocument", api, request) {}
 
   absl::Status Read(Request& request) {
-    TD_RETURN_IF_ERROR(api_->Authenticate(request.Header("Authorization")));
     TD_ASSIGN_OR_RETURN(const Body body, call_.Read(request));
     return call_.Run(body, [&] {
       const absl::Status status = FromJson(body, message_);
@@ -128,7 +125,7 @@ class DocumentCall final : Observer {
   Response Answer(absl::Status status) {
     std::string json;
     if (status.ok()) {
-      status = RunInBackground([&] {
+      status = call_.RunAside([&] {
         TD_ASSIGN_OR_RETURN(const v1::TranslateDocumentResponse response,
                             call_.TranslateDocument(std::move(message_),
                                                     write_ ? this : nullptr));
@@ -149,7 +146,6 @@ class DocumentCall final : Observer {
                         now.total, "}}\n"));
   }
 
-  Api* api_;
   ApiCall call_;
   v1::TranslateDocumentRequest message_;
   Response::Write write_;  // Empty unless it is streamed.

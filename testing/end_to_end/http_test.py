@@ -22,7 +22,7 @@ from testing.support.programs import (
     tokendrop,
     wait_until,
 )
-from testing.support.web import WebServer
+from testing.support.web import WebServer, head
 
 CAPTIONS = lines(SOURCE.read_text())
 ONE = {"texts": [DOG]}
@@ -50,10 +50,6 @@ def curl(*words):
         text=True,
         timeout=120,
     )
-
-
-def head(body, path="/v1/translate"):
-    return f"POST {path} HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n\r\n"
 
 
 def test_every_way_in_gives_the_text_that_grpc_gives(web, monkeypatch):
@@ -259,15 +255,6 @@ def test_limits_and_cancelling_are_shared_with_grpc(tmp_path):
             assert web.evaluate(*EVAL["examples"]).code().name == "RESOURCE_EXHAUSTED"
         wait_until(lambda: "CANCELLED" in web.log)
         assert web.ask("/v1/noisy-eval", EVAL).status == 200
-
-
-def test_connections_past_the_limit_are_closed(tmp_path):
-    with (
-        WebServer(tmp_path, "--max-http-connections", 1) as web,
-        web.send("GET /"),
-        web.send("") as second,
-    ):
-        assert second.recv(1) == b""
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_a_files_name_stays_a_name(web, name, plain, encoded):
     ("headers", "start"),
     [
         ({"Host": "mt.example", "X-Forwarded-Proto": "https"}, "https://mt.example/"),
-        ({"Host": "a/b?"}, "http://127.0.0.1:"),
+        ({"Host": "a/b?", "X-Forwarded-For": "192.0.2.1"}, "http://127.0.0.1:"),
     ],
 )
 def test_the_address_is_the_one_that_the_client_called(web, headers, start):

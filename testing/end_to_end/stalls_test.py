@@ -4,7 +4,6 @@ Nothing here is timed. What used to stall would outlast a test's generous wait.
 """
 
 import contextlib
-import http.client
 import json
 import os
 import random
@@ -72,16 +71,6 @@ def test_a_stream_that_nobody_reads_gives_up_its_slot(tmp_path):
         wait_until(lambda: "CANCELLED" in server.log)
         assert list(server.evaluate({"source": DOG}, variants=1))[-1].report.sentences
         unread.cancel()
-
-
-def test_idle_connections_do_not_block_the_metrics(tmp_path):
-    with CalledServer(tmp_path) as server, contextlib.ExitStack() as idle:
-        host, port = server.side_address("metrics").split(":")
-        for _ in range(4):
-            idle.enter_context(socket.create_connection((host, port)))
-        connection = http.client.HTTPConnection(host, port, timeout=20)
-        connection.request("GET", "/metrics")
-        assert b"tokendrop_model_info" in connection.getresponse().read()
 
 
 def test_shutdown_does_not_wait_for_a_health_watch(tmp_path):

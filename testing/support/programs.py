@@ -88,12 +88,12 @@ def grpcurl(address, method, request=None, flags=()):
 class Server:
     """A tokendrop-server on a free loopback port, for a `with` block."""
 
-    def __init__(self, folder, *args, listen="127.0.0.1:0", delay=0):
+    def __init__(self, folder, *args, listen="127.0.0.1:0", delay=0, launcher=()):
         self.log_path = folder / f"server-{time.monotonic_ns()}.log"
         flags = ["--listen", listen, "--shutdown-delay", delay, *args]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
-                command("tokendrop-server", *flags),
+                [*launcher, *command("tokendrop-server", *flags)],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,

@@ -9,6 +9,11 @@ from urllib.parse import quote, urlsplit
 from testing.support.calls import CalledServer
 
 
+def head(body, path="/v1/translate"):
+    size = f"Content-Length: {len(body)}"
+    return f"POST {path} HTTP/1.1\r\nHost: localhost\r\n{size}\r\n\r\n"
+
+
 @dataclass
 class Answer:
     status: int
