@@ -27,8 +27,8 @@ endfunction()
 tokendrop_split_httplib("${PROJECT_BINARY_DIR}/httplib")
 add_library(tokendrop_httplib STATIC cmake/httplib.cc)
 target_include_directories(tokendrop_httplib SYSTEM PUBLIC "${PROJECT_BINARY_DIR}/httplib")
-# Its own backlog of 5 would drop connections in a burst.
+# With "Expect: 100-continue", a request to an HTTP/1.0 server waits a second.
 target_compile_definitions(tokendrop_httplib PUBLIC
-  CPPHTTPLIB_OPENSSL_SUPPORT CPPHTTPLIB_LISTEN_BACKLOG=1024)
+  CPPHTTPLIB_OPENSSL_SUPPORT CPPHTTPLIB_EXPECT_100_THRESHOLD=0)
 target_compile_options(tokendrop_httplib PRIVATE -O1)
 target_link_libraries(tokendrop_httplib PUBLIC OpenSSL::SSL Threads::Threads)

@@ -43,6 +43,13 @@ def right():
     return report("--command", "sed s/a/ä/g", *JOB)["systems"][0]["results"]
 
 
+def test_a_long_request_does_not_wait_for_leave_to_go_on(engine):
+    # An HTTP/1.0 server, as this is, never gives that.
+    engine.translate(text="a cat " * 1000 + "\n")
+    assert int(engine.last_headers["Content-Length"]) > 6000
+    assert "Expect" not in engine.last_headers
+
+
 def test_libretranslates_request(libre, key):
     assert libre.translate(*key, text="a cat\n\na bat\n").stdout == "ä cät\n\nä bät\n"
     request = {"q": ["a cat", "a bat"], "source": "en", "target": "de"}

@@ -27,6 +27,7 @@ class Handler(BaseHTTPRequestHandler):
         with engine.lock:
             engine.calls.append((self.path, self.headers["Authorization"], request))
             engine.times.append(time.time())
+            engine.last_headers = self.headers
             reply = engine.script.pop(0) if engine.script else engine.rule(texts)
             if reply is None:
                 engine.answered += texts
