@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <exception>
 #include <new>
 #include <system_error>
@@ -11,6 +12,7 @@
 #include "base/sha256.h"
 #include "base/unicode.h"
 #include "proto/convert.h"
+#include "server/heap_meter.h"
 #include "server/translate_cost.h"
 
 namespace tokendrop {
@@ -114,10 +116,19 @@ Api::TranslateResult Api::Translate(const v1::TranslateRequest& request,
                                     RequestRecord& record) const {
   TranslateOptions options;
   TD_ASSIGN_OR_RETURN(const ModelHandle model, Admit(request, options, record));
-  if (share != nullptr)
-    TD_RETURN_IF_ERROR(ReserveFor(request, options, *share));
-  return Answer(model.Translate(TextsOf(request), options, call), model.hash(),
-                record);
+  if (share == nullptr) {
+    return Answer(model.Translate(TextsOf(request), options, call),
+                  model.hash(), record);
+  }
+  TD_ASSIGN_OR_RETURN(const int64_t estimate,
+                      ReserveFor(request, options, *share));
+  HeapMeter meter(call, GrowthInTranslation(options), [&](int64_t bytes) {
+    return share->Resize(std::max(estimate, kBytesOfAThread + bytes));
+  });
+  const ModelHandle::Result result =
+      model.Translate(TextsOf(request), options, meter.call());
+  TD_RETURN_IF_ERROR(meter.status());
+  return Answer(result, model.hash(), record);
 }
 
 absl::StatusOr<Api::Place> Api::TakePlace() {

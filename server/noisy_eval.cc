@@ -1,11 +1,15 @@
 // Api::NoisyEval: a request becomes an EvalPlan, and its run a stream.
 
+#include <algorithm>
+#include <memory>
 #include <optional>
 #include <utility>
 
 #include "eval/counts_codec.h"
 #include "server/api.h"
 #include "server/eval_messages.h"
+#include "server/heap_meter.h"
+#include "server/translate_cost.h"
 
 namespace tokendrop {
 namespace {
@@ -106,6 +110,57 @@ class CountsStream {
   std::optional<CountsEncoder> encoder_;
 };
 
+// Keeps a share at what the evaluation holds, and what its one running batch of
+// texts takes besides. Only the first batch may find the server too busy.
+class EvalShare {
+ public:
+  EvalShare(WorkBudget::Share& share, const CallContext& call)
+      : share_(&share), call_(&call) {}
+
+  absl::Status Hold(int64_t bytes) { return Resize(held_ = bytes); }
+
+  absl::StatusOr<std::vector<Translation>> Translate(
+      Translator& model, absl::Span<const std::string> sources,
+      const TranslateOptions& options, const CallContext& call) {
+    HeapMeter meter(call, GrowthInTranslation(options), [this](int64_t bytes) {
+      for_a_batch_ = std::max(for_a_batch_, bytes);
+      return Resize(held_);
+    });
+    auto result = model.Translate(sources, options, meter.call());
+    TD_RETURN_IF_ERROR(meter.status());
+    has_begun_ = true;
+    return result;
+  }
+
+ private:
+  absl::Status Resize(int64_t bytes) {
+    bytes += for_a_batch_;
+    return has_begun_ ? share_->Await(bytes, *call_) : share_->Resize(bytes);
+  }
+
+  WorkBudget::Share* share_;
+  const CallContext* call_;
+  int64_t held_ = 0;
+  int64_t for_a_batch_ = 0;  // The most that any has needed.
+  bool has_begun_ = false;
+};
+
+class EvalTranslator final : public Translator {
+ public:
+  EvalTranslator(std::shared_ptr<Translator> model, EvalShare& share)
+      : model_(std::move(model)), share_(&share) {}
+
+  absl::StatusOr<std::vector<Translation>> Translate(
+      absl::Span<const std::string> sources, const TranslateOptions& options,
+      const CallContext& call) override {
+    return share_->Translate(*model_, sources, options, call);
+  }
+
+ private:
+  std::shared_ptr<Translator> model_;
+  EvalShare* share_;
+};
+
 }  // namespace
 
 absl::Status Api::NoisyEval(const v1::NoisyEvalRequest& request,
@@ -122,8 +177,11 @@ absl::Status Api::NoisyEval(const v1::NoisyEvalRequest& request,
   held += std::ssize(plan.systems) *
           static_cast<int64_t>(
               request.options().glossary().SpaceUsedExcludingSelfLong());
-  TD_RETURN_IF_ERROR(share.Resize(held));
+  EvalShare memory(share, call);
+  TD_RETURN_IF_ERROR(memory.Hold(held));
   for (System& system : plan.systems) {
+    system.translator =
+        std::make_shared<EvalTranslator>(system.translator, memory);
     system.handling = plan.options.translate.text;
     system.server_variant_bytes = options_.limits.variant_mib.most << 20;
   }
@@ -134,7 +192,7 @@ absl::Status Api::NoisyEval(const v1::NoisyEvalRequest& request,
   plan.on_chunk = std::bind_front(&CountsStream::AddChunk, &stream);
   plan.on_system = std::bind_front(&CountsStream::EndSystem, &stream);
   plan.reserve = [&](int64_t bytes) {
-    return share.Resize(held + stream.bytes() + bytes);
+    return memory.Hold(held + stream.bytes() + bytes);
   };
   TD_RETURN_IF_ERROR(stream.AddChunk(0, {}));  // The first progress.
   TD_ASSIGN_OR_RETURN(const Report report,

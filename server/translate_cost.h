@@ -3,9 +3,10 @@
 
 #include <cstddef>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "api/translator.h"
 #include "engine/engine_options.h"
+#include "server/heap_meter.h"
 #include "server/work_budget.h"
 #include "tokendrop/v1/translation.pb.h"
 
@@ -19,15 +20,21 @@ inline constexpr size_t kMostQuickBytes = kMostSmallBytes;
 // engine then takes it for a small call.
 bool IsQuickToStart(const v1::TranslateRequest& request);
 
+// Its stack, and what else a large call needs whatever its texts are.
+inline constexpr int64_t kBytesOfAThread = 1 << 20;
+
 // Sizes `share` for `request`, from its bytes and the sentences that it can
-// have.
-absl::Status ReserveFor(const v1::TranslateRequest& request,
-                        const TranslateOptions& options,
-                        WorkBudget::Share& share);
+// have, and gives that size. It refuses most requests that are too large before
+// they are parsed. A HeapMeter finds the rest.
+absl::StatusOr<int64_t> ReserveFor(const v1::TranslateRequest& request,
+                                   const TranslateOptions& options,
+                                   WorkBudget::Share& share);
 
 // The same estimate for one batch of texts.
 int64_t BytesToTranslate(absl::Span<const std::string> texts,
                          const TranslateOptions& options);
+
+HeapMeter::Growth GrowthInTranslation(const TranslateOptions& options);
 
 }  // namespace tokendrop
 

@@ -1,64 +1,21 @@
 // Api::TranslateDocument, and the memory that a document holds.
 
 #include <algorithm>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "formats/documents/document.h"
 #include "proto/convert.h"
 #include "server/api.h"
+#include "server/document_cost.h"
+#include "server/heap_meter.h"
 #include "server/translate_cost.h"
 
 namespace tokendrop {
 namespace {
-
-bool IsGzip(std::string_view file) { return file.starts_with("\x1f\x8b"); }
-
-// Until it is decoded, a file is held as it came, as a copy and as UTF-8.
-int64_t BytesToDecode(std::string_view file) {
-  constexpr size_t kMostDeflateRatio = 1032;
-  const size_t text = IsGzip(file) ? std::min(kMostDeflateRatio * file.size(),
-                                              kMaxDocumentTextBytes)
-                                   : file.size();
-  return static_cast<int64_t>(3 * file.size() + 3 * text);
-}
-
-// Each piece, code or node of a text starts with a sign. The first kind starts
-// a paragraph, a cell or a pair of codes all by itself.
-constexpr int64_t kForAnOpeningSign = 1300;
-constexpr int64_t kForAnotherSign = 300;
-
-int64_t BytesForSigns(std::string_view text) {
-  int64_t bytes = 0;
-  for (const char c : text) {
-    if (absl::StrContains("\n\r\t<*_|~`[", c)) {
-      bytes += kForAnOpeningSign;
-    } else if (absl::ascii_ispunct(c)) {
-      bytes += kForAnotherSign;
-    }
-  }
-  return bytes;
-}
-
-// For a document whose text has so many `bytes`, from its parsing until its
-// answer has left. The signs of a compressed one are not known yet.
-int64_t BytesToParse(const Document& document, int64_t bytes) {
-  constexpr int64_t kForAByte = 16;
-  constexpr int64_t kForAZippedByte = 64;
-  const absl::StatusOr<const DocumentFormat*> format =
-      DocumentFormat::Of(document);
-  if (format.ok() && (*format)->bytes == DocumentFormat::kPacked)
-    return kForAZippedByte * bytes;
-  if (IsGzip(document.content) || IsGzip(document.existing))
-    return (kForAByte + kForAnOpeningSign / 2) * bytes;
-  return kForAByte * bytes + BytesForSigns(document.content) +
-         BytesForSigns(document.existing);
-}
 
 // Keeps a share at what a document and its running batches hold. Room for
 // ordinary batches is taken at the start, so that a busy server refuses a
@@ -67,54 +24,87 @@ class DocumentShare {
  public:
   explicit DocumentShare(WorkBudget::Share& share) : share_(&share) {}
 
+  // Makes room for at least so much.
   absl::Status Hold(int64_t bytes, int64_t for_batches = 0) {
     const std::scoped_lock lock(mutex_);
-    held_ = bytes;
-    for_batches_ = for_batches;
+    held_ = std::max(held_, bytes);
+    for_batches_ = std::max(for_batches_, for_batches);
     return share_->Resize(held_ + for_batches_);
   }
 
-  // Call EndBatch even if it fails.
-  absl::Status StartBatch(int64_t bytes) {
+  // Makes room for `at_the_end` besides `fixed`. Half of that is needed only to
+  // write the document, when its batches have left their room to it.
+  absl::Status Grow(int64_t fixed, int64_t at_the_end) {
     const std::scoped_lock lock(mutex_);
-    running_ += bytes;
-    for_batches_ = std::max(for_batches_, running_);
+    held_ = std::max(
+        held_, fixed + std::max(at_the_end / 2, at_the_end - for_batches_));
     return share_->Resize(held_ + for_batches_);
+  }
+
+  // A batch that finds no room waits for the others to end. Once the work has
+  // begun it also waits for other calls, but not for ever, as they may be
+  // documents that wait too.
+  absl::Status StartBatch(int64_t bytes, const CallContext& call) {
+    std::unique_lock lock(mutex_);
+    for (absl::Duration patience = kMostWaitForRoom;;) {
+      const int64_t wanted = std::max(for_batches_, running_ + bytes);
+      absl::Status room = share_->Resize(held_ + wanted);
+      if (room.ok()) {
+        running_ += bytes;
+        has_begun_ = true;
+        return room;
+      }
+      constexpr absl::Duration kPause = absl::Milliseconds(50);
+      if (running_ == 0) {
+        patience -= kPause;
+        if (!has_begun_ || !IsQueueFull(room) || patience < kPause) return room;
+      }
+      TD_RETURN_IF_ERROR(call.Check());
+      batch_ended_.wait_for(lock, absl::ToChronoMilliseconds(kPause));
+    }
   }
 
   void EndBatch(int64_t bytes) {
     const std::scoped_lock lock(mutex_);
     running_ -= bytes;
+    batch_ended_.notify_all();
   }
 
  private:
   std::mutex mutex_;
+  std::condition_variable batch_ended_;
   WorkBudget::Share* share_;
   int64_t held_ = 0;
   int64_t for_batches_ = 0;
   int64_t running_ = 0;
+  bool has_begun_ = false;
 };
 
 // Counts a document's texts, and the memory of each batch.
 class MeteredTranslator final : public Translator {
  public:
   MeteredTranslator(std::shared_ptr<Translator> model, DocumentShare& share,
-                    std::atomic<int64_t>& texts)
-      : model_(std::move(model)), share_(&share), texts_(&texts) {}
+                    HeapMeter& meter, std::atomic<int64_t>& texts)
+      : model_(std::move(model)),
+        share_(&share),
+        meter_(&meter),
+        texts_(&texts) {}
 
   absl::StatusOr<std::vector<Translation>> Translate(
       absl::Span<const std::string> sources, const TranslateOptions& options,
       const CallContext& call) override {
+    meter_->Stop();  // The document is parsed.
     *texts_ += std::ssize(sources);
     const int64_t bytes = BytesToTranslate(sources, options);
+    TD_RETURN_IF_ERROR(share_->StartBatch(bytes, call));
     const absl::Cleanup end = [&] { share_->EndBatch(bytes); };
-    TD_RETURN_IF_ERROR(share_->StartBatch(bytes));
     return model_->Translate(sources, options, call);
   }
 
  private:
   std::shared_ptr<Translator> model_;
   DocumentShare* share_;
+  HeapMeter* meter_;
   std::atomic<int64_t>* texts_;
 };
 
@@ -154,6 +144,10 @@ absl::StatusOr<v1::TranslateDocumentResponse> Api::TranslateDocument(
                        std::min(parsed, kForOrdinaryBatches));
   };
 
+  HeapMeter meter(call, kGrowthOfADocument, [&](int64_t bytes) {
+    return memory.Grow(fixed + files, bytes);
+  });
+
   // The system keeps the weights that it finds here, whatever is reloaded.
   std::string hash;
   std::atomic<int64_t> texts = 0;
@@ -164,13 +158,15 @@ absl::StatusOr<v1::TranslateDocumentResponse> Api::TranslateDocument(
     hash = model.hash();
     TD_ASSIGN_OR_RETURN(System system, model.AsSystem(wanted, options.text,
                                                       /*may_refuse=*/true));
-    system.translator =
-        std::make_shared<MeteredTranslator>(system.translator, memory, texts);
+    system.translator = std::make_shared<MeteredTranslator>(
+        system.translator, memory, meter, texts);
     return system;
   };
-  absl::StatusOr<TranslatedDocument> result = tokendrop::TranslateDocument(
-      document, options.direction, options.search, open, observer, call);
+  absl::StatusOr<TranslatedDocument> result =
+      tokendrop::TranslateDocument(document, options.direction, options.search,
+                                   open, observer, meter.call());
   record.items = texts;
+  TD_RETURN_IF_ERROR(meter.status());
   TD_RETURN_IF_ERROR(WithFormatField(result.status()));
   for (const DocumentWarning& warning : result->warnings)
     telemetry_->CountWarning(record.model, warning.kind);

@@ -312,6 +312,14 @@ SHAPES = {
     "units.xlf": lambda count: xliff(
         numbered('<trans-unit id="N"><source>a</source></trans-unit>')(count)
     ),
+    "choices.json": lambda count: (
+        '{"a": "{n, select, '
+        + "".join(f"k{i} {{a}} " for i in range(15))
+        + "other {a}} "
+        + "a " * count
+        + '"}'
+    ),
+    "kept.txt": numbered("a1" * 20 + "\n"),
     "runs.docx": lambda count: word_file_with(
         "<w:p><w:r><w:t>a</w:t><w:tab/><w:tab/></w:r></w:p>" * count
     ),
