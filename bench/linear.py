@@ -13,25 +13,35 @@ MOST_RATIO = 12
 
 # The C library copies and fills a large block with one repeated instruction, which
 # valgrind counts once for each byte. It counts a small block's loop once for 32.
-PLAIN_COPIES = ":".join(
-    f"glibc.cpu.x86_rep_{name}_threshold={2**30}" for name in ("movsb", "stosb")
-)
+PLAIN_COPIES = {
+    "GLIBC_TUNABLES": ":".join(
+        f"glibc.cpu.x86_rep_{name}_threshold={2**30}" for name in ("movsb", "stosb")
+    )
+}
+
+
+def callgrind(dumps: Path) -> list[str]:
+    """What starts a program so that each call of its function Counted is counted."""
+    flags = "--tool=callgrind -q --dump-line=no --combine-dumps=yes "
+    flags += "--collect-atstart=no --toggle-collect=Counted --dump-after=Counted"
+    return ["valgrind", *flags.split(), f"--callgrind-out-file={dumps}"]
+
+
+def instructions(dumps: Path) -> list[int]:
+    totals = re.findall(r"^totals: (\d+)", dumps.read_text(), re.MULTILINE)
+    return list(map(int, totals[:-1]))  # The last is that of the program's end.
 
 
 def ratios(size: int, words: str) -> dict[str, float]:
     """For each case of linear-work with `words` in its name."""
     with tempfile.TemporaryDirectory() as folder:
         dumps = Path(folder) / "dumps"
-        flags = "--tool=callgrind -q --dump-line=no --combine-dumps=yes "
-        flags += "--collect-atstart=no --toggle-collect=Counted --dump-after=Counted"
-        command = ["valgrind", *flags.split(), f"--callgrind-out-file={dumps}"]
-        command += [str(BIN / "linear-work"), str(size), words]
-        environment = os.environ | {"GLIBC_TUNABLES": PLAIN_COPIES}
+        command = [*callgrind(dumps), str(BIN / "linear-work"), str(size), words]
+        environment = os.environ | PLAIN_COPIES
         printed = subprocess.check_output(command, text=True, env=environment)
-        # The last dump is that of the program's end.
-        counts = re.findall(r"^totals: (\d+)", dumps.read_text(), re.MULTILINE)[:-1]
+        counts = instructions(dumps)
     return {
-        name: int(large) / int(small)
+        name: large / small
         for name, small, large in zip(
             printed.splitlines(), counts[::2], counts[1::2], strict=True
         )

@@ -23,4 +23,7 @@ if(TOKENDROP_TESTS)
   tokendrop_program(model-probe PROFILE cold
     SOURCES support/model_probe.cc
     LIBRARIES GTest::gmock tokendrop_model tokendrop_testing)
+  tokendrop_program(work-probe PROFILE cold
+    SOURCES support/work_probe.cc
+    LIBRARIES GTest::gmock tokendrop_server tokendrop_testing)
 endif()
