@@ -10,6 +10,7 @@ from bench import (
     hardening,
     linear,
     load,
+    memory,
     quality,
     scale,
     soak,
@@ -36,6 +37,7 @@ NAMES = [
     "train-start",
     "eval-scale",
     "translate-memory",
+    "memory",
     "linear",
     "documents",
     "harden",
@@ -117,6 +119,8 @@ def main() -> None:
         elif name == "t5-soak":
             model = args.t5_model or subjects.pulled_t5()
             soak.run(args.data, model, args.load_seconds, args.seed)
+        elif name == "memory":
+            memory.run(args.t5_model or subjects.pulled_t5())
         elif name == "linear":
             linear.run(args.bytes, args.cases)
         elif name == "documents":
