@@ -29,8 +29,8 @@ struct ListenOptions {
   double max_connection_age = 60;
 
   // On each port, one more connection than this is closed at once.
-  int64_t most_connections = INT32_MAX;
-  int64_t most_health_connections = INT32_MAX;
+  int64_t most_connections = 1 << 20;
+  int64_t most_health_connections = 1 << 20;
 };
 
 // Checks the addresses and the TLS files, which is quicker than loading models.
