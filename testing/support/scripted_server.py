@@ -35,6 +35,22 @@ def failure_of(answer, details):
 
 
 @contextmanager
+def answering(**methods):
+    """Yields the address of a server whose RPCs are these functions of bytes."""
+    handlers = {k: grpc.unary_unary_rpc_method_handler(v) for k, v in methods.items()}
+    service = "tokendrop.v1.TranslationService"
+    server = grpc.server(
+        ThreadPoolExecutor(1), [grpc.method_handlers_generic_handler(service, handlers)]
+    )
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        yield f"127.0.0.1:{port}"
+    finally:
+        server.stop(None)
+
+
+@contextmanager
 def scripted(case, messages, details):
     """Yields its address, and the number of texts in each request that it has had."""
     answers, sent = list(case.get("answers", [])), []
@@ -59,17 +75,5 @@ def scripted(case, messages, details):
             model_hash=answer.get("hash", "usual"),
         ).SerializeToString()
 
-    handlers = {
-        "ListModels": grpc.unary_unary_rpc_method_handler(list_models),
-        "Translate": grpc.unary_unary_rpc_method_handler(translate),
-    }
-    service = "tokendrop.v1.TranslationService"
-    server = grpc.server(
-        ThreadPoolExecutor(1), [grpc.method_handlers_generic_handler(service, handlers)]
-    )
-    port = server.add_insecure_port("127.0.0.1:0")
-    server.start()
-    try:
-        yield f"127.0.0.1:{port}", sent
-    finally:
-        server.stop(None)
+    with answering(ListModels=list_models, Translate=translate) as address:
+        yield address, sent
