@@ -17,8 +17,9 @@ namespace {
 // The rest allows for long sentences, and for errors of the estimate.
 constexpr double kPlannedPart = 0.75;
 
-// So many calls fit a line whatever they cost: a burst, or two batch jobs.
-constexpr int64_t kCallsThatFit = 8;
+// So many calls fit a line whatever they cost: what a browser sends at once, or
+// the calls of two batch jobs.
+int64_t CallsThatFit(CallKind kind) { return kind == CallKind::kSmall ? 6 : 8; }
 
 // Large calls and documents may wait this many times as long as small ones.
 constexpr double kPatienceOfLargeCalls = 10;
@@ -176,7 +177,7 @@ absl::Status CallQueue::CheckAlone(const Call& call, absl::Time now) {
 
 absl::Status CallQueue::CheckDeadline(const Call& call, const Line& line,
                                       absl::Time now) const {
-  if (!line.pace->is_known() && line.calls < kCallsThatFit)
+  if (!line.pace->is_known() && line.calls < CallsThatFit(call.kind))
     return absl::OkStatus();
   const double expected = Expected(
       call.kind, &line, line.pace->SecondsFor(line.work + call.work), now);
@@ -190,7 +191,8 @@ absl::Status CallQueue::CheckDeadline(const Call& call, const Line& line,
 absl::Status CallQueue::CheckWait(const Call& call, const Line& line,
                                   absl::Time now) {
   const bool is_small = call.kind == CallKind::kSmall;
-  if (line.calls < kCallsThatFit && !(is_small && now < overloaded_until_))
+  if (line.calls < CallsThatFit(call.kind) &&
+      !(is_small && now < overloaded_until_))
     return absl::OkStatus();
   const double max_wait = absl::ToDoubleSeconds(limits_.max_wait);
   double most = kPatienceOfLargeCalls * max_wait;

@@ -134,7 +134,7 @@ TEST_F(CallQueueTest, ACallWithNoneAheadIsRefusedOnlyOnFreshEvidence) {
 TEST_F(CallQueueTest, ASlowWarmUpDoesNotRefuseTheFirstCalls) {
   const auto cold = NewModel(2);
   Measure(cold, 5, /*sentences=*/2);
-  EXPECT_EQ(AdmittedOf({.seconds = 1, .model = cold}), 8);
+  EXPECT_EQ(AdmittedOf({.seconds = 1, .model = cold}), 6);
 }
 
 TEST_F(CallQueueTest, AReloadedModelIsKnownAtOnce) {
@@ -163,17 +163,17 @@ TEST_F(CallQueueTest, ASlowModelLeavesAFastOneItsShare) {
 
 TEST_F(CallQueueTest, SmallCallsMayBurstUnlessTheyAreOverloaded) {
   Measure(model_, 0.06);
-  EXPECT_EQ(AdmittedOf({}), 8);
+  EXPECT_EQ(AdmittedOf({}), 6);
   CancelAll();
   EXPECT_EQ(AdmittedOf({}), 3);
   CancelAll();
   now_ += absl::Seconds(3);
-  EXPECT_EQ(AdmittedOf({}), 8);
+  EXPECT_EQ(AdmittedOf({}), 6);
 }
 
 TEST_F(CallQueueTest, AModelTooSlowForTheLimitStillGetsBatches) {
   Measure(model_, 5);
-  EXPECT_EQ(AdmittedOf({.sentences = 1}), 8);
+  EXPECT_EQ(AdmittedOf({.sentences = 1}), 6);
   CancelAll();
   EXPECT_GE(AdmittedOf({.sentences = 1}), 3);
 }
