@@ -125,7 +125,7 @@ def measure(
         for i in range(int(rate * seconds))
     ]
     probes = [(seconds + after, (lines[0],)) for after in PROBES]
-    ended = offer(server, transport, plan + probes)
+    ended = offer(server, transport, [*plan, *probes])
     calls = ended[: len(plan)]
     answered = [c for c in calls if c.outcome == "answered" and c.seconds <= DEADLINE]
     refused = [c for c in calls if c.outcome == "refused"]
