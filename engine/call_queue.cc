@@ -241,7 +241,7 @@ int64_t CallQueue::PresentTurn(const Line& line) const {
   return next.value_or(last);
 }
 
-void CallQueue::Add(std::shared_ptr<Call> call, absl::Time now) {
+void CallQueue::Add(const std::shared_ptr<Call>& call, absl::Time now) {
   Calls added = {call};
   Line* line = LineOf(*call);
   if (line == nullptr) {

@@ -79,7 +79,7 @@ class CallQueue {
   absl::Status Check(const Call& call, bool is_guess, absl::Time now);
 
   // `call` has sentences. If this throws, nothing has changed.
-  void Add(std::shared_ptr<Call> call, absl::Time now);
+  void Add(const std::shared_ptr<Call>& call, absl::Time now);
 
   // The call whose sentence should start next, or null. Models whose batches
   // are `full` are passed over.

@@ -48,8 +48,10 @@ class Simulation {
   // Copies of `visit`, so many a second, from its own arrival on.
   std::vector<Visit*> AddSteady(Visit visit, double rate, double seconds) {
     std::vector<Visit*> added;
-    for (; std::ssize(added) < rate * seconds; visit.arrives += 1 / rate)
+    while (std::ssize(added) < rate * seconds) {
       added.push_back(&Add(visit));
+      visit.arrives += 1 / rate;
+    }
     return added;
   }
 
