@@ -172,7 +172,7 @@ void Attempts::Examine(Attempt& attempt) const {
     if (!HasTerm(attempt.text, term.target))
       attempt.lost_terms.push_back(term.target);
   }
-  if (rules_->MendsWording() && !reading_->quotes_code) {
+  if (rules_->MendsWording() && reading_->quoting != Quoting::kCode) {
     if (const auto left =
             FindUntranslated(source, attempt.text, rules_->languages)) {
       attempt.untranslated.assign(left->words.begin(), left->words.end());

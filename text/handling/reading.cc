@@ -160,7 +160,7 @@ std::optional<Reading> ReadSentence(std::string_view core, Edges edges,
                                     const Outline& outline,
                                     const TextRules& rules) {
   if (outline.In(core).size() > kMostCodesInASentence) return std::nullopt;
-  Reading reading{.edges = edges, .quotes_code = QuotesCode(core)};
+  Reading reading{.edges = edges, .quoting = QuotingOf(core)};
   std::vector<const Code*> masked;
   std::string text;
   size_t at = OffsetOf(core, outline.text());
@@ -185,7 +185,7 @@ std::optional<Reading> ReadSentence(std::string_view core, Edges edges,
                             last.back().kind == Part::kClose &&
                             last.back().end >= end;
   if (rules.repair)
-    reading.repairs = Repair(text, rules, edges, reading.quotes_code);
+    reading.repairs = Repair(text, rules, edges, reading.quoting);
   reading.repairs.stop_added |=
       ends_in_pair && text.ends_with('.') && edges.end == Edges::kOwn;
   if (masked.empty() && rules.glossaries.empty()) {

@@ -35,7 +35,7 @@ struct Reading {
   const Code* access_key = nullptr;
   Repairs repairs;
   Edges edges;
-  bool quotes_code = false;  // See QuotesCode.
+  Quoting quoting = Quoting::kProse;
 
   template <typename Stretch>
   std::string_view Of(const Stretch& stretch) const {

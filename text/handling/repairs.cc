@@ -266,7 +266,7 @@ void EndSentence(std::string& sentence, std::string_view last, Edges edges,
 }  // namespace
 
 Repairs Repair(std::string& sentence, const TextRules& rules, Edges edges,
-               bool quotes_code) {
+               Quoting quoting) {
   sentence = FoldLetters(sentence, rules.lexicon);
   Repairs repairs{.in_capitals = IsInCapitals(sentence)};
   std::string_view start = sentence;
@@ -282,7 +282,7 @@ Repairs Repair(std::string& sentence, const TextRules& rules, Edges edges,
         MendEnglishWords(sentence, rules.glossaries, false) != sentence;
     if (is_careless)
       sentence = MendEnglishWords(sentence, rules.glossaries, true);
-    if (!quotes_code) CurlQuotes(sentence, rules);
+    if (quoting == Quoting::kProse) CurlQuotes(sentence, rules);
   }
 
   // Fewer words are a label or a name, which the model should see as one.

@@ -46,9 +46,9 @@ struct Repairs {
 // Rewrites `sentence` as the model's training text would have it. Every mask
 // stays, and every glossary term can still be found. Words are mended only in a
 // language that is known to be English. Its `edges` decide on a first capital
-// and a stop. `quotes_code` is QuotesCode of the sentence with no masks.
+// and a stop. `quoting` is that of the sentence with no masks.
 Repairs Repair(std::string& sentence, const TextRules& rules, Edges edges = {},
-               bool quotes_code = false);
+               Quoting quoting = Quoting::kProse);
 
 }  // namespace tokendrop
 

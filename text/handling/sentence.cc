@@ -91,9 +91,10 @@ Pieces WithAccessKey(const Pieces& pieces, const Code& key,
 // A program keeps its straight marks, and a glossary's term those that it has.
 void GiveOwnQuotes(const Reading& reading, const TextRules& rules,
                    std::vector<Answer>& answers) {
+  if (reading.quoting == Quoting::kSigns) return;
   const QuotationMarks straight{.outer = {"\"", "\""}};
   const QuotationMarks& marks =
-      reading.quotes_code ? straight : rules.quotation_marks;
+      reading.quoting == Quoting::kCode ? straight : rules.quotation_marks;
   for (const Reading::TermUse& term : reading.terms) {
     if (Requote(term.target, marks) != term.target) return;
   }
@@ -439,7 +440,7 @@ std::vector<Query> Sentence::AskForHalves() {
   };
   // A translation that stopped at the caller's limit is meant to be short.
   if (is_half_ || !rules_->CutsClauses() || !rules_->MendsWording() ||
-      reading_.quotes_code ||
+      reading_.quoting == Quoting::kCode ||
       std::ranges::none_of(warnings_, MayGoBetterInHalves) ||
       has(Fault::kStructure) || (!ended_ && !has(Fault::kRepeats)))
     return {};

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -50,6 +51,20 @@ struct MarkInText {
            IsPunctuation(FirstCharacter(after));
   }
 
+  bool MayBeInches() const {
+    const char32_t last = LastCharacter(before);
+    return c == '"' &&
+           ((last >= '0' && last <= '9') || IsAmong(last, U"¼½¾⅛⅜⅝⅞"));
+  }
+
+  // As in "get 'em" or "the '90s".
+  bool StartsShortForm() const {
+    static const RE2 kShortForm(
+        R"((?i)(?:em|cause|cos|till?|bout|tis|ne|nen|\d0(?:s|er))\b)");
+    std::string_view rest = after;
+    return RE2::Consume(&rest, kShortForm);
+  }
+
   // Languages use one shape for either end, so the spaces count first.
   bool Opens(bool is_in_quotation) const {
     if (FollowsGap() != PrecedesGap()) return FollowsGap();
@@ -63,16 +78,18 @@ std::vector<Quote> FindQuotes(std::string_view sentence, bool with_singles) {
   std::vector<Quote> quotes;
   std::string_view open_single;
   int depth = 0;
+  bool last_may_be_inches = false;  // The last of `quotes`.
   for (std::string_view rest = sentence; !rest.empty();) {
     MarkInText found{.before = {sentence.begin(), rest.begin()}};
     found.c = TakeCharacter(rest);
     found.after = rest;
     if (IsAmong(found.c, U"\"“”„«»")) {
-      const bool opens = found.Opens(depth > 0);
-      const bool is_inches = found.c == '"' && !opens && depth == 0 &&
-                             !found.before.empty() &&
-                             absl::ascii_isdigit(found.before.back());
-      if (is_inches) continue;
+      if (found.MayBeInches() && depth == 0) continue;
+      const bool opens = !found.MayBeInches() && found.Opens(depth > 0);
+      // As in `"the 27" screen"`, where only this mark ends the quotation.
+      if (std::exchange(last_may_be_inches, found.MayBeInches()) && !opens &&
+          depth == 0)
+        quotes.pop_back();
       depth = std::max(depth + (opens ? 1 : -1), 0);
       quotes.push_back({found.mark(), opens});
       open_single = {};
@@ -80,14 +97,52 @@ std::vector<Quote> FindQuotes(std::string_view sentence, bool with_singles) {
       continue;
     } else if (found.c != U'’' && !found.PrecedesGap() &&
                (found.FollowsGap() || found.before.ends_with('"'))) {
-      open_single = found.mark();
+      if (!found.StartsShortForm()) open_single = found.mark();
     } else if (!open_single.empty() && found.PrecedesGap() &&
                !found.before.ends_with("'n")) {  // As in "rock 'n' roll".
       quotes.push_back({std::exchange(open_single, {}), true, true});
       quotes.push_back({found.mark(), false, true});
+      last_may_be_inches = false;
     }
   }
   return quotes;
+}
+
+// The lists of programs are model-written.
+bool HasCode(std::string_view sentence) {
+  static const RE2 kCommand(
+      R"((?:\$ )?(?:sudo |(?:apt|apt-get|brew|cargo|docker|git|kubectl|npm|)"
+      R"(pip3?|yarn) (?:add|build|checkout|clone|commit|compose|get|install|)"
+      R"(merge|pull|push|rebase|remove|run|update|upgrade)\b))");
+  static const RE2 kQuotedCode(
+      // Assignments, calls, lists and flags.
+      R"re([=\\]\s*["']|(?:\w\(|[\[{]\s*)["']|["']\s*[=\]}]|""|)re"
+      R"re((?:^|\s)--?[[:alpha:]][\w-]*\s+["']|)re"
+      // JSON, CSV and SQL.
+      R"re("[\w.-]+"\s*:\s*(?:"|\[|\{|-?\d+[,}]|(?:true|false|null)\b)|)re"
+      R"re("[,;]"\w|\b(?:LIKE\s+|(?:IN|VALUES)\s*\()'|)re"
+      // The shell, and programs that read other files.
+      R"re(["']\s*(?:>>|&&|\|\s*[a-z])|#include\s*"|)re"
+      R"re(\b(?:awk|cd|chmod|cp|curl|echo|grep|jq|ls|mkdir|mv|printf|rm|sed|)re"
+      R"re(wget)\s+(?:-\S+\s+)*["']|\bimport\s+["'][a-z./@]+["'])re");
+  std::string_view rest = sentence;
+  return RE2::Consume(&rest, kCommand) ||
+         (sentence.find_first_of("\"'") != std::string_view::npos &&
+          RE2::PartialMatch(sentence, kQuotedCode));
+}
+
+// Whether a mark touches no word and has no partner, or gives the inches of
+// what the model will read as a stand-in.
+bool HasMarksAsSigns(std::string_view sentence) {
+  static const RE2 kArrow(R"((?:^|[\s\pZ])[«»](?:$|[\s\pZ]))");
+  static const RE2 kFrenchQuotation("«[^«»|]*»");
+  static const RE2 kLoneMark(R"re((?:^|[\s(])"(?:$|[\s).,]))re");
+  static const RE2 kInches(R"re(^[^"“]*(?:[}\p{No}]|%[\d$.]*[dfis])")re");
+  if (RE2::PartialMatch(sentence, kInches)) return true;
+  if (RE2::PartialMatch(sentence, kArrow))
+    return !RE2::PartialMatch(sentence, kFrenchQuotation);
+  return std::ranges::count(sentence, '"') % 2 == 1 &&
+         RE2::PartialMatch(sentence, kLoneMark);
 }
 
 }  // namespace
@@ -137,12 +192,9 @@ std::string Requote(std::string_view sentence, const QuotationMarks& marks) {
   return result.append(sentence);
 }
 
-bool QuotesCode(std::string_view sentence) {
-  static const RE2 kCode(
-      R"re([=\\]\s*["']|(?:\w\(|[\[{]\s*)["']|["']\s*[=\]}]|""|)re"
-      R"re((?:^|\s)--?[[:alpha:]][\w-]*\s+["'])re");
-  return sentence.find_first_of("\"'") != std::string_view::npos &&
-         RE2::PartialMatch(sentence, kCode);
+Quoting QuotingOf(std::string_view sentence) {
+  if (HasCode(sentence)) return Quoting::kCode;
+  return HasMarksAsSigns(sentence) ? Quoting::kSigns : Quoting::kProse;
 }
 
 }  // namespace tokendrop

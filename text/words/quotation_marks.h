@@ -1,6 +1,7 @@
 #ifndef TOKENDROP_TEXT_WORDS_QUOTATION_MARKS_H_
 #define TOKENDROP_TEXT_WORDS_QUOTATION_MARKS_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -30,9 +31,14 @@ struct QuotationMarks {
 //   Er sagte „nimm den ‚neuen‘ mit“ und kauft's in 27".
 std::string Requote(std::string_view sentence, const QuotationMarks& marks);
 
-// Whether the marks of `sentence` may be those of a program, as in name="a",
-// print("a") or -m "a".
-bool QuotesCode(std::string_view sentence);
+// What the marks of a sentence are for.
+enum class Quoting : uint8_t {
+  kProse,
+  kCode,   // As in name="a" or echo "a". A command counts even with no marks.
+  kSigns,  // As in `Next »` or `Remove the " there`.
+};
+
+Quoting QuotingOf(std::string_view sentence);
 
 }  // namespace tokendrop
 
