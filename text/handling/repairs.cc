@@ -113,6 +113,26 @@ bool AreWords(std::string_view shout, const Lexicon& lexicon) {
   return balance >= 0;
 }
 
+// As in "oH sUrE, tHaT wIlL hElP", but not in "iOS, macOS" or "mAh, kWh".
+bool IsInAlternatingCase(std::string_view text, const Lexicon& lexicon) {
+  constexpr int kLeastPairs = 8;
+  int pairs = 0;  // Of letters that touch.
+  int changes = 0;
+  int rises = 0;
+  char32_t last = ' ';
+  for (std::string_view rest = text; !rest.empty();) {
+    const char32_t c = TakeCharacter(rest);
+    if (IsLetter(last) && IsLetter(c)) {
+      ++pairs;
+      changes += IsUpper(last) != IsUpper(c) ? 1 : 0;
+      rises += IsLower(last) && IsUpper(c) ? 1 : 0;
+    }
+    last = c;
+  }
+  return pairs >= kLeastPairs && rises >= 3 && 3 * changes >= 2 * pairs &&
+         AreWords(text, lexicon);
+}
+
 // For words in capitals inside an ordinary sentence. Fewer than three, or three
 // with commas between them, are more often abbreviations or keywords.
 std::string LowerShouts(std::string_view text, const TextRules& rules) {
@@ -274,8 +294,13 @@ Repairs Repair(std::string& sentence, const TextRules& rules, Edges edges,
   edges.is_careless |=
       edges.start == Edges::kOwn && IsLower(FirstCharacter(start));
   // In a line of capitals, terms are found in any case.
-  sentence = repairs.in_capitals ? ToOrdinaryCase(sentence, rules.lexicon, {})
-                                 : LowerShouts(sentence, rules);
+  if (repairs.in_capitals) {
+    sentence = ToOrdinaryCase(sentence, rules.lexicon, {});
+  } else if (IsInAlternatingCase(sentence, rules.lexicon)) {
+    sentence = ToOrdinaryCase(sentence, rules.lexicon, rules.glossaries);
+  } else {
+    sentence = LowerShouts(sentence, rules);
+  }
   if (rules.languages.source == "en") {
     const bool is_careless =
         edges.is_careless ||
