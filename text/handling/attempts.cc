@@ -33,6 +33,9 @@
 namespace tokendrop {
 namespace {
 
+// Chosen with t5-small, on RoCS-MT's validation part and on GoEmotions.
+constexpr float kLeastScoreAfterACopy = -0.75F;
+
 // A lost variable outweighs all else, and a term any numbers.
 size_t Weight(const Attempt& attempt) {
   return (attempt.misplaced.size() << 20) + (attempt.lost_terms.size() << 10) +
@@ -97,12 +100,11 @@ bool FlipFirstLetter(std::string& source, const Lexicon& lexicon) {
   if (first == tokens.end() || first->size() < 2) return false;
   const std::string lower = Lowercase(*first);
   const std::string capital = Capitalize(lower);
-  const bool may_lower =
-      *first == capital &&
-      (!IsLabel(source) || IsMostlyInLowerCase(capital, lexicon));
-  if (lower == capital || (*first != lower && !may_lower)) return false;
+  if (lower == capital || (*first != lower && *first != capital) ||
+      (IsLabel(source) && !IsMostlyInLowerCase(capital, lexicon)))
+    return false;
   source.replace(OffsetOf(*first, source), first->size(),
-                 may_lower ? lower : capital);
+                 *first == capital ? lower : capital);
   return true;
 }
 
@@ -120,6 +122,16 @@ std::vector<std::string> WordsToBar(const std::vector<std::string>& words,
     if (is_label) barred.push_back(Capitalize(word));
   }
   return barred;
+}
+
+// As a name or a piece of slang, which shows that the model has read `source`.
+bool SharesAWord(std::string_view source, std::string_view translation) {
+  const std::string given = Lowercase(source);
+  const std::string written = Lowercase(translation);
+  const std::vector<std::string_view> words = SplitTokens(written);
+  return std::ranges::any_of(SplitTokens(given), [&](std::string_view word) {
+    return CountLetters(word) >= 4 && std::ranges::count(words, word) > 0;
+  });
 }
 
 // Raises the first letter of `translation` if that of `source` is a capital.
@@ -340,7 +352,13 @@ bool Attempts::IsBetterThanCopy(const Attempt& attempt) const {
       text.size() <= (std::max(source.size(), first_.text.size()) * 8 / 5) + 8;
   // As in "-Anfrage" for "pull request".
   const bool lacks_start = text.starts_with('-') && !source.starts_with('-');
-  return is_translated && has_right_size && !lacks_start &&
+  // Kept from copying what it does not know, a model writes anything. It is
+  // unsure of any translation of two words.
+  const bool is_guess =
+      attempt.answer.translations[0].score < kLeastScoreAfterACopy &&
+      std::ranges::count_if(SplitTokens(source), HasLetter) > 2 &&
+      !SharesAWord(source, text);
+  return is_translated && has_right_size && !lacks_start && !is_guess &&
          Weight(attempt) <= Weight(best()) &&
          std::ranges::none_of(CheckTranslation(source, text, rules_->languages),
                               shows_invention);
