@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>  // CLD2's header needs it first.
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/language.h"
@@ -147,6 +149,31 @@ std::string WithoutNames(std::string_view text) {
   return rest;
 }
 
+// As in "Try our pollo alla cacciatora con funghi", where CLD2 is outweighed by
+// the dish. The lists are model-written.
+bool StartsInEnglish(std::string_view text) {
+  constexpr size_t kMostWords = 16;
+  constexpr std::string_view kOnlyEnglish =
+      " and how our please that the these this try what why with you your ";
+  constexpr std::string_view kAlsoEnglish =
+      " a are for had have i is it like love my of some to want was we ";
+  const std::vector<std::string_view> words =
+      absl::StrSplit(text, absl::ByAnyChar(" ,.:!?"), absl::SkipEmpty());
+  if (words.size() > kMostWords) return false;
+  int count = 0;
+  bool is_sure = false;
+  for (size_t i = 0; i < words.size() && (i < 2 || count > 0); ++i) {
+    // Not in a title, such as "The Last of Us".
+    if (i + 1 < words.size() && IsUpper(FirstCharacter(words[i + 1]))) continue;
+    const std::string key = absl::StrCat(
+        " ", i == 0 ? Lowercase(words[i]) : std::string(words[i]), " ");
+    const bool is_only_english = absl::StrContains(kOnlyEnglish, key);
+    is_sure = is_sure || is_only_english;
+    count += is_only_english || absl::StrContains(kAlsoEnglish, key) ? 1 : 0;
+  }
+  return is_sure && count >= 2;
+}
+
 struct TextFinding : Finding {
   bool is_plain = false;
 };
@@ -161,6 +188,7 @@ TextFinding FindInText(std::string_view text, CLD2::Language hint) {
   const Evidence evidence(text);
   Finding found = RunDetector(text, hint, CLD2::kCLDFlagBestEffort);
   if (found.percent > 0 && found.language != hint && evidence.IsEnough()) {
+    if (hint == CLD2::ENGLISH && StartsInEnglish(text)) return {};
     // A foreign name and address may outweigh the words around them.
     const std::string rest = WithoutNames(text);
     const Finding second = RunDetector(rest, hint, CLD2::kCLDFlagBestEffort);

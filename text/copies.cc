@@ -90,9 +90,14 @@ std::optional<Untranslated> FindUntranslated(std::string_view source,
     whole.fault = Fault::kCopies;
     return whole;
   }
+  // As the name of a dish is, which is rightly copied.
+  const auto is_borrowed = [&languages](std::string_view text) {
+    return !OtherLanguageOfText(text, languages.source).empty();
+  };
   const bool is_mostly_copied = 2 * all.copied > size;
   if ((!is_mostly_copied || all.ordinary >= 2) &&
       !OtherLanguageOfText(translation, languages.target).empty()) {
+    if (is_mostly_copied && is_borrowed(translation)) return std::nullopt;
     whole.fault = is_mostly_copied ? Fault::kCopies : Fault::kLanguage;
     return whole;
   }
@@ -107,7 +112,8 @@ std::optional<Untranslated> FindUntranslated(std::string_view source,
   if (run.ordinary < kWordsOfACopiedRun) return std::nullopt;
   const auto words = absl::MakeSpan(whole.words).subspan(run.begin, run.copied);
   const std::string_view text(words.front().begin(), words.back().end());
-  if (OtherLanguageOfText(text, languages.target).empty()) return std::nullopt;
+  if (OtherLanguageOfText(text, languages.target).empty() || is_borrowed(text))
+    return std::nullopt;
   return Untranslated{text, {words.begin(), words.end()}, Fault::kCopies};
 }
 
