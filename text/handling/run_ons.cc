@@ -24,6 +24,17 @@ constexpr int kLeastLikelihood = 2;
 constexpr size_t kCarelessRun = 36;
 constexpr size_t kAnyRun = 50;
 
+// A sentence that has a capital, a mark this often and no more words than this
+// lacks only its stop.
+constexpr size_t kCarefulRun = 25;
+constexpr size_t kCarefulWords = 60;
+
+// Not with a name such as "iPhone".
+bool StartsInLowerCase(std::string_view text) {
+  const std::string_view word = WordAtStart(text);
+  return IsLower(FirstCharacter(word)) && Lowercase(word) == word;
+}
+
 bool EndsInMark(std::string_view word) {
   return IsAmong(LastCharacter(word), U",;:.…!?—");
 }
@@ -69,6 +80,12 @@ class CutPlaces {
       if (EndsInMark(word)) run = 0;
     }
     return longest;
+  }
+
+  // A model stops half way through one, however well it is written.
+  bool IsLongList() const {
+    return size() >= kCarelessRun &&
+           2 * std::ranges::count_if(words_, EndsInMark) >= std::ssize(words_);
   }
 
   // For the place before each word.
@@ -149,7 +166,8 @@ class CutPlaces {
                                code->end == Offset(last.end());
     if (follows_emoji || EndsInMark(last))
       return {std::max(start.likelihood, 0) + 2,
-              follows_emoji || (start.is_sentence && last.ends_with(','))};
+              follows_emoji || (start.is_sentence && last.ends_with(',') &&
+                                StartsInLowerCase(core_))};
     return start;
   }
 
@@ -210,16 +228,23 @@ std::vector<Clause> SplitRunOn(std::string_view core, const Outline& outline,
                                const CallContext& call) {
   if (core.size() < 2 * kCarelessRun - 1) return {};
   const CutPlaces places(core, outline, rules, call);
-  const bool is_careless =
-      IsLower(FirstCharacter(core)) || IsLetterOrDigit(LastCharacter(core));
   const size_t run = places.LongestRun();
+  const bool starts_low = StartsInLowerCase(core);
+  const bool is_careless =
+      starts_low || (IsLetterOrDigit(LastCharacter(core)) &&
+                     (run > kCarefulRun || places.size() > kCarefulWords));
   const bool runs_on = is_careless
                            ? run >= kCarelessRun || places.size() >= kAnyRun
                            : run >= kAnyRun;
-  if (!runs_on || !call.Check().ok()) return {};
+  if (!(runs_on || places.IsLongList()) || !call.Check().ok()) return {};
   const std::vector<ClauseStart> starts = places.Starts();
-  return places.Cut(BestCuts(starts), starts,
-                    {.is_careless = IsLower(FirstCharacter(core))});
+  std::vector<Clause> clauses =
+      places.Cut(BestCuts(starts), starts, {.is_careless = starts_low});
+  // It is then more likely one long sentence, which the model can still cover.
+  if (!starts_low && places.size() < kAnyRun &&
+      std::ranges::any_of(clauses, &Clause::ends_anywhere))
+    return {};
+  return clauses;
 }
 
 std::vector<Clause> SplitInTwo(std::string_view core, Edges edges,
@@ -237,8 +262,7 @@ std::vector<Clause> SplitInTwo(std::string_view core, Edges edges,
     if (gain > std::exchange(most, std::max(most, gain))) best = i;
   }
   if (best == 0) return {};
-  edges.is_careless |=
-      edges.start == Edges::kOwn && IsLower(FirstCharacter(core));
+  edges.is_careless |= edges.start == Edges::kOwn && StartsInLowerCase(core);
   return places.Cut({best}, starts, edges);
 }
 
