@@ -1,5 +1,7 @@
 #include "text/words/clauses.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <string>
@@ -137,6 +139,12 @@ ClauseStart EnglishClauseAt(absl::Span<const WordRoles> words, size_t at) {
 }
 
 bool StartsEnglishQuestion(std::string_view sentence) {
+  // As in "what was broken is mended" and "should you need help, write".
+  static const RE2 kStatement(
+      R"((?i)what (?:is|was) \w+ (?:is|was)\b|)"
+      R"(should (?:you|u) (?:have any|need|require|wish)\b)");
+  if (std::string_view rest = sentence; RE2::Consume(&rest, kStatement))
+    return false;
   std::array<WordRoles, 3> words{};
   size_t count = 0;
   for (const std::string_view word : absl::StrSplit(sentence, ' ')) {
