@@ -26,7 +26,8 @@ namespace {
 // A comma that the source has outside a pair stays outside. `edge` is the
 // pair's first or last character there.
 bool FitsEdge(std::string_view token, char32_t edge) {
-  return !IsLetterOrDigit(edge) || !IsListed(token, ", . ; : ! ?");
+  return !(IsLetterOrDigit(edge) || IsAmong(edge, U"\"“”")) ||
+         !IsListed(token, ", . ; : ! ?");
 }
 
 // Where the source has "<b>Save</b>, and" and the model writes no comma, its
@@ -175,10 +176,9 @@ class Arranger {
 
   // What shows, or is a space, goes where the model has put a space.
   size_t PlaceOf(const Mark& mark) const {
-    size_t place =
-        landmarks_.Place(mark.end, mark.space_before && !mark.space_after);
+    size_t place = landmarks_.Place(mark.end, mark.LeansForward());
     const bool needs_gap =
-        mark.space_before || mark.space_after ||
+        !mark.space_before.empty() || !mark.space_after.empty() ||
         (mark.code != nullptr && mark.code->kind == Part::kSpace);
     while (needs_gap && place > 0 && place < landmarks_.end() &&
            tokens_[place].gap.empty() &&

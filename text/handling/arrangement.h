@@ -42,12 +42,16 @@ struct Mark {
   const Code* close = nullptr;
   size_t begin = 0;  // In the reading.
   size_t end = 0;
-  bool space_before = false;
-  bool space_after = false;
+  std::string_view space_before;  // As typed, or empty.
+  std::string_view space_after;
   int needs_words = 0;  // For itself, or for the pairs inside it.
   bool has_all_words = false;
   int phrase = -1;
   std::vector<Mark> inside;
+
+  bool LeansForward() const {
+    return !space_before.empty() && space_after.empty();
+  }
 };
 
 // A stretch of a translation's tokens, and how well it suits a pair.

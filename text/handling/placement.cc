@@ -11,6 +11,24 @@ namespace {
 
 constexpr size_t kMostPhrases = 16;
 
+// `character` if it is a space, which may be one that does not break.
+std::string_view IfSpace(std::string_view character) {
+  const char32_t c = FirstCharacter(character);
+  return c == ' ' || (c >= 0xa0 && IsBlank(c) && !IsInvisible(c)) ? character
+                                                                  : "";
+}
+
+std::string_view SpaceAtEnd(std::string_view text) {
+  if (text.empty()) return {};
+  return IfSpace(text.substr(StartOfCharacter(text, text.size() - 1)));
+}
+
+std::string_view SpaceAtStart(std::string_view text) {
+  std::string_view rest = text;
+  if (!rest.empty()) TakeCharacter(rest);
+  return IfSpace({text.begin(), rest.begin()});
+}
+
 // Writes the tokens of a translation with their gaps, and the marks among them.
 class MarkWriter {
  public:
@@ -68,14 +86,17 @@ class MarkWriter {
 
   // It keeps the spaces that it had on each side.
   void WritePoint(const Mark& mark, bool token_follows) {
-    if (mark.space_before && !mark.space_after && token_follows) WriteGap();
-    if (mark.space_before && !has_space_ && next_ > 0) WriteText(" ");
+    if (mark.LeansForward() && token_follows) {
+      if (mark.space_before == " ") WriteGap();
+      gaps_ = next_ + 1;
+    }
+    if (!has_space_ && next_ > 0) WriteText(mark.space_before);
     WriteCode(mark.code);
     if (!token_follows) return;
     const Written& token = tokens_[next_];
-    if (mark.space_after && IsInWord(FirstCharacter(token.word)))
-      WriteText(" ");
-    if (has_space_ || (mark.code->kind == Part::kSpace && !mark.space_after))
+    if (IsInWord(FirstCharacter(token.word))) WriteText(mark.space_after);
+    if (has_space_ ||
+        (mark.code->kind == Part::kSpace && mark.space_after.empty()))
       gaps_ = next_ + 1;
   }
 
@@ -100,8 +121,8 @@ Marks::Marks(const Reading& reading, const Outline& outline)
     Mark mark{.code = &code,
               .begin = anchor.begin,
               .end = anchor.end,
-              .space_before = code.begin > 0 && typed[code.begin - 1] == ' ',
-              .space_after = typed.substr(code.end).starts_with(' ')};
+              .space_before = SpaceAtEnd(typed.substr(0, code.begin)),
+              .space_after = SpaceAtStart(typed.substr(code.end))};
     const Code* partner = &outline.codes[code.partner];
     if (code.kind == Part::kOpen && partner <= reading.anchors.back().code) {
       open.push_back(std::move(mark));
@@ -113,7 +134,7 @@ Marks::Marks(const Reading& reading, const Outline& outline)
       mark.close = &code;
       mark.end = anchor.end;
       FindWords(mark, open.back());
-    } else if (code.kind == Part::kAttached && !mark.space_before) {
+    } else if (code.kind == Part::kAttached && mark.space_before.empty()) {
       const std::string_view word =
           WordAtEnd(std::string_view(reading.text).substr(0, mark.end));
       Mark pair{
