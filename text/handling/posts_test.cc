@@ -82,6 +82,55 @@ TEST(PostsTest, OnlyWhatRunsOnIsCut) {
   EXPECT_EQ(parts(kRunOn, {.split_sentences = false}), 1);
 }
 
+TEST(PostsTest, ATidySentenceStaysWholeWithoutItsStop) {
+  const std::string rest =
+      " cancel the plan before the end of the current billing period, you will "
+      "keep access to all paid features until that period ends, but we will "
+      "not refund the unused part, unless the law of your country requires it "
+      "or our support team has agreed to it in writing";
+  for (const std::string& text :
+       Texts{"If you" + rest, "iPhone users who" + rest + ".",
+             "Any customer who has bought a product from one of our stores in "
+             "the last twelve months and who has not yet received the refund "
+             "that was promised in the letter we sent in March may ask for a "
+             "voucher of the same value"})
+    EXPECT_EQ(Post(text, Copying, ScriptRules({}, "en")).read.size(), 1)
+        << text;
+  // A phone gives a run-on post its capital.
+  EXPECT_EQ(
+      Post(Capitalize(kRunOn), Copying, ScriptRules({}, "en")).read.size(), 4);
+}
+
+TEST(PostsTest, ALongListIsCutAtItsCommas) {
+  const std::string text =
+      absl::StrCat("We ship to ", absl::StrJoin(Texts(45, "Peru"), ", "), ".");
+  const Outcome outcome = Post(text, Copying, ScriptRules({}, "en"));
+  EXPECT_GT(outcome.read.size(), 1);
+  EXPECT_EQ(outcome.written, text);
+}
+
+TEST(PostsTest, TheModelReadsOrdinaryCaseAndOnlyQuestionsAsSuch) {
+  const std::pair<std::string, std::string> kCases[] = {
+      {"oH sUrE, tHaT wIlL hElP.", "Oh sure, that will help."},
+      {"Use iOS, macOS or iPadOS.", "Use iOS, macOS or iPadOS."},
+      {"what is wrong with it", "What is wrong with it?"},
+      {"what was broken is now fixed", "What was broken is now fixed."},
+      {"should you need help just ask", "Should you need help just ask."},
+  };
+  for (const auto& [text, read] : kCases)
+    EXPECT_EQ(Post(text, Copying, ScriptRules({}, "en")).read, Texts{read});
+}
+
+TEST(PostsTest, AnEmojiKeepsItsSpacesOfAnyKind) {
+  for (const std::string gap :
+       {"\u00a0🎉 ", " 🎉\u00a0", "\u202f🎉\u00a0", "\u00a0🎉"}) {
+    EXPECT_EQ(Post("Ask Anna" + gap + "Berg now.",
+                   Answering({"Frag Anna Berg jetzt."}))
+                  .written,
+              "Frag Anna" + gap + "Berg jetzt.");
+  }
+}
+
 TEST(PostsTest, NoCutLosesAWordOrPartsACodeOrATerm) {
   const Texts words = absl::StrSplit(
       "i|and i|the|dog|runs|please|so|can you|home,|🎉|`a and i b`|%s|*so|it*|"
@@ -144,6 +193,33 @@ TEST(PostsTest, ACopyIsSearchedAgainAndMarkedIfItRemains) {
   }
 }
 
+TEST(PostsTest, AGuessDoesNotReplaceACopy) {
+  const std::string source = "Great job we did it.";
+  const TextRules rules = ScriptRules();
+  const Reading reading{.text = source};
+  for (const float score : {-0.3F, -1.3F}) {
+    Attempts attempts(reading, rules, {.translations = {{source}}});
+    ASSERT_TRUE(attempts.Next());
+    attempts.Take({.translations = {{"Sehr gutes Frühstück.", score}}});
+    EXPECT_EQ(attempts.best().text == source, score < -1);
+  }
+  Attempts attempts(reading, rules, {.translations = {{source}}});
+  ASSERT_TRUE(attempts.Next());
+  attempts.Take({.translations = {{"Great, wir haben es.", -1.3F}}});
+  EXPECT_NE(attempts.best().text, source);
+}
+
+TEST(PostsTest, ACommandOrANameIsNotSearchedAgain) {
+  TextRules rules = ScriptRules();
+  const auto rarity = [](std::string_view word) {
+    return word == "john" || word == "smith" ? 3.0 : 1.0;
+  };
+  rules.lexicon = Lexicon(rarity, rarity);
+  for (const char* text :
+       {"git push origin main", "sudo make me a coffee", "john smith"})
+    EXPECT_EQ(Post(text, Copying, rules).read.size(), 1) << text;
+}
+
 TEST(PostsTest, WhatIsLeftInEnglishIsMarkedButNamesAreNot) {
   struct Case {
     std::string text;
@@ -160,6 +236,8 @@ TEST(PostsTest, WhatIsLeftInEnglishIsMarkedButNamesAreNot) {
        "copies"},
       {"My parcel has not come yet.", "The staff were very friendly.",
        "language"},
+      {"Try our pollo alla cacciatora con funghi.",
+       "Probiere unser pollo alla cacciatora con funghi.", ""},
       {"OK", "OK", ""},
       {"Visual Studio Code", "Visual Studio Code", ""},
       {"version", "version", ""},
@@ -211,6 +289,11 @@ TEST(PostsTest, QuotationsGetTheMarksOfTheTargetLanguage) {
       {"de", "Es ist 'gut' für Rock 'n' Roll.",
        "Es ist „gut“ für Rock 'n' Roll."},
       {"de", R"(Ich gehe", sagte er.)", "Ich gehe“, sagte er."},
+      {"de", R"(Ein ½" Rohr, 2"x4" bei 24"N.)",
+       R"(Ein ½" Rohr, 2"x4" bei 24"N.)"},
+      {"de", R"(Er sagte "der 27" Monitor" und "Nr. 5".)",
+       R"(Er sagte „der 27" Monitor“ und „Nr. 5“.)"},
+      {"de", "Die '90er und Klaus' Hund.", "Die '90er und Klaus' Hund."},
       {"fr", R"(Il dit "non" à l'"ami".)",
        "Il dit «\u00a0non\u00a0» à l'«\u00a0ami\u00a0»."},
       {"fr", "Il dit « non » et «oui».",
@@ -247,6 +330,30 @@ TEST(PostsTest, OnlyProseGetsOtherQuotationMarks) {
               written);
   EXPECT_EQ(Post(R"(He said "no".)", Answering({"Er sagte nein."})).read,
             Texts{"He said “no”."});
+}
+
+TEST(PostsTest, MarksThatQuoteNoProseStayAsTyped) {
+  for (const std::string text :
+       {R"(Run echo "hello world" there.)", R"(Type grep -r "a" | wc now.)",
+        R"(Set "debug": true there.)", R"(It gives "status": "ok" then.)",
+        R"(A row is "a","b" there.)", "Use name LIKE 'bob' there.",
+        R"(Add import "fmt" there.)", R"(Remove the " character.)",
+        R"(Use double quotes (") there.)", R"(Replace “ and ” with " there.)",
+        R"(Buy the {size}" screen.)", R"(Buy a ½" pipe.)", "Read more »",
+        "« Back to the list", "« Older | Newer »",
+        "Go to Settings » Account » Privacy."}) {
+    // Unlike a copy, this answer is not replaced by the text as typed.
+    const auto changing = [](const Query& query) {
+      return "Ja " + query.source;
+    };
+    TextRules rules = ScriptRules();
+    rules.can_steer = false;
+    EXPECT_EQ(Post(text, changing, rules).written, "Ja " + text);
+  }
+  for (const char* text :
+       {R"(Click "Save" > "Close".)", R"(See "Help": it says why.)",
+        "Il dit « non ».", R"(He said " no " then.)", "git is slow today"})
+    EXPECT_EQ(QuotingOf(text), Quoting::kProse) << text;
 }
 
 }  // namespace
