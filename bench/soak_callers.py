@@ -162,12 +162,11 @@ def stall_uploads(address: str, end: float) -> int:
                     f"Content-Type: application/json\r\nContent-Length: {size}\r\n\r\n"
                 )
                 for _ in range(copies):
-                    upload = socket.create_connection((host, int(port)), timeout=1)
-                    stalled.enter_context(upload)
                     with suppress(OSError):  # The server may refuse it.
-                        upload.sendall(head.encode())
+                        upload = socket.create_connection((host, int(port)), timeout=1)
+                        stalled.enter_context(upload).sendall(head.encode())
                         upload.sendall(body[: size - 100])
-                count += copies
+                        count += 1
             time.sleep(max(0, min(start + 20, end) - time.monotonic()))
     return count
 
