@@ -145,31 +145,32 @@ FlagList AddSupervisionFlags(CLI::App& app, Recipe& recipe) {
           "--patience", schedule.patience,
           "Stop after this many validations with no new best; 0 never does"),
       AddEnumFlag(app, "--best-by", recipe.best_by, kMeasureNames,
-                  "The measure of validation for best/ and --patience"),
-      app.add_option("--label-smoothing", recipe.learner.loss.label_smoothing,
-                     "Probability spread over the vocabulary")};
+                  "The measure of validation for best/ and --patience")};
 }
 
 FlagList AddOptimiserFlags(CLI::App& app, Recipe& recipe) {
   Schedule& schedule = recipe.schedule;
-  return {app.add_option("--batch-tokens", recipe.batch_tokens,
-                         "Target tokens in a step, over all ranks"),
-          app.add_option("--learning-rate", schedule.learning_rate,
-                         "Adam's rate at the end of the warm-up"),
-          app.add_option("--warmup-steps", schedule.warmup_steps,
-                         "Steps over which the rate rises from 0"),
-          AddEnumFlag(app, "--decay", schedule.decay, kDecayNames,
-                      "How the rate falls after the warm-up"),
-          app.add_option("--dropout", recipe.learner.dropout,
-                         "Dropout on embeddings and sublayer outputs"),
-          app.add_option("--clip-norm", recipe.learner.clip_norm,
-                         "Largest gradient norm; 0 does not clip"),
-          app.add_option("--ema", recipe.learner.average_decay,
-                         "Validate and save a moving average of the weights, "
-                         "with this decay, such as 0.999; 0 does not"),
-          app.add_option("--max-length", recipe.max_length,
-                         "Skip pairs with more pieces on a side"),
-          app.add_option("--seed", recipe.seed, "Decides all randomness")};
+  return {
+      app.add_option("--batch-tokens", recipe.batch_tokens,
+                     "Target tokens in a step, over all ranks"),
+      app.add_option("--learning-rate", schedule.learning_rate,
+                     "Adam's rate at the end of the warm-up"),
+      app.add_option("--warmup-steps", schedule.warmup_steps,
+                     "Steps over which the rate rises from 0"),
+      AddEnumFlag(app, "--decay", schedule.decay, kDecayNames,
+                  "How the rate falls after the warm-up"),
+      app.add_option("--label-smoothing", recipe.learner.loss.label_smoothing,
+                     "Probability spread over the vocabulary"),
+      app.add_option("--dropout", recipe.learner.dropout,
+                     "Dropout on embeddings and sublayer outputs"),
+      app.add_option("--clip-norm", recipe.learner.clip_norm,
+                     "Largest gradient norm; 0 does not clip"),
+      app.add_option("--ema", recipe.learner.average_decay,
+                     "Validate and save a moving average of the weights, "
+                     "with this decay, such as 0.999; 0 does not"),
+      app.add_option("--max-length", recipe.max_length,
+                     "Skip pairs with more pieces on a side"),
+      app.add_option("--seed", recipe.seed, "Decides all randomness")};
 }
 
 void AddGroup(CLI::App& app, Recipe& recipe, const char* group,
