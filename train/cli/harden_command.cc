@@ -27,7 +27,7 @@ The same command, run again, resumes; with more --minutes, it goes on.)";
 struct Flags {
   std::string adapter;
   DataFlags data{.needs_targets = false};
-  RunFlags run{.run = {.save_every = 500}, .bf16_on_cpus = true};
+  RunFlags run{.run = {.save_every = 500}};
   HardeningOptions options{.start = absl::Now()};
   Recipe recipe = HardeningRecipe();
   std::function<absl::Status()> read_noise;
@@ -50,6 +50,7 @@ void UseTaughtDefaults(Recipe& recipe, const CLI::App& app) {
 }
 
 absl::Status Run(Flags& flags, const CLI::App& app) {
+  flags.run.is_frozen = flags.recipe.adapter.rank > 0;
   TD_ASSIGN_OR_RETURN(RunOptions run, Place(flags.run, *Ranks::Alone()));
   const HardeningFolders folders(run.output, flags.options.work_folder);
   TD_RETURN_IF_ERROR(

@@ -104,7 +104,8 @@ Action Define(CLI::App& app) {
   AddDataFlags(app, flags->data);
   AddRunFlags(app, flags->run);
   flags->make_recipe = AddRecipeFlags(app);
-  return [flags] {
+  return [flags, &app] {
+    flags->run.is_frozen = app.get_option("--lora-rank")->as<int>() > 0;
     TD_ASSIGN_OR_RETURN(const std::unique_ptr<Ranks> ranks, JoinRanks());
     return ranks->Leave(Run(*flags, *ranks));
   };

@@ -22,15 +22,16 @@ bool CpuHasBf16() {
 absl::StatusOr<Precision> TrainingPrecision(const RunFlags& flags,
                                             Device device) {
   const Precision wanted = flags.precision;
-  if (wanted == Precision::kAuto && flags.bf16_on_cpus && device.is_cpu() &&
-      CpuHasBf16())
-    return Precision::kBf16;
+  if (flags.is_frozen && device.is_cpu() &&
+      (wanted == Precision::kAuto || wanted == Precision::kInt8))
+    return Precision::kInt8;
   if (wanted == Precision::kAuto && !device.is_cpu())
     return GpuHasBf16(device) ? Precision::kBf16 : Precision::kFp16;
   if (wanted == Precision::kInt8 ||
       (wanted == Precision::kFp16 && device.is_cpu())) {
     return Invalid("--precision ", kPrecisionNames.Name(wanted),
-                   ": a CPU trains in fp32 or bf16, and a GPU also in fp16");
+                   ": a CPU trains in fp32 or bf16, and an adapter also in "
+                   "int8; a GPU trains in fp32, bf16 or fp16");
   }
   if (wanted != Precision::kBf16 || !device.is_cpu())
     return ChoosePrecision(wanted, device);
@@ -56,10 +57,9 @@ void AddRunFlags(CLI::App& app, RunFlags& flags) {
                  "Steps between lines of log.jsonl");
   app.add_option("--device", flags.device, "auto, cpu, cuda or cuda:N");
   AddEnumFlag(app, "--precision", flags.precision, kPrecisionNames,
-              flags.bf16_on_cpus
-                  ? "auto is bf16, or else fp32 on a CPU and fp16 on a GPU"
-                  : "auto is fp32 on a CPU, and on a GPU bf16, or else fp16")
-      ->type_name("auto|fp32|bf16|fp16");
+              "auto is bf16 on a GPU, or else fp16; on a CPU it is int8 for an "
+              "adapter, or else fp32")
+      ->type_name("auto|fp32|bf16|fp16|int8");
   app.add_option("--accumulate", run.placement.accumulate,
                  "Take each batch in this many passes, to need less memory");
   app.add_option(

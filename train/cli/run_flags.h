@@ -15,7 +15,9 @@ struct RunFlags {
   std::string device = "auto";
   Precision precision = Precision::kAuto;
   std::optional<int> threads;
-  bool bf16_on_cpus = false;  // That have it, if `precision` is auto.
+
+  // Only an adapter learns, so a CPU can take int8 for the other weights.
+  bool is_frozen = false;
 };
 
 void AddRunFlags(CLI::App& app, RunFlags& flags);

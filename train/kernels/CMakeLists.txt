@@ -8,7 +8,7 @@ target_compile_options(tokendrop_train_simd PRIVATE -O3)
 
 tokendrop_library(tokendrop_train_kernels PROFILE autograd
   SOURCES
-    cpu_product.cc custom_operation.cc fused_kernels.cc sentence_attention.cc
-    trained_weights.cc
+    cpu_product.cc custom_operation.cc fused_kernels.cc int8_matrix.cc
+    sentence_attention.cc trained_weights.cc
   PUBLIC tokendrop_aten
-  PRIVATE tokendrop_train_simd)
+  PRIVATE tokendrop_cpu tokendrop_train_simd)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "train/kernels/custom_operation.h"
+#include "train/kernels/int8_matrix.h"
 #include "train/kernels/simd_training.h"
 
 namespace tokendrop {
@@ -94,7 +95,7 @@ CpuProduct::CpuProduct(at::Tensor x, TrainedLayer layer, Options options)
     : x_(std::move(x)),
       layer_(std::move(layer)),
       sparse_(options.sparse_input ? Sparse::kInput : Sparse::kNothing),
-      bf16_(options.bf16) {
+      precision_(options.precision) {
   if (layer_.down.defined()) narrow_ = x_.mm(layer_.down.t());
 }
 
@@ -117,6 +118,18 @@ const at::Tensor& CpuProduct::in_bf16() const {
   return kept;
 }
 
+const Int8Matrix& CpuProduct::in_int8() const {
+  auto& kept = layer_.layouts->in_int8;
+  if (!kept) kept = std::make_shared<Int8Matrix>(layer_.weight);
+  return *kept;
+}
+
+const Int8Matrix& CpuProduct::transposed_in_int8() const {
+  auto& kept = layer_.layouts->transposed_in_int8;
+  if (!kept) kept = std::make_shared<Int8Matrix>(Transposed(layer_.weight));
+  return *kept;
+}
+
 int64_t CpuProduct::rows_at_once() const {
   const at::Tensor& weight = layer_.weight;
   const int64_t widest = sparse_ == Sparse::kInput
@@ -124,7 +137,9 @@ int64_t CpuProduct::rows_at_once() const {
                              : weight.size(0);
   // With fewer rows, BLAS would spend its time fetching the weight.
   const int64_t fewest =
-      std::max<int64_t>(128, std::ranges::min(weight.sizes()));
+      precision_ == Precision::kInt8
+          ? 192
+          : std::max<int64_t>(128, std::ranges::min(weight.sizes()));
   const int64_t most = std::max(fewest, kCachedValues / widest) * ThreadCount();
   const int64_t runs = (x_.size(0) + most - 1) / most;
   return (x_.size(0) + runs - 1) / runs;
@@ -134,7 +149,9 @@ void CpuProduct::Forward(int64_t first, const at::Tensor& y) const {
   const at::Tensor x = x_.narrow(0, first, y.size(0));
   if (sparse_ == Sparse::kInput) {
     SparseTimes(x, transposed(), y);
-  } else if (bf16_) {
+  } else if (precision_ == Precision::kInt8) {
+    in_int8().Apply(x, y);
+  } else if (precision_ == Precision::kBf16) {
     y.copy_(x.to(at::kBFloat16).mm(in_bf16().t()));
   } else {
     Multiply(x, transposed(), y);
@@ -179,7 +196,9 @@ void CpuProduct::InputBackward(const at::Tensor& x, const at::Tensor& dy,
     });
   } else if (sparse_ == Sparse::kGradient) {
     SparseTimes(dy, layer_.weight, dx);
-  } else if (bf16_) {
+  } else if (precision_ == Precision::kInt8) {
+    transposed_in_int8().Apply(dy, dx);
+  } else if (precision_ == Precision::kBf16) {
     dx.copy_(dy.to(at::kBFloat16).mm(in_bf16()));
   } else {
     Multiply(dy, layer_.weight, dx);
@@ -192,7 +211,7 @@ void CpuProduct::WeightBackward(const at::Tensor& x,
     AddSparseOuter(x, dy, of_weight_);
   } else if (sparse_ == Sparse::kGradient) {
     AddSparseOuter(dy, x, of_weight_);
-  } else if (bf16_) {
+  } else if (precision_ == Precision::kBf16) {
     of_weight_.add_(dy.to(at::kBFloat16).t().mm(x.to(at::kBFloat16)));
   } else {
     Multiply(dy.t(), x, of_weight_, /*adds=*/true);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/backends/device.h"
 #include "train/kernels/trained_weights.h"
 
 namespace tokendrop {
@@ -27,7 +28,8 @@ class CpuProduct {
     // gradient, which the ReLU discards, is not right.
     bool sparse_input = false;
 
-    bool bf16 = false;  // For the dense products with the weight.
+    // Of the dense products with the weight. int8 is for a frozen one.
+    Precision precision = Precision::kFp32;
   };
   CpuProduct(at::Tensor x, TrainedLayer layer, Options options);
 
@@ -56,6 +58,8 @@ class CpuProduct {
 
   const at::Tensor& transposed() const;  // [in, out]
   const at::Tensor& in_bf16() const;
+  const Int8Matrix& in_int8() const;
+  const Int8Matrix& transposed_in_int8() const;
 
   void StartGradients();
   void InputBackward(const at::Tensor& x, const at::Tensor& dy,
@@ -65,7 +69,7 @@ class CpuProduct {
   at::Tensor x_;  // [R, in]
   TrainedLayer layer_;
   Sparse sparse_;
-  bool bf16_;
+  Precision precision_;
   at::Tensor narrow_;  // x down' [R, rank]
   at::Tensor of_x_;
   at::Tensor of_weight_;  // Transposed with a sparse input.

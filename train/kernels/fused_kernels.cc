@@ -18,6 +18,10 @@ using Gradients = std::vector<at::Tensor>;
 // Below this share of values above zero, skipping the zeros beats BLAS.
 constexpr double kMostSparseShare = 0.2;
 
+// The sizes of a row's gradients by its logits add up to 2 at most, so this
+// leaves about 1,000 of them at most.
+constexpr float kLeastSampled = 1.0F / 512;
+
 // A row of sums for each thread.
 at::Tensor ThreadSums(const at::Tensor& like, int64_t width) {
   return like.new_zeros({ThreadCount(), width});
@@ -71,12 +75,12 @@ Gradients LinearBackward(CpuProduct product, const at::Tensor& dy,
 }  // namespace
 
 FusedKernels::FusedKernels(const ModelConfig& config, double dropout,
-                           uint64_t seed, bool bf16)
+                           uint64_t seed, Precision precision)
     : plain_(config, at::device(at::kCPU).dtype(at::kFloat)),
       config_(config),
       dropout_(static_cast<float>(dropout)),
       random_(seed),
-      bf16_(bf16) {}
+      precision_(precision) {}
 
 at::Tensor FusedKernels::Embed(const Linear& table,
                                absl::Span<const TokenId> ids,
@@ -123,7 +127,8 @@ at::Tensor FusedKernels::Fused(const Linear& layer, const Matrix& x,
   bool sparse = false;
   at::Tensor result = Differentiable(inputs, [&]() -> Differentiated {
     CpuProduct product(
-        x, layer, {.sparse_input = x.is_same(sparse_output_), .bf16 = bf16_});
+        x, layer,
+        {.sparse_input = x.is_same(sparse_output_), .precision = precision_});
     const at::Tensor y = x.new_empty({x.size(0), layer.weight.size(0)});
     const auto active =
         static_cast<double>(LinearForward(product, epilogue, y));
@@ -180,13 +185,17 @@ at::Tensor FusedKernels::Normalize(const Norm& norm, const Matrix& x) const {
 // hand, and the backward pass only scales them.
 at::Tensor FusedKernels::CrossEntropy(const Linear& output, const Matrix& x,
                                       absl::Span<const TokenId> labels,
-                                      double smoothing) const {
+                                      double smoothing) {
   const int64_t rows = x.size(0);
   const int64_t width = output.weight.size(0);
   const at::Tensor bias = BiasOrZeros(output.bias, output.weight);
   const bool wants_gradients = c10::GradMode::is_enabled();
   return Differentiable({x, output.weight, bias}, [&]() -> Differentiated {
-    CpuProduct product(x, output, {.bf16 = bf16_});
+    CpuProduct product(x, output, {.precision = precision_});
+    // A row's gradient is a few large values among thousands of tiny ones,
+    // which int8 would round away. A sample of them is cheaper, and unbiased.
+    const bool samples = wants_gradients && precision_ == Precision::kInt8;
+    if (samples) product.ExpectSparseGradient();
     const int64_t step = product.rows_at_once();
     const at::Tensor scratch = x.new_empty({step, width});
     const at::Tensor sums = ThreadSums(x, width);
@@ -195,6 +204,8 @@ at::Tensor FusedKernels::CrossEntropy(const Linear& output, const Matrix& x,
       const int64_t count = std::min(step, rows - first);
       const at::Tensor logits = scratch.narrow(0, 0, count);
       product.Forward(first, logits);
+      const simd::Thinning thinning{kLeastSampled,
+                                    samples ? random_.Next() : 0};
       ShareOut(0, count, [&](int thread, size_t from, size_t to) {
         losses[thread] +=
             simd::SoftmaxLoss({from, to, static_cast<size_t>(width)},
@@ -203,6 +214,9 @@ at::Tensor FusedKernels::CrossEntropy(const Linear& output, const Matrix& x,
                                .labels = &labels[first],
                                .smoothing = static_cast<float>(smoothing),
                                .bias_gradient = RowData(sums, thread)});
+        if (samples)
+          simd::Thin({from, to, static_cast<size_t>(width)}, thinning,
+                     RowData(logits));
       });
       if (wants_gradients) product.Backward(first, logits);
     }

@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "model/backends/aten/aten_kernels.h"
+#include "model/backends/device.h"
 #include "train/kernels/simd_training.h"
 #include "train/kernels/trained_weights.h"
 
@@ -23,10 +24,10 @@ class FusedKernels {
   using Norm = AtenKernels::Norm;
   using Bias = AtenKernels::Bias;
 
-  // `seed` decides the dropout. With `bf16`, the dense products with weights
-  // take that type; all else is in fp32.
+  // `seed` decides the dropout. `precision` is that of the dense products with
+  // weights, which for int8 must be frozen. All else is in fp32.
   FusedKernels(const ModelConfig& config, double dropout, uint64_t seed,
-               bool bf16 = false);
+               Precision precision = Precision::kFp32);
 
   Matrix Embed(const Linear& table, absl::Span<const TokenId> ids,
                absl::Span<const int32_t> positions);
@@ -46,8 +47,7 @@ class FusedKernels {
   // The summed cross-entropy of `output` applied to `x`. It never holds the
   // logits of all rows at once.
   at::Tensor CrossEntropy(const Linear& output, const Matrix& x,
-                          absl::Span<const TokenId> labels,
-                          double smoothing) const;
+                          absl::Span<const TokenId> labels, double smoothing);
 
  private:
   simd::Dropout NextDropout() { return {dropout_, random_.Next()}; }
@@ -60,7 +60,7 @@ class FusedKernels {
   ModelConfig config_;
   float dropout_;
   Random random_;
-  bool bf16_;
+  Precision precision_;
   Matrix sparse_output_;  // The last layer's, if its ReLU left mostly zeros.
 };
 

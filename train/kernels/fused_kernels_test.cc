@@ -88,6 +88,38 @@ TEST_P(FusedKernelsTest, DropoutHitsItsShareAfreshAndTheGradientFollowsIt) {
   EXPECT_TRUE(x.grad().view(-1).allclose(y.sum(1)));
 }
 
+TEST_P(FusedKernelsTest, ThinningKeepsLargeValuesAndTheMeanOfSmallOnes) {
+  constexpr int64_t kWidth = 20'003;
+  const at::Tensor x = Filled({3, kWidth}, 0.001F);
+  x[1].fill_(-0.004F);
+  x[2].fill_(0.5F);
+  simd::Thin({0, 3, kWidth}, {.least = 0.01F, .key = 7}, x.data_ptr<float>());
+  EXPECT_NEAR(x[0].eq(0.01F).sum().item<int>(), 2000, 150);
+  EXPECT_NEAR(x[0].mean().item<double>(), 0.001, 1e-4);
+  EXPECT_NEAR(x[1].mean().item<double>(), -0.004, 2e-4);
+  EXPECT_TRUE(x[2].eq(0.5F).all().item<bool>());
+}
+
+// Neither width is a whole number of blocks, and only one can be rotated.
+TEST_P(FusedKernelsTest, ProductsInInt8AreCloseInBothDirections) {
+  ConfigureTorch(3);
+  const Tensors all = ToDevice(
+      RandomTensors({{"x", {200, 48}}, {"w", {70, 48}}, {"dy", {200, 70}}}, 1),
+      at::kCPU);
+  const at::Tensor x = all.at("x").set_requires_grad(true);
+  const at::Tensor y =
+      FusedKernels({}, 0, 1, Precision::kInt8).Apply({all.at("w")}, x);
+  y.backward(all.at("dy"));
+  const auto error = [](const at::Tensor& found, const at::Tensor& exact) {
+    return found.sub(exact).norm().div(exact.norm()).item<double>();
+  };
+  const auto rounded =
+      ::testing::AllOf(::testing::Gt(1e-4), ::testing::Lt(0.03));
+  EXPECT_THAT(error(y, x.mm(all.at("w").t())), rounded);
+  EXPECT_THAT(error(x.grad(), all.at("dy").mm(all.at("w"))), rounded);
+  ConfigureTorch(1);
+}
+
 TEST_P(FusedKernelsTest, EmbeddingsHaveDropoutToo) {
   const at::Tensor table = Filled({1, 128}, 1).set_requires_grad(true);
   const std::vector<int32_t> zeros(500);

@@ -75,6 +75,14 @@ struct SoftmaxLossCall {
 };
 double SoftmaxLoss(const Block& block, const SoftmaxLossCall& call);
 
+// Turns each value whose size is under `least` into 0 or into that size, with
+// the chances that keep its mean. They follow from `key` and its place.
+struct Thinning {
+  float least = 0;
+  uint64_t key = 0;
+};
+void Thin(const Block& block, const Thinning& thinning, float* x);
+
 // y [R, W] = a [R, D] b [D, W], where `a` may lie transposed.
 struct DenseProduct {
   const float* a = nullptr;

@@ -28,32 +28,36 @@ HWY_INLINE void AddTo(float* sums, Vector value, size_t left) {
   Store(hn::Add(Load(sums, left), value), sums, left);
 }
 
+constexpr hn::RebindToUnsigned<Tag> kBits;
+
+// For the places from `at` on. It is MurmurHash3's finaliser, with a half of
+// the key before each round.
+HWY_INLINE auto RandomBits(uint64_t key, size_t at) {
+  auto h = hn::Add(hn::Iota(kBits, 0),
+                   hn::Set(kBits, static_cast<uint32_t>(key + at)));
+  h = hn::Mul(hn::Xor(h, hn::ShiftRight<16>(h)), hn::Set(kBits, 0x85ebca6b));
+  h = hn::Xor(h, hn::Set(kBits, static_cast<uint32_t>(key >> 32)));
+  return hn::Mul(hn::Xor(h, hn::ShiftRight<13>(h)), hn::Set(kBits, 0xc2b2ae35));
+}
+
 class DropoutMask {
  public:
   HWY_INLINE explicit DropoutMask(const Dropout& dropout)
-      : low_(static_cast<uint32_t>(dropout.key)),
-        high_(static_cast<uint32_t>(dropout.key >> 32)),
+      : key_(dropout.key),
         threshold_(static_cast<uint32_t>(dropout.rate * 0x1p32)),
         scale_(1 / (1 - dropout.rate)) {}
 
   // `x` holds the values from place `at` on.
   HWY_INLINE Vector Apply(Vector x, size_t at) const {
     if (threshold_ == 0) return x;
-    constexpr hn::RebindToUnsigned<Tag> kBits;
-    // MurmurHash3's finaliser, with a half of the key before each round.
-    auto h = hn::Add(hn::Iota(kBits, 0),
-                     hn::Set(kBits, low_ + static_cast<uint32_t>(at)));
-    h = hn::Mul(hn::Xor(h, hn::ShiftRight<16>(h)), hn::Set(kBits, 0x85ebca6b));
-    h = hn::Xor(h, hn::Set(kBits, high_));
-    h = hn::Mul(hn::Xor(h, hn::ShiftRight<13>(h)), hn::Set(kBits, 0xc2b2ae35));
-    return hn::IfThenZeroElse(
-        hn::RebindMask(kTag, hn::Lt(h, hn::Set(kBits, threshold_))),
-        hn::Mul(x, Set(scale_)));
+    const auto is_hit =
+        hn::Lt(RandomBits(key_, at), hn::Set(kBits, threshold_));
+    return hn::IfThenZeroElse(hn::RebindMask(kTag, is_hit),
+                              hn::Mul(x, Set(scale_)));
   }
 
  private:
-  uint32_t low_;
-  uint32_t high_;
+  uint64_t key_;
   uint32_t threshold_;
   float scale_;
 };
@@ -223,6 +227,25 @@ HWY_FLATTEN double SoftmaxLossImpl(const Block& block,
   return loss;
 }
 
+HWY_FLATTEN void ThinImpl(const Block& block, const Thinning& thinning,
+                          float* x) {
+  const float least = thinning.least;
+  const uint64_t key = thinning.key;
+  const size_t start = block.first * block.width;
+  Along((block.end - block.first) * block.width, [&](size_t i,
+                                                     size_t left) HWY_ATTR {
+    const Vector value = Load(x + start + i, left);
+    const auto draw = hn::ShiftRight<8>(RandomBits(key, start + i));
+    const Vector bar = hn::Mul(hn::ConvertTo(kTag, hn::BitCast(kIntTag, draw)),
+                               Set(least * 0x1p-24F));
+    const Vector size = hn::Abs(value);
+    Store(
+        hn::IfThenZeroElse(hn::Le(size, bar),
+                           hn::CopySignToAbs(hn::Max(Set(least), size), value)),
+        x + start + i, left);
+  });
+}
+
 }  // namespace
 }  // namespace tokendrop::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -235,6 +258,7 @@ HWY_EXPORT(FinishLinearBackwardImpl);
 HWY_EXPORT(LayerNormImpl);
 HWY_EXPORT(LayerNormBackwardImpl);
 HWY_EXPORT(SoftmaxLossImpl);
+HWY_EXPORT(ThinImpl);
 
 size_t FinishLinear(const Block& block, const Epilogue& epilogue, float* y) {
   return HWY_DYNAMIC_DISPATCH(FinishLinearImpl)(block, epilogue, y);
@@ -258,6 +282,10 @@ void LayerNormBackward(const Block& block, const float* x,
 
 double SoftmaxLoss(const Block& block, const SoftmaxLossCall& call) {
   return HWY_DYNAMIC_DISPATCH(SoftmaxLossImpl)(block, call);
+}
+
+void Thin(const Block& block, const Thinning& thinning, float* x) {
+  HWY_DYNAMIC_DISPATCH(ThinImpl)(block, thinning, x);
 }
 
 }  // namespace tokendrop::simd

@@ -12,12 +12,16 @@
 
 namespace tokendrop {
 
+class Int8Matrix;
+
 // A linear layer in training: x W' + b + x down' up'.
 struct TrainedLayer {
   // Other forms of `weight`, each made when a product first needs it.
   struct Layouts {
     at::Tensor transposed;
     at::Tensor in_bf16;
+    std::shared_ptr<const Int8Matrix> in_int8;
+    std::shared_ptr<const Int8Matrix> transposed_in_int8;
   };
 
   at::Tensor weight;  // [out, in]

@@ -169,7 +169,7 @@ class TorchLearner final : public Learner {
                  const LossOptions& loss, PassOptions pass) const {
     pass.fused =
         placement_.device.is_cpu() && placement_.precision != Precision::kFp16;
-    pass.bf16 = placement_.precision == Precision::kBf16;
+    pass.precision = placement_.precision;
     pass.frozen = frozen_.get();
     // In bf16 or fp16, matrix products and attention take that type, while
     // sums, norms and losses stay in fp32.

@@ -76,7 +76,8 @@ struct LearnerOptions {
 struct Placement {
   Device device;
 
-  // Of the matrix products: fp32, bf16 or fp16. Weights stay in fp32.
+  // Of the matrix products: fp32, bf16, fp16, or on a CPU int8 for frozen
+  // weights. What is learnt stays in fp32.
   Precision precision = Precision::kFp32;
 
   // Each rank takes its share of a batch in this many passes, to need less

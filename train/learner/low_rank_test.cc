@@ -35,12 +35,14 @@ class LowRankTest : public ::testing::TestWithParam<int> {
     }
   }
 
-  Losses Compute(const LossOptions& options, bool fused) {
+  Losses Compute(const LossOptions& options, bool fused,
+                 Precision precision = Precision::kFp32) {
     weights_ = ToDevice(trained_, at::kCPU);
     for (const auto& [name, weight] : weights_) weight.set_requires_grad(true);
     FrozenModel frozen(frozen_, AdapterScales(frozen_, trained_), at::kCPU);
-    Losses losses = ComputeLosses(config_, weights_, batch_, options,
-                                  {.fused = fused, .frozen = &frozen});
+    Losses losses = ComputeLosses(
+        config_, weights_, batch_, options,
+        {.fused = fused, .precision = precision, .frozen = &frozen});
     losses.total.backward();
     for (const auto& [name, weight] : frozen.tensors())
       EXPECT_FALSE(weight.grad().defined()) << name;
@@ -67,6 +69,22 @@ TEST_P(LowRankTest, FusedLossesAndGradientsEqualThePlainOnes) {
               1e-3 * size)
         << name;
   }
+}
+
+TEST_P(LowRankTest, InInt8TheLossAndTheGradientAreClose) {
+  const auto exact = Compute(kAllLosses, true).total.item<double>();
+  const Tensors expected = weights_;
+  EXPECT_NEAR(Compute(kAllLosses, true, Precision::kInt8).total.item<double>(),
+              exact, 0.01 * exact);
+  double error = 0;
+  double size = 0;
+  for (const auto& [name, weight] : expected) {
+    error +=
+        weights_[name].grad().sub(weight.grad()).square().sum().item<double>();
+    size += weight.grad().square().sum().item<double>();
+  }
+  EXPECT_GT(error, 0);
+  EXPECT_LT(error, 0.05 * size);
 }
 
 TEST_P(LowRankTest, TheMergedModelHasTheAdaptedOnesLoss) {

@@ -129,8 +129,8 @@ std::unique_ptr<Network> Network::Create(const ModelConfig& config,
     used[kOutputBias] = used[kOutputBias].detach();
   if (pass.fused) {
     return std::make_unique<NetworkOn<FusedKernels>>(
-        FusedKernels(shortened, pass.dropout, pass.seed, pass.bf16), config,
-        std::move(used), pass.frozen);
+        FusedKernels(shortened, pass.dropout, pass.seed, pass.precision),
+        config, std::move(used), pass.frozen);
   }
   const Tensors& all = pass.frozen != nullptr ? pass.frozen->tensors() : used;
   PlainKernels kernels(shortened, all.at(kOutputBias).device(), pass.dropout);

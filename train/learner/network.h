@@ -9,6 +9,7 @@
 #include "absl/types/span.h"
 #include "base/random.h"
 #include "model/backends/aten/tensors.h"
+#include "model/backends/device.h"
 #include "model/transformer/config.h"
 #include "model/transformer/rows.h"
 #include "train/kernels/trained_weights.h"
@@ -23,7 +24,7 @@ struct PassOptions {
 
   // FusedKernels, for a CPU, in place of PlainKernels.
   bool fused = false;
-  bool bf16 = false;  // For their products.
+  Precision precision = Precision::kFp32;  // Of their products.
 
   FrozenModel* frozen = nullptr;  // Null if all weights learn.
 
