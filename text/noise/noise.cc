@@ -220,7 +220,7 @@ void SpellLikeAPost(Line& line, const TextUnits& clean, const WordLists& lists,
                     Random& random) {
   const double haste = 2 * random.Uniform();  // Writers differ.
   line.Replace(0.02 * haste, {&lists.misspellings});
-  line.Replace(0.15 * haste, {&BuiltInInformal(), &lists.informal});
+  line.Replace(0.15 * haste, {&lists.BuiltInInformal(), &lists.informal});
   const Letters letters(clean.text);
   line.Rewrite(0.045 * haste, [&](const std::string& word, Random& own) {
     return word.size() > 2 && HasLetter(word) ? MakeTypo(word, letters, own)
@@ -373,7 +373,7 @@ constexpr Row kKinds[] = {
     {"informal", "spells words as in chat", kWords,
      [](const Attempt& a) {
        return a.Edit([&](Line& line) {
-         line.Replace(a.rate, {&BuiltInInformal(), &a.lists.informal});
+         line.Replace(a.rate, {&a.lists.BuiltInInformal(), &a.lists.informal});
        });
      }},
     {"social", "rewrites lines as careless posts", kLines,

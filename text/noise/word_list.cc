@@ -5,6 +5,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "api/options.h"
+#include "base/language.h"
 #include "base/sha256.h"
 #include "base/unicode.h"
 
@@ -101,10 +102,18 @@ std::string WordLists::Hash() const {
       hash.AddField(spelling.right);
     }
   }
+  if (!may_be_english) hash.AddField("not English");
   return hash.Finish().substr(0, 12);
 }
 
-const WordList& BuiltInInformal() {
+WordLists WordLists::For(std::string_view language) const {
+  const std::string code = PrimaryLanguage(language);
+  return {misspellings, informal, code.empty() || code == "en"};
+}
+
+const WordList& WordLists::BuiltInInformal() const {
+  static const WordList kNone;
+  if (!may_be_english) return kNone;
   static const WordList kList([] {
     std::vector<Spelling> spellings;
     for (const std::string_view entry : absl::StrSplit(kInformal, ';')) {

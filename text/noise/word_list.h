@@ -44,11 +44,18 @@ struct WordLists {
   WordList misspellings;
   WordList informal;  // Added to BuiltInInformal().
 
+  // If not, noise leaves English chat spellings out. They would turn the German
+  // "was" into "wuz".
+  bool may_be_english = true;
+
+  // English as it is written in chat, or no words. The list is model-written.
+  const WordList& BuiltInInformal() const;
+
+  // The same lists for text in `language`, which is empty if unknown.
+  WordLists For(std::string_view language) const;
+
   std::string Hash() const;
 };
-
-// English as it is written in chat. The list is model-written.
-const WordList& BuiltInInformal();
 
 }  // namespace tokendrop
 

@@ -87,7 +87,9 @@ TextNoise::TextNoise(TextNoiseOptions options, const Vocabularies& vocabularies,
                      const std::string& language)
     : options_(std::move(options)),
       tokenizer_(vocabularies.source),
-      repair_(vocabularies, language) {}
+      repair_(vocabularies, language) {
+  options_.lists = std::make_shared<WordLists>(options_.lists->For(language));
+}
 
 // The kinds of noise that hit any unit know no spans. They are kept off them,
 // and a change that still reaches one, as a deleted neighbour can, is left out.

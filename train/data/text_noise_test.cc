@@ -51,6 +51,19 @@ TEST(TextNoiseTest, SharesSayHowManyLinesAreHitAndRepaired) {
   EXPECT_NEAR(counts["a dog sees rex."], 900, 70);
 }
 
+TEST(TextNoiseTest, OnlyEnglishGetsEnglishChatSpellings) {
+  const auto lists = std::make_shared<WordLists>(WordLists{
+      .informal = Must(WordList::Create({{"vllt", "vielleicht"}}))});
+  const auto noisy = [&](const std::string& language) {
+    Random random(1);
+    return TextNoise({.levels = {{NoiseKind{"informal"}, 1}}, .share = 1, .lists = lists},
+                     Bundled(), language)
+        .Apply("vielleicht was", random);
+  };
+  EXPECT_EQ(noisy("en-GB"), "vllt wuz");
+  EXPECT_EQ(noisy("deu_Latn"), "vllt was");
+}
+
 TEST(TextNoiseTest, ASentenceStaysCleanRatherThanGrowTooLongOrVanish) {
   std::vector<TokenId> clean = BundledTokenizer()->Encode("a dog runs");
   clean.push_back(BundledTokenizer()->special().end);

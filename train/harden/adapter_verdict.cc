@@ -28,6 +28,8 @@ absl::StatusOr<Report> CompareOnHeldOut(const Engine& plain,
                             .variants = 3,
                             .fragile_sentences = 0,
                             .translate = {.search = {.beam = 1}}}};
+  plan.options.lists =
+      std::make_shared<WordLists>(WordLists().For(direction.source));
   for (size_t i = 0; i < text.sources.size(); ++i) {
     plan.examples.push_back(
         {.source = text.sources[i], .references = {text.targets[i]}});

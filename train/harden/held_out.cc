@@ -17,6 +17,7 @@ std::string NameOf(size_t row) {
 absl::StatusOr<std::vector<double>> ScoreHeldOut(
     const Engine& engine, const TranslateOptions& options,
     const ParallelText& text, const std::string& target_language) {
+  const WordLists lists = WordLists().For(options.direction.source);
   // Noise leaves many short lines as they are, and those are translated once.
   std::map<std::string, size_t> numbers;
   std::vector<std::string> distinct;
@@ -26,7 +27,7 @@ absl::StatusOr<std::vector<double>> ScoreHeldOut(
     for (size_t row = 0; row < kWatchedNoise.size(); ++row) {
       const auto [kind, rate] = kWatchedNoise[row];
       const auto [found, is_new] = numbers.try_emplace(
-          AddNoise(words, kind, rate, {.sentence = line, .variant = row}).text,
+          AddNoise(words, kind, rate, {.sentence = line, .variant = row}, {.lists = &lists}).text,
           distinct.size());
       if (is_new) distinct.push_back(found->first);
       variants.push_back(found->second);
