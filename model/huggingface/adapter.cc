@@ -213,7 +213,7 @@ FolderFiles AdapterFiles(const Adapter& adapter, const ModelConfig& config) {
                        {"target_language", adapter.origin.direction.target},
                        {"base_weights_sha256", adapter.origin.weights_hash}};
   return {{kAdapterConfigFile, DumpJson(json, 2) + "\n"},
-          {kAdapterWeightsFile, Serialize(file)},
+          {kAdapterWeightsFile, SerializeInHalves(file)},
           {kAdapterOriginFile, DumpJson(origin, 2) + "\n"}};
 }
 

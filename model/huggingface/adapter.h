@@ -42,7 +42,8 @@ struct Adapter {
 
 void Merge(const Adapter& adapter, HostTensors& weights);
 
-// The contents of a PEFT LoRA folder. `adapter` must have factors.
+// The contents of a PEFT LoRA folder, in half precision. `adapter` must have
+// factors.
 FolderFiles AdapterFiles(const Adapter& adapter, const ModelConfig& config);
 
 // Gives `base` with the PEFT LoRA adapter in `folder` added to each weight as

@@ -1,6 +1,7 @@
 #include "model/weights/safetensors.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -18,6 +19,15 @@ constexpr uint64_t kMaxHeaderBytes = 32 << 20;
 std::string_view BytesOf(const HostTensor& tensor) {
   return {reinterpret_cast<const char*>(tensor.values.data()),
           tensor.values.size() * sizeof(float)};
+}
+
+std::string HalvesOf(const HostTensor& tensor) {
+  std::vector<_Float16> halves(tensor.values.size());
+  std::ranges::transform(tensor.values, halves.begin(), [](float value) {
+    return static_cast<_Float16>(value);
+  });
+  return {reinterpret_cast<const char*>(halves.data()),
+          halves.size() * sizeof(_Float16)};
 }
 
 // The part of the file after its header.
@@ -68,15 +78,16 @@ absl::Status CheckChecksum(const RandomAccessFile& file, uint64_t offset,
   return Invalid("damaged: its data do not match their checksum");
 }
 
-}  // namespace
-
-std::string Serialize(const Safetensors& contents) {
+// `bytes_of` gives a tensor's values in `type`.
+template <typename Bytes>
+std::string SerializeAs(const Safetensors& contents, ValueType type,
+                        Bytes (*bytes_of)(const HostTensor&)) {
   Json header = {{kMetadataKey, contents.metadata}};
   Sha256 checksum;
   size_t offset = 0;
   for (const auto& [name, tensor] : contents.tensors) {
-    const std::string_view data = BytesOf(tensor);
-    header[name] = {{"dtype", "F32"},
+    const Bytes data = bytes_of(tensor);
+    header[name] = {{"dtype", kValueTypeNames.Name(type)},
                     {"shape", tensor.shape},
                     {"data_offsets", {offset, offset + data.size()}}};
     checksum.Add(data);
@@ -90,8 +101,24 @@ std::string Serialize(const Safetensors& contents) {
   std::string bytes(reinterpret_cast<const char*>(&header_size), 8);
   bytes.reserve(8 + header_size + offset);
   bytes += text;
-  for (const auto& [name, tensor] : contents.tensors) bytes += BytesOf(tensor);
+  for (const auto& [name, tensor] : contents.tensors) bytes += bytes_of(tensor);
   return bytes;
+}
+
+}  // namespace
+
+std::string Serialize(const Safetensors& contents) {
+  return SerializeAs(contents, ValueType::kF32, BytesOf);
+}
+
+std::string SerializeInHalves(const Safetensors& contents) {
+  constexpr float kLargestHalf = 65504;
+  for (const auto& [name, tensor] : contents.tensors) {
+    for (const float value : tensor.values) {
+      if (std::abs(value) > kLargestHalf) return Serialize(contents);
+    }
+  }
+  return SerializeAs(contents, ValueType::kF16, HalvesOf);
 }
 
 absl::StatusOr<TensorFile> IndexSafetensors(

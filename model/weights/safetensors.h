@@ -21,6 +21,9 @@ struct Safetensors {
 // "data_sha256".
 std::string Serialize(const Safetensors& contents);
 
+// The same as F16, unless a value is too large for that.
+std::string SerializeInHalves(const Safetensors& contents);
+
 // Checks "data_sha256" where there is one. Whatever the header claims, the
 // tensors together are no larger than the file.
 absl::StatusOr<TensorFile> IndexSafetensors(

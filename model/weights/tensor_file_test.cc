@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "model/transformer/weight_reader.h"
+#include "model/weights/safetensors.h"
 #include "testing/support/temp_folder.h"
 
 namespace tokendrop {
@@ -36,6 +37,16 @@ absl::StatusOr<HostTensors> Load(const std::string& name,
 std::string WithHeader(const std::string& header, const std::string& data) {
   return std::string{static_cast<char>(header.size()), 0, 0, 0, 0, 0, 0, 0} +
          header + data;
+}
+
+TEST(TensorFileTest, HalvesAreRoundedUnlessAValueWouldOverflow) {
+  const auto stored = [](std::vector<float> values) {
+    const std::string bytes =
+        SerializeInHalves({{{"a", {{2}, std::move(values)}}}});
+    return Must(Load("a.safetensors", bytes)).at("a").values;
+  };
+  EXPECT_THAT(stored({2049.5F, -0.25F}), ::testing::ElementsAre(2050, -0.25));
+  EXPECT_THAT(stored({2049.5F, -7e4F}), ::testing::ElementsAre(2049.5, -7e4));
 }
 
 TEST(TensorFileTest, ReadsEachLayoutAndType) {

@@ -95,7 +95,8 @@ def test_the_strength_scales_the_result_and_not_the_training(tmp_path):
     for name, usual in factors("usual").items():
         share = 0.7 if "lora_B" in name else 1
         assert usual.any()
-        assert usual == pytest.approx(share * whole[name], rel=1e-5)
+        assert usual.dtype == "float16"
+        assert usual == pytest.approx(share * whole[name], rel=2e-3, abs=1e-7)
 
 
 def test_spent_minutes_stay_spent_and_more_go_on(tmp_path):
