@@ -6,8 +6,11 @@
 #include <memory>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "base/segmentation.h"
 #include "base/sha256.h"
 #include "base/status.h"
+#include "base/unicode.h"
 #include "flags/console/progress.h"
 #include "model/checkpoint/vocabulary_files.h"
 
@@ -32,6 +35,23 @@ std::string_view BytesOf(const T* values, size_t count) {
   return {reinterpret_cast<const char*>(values), count * sizeof(T)};
 }
 
+// Search never writes the unknown piece, so a model must learn a spelling that
+// it can give. T5 lacks the "Ä" of "Ärzte": "ärzte" is then the nearest.
+std::string WithKnownCapitals(const Tokenizer& tokenizer,
+                              const std::string& line) {
+  const auto is_known = [&](std::string_view text) {
+    return !absl::c_linear_search(tokenizer.Encode(text),
+                                  tokenizer.special().unknown);
+  };
+  std::string result;
+  for (const std::string_view letter : SplitCharacters(line)) {
+    const bool lowers = letter.size() > 1 && IsUpper(FirstCharacter(letter)) &&
+                        !is_known(letter) && is_known(Lowercase(letter));
+    result += lowers ? Lowercase(letter) : letter;
+  }
+  return result;
+}
+
 // The sources and targets of pairs `first` to `end` by turns. A blank sentence
 // gets no end token.
 std::vector<std::vector<TokenId>> EncodePairs(const ParallelText& text,
@@ -50,8 +70,11 @@ std::vector<std::vector<TokenId>> EncodePairs(const ParallelText& text,
       for (size_t i = t; first + i < end; i += threads) {
         sentences[2 * i] =
             encode(*vocabularies.source, text.sources[first + i]);
-        sentences[2 * i + 1] =
-            encode(*vocabularies.target, text.targets[first + i]);
+        const Tokenizer& target = *vocabularies.target;
+        const std::string& line = text.targets[first + i];
+        std::vector<TokenId>& ids = sentences[2 * i + 1] = encode(target, line);
+        if (absl::c_linear_search(ids, target.special().unknown))
+          ids = encode(target, WithKnownCapitals(target, line));
       }
     });
   }

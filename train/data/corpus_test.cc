@@ -34,6 +34,15 @@ TEST(CorpusTest, SkipsWholePairs) {
               ::testing::ElementsAre(BundledTokenizer()->Encode("Hund")[0], 0));
 }
 
+TEST(CorpusTest, ATargetsUnknownCapitalIsLearntAsItsSmallLetter) {
+  const Vocabularies learnt = Must(LearnVocabularies(
+      {{"Äste"}, {"die öfen Übel übel"}}, {.size = 100, .separate = true}));
+  const Corpus corpus =
+      Must(Corpus::InMemory({{"Äste"}, {"Öfen Übel"}}, {learnt, 99}));
+  const absl::Span<const TokenId> ids = corpus.target(0);
+  EXPECT_EQ(learnt.target->Decode(ids.first(ids.size() - 1)), "öfen Übel");
+}
+
 TEST(CorpusTest, AMappedFileGivesBackEveryPairAndIsChecked) {
   const ParallelText text = Letters(10'007);
   const Encoding encoding = Bundled(99);

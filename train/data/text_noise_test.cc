@@ -52,11 +52,13 @@ TEST(TextNoiseTest, SharesSayHowManyLinesAreHitAndRepaired) {
 }
 
 TEST(TextNoiseTest, OnlyEnglishGetsEnglishChatSpellings) {
-  const auto lists = std::make_shared<WordLists>(WordLists{
-      .informal = Must(WordList::Create({{"vllt", "vielleicht"}}))});
+  const auto lists = std::make_shared<WordLists>(
+      WordLists{.informal = Must(WordList::Create({{"vllt", "vielleicht"}}))});
   const auto noisy = [&](const std::string& language) {
     Random random(1);
-    return TextNoise({.levels = {{NoiseKind{"informal"}, 1}}, .share = 1, .lists = lists},
+    return TextNoise({.levels = {{NoiseKind{"informal"}, 1}},
+                      .share = 1,
+                      .lists = lists},
                      Bundled(), language)
         .Apply("vielleicht was", random);
   };
