@@ -6,6 +6,7 @@
 #include "eval/render/report_text.h"
 #include "eval/verdict/judge.h"
 #include "eval/verdict/misfit.h"
+#include "train/harden/held_out.h"
 
 namespace tokendrop {
 namespace {
@@ -131,11 +132,8 @@ absl::StatusOr<AdapterVerdict> JudgeAdapter(const Engine& plain,
   const std::optional<Misfit> misfit = FindMisfit(report);
   if (misfit) {
     // Such references hide any damage, and training on them does the most.
-    TD_ASSIGN_OR_RETURN(auto own, plain.Translate(text.lines.sources,
-                                                  {direction, {.beam = 1}}));
-    ParallelText labelled{.sources = text.lines.sources};
-    for (Translation& one : own)
-      labelled.targets.push_back(std::move(one.text));
+    TD_ASSIGN_OR_RETURN(const ParallelText labelled,
+                        Translated(text.lines.sources, plain, direction));
     TD_ASSIGN_OR_RETURN(const Report again,
                         CompareOnHeldOut(plain, hardened, direction, labelled));
     AdapterVerdict verdict = WithoutReferences(again);

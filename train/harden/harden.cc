@@ -160,6 +160,11 @@ class Hardening {
   }
   std::string path() const { return folders_.record_path(); }
 
+  absl::StatusOr<std::unique_ptr<Engine>> Open(
+      const Checkpoint& checkpoint) const {
+    return decoding_.Open(checkpoint, /*fastest=*/true);
+  }
+
   absl::Status Save() {
     record_.seconds = absl::ToDoubleSeconds(Spent());
     return SaveRecord(record_, path());
@@ -218,13 +223,11 @@ class Hardening {
 
   absl::Status ScoreBefore() {
     ParallelText& text = data_.validation;
-    TD_ASSIGN_OR_RETURN(const auto engine, decoding_.Open(model()));
+    TD_ASSIGN_OR_RETURN(const auto engine, Open(model()));
     if (!has_references_) {
-      const Engine& labeller = is_taught() ? *teacher_ : *engine;
-      TD_ASSIGN_OR_RETURN(auto translations,
-                          labeller.Translate(text.sources, decoding_.Greedy()));
-      for (Translation& translation : translations)
-        text.targets.push_back(std::move(translation.text));
+      TD_ASSIGN_OR_RETURN(
+          text, Translated(text.sources, is_taught() ? *teacher_ : *engine,
+                           decoding_.direction));
     }
     const absl::Time start = absl::Now();
     TD_ASSIGN_OR_RETURN(
@@ -266,7 +269,7 @@ class Hardening {
   }
 
   absl::StatusOr<double> Watch(const Checkpoint& checkpoint) {
-    TD_ASSIGN_OR_RETURN(const auto engine, decoding_.Open(checkpoint));
+    TD_ASSIGN_OR_RETURN(const auto engine, Open(checkpoint));
     TD_ASSIGN_OR_RETURN(record_.after,
                         ScoreHeldOut(*engine, decoding_.Greedy(),
                                      data_.validation, data_.target_language));
@@ -289,9 +292,8 @@ class Hardening {
                         recipe_.merge ? LoadInitialModel(folders_.work())
                                       : LoadInitialModel(options_.model_folder,
                                                          folders_.work()));
-    TD_ASSIGN_OR_RETURN(const auto hardened,
-                        decoding_.Open(result->checkpoint));
-    TD_ASSIGN_OR_RETURN(const auto plain, decoding_.Open(model()));
+    TD_ASSIGN_OR_RETURN(const auto hardened, Open(result->checkpoint));
+    TD_ASSIGN_OR_RETURN(const auto plain, Open(model()));
     return JudgeAdapter(*plain, *hardened, decoding_.direction,
                         {data_.validation, is_self_labelled()},
                         options_.max_regression);

@@ -1,6 +1,7 @@
 #include "train/harden/held_out.h"
 
 #include <map>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "eval/metrics/bleu.h"
@@ -13,6 +14,17 @@ std::string NameOf(size_t row) {
 }
 
 }  // namespace
+
+absl::StatusOr<ParallelText> Translated(const std::vector<std::string>& sources,
+                                        const Engine& engine,
+                                        const Direction& direction) {
+  TD_ASSIGN_OR_RETURN(auto translations,
+                      engine.Translate(sources, {direction, {.beam = 1}}));
+  ParallelText text{.sources = sources};
+  for (Translation& one : translations)
+    text.targets.push_back(std::move(one.text));
+  return text;
+}
 
 absl::StatusOr<std::vector<double>> ScoreHeldOut(
     const Engine& engine, const TranslateOptions& options,
@@ -27,7 +39,9 @@ absl::StatusOr<std::vector<double>> ScoreHeldOut(
     for (size_t row = 0; row < kWatchedNoise.size(); ++row) {
       const auto [kind, rate] = kWatchedNoise[row];
       const auto [found, is_new] = numbers.try_emplace(
-          AddNoise(words, kind, rate, {.sentence = line, .variant = row}, {.lists = &lists}).text,
+          AddNoise(words, kind, rate, {.sentence = line, .variant = row},
+                   {.lists = &lists})
+              .text,
           distinct.size());
       if (is_new) distinct.push_back(found->first);
       variants.push_back(found->second);

@@ -19,6 +19,11 @@ inline constexpr std::array<NoiseLevel, 4> kWatchedNoise = {
      {NoiseKind{"keyboard"}, 0.1},
      {kUnkNoise, 0.15}}};
 
+// `sources`, with `engine`'s greedy translations as their targets.
+absl::StatusOr<ParallelText> Translated(const std::vector<std::string>& sources,
+                                        const Engine& engine,
+                                        const Direction& direction);
+
 // The BLEU of `text`'s sources under each of kWatchedNoise, against its
 // targets. The noise is the same at every call.
 absl::StatusOr<std::vector<double>> ScoreHeldOut(
