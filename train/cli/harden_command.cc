@@ -46,6 +46,11 @@ void UseTaughtDefaults(Recipe& recipe, const CLI::App& app) {
         taught.learner.loss.translation_weight);
   adopt("--prediction-weight", loss.prediction_weight,
         taught.learner.loss.prediction_weight);
+  adopt("--label-smoothing", loss.label_smoothing,
+        taught.learner.loss.label_smoothing);
+  adopt("--learning-rate", recipe.schedule.learning_rate,
+        taught.schedule.learning_rate);
+  adopt("--lora-rank", recipe.adapter.rank, taught.adapter.rank);
   adopt("--lora-layers", recipe.adapter.layers, taught.adapter.layers);
 }
 

@@ -31,7 +31,7 @@ constexpr double kLabellingShare = 0.15;
 constexpr int kUsesOfALabel = 2;
 
 // The same for a teacher of about four times the model's size.
-constexpr double kTeachersShare = 0.25;
+constexpr double kTeachersShare = 0.35;
 
 // Each line once, without the blank ones and those of `excluded`, in random
 // order.
@@ -339,7 +339,9 @@ Recipe TaughtRecipe() {
   recipe.drop.share = 0.05;
   recipe.learner.loss.translation_weight = 1;
   recipe.learner.loss.prediction_weight = 0;
-  recipe.adapter.layers = AdaptedLayers::kAll;
+  recipe.learner.loss.label_smoothing = 0;
+  recipe.schedule.learning_rate = 1e-3;
+  recipe.adapter = {.rank = 32, .layers = AdaptedLayers::kAll};
   return recipe;
 }
 
