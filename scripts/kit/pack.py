@@ -92,7 +92,7 @@ def copy_libraries(toolchain: Path, prefix: Path) -> None:
         config.write_text(text.replace("find_dependency(CURL)", ""))
 
 
-def copy_peer(site: Path, python_version: str) -> None:
+def copy_peer(site: Path, python_version: str, card: int) -> None:
     """Unzipped, as xz makes it half the size of its wheel."""
     pin = re.findall(r"ctranslate2==\S+", Path("environment-python.yml").read_text())
     with tempfile.TemporaryDirectory() as wheels:
@@ -103,7 +103,7 @@ def copy_peer(site: Path, python_version: str) -> None:
             with zipfile.ZipFile(wheel) as archive:
                 archive.extractall(site)
     for library in site.glob("*/libctranslate2*"):
-        library.write_bytes(trim.without_old_cards(library.read_bytes()))
+        library.write_bytes(trim.only_for_card(library.read_bytes(), card))
 
 
 def copy_data(data: Path, folder: Path) -> None:
@@ -119,6 +119,7 @@ def main() -> None:
     add = parser.add_argument
     add("file", type=Path, help="the archive to write, such as kit.tar.xz")
     add("--python-version", default="3.12", help="that machine's; default: 3.12")
+    add("--card", type=int, default=90, help="its compute capability; default: 90")
     add(
         "--data",
         type=Path,
@@ -136,7 +137,7 @@ def main() -> None:
             if args.data:
                 copy_data(args.caller / args.data, kit / "data")
             copy_libraries(args.toolchain.resolve(), kit / "prefix")
-            copy_peer(kit / "peer", args.python_version)
+            copy_peer(kit / "peer", args.python_version, args.card)
             with (
                 lzma.open(archive, "w", filters=FILTERS) as stream,
                 tarfile.open(fileobj=stream, mode="w") as packed,

@@ -15,9 +15,9 @@ UNUSED_LOCALE_DATA = re.compile(
 )
 # A fat binary's magic number, version and header size. Its entries' size follows.
 FAT_BINARY = re.compile(rb"\x50\xed\x55\xba\x01\x00\x10\x00")
-# An entry's header size, its payload's size, and the compute capability it is for.
-ENTRY = struct.Struct("<4xIQ12xI")
-OLDEST_CARD_OF_CUDA_13 = 75
+# An entry's kind, its header's and its payload's size, and its compute capability.
+ENTRY = struct.Struct("<H2xIQ12xI")
+PTX = 1
 
 
 def blank_unused_locale_data(library: Path) -> None:
@@ -32,9 +32,10 @@ def blank_unused_locale_data(library: Path) -> None:
     library.write_bytes(data)
 
 
-def without_old_cards(library: bytes, oldest: int = OLDEST_CARD_OF_CUDA_13) -> bytes:
-    """Drops the GPU code for compute capabilities below `oldest`.
+def only_for_card(library: bytes, card: int) -> bytes:
+    """Drops the GPU code that a card of compute capability `card` cannot load.
 
+    It can load older PTX, and older machine code of its own major version.
     Each fat binary shrinks where it stands, so no address changes.
     """
     result = bytearray(library)
@@ -43,8 +44,8 @@ def without_old_cards(library: bytes, oldest: int = OLDEST_CARD_OF_CUDA_13) -> b
         start = at = found.end() + 8
         kept = bytearray()
         while at < start + size:
-            header, payload, capability = ENTRY.unpack_from(library, at)
-            if capability >= oldest:
+            kind, header, payload, capability = ENTRY.unpack_from(library, at)
+            if capability <= card and (kind == PTX or capability // 10 == card // 10):
                 kept += library[at : at + header + payload]
             at += header + payload
         struct.pack_into("<Q", result, found.end(), len(kept))

@@ -32,7 +32,7 @@ def test_every_kernel_compiles_and_stays_in_registers(tmp_path, card):
     assert re.findall(usage, done.stderr) == [("0", "0", "0")] * KERNELS * 3
 
 
-def test_the_kit_trims_gpu_code_to_what_nvcc_makes_for_the_newer_cards(tmp_path):
+def test_the_kit_trims_gpu_code_to_what_nvcc_makes_for_one_card(tmp_path):
     source, output = tmp_path / "one.cu", tmp_path / "one.fatbin"
     source.write_text("__global__ void One(int* x) { *x = 1; }")
 
@@ -41,7 +41,7 @@ def test_the_kit_trims_gpu_code_to_what_nvcc_makes_for_the_newer_cards(tmp_path)
         subprocess.run(["nvcc", "-fatbin", *flags, source, "-o", output], check=True)
         return output.read_bytes()
 
-    whole, newer = compiled_for(75, 80, 90), compiled_for(80, 90)
-    trimmed = trim.without_old_cards(b"before" + whole + b"after", oldest=80)
-    assert len(newer) < len(whole)
-    assert trimmed == b"before" + newer.ljust(len(whole), b"\0") + b"after"
+    whole, fitting = compiled_for(75, 80, 86, 90), compiled_for(80, 86)
+    trimmed = trim.only_for_card(b"before" + whole + b"after", card=89)
+    assert len(fitting) < len(whole)
+    assert trimmed == b"before" + fitting.ljust(len(whole), b"\0") + b"after"
