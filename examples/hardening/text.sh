@@ -1,14 +1,18 @@
 #!/usr/bin/env bash
-# Prints the text that examples/models/t5-small-robust was trained on.
-# Usage: text.sh TATOEBA.en NEWS.en
+# Prints the pairs that examples/models/t5-small-robust was trained on, with a
+# tab between the English and the German.
+# Usage: text.sh NEWS.en NEWS.de
 set -euo pipefail
 export LC_ALL=C.UTF-8
-posts=("$(dirname "${BASH_SOURCE[0]}")"/posts/*.txt)
+here=$(dirname "${BASH_SOURCE[0]}")
 
-# Tidy text comes with both kinds of quotes, and T5 translates them differently.
-curl_quotes() { sed -E 's/(^|[ (])"/\1“/g; s/"/”/g'"; s/'/’/g"; }
+pairs() {
+  paste <(cat "$here"/posts/*.txt) <(cat "$here"/posts/*.de)
+  cat "$here"/pairs/*.tsv
+  paste "$1" "$2"
+}
 
-cat "${posts[@]}"
-cat "${posts[@]}" | curl_quotes
-{ sed -n '1~2p' "$1" && sed -n '1~4p' "$2"; } | sed -n '1~4!p'
-{ sed -n '1~2p' "$1" && sed -n '1~4p' "$2"; } | sed -n '1~4p' | curl_quotes
+# Repairs show the model curly quotation marks. People type both kinds of
+# apostrophe, so every third line gets the curly one.
+paste <(pairs "$@" | cut -f1 | sed -E 's/(^|[ (])"/\1“/g; s/"/”/g'"; 3~3s/'/’/g") \
+  <(pairs "$@" | cut -f2)
