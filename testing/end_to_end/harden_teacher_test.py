@@ -5,6 +5,7 @@ import json
 from testing.support.programs import (
     BASELINE,
     PAIRS,
+    ROOT,
     SOURCE,
     TOKEN_DROP,
     lines,
@@ -62,6 +63,16 @@ def test_flags_go_before_the_defaults_for_a_teacher(tmp_path):
 
     assert adapts_decoder("usual")
     assert not adapts_decoder("chosen", "--lora-layers", "encoder")
+
+
+def test_the_config_for_another_engine_has_the_defaults_for_a_teacher(tmp_path):
+    def settings(name, *flags):
+        harden(tmp_path / name, 1, "--merge", *flags)
+        config = json.loads((tmp_path / name / "config.json").read_text())
+        return config["training"]["settings"]
+
+    config = ["--config", ROOT / "examples/hardening/taught.toml", *PAIRS[2:4]]
+    assert settings("given", *config) == settings("taught", "--teacher", TOKEN_DROP)
 
 
 def test_a_teacher_that_cannot_teach_is_refused_before_any_work(tmp_path):
