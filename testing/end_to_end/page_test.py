@@ -48,7 +48,7 @@ def test_typing_shows_each_models_translation_and_markup_stays_text(tmp_path):
         assert texts("main img, main b, main u") == []
         assert browser.title == "tokendrop"
 
-        type_into("text", "the " * 50)
+        type_into("text", "Hola, no puedo iniciar sesión en mi cuenta.")
         request = {"model": "token-drop", "texts": texts("#clean-source")}
         [found] = web.ask(
             "/v1/translate", request, {"Authorization": "Bearer secret"}
