@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "base/segmentation.h"
 #include "base/sha256.h"
 #include "base/status.h"
 #include "base/unicode.h"
@@ -44,9 +43,11 @@ std::string WithKnownCapitals(const Tokenizer& tokenizer,
                                   tokenizer.special().unknown);
   };
   std::string result;
-  for (const std::string_view letter : SplitCharacters(line)) {
-    const bool lowers = letter.size() > 1 && IsUpper(FirstCharacter(letter)) &&
-                        !is_known(letter) && is_known(Lowercase(letter));
+  for (const char32_t c : ToUtf32(line)) {
+    std::string letter;
+    AppendUtf8(c, letter);
+    const bool lowers =
+        IsUpper(c) && !is_known(letter) && is_known(Lowercase(letter));
     result += lowers ? Lowercase(letter) : letter;
   }
   return result;
