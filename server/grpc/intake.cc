@@ -1,5 +1,6 @@
 #include "server/grpc/intake.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace tokendrop {
@@ -34,7 +35,7 @@ bool Intake::Take(const Call& call) {
 }
 
 void Intake::EndTheLate() {
-  constexpr absl::Duration kUsualTime = absl::Milliseconds(200);
+  constexpr absl::Duration kUntilFull = absl::Seconds(2);
   const int64_t mib = api_->options().limits.message_mib.most;
   const absl::Duration patience =
       api_->options().stall_timeout + absl::Seconds(mib);
@@ -43,8 +44,11 @@ void Intake::EndTheLate() {
     const absl::MutexLock lock(mutex_);
     const absl::Time now = absl::Now();
     for (auto& [call, arriving] : calls_) {
-      if (now - arriving.start < kUsualTime) continue;
-      absl::Status status = arriving.place.Hold(mib << 20, now);
+      const double part =
+          std::min(1.0, absl::FDivDuration(now - arriving.start, kUntilFull));
+      const auto bytes =
+          static_cast<int64_t>(part * part * static_cast<double>(mib << 20));
+      absl::Status status = arriving.place.Hold(bytes, now);
       if (now - arriving.start > patience) {
         status = absl::DeadlineExceededError(
             "the request came too slowly for the server's --stall-timeout");

@@ -15,8 +15,9 @@
 namespace tokendrop {
 
 // Reads the requests of gRPC calls, within the Api's Arrivals and its stall
-// timeout. gRPC does not tell how much of a message has come. So one that is
-// still on its way after 0.2 s counts as a message of the largest size.
+// timeout. gRPC does not tell how much of a message has come. So one counts as
+// more the longer it takes, and after 2 s as a message of the largest size. It
+// starts slowly, as a busy machine delays whole bursts of small calls.
 // Thread-safe.
 class Intake {
  public:
