@@ -57,8 +57,8 @@ absl::StatusOr<Direction> ModelLanguages::Choose(Direction wanted) const {
     TD_ASSIGN_OR_RETURN(chosen, ChooseDirection(directions, wanted, usual));
   }
   if (IsOneLanguage(chosen.source)) return chosen;
-  std::string source =
-      CommonCode(wanted.source.empty() ? usual.source : wanted.source);
+  if (wanted.source.empty()) wanted.source = usual.source;
+  std::string source = CommonCode(wanted.source);
   if (!source.empty()) chosen.source = std::move(source);
   return chosen;
 }

@@ -1,6 +1,7 @@
 #include "train/kernels/fused_kernels.h"
 
 #include "model/backends/aten/torch_runtime.h"
+#include "testing/support/expect.h"
 #include "testing/support/instruction_sets.h"
 #include "testing/support/random_batch.h"
 #include "train/learner/learner.h"
