@@ -72,6 +72,21 @@ class GatedTranslator final : public Translator {
   absl::Status room_;
 };
 
+// Running calls keep the model that they began with, and each model has its own
+// weights and batches. So a reload makes no second one of what has not changed.
+void ShareWhatIsUnchanged(const LoadedModel& old, LoadedModel& fresh) {
+  const Model& before = *old.model;
+  const Model& after = *fresh.model;
+  // The hash covers the weights, the adapters and the glossaries.
+  if (before.hash == after.hash && before.config == after.config &&
+      before.prompts == after.prompts &&
+      before.languages.usual == after.languages.usual &&
+      before.languages.directions == after.languages.directions) {
+    fresh.model = old.model;
+    fresh.adapted = old.adapted;
+  }
+}
+
 }  // namespace
 
 const std::string& ModelHandle::hash() const { return model_->hash; }
@@ -275,7 +290,10 @@ absl::Status Engine::Replace(const std::vector<ModelSpec>& specs) {
     // At once, so that only one model is in memory twice.
     List now = *Current();
     const auto old = std::ranges::find(now, spec.name, &ModelSpec::name);
-    if (old != now.end()) *old = *entry;
+    if (old != now.end()) {
+      ShareWhatIsUnchanged(*old, *entry);
+      *old = *entry;
+    }
     Publish(std::move(now));
     loaded.push_back(*std::move(entry));
   }

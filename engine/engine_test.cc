@@ -66,6 +66,13 @@ TEST(EngineTest, OpenNamesWhatIsWrong) {
     EXPECT_ERROR(Engine::Open(c.specs, c.options), c.words);
 }
 
+TEST(EngineTest, AReloadMakesNoSecondCopyOfAnUnchangedModel) {
+  const auto engine = Must(Engine::Open({{kBaseline, "a"}}, {}));
+  const ModelHandle running = Must(engine->Find("a"));
+  Must(engine->Reload());
+  EXPECT_EQ(&Must(engine->Find("a")).hash(), &running.hash());
+}
+
 TEST(EngineTest, AReloadKeepsWhatItCannotReplace) {
   Notebook notebook;
   const auto engine = Must(Engine::Open({{kBaseline, "a"}, {kBaseline, "b"}},
