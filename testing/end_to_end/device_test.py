@@ -81,13 +81,17 @@ def test_reloads_under_load_disturb_no_call(tmp_path, expected, backend):
             found = translate("--server", server.address, text=text)
             assert share_equal(found, expected[0][:count] * 9) > 0.9
 
-    flags = ["--backend", backend, "--precision", "fp32"]
+    # A reload replaces only a model that has changed. No text has this term.
+    terms = tmp_path / "terms.tsv"
+    terms.write_text("quark\tQuark\n")
+    flags = ["--backend", backend, "--precision", "fp32", "--glossary", terms]
     with (
         Server(tmp_path, *ON_DEVICE, *flags) as server,
         ThreadPoolExecutor() as pool,
     ):
         clients = pool.map(client, (3, 17, 40))
         for done in range(4):
+            terms.write_text(f"quark\tQuark {done}\n")
             server.process.send_signal(signal.SIGHUP)
             wait_until(lambda done=done: server.log.count("reloaded") > done)
         list(clients)
