@@ -9,15 +9,15 @@
 #include <thread>
 #include <vector>
 
-#include "model/backends/cpu/amx.h"
 #include "model/backends/cpu/pages.h"
-#include "model/backends/cpu/simd_targets.h"
+#include "model/backends/cpu/simd/amx.h"
+#include "model/backends/cpu/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bench/machine_peak.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd_math.h"
+#include "model/backends/cpu/simd/math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {

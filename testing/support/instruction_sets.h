@@ -12,7 +12,7 @@ namespace tokendrop {
 // hwy::SupportedAndGeneratedTargets().
 class InstructionSetTest : public ::testing::TestWithParam<int64_t> {
  protected:
-  // A set that simd_targets.h leaves out falls back to a worse one.
+  // A set that simd/targets.h leaves out falls back to a worse one.
   InstructionSetTest() {
     UseInstructions(hwy::SupportedTargets() & ~(GetParam() - 1));
   }

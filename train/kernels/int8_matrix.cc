@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "model/backends/cpu/amx.h"
 #include "model/backends/cpu/cpu_weights.h"
+#include "model/backends/cpu/simd/amx.h"
 #include "train/kernels/cpu_product.h"
 #include "train/kernels/custom_operation.h"
 

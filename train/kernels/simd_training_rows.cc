@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-#include "model/backends/cpu/simd_targets.h"
+#include "model/backends/cpu/simd/targets.h"
 #include "train/kernels/simd_training.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "train/kernels/simd_training_rows.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd_math.h"
+#include "model/backends/cpu/simd/math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {

@@ -6,15 +6,16 @@ tokendrop_library(tokendrop_thread_team
 
 tokendrop_library(tokendrop_cpu PROFILE own
   SOURCES
-    amx.cc cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc
-    simd_attention.cc simd_linear.cc simd_pack.cc simd_rows.cc simd_sparse.cc
+    cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc
+    simd/amx.cc simd/attention.cc simd/linear.cc simd/pack.cc simd/rows.cc
+    simd/sparse.cc
   PUBLIC tokendrop_backends tokendrop_thread_team
   PRIVATE hwy::hwy)
 # The compiler must not fuse a product into a sum in one copy of a loop and not
 # in another, or a row's result would depend on its place in the batch.
 target_compile_options(tokendrop_cpu PRIVATE -O3 -ffp-contract=off)
 # Safe on every processor, as compilers never use tiles unasked.
-set_source_files_properties(amx.cc PROPERTIES COMPILE_OPTIONS "-mamx-tile;-mamx-int8")
+set_source_files_properties(simd/amx.cc PROPERTIES COMPILE_OPTIONS "-mamx-tile;-mamx-int8")
 
 tokendrop_test(step_allocation_test
   SOURCES step_allocation_test.cc

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "model/backends/cpu/amx.h"
+#include "model/backends/cpu/simd/amx.h"
 
 namespace tokendrop {
 namespace {

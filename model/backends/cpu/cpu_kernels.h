@@ -10,7 +10,7 @@
 
 #include "absl/types/span.h"
 #include "model/backends/cpu/pages.h"
-#include "model/backends/cpu/simd.h"
+#include "model/backends/cpu/simd/simd.h"
 #include "model/backends/cpu/thread_team.h"
 #include "model/transformer/config.h"
 #include "model/transformer/rows.h"

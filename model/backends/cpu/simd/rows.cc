@@ -4,14 +4,14 @@
 #include <bit>
 #include <cmath>
 
-#include "model/backends/cpu/simd.h"
-#include "model/backends/cpu/simd_targets.h"
+#include "model/backends/cpu/simd/simd.h"
+#include "model/backends/cpu/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "model/backends/cpu/simd_rows.cc"
+#define HWY_TARGET_INCLUDE "model/backends/cpu/simd/rows.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd_math.h"
+#include "model/backends/cpu/simd/math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <variant>
 
-#include "model/backends/cpu/simd.h"
-#include "model/backends/cpu/simd_targets.h"
+#include "model/backends/cpu/simd/simd.h"
+#include "model/backends/cpu/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "model/backends/cpu/simd_attention.cc"
+#define HWY_TARGET_INCLUDE "model/backends/cpu/simd/attention.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd_layout.h"
+#include "model/backends/cpu/simd/layout.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {

@@ -7,15 +7,15 @@
 #include <cstring>
 #include <utility>
 
-#include "model/backends/cpu/amx.h"
-#include "model/backends/cpu/simd.h"
-#include "model/backends/cpu/simd_targets.h"
+#include "model/backends/cpu/simd/amx.h"
+#include "model/backends/cpu/simd/simd.h"
+#include "model/backends/cpu/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "model/backends/cpu/simd_linear.cc"
+#define HWY_TARGET_INCLUDE "model/backends/cpu/simd/linear.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd_layout.h"
+#include "model/backends/cpu/simd/layout.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {

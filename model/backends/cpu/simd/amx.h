@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_MODEL_BACKENDS_CPU_AMX_H_
-#define TOKENDROP_MODEL_BACKENDS_CPU_AMX_H_
+#ifndef TOKENDROP_MODEL_BACKENDS_CPU_SIMD_AMX_H_
+#define TOKENDROP_MODEL_BACKENDS_CPU_SIMD_AMX_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -46,4 +46,4 @@ class Amx {
 
 }  // namespace tokendrop::simd
 
-#endif  // TOKENDROP_MODEL_BACKENDS_CPU_AMX_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_CPU_SIMD_AMX_H_

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_MODEL_BACKENDS_CPU_SIMD_H_
-#define TOKENDROP_MODEL_BACKENDS_CPU_SIMD_H_
+#ifndef TOKENDROP_MODEL_BACKENDS_CPU_SIMD_SIMD_H_
+#define TOKENDROP_MODEL_BACKENDS_CPU_SIMD_SIMD_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -171,4 +171,4 @@ ExpSum ScanLogits(absl::Span<const float> logits, TokenId first,
 
 }  // namespace tokendrop::simd
 
-#endif  // TOKENDROP_MODEL_BACKENDS_CPU_SIMD_H_
+#endif  // TOKENDROP_MODEL_BACKENDS_CPU_SIMD_SIMD_H_

@@ -1,4 +1,4 @@
-#include "model/backends/cpu/amx.h"
+#include "model/backends/cpu/simd/amx.h"
 
 #include <immintrin.h>
 #include <sys/syscall.h>

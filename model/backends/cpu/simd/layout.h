@@ -8,8 +8,8 @@
 #define TOKENDROP_MODEL_BACKENDS_CPU_SIMD_LAYOUT_H_
 #endif
 
-#include "model/backends/cpu/simd.h"
-#include "model/backends/cpu/simd_math.h"
+#include "model/backends/cpu/simd/math.h"
+#include "model/backends/cpu/simd/simd.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
