@@ -26,7 +26,11 @@ namespace {
 // Hides a value from the compiler, which could otherwise work the loop out.
 template <typename V>
 HWY_INLINE void Hide(V& value) {
+#if HWY_ARCH_ARM
+  asm volatile("" : "+w"(value.raw));
+#else
   asm volatile("" : "+v"(value.raw));
+#endif
 }
 
 // Runs so many independent sums that none waits for its last step.

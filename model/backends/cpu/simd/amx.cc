@@ -1,5 +1,7 @@
 #include "model/backends/cpu/simd/amx.h"
 
+#ifdef __x86_64__
+
 #include <immintrin.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -72,3 +74,21 @@ const Amx::Sums& Amx::Multiply(const Product& product) {
 }
 
 }  // namespace tokendrop::simd
+
+#else
+
+#include <cstdlib>
+
+namespace tokendrop::simd {
+
+bool Amx::Available() { return false; }
+
+Amx::Amx() { std::abort(); }
+
+Amx::~Amx() = default;
+
+const Amx::Sums& Amx::Multiply(const Product&) { std::abort(); }
+
+}  // namespace tokendrop::simd
+
+#endif  // __x86_64__

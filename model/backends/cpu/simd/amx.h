@@ -29,7 +29,8 @@ class Amx {
     int32_t values[kRows][kColumns];
   };
 
-  // Whether the processor has the unit, and Linux lets this process use it.
+  // Whether the processor has the unit, and Linux lets this process use it. No
+  // object may be made without it.
   static bool Available();
 
   Amx();
