@@ -22,14 +22,16 @@ configure() {
     -DCMAKE_PREFIX_PATH="${toolchain:?}"
     -DCMAKE_C_COMPILER="$toolchain/bin/gcc"
     -DCMAKE_CXX_COMPILER="$toolchain/bin/g++"
-    -DCMAKE_AR="$toolchain/bin/x86_64-conda-linux-gnu-ar"
-    -DCMAKE_RANLIB="$toolchain/bin/x86_64-conda-linux-gnu-ranlib"
-    -DCMAKE_STRIP="$toolchain/bin/x86_64-conda-linux-gnu-strip"
+    -DCMAKE_AR="$toolchain/bin/${triplet:?}-ar"
+    -DCMAKE_RANLIB="$toolchain/bin/$triplet-ranlib"
+    -DCMAKE_STRIP="$toolchain/bin/$triplet-strip"
     -DCMAKE_CXX_COMPILER_LAUNCHER="$toolchain/bin/ccache"
     -DCMAKE_CXX_FLAGS_RELEASE=-O2
   )
   if [[ $toolchain == */cuda ]]; then
-    options+=(-DCUDA_TOOLKIT_ROOT_DIR="$toolchain/targets/x86_64-linux")
+    local target=${processor:?}
+    # NVIDIA names its Arm target after the Server Base System Architecture.
+    options+=(-DCUDA_TOOLKIT_ROOT_DIR="$toolchain/targets/${target/aarch64/sbsa}-linux")
   else
     # Only this compiler's warnings are seen before a change lands.
     options+=(-DTOKENDROP_WERROR=ON)

@@ -101,6 +101,6 @@ sanitize() {
 
 # Makes Clang use the environment's C and C++ libraries, as its GCC does.
 clang_flags() {
-  echo "--target=x86_64-conda-linux-gnu --gcc-toolchain=$toolchain" \
-    "--sysroot=$toolchain/x86_64-conda-linux-gnu/sysroot"
+  echo "--target=${triplet:?} --gcc-toolchain=$toolchain" \
+    "--sysroot=$toolchain/$triplet/sysroot"
 }

@@ -7,6 +7,12 @@ micromamba_release=2.3.3-0
 # Outside the checkout, so that a fresh one builds and lints only what differs.
 cache=${XDG_CACHE_HOME:-${HOME:-$root/.env}/.cache}/tokendrop
 
+processor=$(uname -m)
+# What the programs and folders of conda-forge's compilers are named after.
+# shellcheck disable=SC2034 # The other scripts read it.
+triplet=$processor-conda-linux-gnu
+platform=linux-${processor/x86_64/64}
+
 say() { echo "./run: $*" >&2; }
 
 # alone NAME COMMAND...: waits for any other ./run that is doing a NAME.
@@ -23,7 +29,7 @@ find_micromamba() {
   local program=$root/.env/bin/micromamba
   if [[ ! -x $program ]]; then
     local url=https://github.com/mamba-org/micromamba-releases/releases/download
-    url+=/$micromamba_release/micromamba-linux-64
+    url+=/$micromamba_release/micromamba-$platform
     say "fetching micromamba $micromamba_release"
     mkdir -p "$root/.env/bin"
     local expected actual
@@ -58,16 +64,27 @@ environment_kind() {
   echo cpu
 }
 
+# Turns the pins on its input, which are for x86-64, into this machine's. Only x86
+# has MKL.
+native_pins() {
+  if [[ $platform == linux-64 ]]; then
+    cat
+  else
+    sed "s/_mkl/_generic/; s/linux-64/$platform/"
+  fi
+}
+
 # create_environment PREFIX IDENTITY ARGUMENTS...: has micromamba make PREFIX from
 # ARGUMENTS, unless it was made with this IDENTITY before.
 create_environment() {
   # An environment holds absolute paths, so a moved one is made anew.
-  local prefix=$1 wanted="$1 $2" micromamba
+  local prefix=$1 wanted="$1 $2" micromamba arguments
   if [[ -f $prefix/.spec && $(<"$prefix/.spec") == "$wanted" ]]; then return; fi
-  if [[ $(uname -sm) != "Linux x86_64" ]]; then
-    say "the pinned environment is for Linux on x86-64; see docs/building.md"
+  if [[ $(uname -s) != Linux || $processor != @(x86_64|aarch64) ]]; then
+    say "the pinned environment is for Linux on x86-64 or 64-bit Arm; see docs/building.md"
     return 1
   fi
+  mapfile -t arguments < <(printf '%s\n' "${@:3}" | native_pins)
   micromamba=$(find_micromamba)
   say "installing packages into ${prefix#"$root"/}"
   # The old one is kept until the new one is whole.
@@ -75,7 +92,7 @@ create_environment() {
   rm -rf "$prefix"
   # The override lets the CUDA environment be built on a machine with no GPU.
   if ! CONDA_OVERRIDE_CUDA=12.9 "$micromamba" create --yes --quiet --prefix "$prefix" \
-    --override-channels --channel conda-forge "${@:3}" >&2; then
+    --override-channels --channel conda-forge "${arguments[@]}" >&2; then
     rm -rf "$prefix"
     if [[ -d $prefix.old ]]; then mv "$prefix.old" "$prefix"; fi
     return 1
@@ -84,10 +101,13 @@ create_environment() {
   echo "$wanted" >"$prefix/.spec"
 }
 
-# ensure_environment NAME FILE: makes .env/NAME hold what FILE lists.
-ensure_environment() {
-  alone "$1" create_environment "$root/.env/$1" "$(sha256sum <"$root/$2")" \
-    --file "$root/$2"
+# ensure_environment NAME FILE [ARGUMENTS...]: makes .env/NAME hold what FILE lists.
+ensure_environment() { alone "$1" create_from_file "$@"; }
+
+create_from_file() {
+  local pins=$root/.env/$1.yml
+  native_pins <"$root/$2" >"$pins"
+  create_environment "$root/.env/$1" "$(sha256sum <"$pins")" --file "$pins" "${@:3}"
 }
 
 # Adds the one library that conda-forge lacks to the toolchain.

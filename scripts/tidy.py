@@ -8,6 +8,7 @@ into parsing libraries, so files that use the same ones share a precompiled head
 import argparse
 import hashlib
 import json
+import platform
 import re
 import shlex
 import shutil
@@ -77,7 +78,7 @@ def compiler_flags(toolchain: Path, scratch: Path) -> list[str]:
     return [
         *sorted(flags),
         f"--gcc-toolchain={toolchain}",
-        f"--sysroot={toolchain}/x86_64-conda-linux-gnu/sysroot",
+        f"--sysroot={toolchain}/{platform.machine()}-conda-linux-gnu/sysroot",
         f"-isystem{toolchain}/include",
         f"-isystem{scratch}",
         *cuda,
