@@ -6,6 +6,12 @@ add_compile_definitions(NDEBUG)
 # Position-independent code is then inlined as any other.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
+# On Arm, `char` would have no sign, and products would be fused into sums, so
+# that a seed would give other numbers than on x86.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsigned-char;-ffp-contract=off>")
+endif()
+
 # GCC would spend a tenth of its time on collecting its garbage.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
 
@@ -64,6 +70,22 @@ function(tokendrop_test name)
   # Tests run side by side, and OpenMP's threads would spin against each other.
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 900 ENVIRONMENT OMP_NUM_THREADS=1)
+endfunction()
+
+add_custom_target(portable_tests)
+
+# tokendrop_portable_test(NAME LIBRARY), from NAME.cc: a test of vector code that
+# `./run arm-check` runs too. See testing/support/portable_check.h.
+function(tokendrop_portable_test name library)
+  if(NOT TOKENDROP_TESTS AND NOT TOKENDROP_KERNELS_ONLY)
+    return()
+  endif()
+  add_executable(${name} ${name}.cc)
+  tokendrop_configure(${name} cold)
+  target_link_libraries(${name} PRIVATE ${library} hwy::hwy)
+  add_dependencies(portable_tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
 
 add_custom_target(fuzzers)

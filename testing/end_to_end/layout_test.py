@@ -242,3 +242,43 @@ def test_a_failed_download_leaves_the_old_environment(tmp_path):
     """
     assert subprocess.run(["bash", "-c", script], cwd=ROOT).returncode == 1
     assert (tmp_path / "env/.spec").read_text() == "old"
+
+
+def installed_pins(tmp_path, processor, name):
+    """What ./run would ask micromamba for, on a machine with that processor."""
+    (tmp_path / name).write_bytes((ROOT / name).read_bytes())
+    script = f"""
+        uname() {{ if [[ $1 == -m ]]; then echo {processor}; else echo Linux; fi }}
+        root={tmp_path}; source scripts/environment.sh
+        find_micromamba() {{ echo show; }}
+        show() {{ mkdir "$5"; cat "${{@: -1}}"; }}
+        ensure_environment {processor} {name}
+    """
+    done = subprocess.run(["bash", "-ec", script], cwd=ROOT, capture_output=True)
+    return re.findall(r"(?m)^ +- (\S+=\S+)", done.stderr.decode())
+
+
+@pytest.mark.parametrize("kind", ["", "-cuda", "-python"])
+def test_on_arm_run_asks_for_the_same_versions_and_nothing_of_x86(tmp_path, kind):
+    name = f"environment{kind}.yml"
+    x86, arm = (installed_pins(tmp_path, p, name) for p in ("x86_64", "aarch64"))
+    assert any("_mkl" in pin for pin in x86)
+    assert [pin for pin in arm if re.search("mkl|linux-64|x86", pin)] == []
+    assert [pin.split("=")[1] for pin in arm] == [pin.split("=")[1] for pin in x86]
+    assert installed_pins(tmp_path, "riscv64", name) == []
+
+
+def test_the_check_for_arm_compiles_with_the_pinned_headers():
+    def pin(library, name):
+        return re.search(rf"- {library}=(\S+)", (ROOT / name).read_text())[1]
+
+    for library, name in [
+        ("libhwy", "environment-arm.yml"),
+        ("libabseil", "environment-arm-libraries.yml"),
+    ]:
+        assert pin(library, name) == pin(library, "environment.yml")
+
+
+def test_only_the_amx_file_has_the_intrinsics_of_x86():
+    found = found_in([*ROOMS, "bench"], r"intrin\.h|\b_mm\d*_|__builtin_ia32")
+    assert {path for path, _ in found} == {"model/backends/cpu/simd/amx.cc"}

@@ -5,6 +5,7 @@ tokendrop_library(tokendrop_train_simd PROFILE own
   PUBLIC tokendrop_api
   PRIVATE hwy::hwy)
 target_compile_options(tokendrop_train_simd PRIVATE -O3)
+tokendrop_portable_test(simd_training_test tokendrop_train_simd)
 
 tokendrop_library(tokendrop_train_kernels PROFILE autograd
   SOURCES

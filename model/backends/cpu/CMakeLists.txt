@@ -15,7 +15,11 @@ tokendrop_library(tokendrop_cpu PROFILE own
 # in another, or a row's result would depend on its place in the batch.
 target_compile_options(tokendrop_cpu PRIVATE -O3 -ffp-contract=off)
 # Safe on every processor, as compilers never use tiles unasked.
-set_source_files_properties(simd/amx.cc PROPERTIES COMPILE_OPTIONS "-mamx-tile;-mamx-int8")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set_source_files_properties(simd/amx.cc PROPERTIES COMPILE_OPTIONS "-mamx-tile;-mamx-int8")
+endif()
+
+tokendrop_portable_test(portable_test tokendrop_cpu)
 
 tokendrop_test(step_allocation_test
   SOURCES step_allocation_test.cc
