@@ -1,5 +1,5 @@
 tokendrop_library(tokendrop_os PROFILE cold
   SOURCES
-    cpu_count.cc file_claims.cc files.cc labelled_path.cc mapped_file.cc
-    output_folder.cc small_file.cc
+    child_process.cc cpu_count.cc file_claims.cc files.cc labelled_path.cc
+    mapped_file.cc output_folder.cc small_file.cc
   PUBLIC tokendrop_base)

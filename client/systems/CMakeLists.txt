@@ -1,5 +1,5 @@
 tokendrop_library(tokendrop_systems PROFILE cold
   SOURCES
-    child_process.cc command_translator.cc line_filter.cc metric_command.cc
+    command_translator.cc command_words.cc line_filter.cc metric_command.cc
     open_system.cc secrets.cc
   PUBLIC tokendrop_client tokendrop_engine tokendrop_http_systems tokendrop_render)

@@ -4,7 +4,7 @@
 #include "base/sha256.h"
 #include "base/status.h"
 #include "base/unicode.h"
-#include "client/systems/child_process.h"
+#include "client/systems/command_words.h"
 #include "text/faults.h"
 
 namespace tokendrop {

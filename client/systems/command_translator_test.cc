@@ -1,6 +1,6 @@
 #include "client/systems/command_translator.h"
 
-#include "client/systems/child_process.h"
+#include "client/systems/command_words.h"
 #include "testing/support/translator_contract.h"
 
 namespace tokendrop {

@@ -9,11 +9,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "base/os/child_process.h"
 #include "base/os/labelled_path.h"
 #include "base/status.h"
 #include "base/unicode.h"
 #include "client/http/broken_pipe.h"
-#include "client/systems/child_process.h"
+#include "client/systems/command_words.h"
 
 namespace tokendrop {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_CLIENT_SYSTEMS_CHILD_PROCESS_H_
-#define TOKENDROP_CLIENT_SYSTEMS_CHILD_PROCESS_H_
+#ifndef TOKENDROP_BASE_OS_CHILD_PROCESS_H_
+#define TOKENDROP_BASE_OS_CHILD_PROCESS_H_
 
 #include <sys/types.h>
 
@@ -12,13 +12,6 @@
 #include "base/os/files.h"
 
 namespace tokendrop {
-
-// Splits a command at spaces, honouring quotes and backslashes as a shell does.
-// Nothing is expanded, and pipes and redirections are refused.
-absl::StatusOr<std::vector<std::string>> SplitCommand(std::string_view command);
-
-// The file that a shell would run for `name`.
-absl::StatusOr<std::string> FindProgram(const std::string& name);
 
 // A program started without a shell. It is killed when this is destroyed, and
 // by the kernel when the thread that started it ends, however that happens.
@@ -46,4 +39,4 @@ class ChildProcess {
 
 }  // namespace tokendrop
 
-#endif  // TOKENDROP_CLIENT_SYSTEMS_CHILD_PROCESS_H_
+#endif  // TOKENDROP_BASE_OS_CHILD_PROCESS_H_
