@@ -16,7 +16,27 @@ if(NOT TOKENDROP_SLIM)
   install(TARGETS tokendrop-train DESTINATION bin COMPONENT torch)
   install(TARGETS tokendrop-gpu DESTINATION lib COMPONENT torch)
 endif()
-install(DIRECTORY proto/tokendrop/v1 DESTINATION share/tokendrop/proto/tokendrop)
+
+set(adapter "${PROJECT_SOURCE_DIR}/examples/models/t5-small-robust")
+
+# tokendrop_install_shared(FOLDER [OPTIONS OF install...])
+function(tokendrop_install_shared folder)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/proto/tokendrop/v1"
+    DESTINATION ${folder}/proto/tokendrop ${ARGN})
+  install(FILES "${PROJECT_SOURCE_DIR}/scripts/pull.py" DESTINATION ${folder} ${ARGN})
+  install(DIRECTORY "${adapter}" DESTINATION ${folder}/adapters ${ARGN})
+endfunction()
+tokendrop_install_shared(share/tokendrop)
+
+# The build has links to what flags/hub/locate.h looks for beside the programs.
+function(tokendrop_link_in_build file folder name)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+  file(CREATE_LINK "${file}" "${PROJECT_BINARY_DIR}/${folder}/${name}" SYMBOLIC)
+endfunction()
+tokendrop_link_in_build("${PROJECT_SOURCE_DIR}/scripts/pull.py" share/tokendrop pull.py)
+tokendrop_link_in_build("${adapter}" share/tokendrop/adapters t5-small-robust)
+tokendrop_link_in_build("${PROJECT_SOURCE_DIR}/.env/hub/bin/python3" lib/tokendrop/bin python3)
+
 install(DIRECTORY examples DESTINATION share/tokendrop
   USE_SOURCE_PERMISSIONS COMPONENT examples EXCLUDE_FROM_ALL
   PATTERN __pycache__ EXCLUDE)

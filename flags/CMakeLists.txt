@@ -1,4 +1,5 @@
 add_subdirectory(console)
+add_subdirectory(hub)
 
 tokendrop_library(tokendrop_flags PROFILE cold
   SOURCES

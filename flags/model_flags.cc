@@ -59,10 +59,11 @@ std::vector<std::pair<std::string, std::string>> InOrder(
 }
 
 CLI::Option* AddAdapterFlag(CLI::App& app) {
-  return RefuseEmpty(app.add_option("--adapter", CLI::callback_t(),
-                                    "A PEFT LoRA folder for the --model before "
-                                    "it, which may have one "
-                                    "for each direction"))
+  return RefuseEmpty(
+             app.add_option(
+                 "--adapter", CLI::callback_t(),
+                 "A PEFT LoRA folder, or the bundled t5-small-robust, for the "
+                 "--model before it, which may have one for each direction"))
       ->type_name("DIR")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }

@@ -16,8 +16,8 @@ namespace {
 const char* WhyNoConfig(const std::string& folder) {
   std::error_code error;
   if (!std::filesystem::is_directory(folder, error)) {
-    return "no such folder (a model on Hugging Face's hub must be downloaded "
-           "first)";
+    return "no such folder (on Hugging Face's hub, the commands and Python "
+           "take hf://OWNER/NAME)";
   }
   if (PathExists(JoinPath(folder, kAdapterConfigFile)))
     return "it is an adapter, so give it with `adapter` after its model";

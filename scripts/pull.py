@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import huggingface_hub
 from huggingface_hub import errors
 
@@ -92,6 +91,39 @@ class Revision:
         return [*sorted(wanted & set(self.files)), *self.weights(), CONFIG]
 
 
+class CachedRevision(Revision):
+    """As much of one as the client's cache has. It makes no request."""
+
+    def __init__(self, repository: str, name: str | None) -> None:
+        config = huggingface_hub.try_to_load_from_cache(
+            repository, CONFIG, revision=name
+        )
+        if not isinstance(config, str):
+            raise RefusedError("it is not in the cache")
+        self.folder = Path(config).parent
+        self.files = [file.name for file in self.folder.iterdir() if file.exists()]
+
+    def fetch(self, file: str, into: Path | None = None) -> Path:
+        return self.folder / file
+
+
+def cached(repository: str, name: str | None) -> Path | None:
+    """The weights arrive last, so a download that broke off does not count."""
+    try:
+        revision = CachedRevision(repository, name)
+        revision.needed()
+    except RefusedError:
+        return None
+    return revision.folder
+
+
+def pull_into_cache(revision: Revision) -> Path:
+    folder, *others = {revision.fetch(name).parent for name in revision.needed()}
+    if others:
+        raise OSError("it changed on the hub meanwhile; try again")
+    return folder
+
+
 def note_of(file: Path) -> Path:
     return file.parent / NOTES / f"{file.name}.metadata"
 
@@ -170,34 +202,59 @@ def pull(revision: Revision, folder: Path) -> None:
         shutil.rmtree(draft)
 
 
-def main() -> int:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run pull", description=__doc__)
     parser.add_argument("repository", help="such as google-t5/t5-small")
     parser.add_argument("folder", type=Path, nargs="?", help="default: models/NAME")
     parser.add_argument("--revision", help="a branch, tag or commit; default: main")
-    args = parser.parse_args()
-    folder = args.folder or Path("models", args.repository.split("/")[-1])
+    # For ./run. With neither this nor a folder, the model goes into the cache.
+    parser.add_argument("--under", type=Path, help=argparse.SUPPRESS)
+    # For flags/hub/locate.cc.
+    for switch in ("--unless-cached", "--errors-to-stdout"):
+        parser.add_argument(switch, action="store_true", help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def download(args: argparse.Namespace) -> Path:
+    repository, _, name = args.repository.removeprefix("hf://").partition("@")
+    if name and args.revision:
+        raise RefusedError("give its revision either after @ or with --revision")
+    name = name or args.revision or None
+    if args.unless_cached and (found := cached(repository, name)):
+        return found
+    revision = Revision(repository, name)
+    if args.unless_cached:
+        print(f"downloading {repository} from the hub", file=sys.stderr)
+    if args.folder is None and args.under is None:
+        return pull_into_cache(revision)
+    folder: Path = args.folder or args.under / repository.split("/")[-1]
+    pull(revision, folder)
+    return folder
+
+
+def main() -> int:
+    args = parse_arguments()
     huggingface_hub.logging.set_verbosity_error()  # It would log every retry.
+    cause: BaseException
     try:
-        pull(Revision(args.repository, args.revision), folder)
+        sys.stdout.buffer.write(os.fsencode(download(args)) + b"\n")
+        return 0
     except (
         RefusedError,
         errors.HFValidationError,
         errors.RepositoryNotFoundError,
         errors.RevisionNotFoundError,
     ) as error:
-        return fail(args.repository, error, 2)
-    except (OSError, ValueError, httpx.HTTPError) as error:
-        return fail(args.repository, error.__cause__ or error, 1)
+        cause, code = error, 2
+    except Exception as error:  # The client's HTTP library differs by its version.
+        cause, code = error.__cause__ or error, 1
     except KeyboardInterrupt:
-        return fail(args.repository, OSError("stopped; the same command goes on"), 1)
-    print(folder)
-    return 0
-
-
-def fail(repository: str, error: BaseException, code: int) -> int:
-    cause = " ".join(str(error).split())[:300]
-    print(f"./run pull: cannot download {repository}: {cause}", file=sys.stderr)
+        cause, code = OSError("stopped; the same command goes on"), 1
+    line = f"cannot download {args.repository}: {' '.join(str(cause).split())[:300]}"
+    if args.errors_to_stdout:
+        print(line)
+    else:
+        print(f"./run pull: {line}", file=sys.stderr)
     return code
 
 

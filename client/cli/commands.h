@@ -11,6 +11,7 @@ Action DefineEval(CLI::App& app);
 Action DefineMerge(CLI::App& app);
 Action DefineNoise(CLI::App& app);
 Action DefineScore(CLI::App& app);
+Action DefinePull(CLI::App& app);
 Action DefineModels(CLI::App& app);
 Action DefineHealth(CLI::App& app);
 

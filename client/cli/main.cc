@@ -9,7 +9,7 @@ namespace tokendrop {
 namespace {
 
 constexpr const char* kExamples = R"(Examples:
-  echo 'A dog runs on the beach.' | tokendrop translate --model MODEL
+  echo 'A dog runs.' | tokendrop translate --model google-t5/t5-small --target-lang de
   tokendrop eval --model OLD --model NEW --source test.en --reference test.de
   tokendrop eval --help)";
 
@@ -27,6 +27,7 @@ constexpr Subcommand kSubcommands[] = {
     {"noise", "Print one noisy variant of a test set, as eval makes it",
      DefineNoise},
     {"score", "Compute BLEU and chrF, as sacreBLEU does", DefineScore},
+    {"pull", "Download a model from Hugging Face's hub", DefinePull},
     {"models", "List the models of a server", DefineModels},
     {"health", "Exit 0 if a server is ready for requests", DefineHealth},
 };

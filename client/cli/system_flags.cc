@@ -151,7 +151,7 @@ void SystemFlags::AddFlags(CLI::App& app, bool with_reports) {
   app_ = &app;
   const auto add = std::bind_front(AddOrdered, std::ref(app));
   add("--model", "[LABEL=]DIR",
-      "A checkpoint or published model, run in this process");
+      "A model's folder or its name on the hub, run in this process");
   AddAdapterFlag(app)->group("System");
   add("--server", "[LABEL=]TARGET[#MODEL]", "A running tokendrop-server");
   add("--command", "'PROGRAM ARGS'",

@@ -8,6 +8,7 @@
 #include "base/os/labelled_path.h"
 #include "engine/engine.h"
 #include "eval/render/report_json.h"
+#include "flags/hub/locate.h"
 
 namespace tokendrop {
 namespace {
@@ -31,8 +32,9 @@ absl::StatusOr<System> OpenModel(const SystemSpec& spec,
   options.one_direction =
       !spec.adapters.empty() && wanted.source != kAutoLanguage;
   if (options.one_direction) options.direction = wanted;
-  TD_ASSIGN_OR_RETURN(const auto engine,
-                      Engine::Open({{folder, label, spec.adapters}}, options));
+  TD_ASSIGN_OR_RETURN(const auto located,
+                      LocateAll<ModelSpec>({{folder, label, spec.adapters}}));
+  TD_ASSIGN_OR_RETURN(const auto engine, Engine::Open(located, options));
   TD_ASSIGN_OR_RETURN(const ModelHandle model, engine->Find("", wanted));
   TD_ASSIGN_OR_RETURN(System system,
                       About(label, model.AsSystem(wanted, spec.handling)));

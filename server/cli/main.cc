@@ -25,9 +25,9 @@ SIGTERM finishes the calls under way and exits.)";
 
 void AddModelFlags(CLI::App& app, std::vector<std::string>& models,
                    ServeOptions& options) {
-  app.add_option(
-         "--model", models,
-         "A checkpoint or published model; its name defaults to the folder's")
+  app.add_option("--model", models,
+                 "A model's folder, or its name on the hub; NAME defaults to "
+                 "the last part of that")
       ->type_name("[NAME=]DIR")
       ->default_str("")
       ->required();

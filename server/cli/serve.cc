@@ -14,6 +14,7 @@
 #include "base/os/files.h"
 #include "base/os/standby_thread.h"
 #include "flags/console/console_observer.h"
+#include "flags/hub/locate.h"
 #include "proto/address.h"
 #include "server/cli/log_queue.h"
 #include "server/cli/open_files.h"
@@ -139,9 +140,16 @@ void AnnouncePorts(const ListenOptions& bound, const http::Listener* web,
   std::_Exit(outcome.ok() ? 0 : 1);
 }
 
+// A model is downloaded only here and at a reload, and never for a request.
+absl::StatusOr<std::unique_ptr<Engine>> OpenEngine(
+    const std::vector<ModelSpec>& models, const EngineOptions& options) {
+  TD_ASSIGN_OR_RETURN(const auto located, LocateAll(models));
+  return Engine::Open(located, options);
+}
+
 void Reload(const ServeOptions& options, Engine& engine, Telemetry& telemetry) {
-  const absl::StatusOr<std::vector<ModelSpec>> specs =
-      options.read_models_again();
+  absl::StatusOr<std::vector<ModelSpec>> specs = options.read_models_again();
+  if (specs.ok()) specs = LocateAll(*specs);
   absl::Status status = specs.ok() ? engine.Reload(*specs) : specs.status();
   if (!status.ok() && !absl::IsAborted(status)) {
     Warn("keeping the old list of models: " + MessageWithAdvice(status));
@@ -244,7 +252,7 @@ absl::Status Serve(const ServeOptions& options) {
   wishes.metrics = telemetry.ForEngine();
   wishes.observer = &console;
   auto loading =
-      std::async(std::launch::async, Engine::Open, options.models, wishes);
+      std::async(std::launch::async, OpenEngine, options.models, wishes);
   if (!signals.WaitFor(loading)) ExitAtOnce(log);
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine, loading.get());
   Api api(*engine, telemetry, std::move(serving));

@@ -79,6 +79,7 @@ FOLDERS = {
     "engine": "",
     "proto": "",
     "flags/console": "",
+    "flags/hub": "",
     "flags": "flags/console",
     "server": "",
     "server/grpc": "server",

@@ -1,17 +1,28 @@
-"""`./run pull`'s script against a stand-in for the hub."""
+"""Pulling a model, and the hub's names for models, against a stand-in for the hub."""
 
-import hashlib
-import http.server
 import json
-import os
+import shutil
+import signal
 import socket
 import subprocess
 import sys
-import threading
+from pathlib import Path
 
 import pytest
 
-from testing.support.programs import ROOT
+from testing.support import small_folders
+from testing.support.hub import serving_hub, variables_for
+from testing.support.programs import (
+    PAIRS,
+    ROOT,
+    TOKEN_DROP,
+    Server,
+    grpcurl,
+    refusal,
+    run,
+    tokendrop,
+    wait_until,
+)
 
 COMMON = {
     "config.json": b'{"model_type": "marian"}',
@@ -37,56 +48,32 @@ REPOSITORIES = {
 }
 
 
-class Hub(http.server.BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        if self.path.startswith("/api/"):
-            files = REPOSITORIES.get(self.path.split("/")[4])
-            tree = [
-                {"type": "file", "path": name, "size": len(data), "oid": "0"}
-                for name, data in (files or {}).items()
-            ]
-            body = json.dumps(tree).encode() if files else None
-        else:
-            _, _, repository, *_, name = self.path.split("/")
-            body = REPOSITORIES[repository][name]
-        self.send_response(404 if body is None else 200)
-        if body is None:
-            self.send_header("X-Error-Code", "RepoNotFound")
-        self.send_header("X-Repo-Commit", "a" * 40)
-        self.send_header("ETag", hashlib.sha1(body or b"").hexdigest())
-        self.send_header("Content-Length", str(len(body or b"")))
-        self.end_headers()
-        return body or b""
-
-    def do_GET(self):
-        self.server.fetched.append(self.path)
-        if self.path.endswith("/broken/resolve/main/model.safetensors"):
-            self.send_error(403)
-        else:
-            self.wfile.write(self.do_HEAD())
+@pytest.fixture
+def hub():
+    with serving_hub(dict(REPOSITORIES)) as server:
+        yield server
 
 
 @pytest.fixture
-def hub():
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.fetched = []
-        threading.Thread(target=server.serve_forever).start()
-        yield server
-        server.shutdown()
+def env(tmp_path, hub):
+    return variables_for(hub.server_port, tmp_path / "home")
+
+
+@pytest.fixture
+def deaf_port():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        yield deaf.getsockname()[1]
 
 
 @pytest.fixture
 def pull(tmp_path, hub):
     def pull(name, *more, port=hub.server_port):
-        env = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
-        env |= {
-            "HF_ENDPOINT": f"http://127.0.0.1:{port}",
-            "HF_HOME": str(tmp_path / "home"),
-        }
+        script = [sys.executable, ROOT / "scripts/pull.py", "--under", "models"]
         return subprocess.run(
-            [sys.executable, ROOT / "scripts/pull.py", f"owner/{name}", *more],
+            [*script, f"owner/{name}", *more],
             cwd=tmp_path,
-            env=env,
+            env=variables_for(port, tmp_path / "home"),
             capture_output=True,
             text=True,
         )
@@ -157,11 +144,115 @@ def test_weights_of_the_users_own_are_neither_replaced_nor_mixed_in(tmp_path, pu
     assert (tmp_path / "model/model.safetensors").read_bytes() == b"mine"
 
 
-def test_a_hub_that_cannot_be_reached_gives_one_line(tmp_path, pull):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        result = pull("new", port=deaf.getsockname()[1])
+def test_a_hub_that_cannot_be_reached_gives_one_line(tmp_path, pull, deaf_port):
+    result = pull("new", port=deaf_port)
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.count("\n") == 1
     assert "cannot download owner/new" in result.stderr
     assert not (tmp_path / "models").exists()
+
+
+@pytest.fixture(scope="module")
+def small_t5(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("published") / "small"
+    small_folders.build_t5(folder)
+    return folder
+
+
+@pytest.fixture
+def by_name(tmp_path, hub, env, small_t5):
+    """Runs a program with a hub that has `small_t5`."""
+    hub.repositories["small"] = files_in(small_t5)
+    return lambda *words, **more: run(*words, **{"env": env, "cwd": tmp_path} | more)
+
+
+def translation(by_name, model, **more):
+    flags = ["--model", model, "--target-lang=de", "--max-length=9", "--format=jsonl"]
+    return by_name("tokendrop", "translate", *flags, stdin="A dog runs.\n", **more)
+
+
+def test_a_name_is_downloaded_once_and_then_needs_no_hub(
+    tmp_path, by_name, small_t5, deaf_port
+):
+    first = translation(by_name, "hf://owner/small")
+    assert "downloading owner/small" in first.stderr
+    assert first.stdout == translation(by_name, small_t5).stdout
+    offline = variables_for(deaf_port, tmp_path / "home")
+    again = translation(by_name, "hf://owner/small", env=offline)
+    assert again.stdout == first.stdout
+    assert "downloading" not in again.stderr
+    other = translation(by_name, "hf://owner/small@v2", env=offline, code=1)
+    assert other.stderr.startswith("tokendrop: cannot download hf://owner/small@v2: ")
+    assert other.stderr.count("\n") == 1
+
+
+def test_only_a_known_publisher_needs_no_scheme_and_a_folder_wins(
+    tmp_path, hub, by_name
+):
+    for mistyped in ["owner/small", "small", "./google/small", "google/small/x"]:
+        assert "no such folder" in translation(by_name, mistyped, code=2).stderr
+    shutil.copytree(TOKEN_DROP, tmp_path / "facebook/small")
+    assert "Hund" in translation(by_name, "facebook/small").stdout
+    assert hub.fetched == []
+    assert "Not Found" in translation(by_name, "google/none", code=2).stderr
+    assert "downloading" in translation(by_name, "google/small").stderr
+
+
+def test_a_download_that_broke_off_is_not_taken_for_the_model(by_name):
+    for _ in range(2):
+        failure = translation(by_name, "hf://owner/broken", code=1)
+        assert "cannot download hf://owner/broken" in failure.stderr
+
+
+def test_the_command_pulls_into_the_cache_or_a_folder(tmp_path, hub, by_name, small_t5):
+    assert by_name("tokendrop", "pull", "owner/old", "a b").stdout == "a b\n"
+    assert files_in(tmp_path / "a b") == REPOSITORIES["old"]
+    cached = Path(by_name("tokendrop", "pull", "owner/small").stdout.strip())
+    assert cached.is_relative_to(tmp_path / "home")
+    assert files_in(cached) == files_in(small_t5)
+    hub.fetched.clear()
+    translation(by_name, "hf://owner/small")
+    assert hub.fetched == []
+    assert "bert" in by_name("tokendrop", "pull", "owner/bert", code=2).stderr
+
+
+def test_without_python_the_error_says_what_to_do(env):
+    no_python = env | {"TOKENDROP_PYTHON": "/dev/null/python"}
+    assert "TOKENDROP_PYTHON" in refusal(
+        "tokendrop", "pull", "owner/old", env=no_python
+    )
+
+
+def test_the_server_downloads_at_its_start_and_not_for_a_request(
+    tmp_path, hub, env, by_name
+):
+    launcher = ["env", "-i", *(f"{name}={value}" for name, value in env.items())]
+    with Server(tmp_path, "--model", "google/small", launcher=launcher) as server:
+        hub.fetched.clear()
+        assert "\nsmall " in tokendrop("models", "--server", server.address)
+        asked = {"model": "google/new", "texts": ["A dog runs."]}
+        method = "tokendrop.v1.TranslationService/Translate"
+        assert "no model is named" in grpcurl(server.address, method, asked)
+        server.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: "reloaded" in server.log)
+    assert hub.fetched == []
+
+
+def test_the_trainer_takes_a_name_and_records_it(tmp_path, by_name):
+    flags = ["--target-lang=de", "--lora-rank=2", "--max-steps=1", "--threads=1"]
+    by_name("tokendrop-train", "--init=google/small", *PAIRS, *flags, "--output=lora")
+    config = json.loads((tmp_path / "lora/adapter_config.json").read_text())
+    assert config["base_model_name_or_path"] == "small"
+
+
+def test_the_bundled_adapter_goes_by_its_name(tmp_path, t5_small):
+    flags = ["translate", "--model", t5_small, "--target-lang=de", "--format=jsonl"]
+    named, by_path, plain = (
+        tokendrop(*flags, *more, stdin="u r so late lol\n", cwd=tmp_path)
+        for more in (
+            ["--adapter", "t5-small-robust"],
+            ["--adapter", ROOT / "examples/models/t5-small-robust"],
+            [],
+        )
+    )
+    assert named == by_path != plain

@@ -6,6 +6,7 @@
 #include "base/os/files.h"
 #include "base/os/output_folder.h"
 #include "flags/console/progress.h"
+#include "flags/hub/locate.h"
 #include "model/checkpoint/average.h"
 #include "model/huggingface/family.h"
 #include "model/open.h"
@@ -53,8 +54,10 @@ absl::Status Average(const Flags& flags) {
 
 absl::Status Export(const Flags& flags) {
   TD_ASSIGN_OR_RETURN(OutputFolder output, CreateOutput(flags.output));
+  TD_ASSIGN_OR_RETURN(const std::string folder,
+                      LocateModel(flags.checkpoints[0]));
   TD_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
-                      LoadCheckpoint(flags.checkpoints[0], flags.adapter));
+                      LoadCheckpoint(folder, LocateAdapter(flags.adapter)));
   for (const std::string& warning : checkpoint.info.warnings) Warn(warning);
   const Family& family = FamilyOf(checkpoint.info.config);
   TD_ASSIGN_OR_RETURN(const FolderFiles files, family.files(checkpoint));

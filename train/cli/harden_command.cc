@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "base/os/file_claims.h"
 #include "base/os/files.h"
+#include "flags/hub/locate.h"
 #include "train/cli/commands.h"
 #include "train/cli/data_flags.h"
 #include "train/cli/recipe_flags.h"
@@ -64,7 +65,10 @@ absl::Status Run(Flags& flags, const CLI::App& app) {
       ClaimOutputFolder({"--output", run.output, HardeningFiles()}));
   TD_RETURN_IF_ERROR(flags.read_noise());
   Recipe& recipe = flags.recipe;
-  if (!flags.options.teacher_folder.empty()) UseTaughtDefaults(recipe, app);
+  if (std::string& teacher = flags.options.teacher_folder; !teacher.empty()) {
+    UseTaughtDefaults(recipe, app);
+    TD_ASSIGN_OR_RETURN(teacher, About("--teacher", LocateModel(teacher)));
+  }
   TD_ASSIGN_OR_RETURN(
       recipe.init, LoadInitialModel(flags.options.model_folder, flags.adapter));
   recipe.model = recipe.init->checkpoint.info.config;

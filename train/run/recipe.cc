@@ -6,6 +6,7 @@
 #include "base/json_fields.h"
 #include "base/os/labelled_path.h"
 #include "flags/console/progress.h"
+#include "flags/hub/locate.h"
 #include "model/checkpoint/model_hash.h"
 #include "model/open.h"
 
@@ -102,14 +103,16 @@ Recipe RecipeFor(Preset preset) {
 }
 
 absl::StatusOr<std::shared_ptr<const InitialModel>> LoadInitialModel(
-    const std::string& folder, const std::string& adapter) {
+    const std::string& model, const std::string& adapter_name) {
+  TD_ASSIGN_OR_RETURN(const std::string folder, LocateModel(model));
+  const std::string adapter = LocateAdapter(adapter_name);
   auto init = std::make_shared<InitialModel>();
   TD_ASSIGN_OR_RETURN(init->checkpoint, LoadCheckpoint(folder, adapter));
   for (const std::string& warning : init->checkpoint.info.warnings)
     Warn(warning);
   if (adapter.empty()) {
     init->hash = HashOf(init->checkpoint);
-    init->name = BaseName(folder);
+    init->name = BaseName(model);
     return init;
   }
   // Stored runs know their model by its hash with all of its directions.

@@ -47,9 +47,9 @@ struct InitialModel {
   std::string name;  // Of its folder; empty if an adapter was merged in.
 };
 
-// Takes what LoadCheckpoint takes.
+// Takes what LocateModel and LocateAdapter take.
 absl::StatusOr<std::shared_ptr<const InitialModel>> LoadInitialModel(
-    const std::string& folder, const std::string& adapter = "");
+    const std::string& model, const std::string& adapter_name = "");
 
 // All that decides what a run learns from its data. The defaults are the tiny
 // preset's.
