@@ -16,9 +16,11 @@ constexpr int kSteps = 4;
 constexpr int kRowsOfASentence = 2;
 constexpr int kCandidates = 8;
 
+// In fp16 and bf16, about six times what right kernels reach on an emulated
+// card.
 double Tolerance(Precision precision) {
   if (precision == Precision::kFp32) return 0.002;
-  return precision == Precision::kFp16 ? 0.0125 : 0.1;
+  return precision == Precision::kFp16 ? 0.005 : 0.04;
 }
 
 Sequences MakeUpSources(const ModelConfig& config, Random& random) {
@@ -58,9 +60,11 @@ StepInput MakeUpStep(const ModelConfig& config, const Sequences& sources,
 }
 
 // Compares by rank and by id. Rounding may push an id off the end of a row;
-// that id is compared with the last that stayed.
+// that id is compared with the last that stayed for its rank. A wanted token
+// comes after that one, and may be far less likely.
 double MeanGap(absl::Span<const Candidate> trusted,
-               absl::Span<const Candidate> tried) {
+               absl::Span<const Candidate> tried,
+               absl::Span<const TokenId> wanted) {
   const auto gap = [](const Candidate& a, const Candidate& b) {
     return a.log_probability == b.log_probability
                ? 0
@@ -70,9 +74,10 @@ double MeanGap(absl::Span<const Candidate> trusted,
   for (size_t i = 0; i < trusted.size(); ++i) {
     const auto row = tried.subspan(i - i % kCandidates, kCandidates);
     const auto* same = std::ranges::find(row, trusted[i].id, &Candidate::id);
+    const int last = kCandidates - (wanted[i / kCandidates] >= 0 ? 2 : 1);
     sum += gap(trusted[i], tried[i]);
     if (trusted[i].log_probability != kNever)
-      sum += gap(trusted[i], same != row.end() ? *same : row.back());
+      sum += gap(trusted[i], same != row.end() ? *same : row[last]);
   }
   return sum / 2 / static_cast<double>(trusted.size());
 }
@@ -93,7 +98,7 @@ absl::Status CompareDecoders(const ModelConfig& config, Precision precision,
     std::vector<Candidate> found;
     TD_RETURN_IF_ERROR(trusted.Step(input, kCandidates, expected));
     TD_RETURN_IF_ERROR(tried.Step(input, kCandidates, found));
-    const double gap = MeanGap(expected, found);
+    const double gap = MeanGap(expected, found, input.wanted);
     if (std::isnan(gap) || gap > Tolerance(precision)) {
       return absl::InternalError(absl::StrCat(
           "log-probabilities differ by ", gap, " on average, and ",

@@ -2,6 +2,7 @@
 
 #include "model/backends/cuda/cuda_decoders.h"
 
+#include "model/backends/compare_decoders.h"
 #include "model/backends/cpu/cpu_decoders.h"
 #include "model/gpu_model.h"
 #include "model/search/search_batch.h"
@@ -152,6 +153,34 @@ TEST_F(CudaDecodersTest, TheTrialAtStartUpNoticesAKernelThatIsALittleWrong) {
                                 card_.Streams(gpu::NumberType::kBFloat16)),
                  "log-probabilities differ by");
   }
+}
+
+// All its candidates tie, but for a wanted token, which is unlikely.
+class TiedDecoder final : public StepDecoder {
+ public:
+  explicit TiedDecoder(TokenId first) : first_(first) {}
+
+  absl::Status Encode(const Sequences&, absl::Span<const Slot>) override {
+    return absl::OkStatus();
+  }
+  absl::Status Step(const StepInput& input, int count,
+                    std::vector<Candidate>& candidates) override {
+    for (const TokenId wanted : input.wanted) {
+      for (int i = 0; i < count; ++i) candidates.push_back({first_ + i, -3});
+      if (wanted >= 0) candidates.back() = {wanted, -9};
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  TokenId first_;
+};
+
+TEST(CompareDecodersTest, ATieThatFallsAnotherWayIsNoFault) {
+  TiedDecoder trusted(5000);
+  TiedDecoder tried(5001);
+  EXPECT_EQ(Outcome(CompareDecoders({}, Precision::kFp32, trusted, tried)),
+            "OK");
 }
 
 TEST(GpuPrecisionTest, AutoIsTheFinestFastOneThatTheModelFits) {
