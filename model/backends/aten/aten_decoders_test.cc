@@ -75,14 +75,27 @@ TEST(AtenDecodersTest, ThoseOfThePluginDecodeAsACpuDoes) {
             absl::OkStatus());
 }
 
+// The messages are built as by LibTorch's TORCH_CUDABLAS_CHECK.
 TEST(AtenDecodersTest, CublasWithoutMemoryCountsAsAFullCard) {
-  const auto failing = [](const char* code) {
-    return CatchTorch([code]() -> absl::Status {
-      TORCH_CHECK(false, "CUDA error: ", code, " when calling `cublasCreate`");
-    });
+  const auto failing = [](const char* code, const char* call) {
+    return CatchTorch([=]() -> absl::Status {
+             TORCH_CHECK(false, "CUDA error: CUBLAS_STATUS_", code,
+                         " when calling `", call, "(handle)`");
+           })
+        .code();
   };
-  EXPECT_TRUE(absl::IsResourceExhausted(failing("CUBLAS_STATUS_ALLOC_FAILED")));
-  EXPECT_TRUE(absl::IsInternal(failing("CUBLAS_STATUS_INVALID_VALUE")));
+  using enum absl::StatusCode;
+  EXPECT_EQ(failing("ALLOC_FAILED", "cublasGemmEx"), kResourceExhausted);
+  EXPECT_EQ(failing("NOT_INITIALIZED", "cublasCreate"), kResourceExhausted);
+  EXPECT_EQ(failing("NOT_INITIALIZED", "cublasGemmEx"), kInternal);
+  EXPECT_EQ(failing("INVALID_VALUE", "cublasCreate"), kInternal);
+}
+
+TEST(AtenDecodersTest, ATensorTooLargeForMainMemoryIsNoInternalError) {
+  EXPECT_TRUE(absl::IsResourceExhausted(CatchTorch([] {
+    IndexTensor({0}, at::kCPU).new_empty({int64_t{1} << 57});
+    return absl::OkStatus();
+  })));
 }
 
 TEST(AtenKernelsTest, PositionsAreThoseOfTheTableInEveryFamily) {

@@ -10,6 +10,18 @@
 #include "absl/strings/match.h"
 
 namespace tokendrop {
+namespace {
+
+// LibTorch gives these no type of their own.
+constexpr std::string_view kSignsOfNoMemory[] = {
+    "out of memory",  // CUDA's runtime or driver, such as for a stream.
+    "CUBLAS_STATUS_ALLOC_FAILED",
+    // What a thread's first product gets if there is no room for its handle.
+    "CUBLAS_STATUS_NOT_INITIALIZED when calling `cublasCreate",
+    "CUBLAS_STATUS_NOT_INITIALIZED when calling `cublasLtCreate",
+    "DefaultCPUAllocator: can't allocate memory"};
+
+}  // namespace
 
 c10::Device TorchDevice(Device device) {
   if (device.is_cpu()) return c10::kCPU;
@@ -63,16 +75,13 @@ absl::Status StatusOf(const std::exception& error) {
   message = message.substr(0, message.find('\n'));
   if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
       dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
-      // LibTorch gives cuBLAS's errors no type of their own.
-      absl::StrContains(message, "CUBLAS_STATUS_ALLOC_FAILED")) {
+      std::ranges::any_of(kSignsOfNoMemory, [&](std::string_view sign) {
+        return absl::StrContains(message, sign);
+      })) {
     return absl::ResourceExhaustedError(message);
   }
-  if (dynamic_cast<const c10::AcceleratorError*>(&error) != nullptr) {
-    // CUDA's own lack of memory, such as for a stream, also comes this way.
-    return absl::StrContains(message, "out of memory")
-               ? absl::ResourceExhaustedError(message)
-               : absl::UnavailableError(message);
-  }
+  if (dynamic_cast<const c10::AcceleratorError*>(&error) != nullptr)
+    return absl::UnavailableError(message);
   return absl::InternalError(message);
 }
 

@@ -31,8 +31,10 @@ absl::Status Check(int card, cudaError_t error) {
 
 absl::Status Check(int card, cublasStatus_t error) {
   if (error == CUBLAS_STATUS_SUCCESS) return absl::OkStatus();
+  // On a card that works, a handle fails to start for lack of room.
   return Failure(card, absl::StrCat("cuBLAS: ", cublasLtGetStatusString(error)),
-                 error == CUBLAS_STATUS_ALLOC_FAILED);
+                 error == CUBLAS_STATUS_ALLOC_FAILED ||
+                     error == CUBLAS_STATUS_NOT_INITIALIZED);
 }
 
 class CardStream final : public Stream {
