@@ -65,7 +65,7 @@ def parse_arguments() -> argparse.Namespace:
         "--precision",
         action="append",
         choices=["fp32", "int8", "fp16", "bf16"],
-        help="default: fp32 and int8, or on a GPU fp16",
+        help="default: fp32 and int8, or on a GPU fp16, and bf16 for T5",
     )
     add("--rounds", type=int, default=3, help="against a peer; default: 3")
     add("--load-seconds", type=float, default=300, help="also the soak's; default: 300")
@@ -107,10 +107,11 @@ def make_subject(name: str, args: argparse.Namespace) -> subjects.Subject:
 
 def main() -> None:
     args = parse_arguments()
-    precisions = args.precision or (
-        ["fp32", "int8"] if args.device == "cpu" else ["fp16"]
-    )
     for name in args.names or NAMES[:5]:
+        on_a_gpu = "bf16" if name.startswith(("t5", "text")) else "fp16"
+        precisions = args.precision or (
+            ["fp32", "int8"] if args.device == "cpu" else [on_a_gpu]
+        )
         if name == "load":
             model = args.t5_model or subjects.pulled_t5()
             load.run(args.data, model, args.load_seconds, args.plot)

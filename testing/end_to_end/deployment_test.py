@@ -159,6 +159,12 @@ def test_the_deployment_probes_the_port_that_the_image_opens(overlay):
     )
 
 
+def test_no_deployment_fixes_a_precision_that_a_model_might_not_fit():
+    files = [path for path in (ROOT / "docker").rglob("*") if path.is_file()]
+    assert ROOT / "docker/kubernetes/gpu/kustomization.yaml" in files
+    assert [path for path in files if re.search("fp16|bf16", path.read_text())] == []
+
+
 def test_the_jobs_shards_run_and_merge(tmp_path, system):
     job = manifests("evaluation")["Job"]
     (tmp_path / "test.tsv").write_text(

@@ -72,6 +72,7 @@ absl::Status Run(Flags& flags, const CLI::App& app) {
   TD_ASSIGN_OR_RETURN(
       recipe.init, LoadInitialModel(flags.options.model_folder, flags.adapter));
   recipe.model = recipe.init->checkpoint.info.config;
+  FitPrecision(flags.run, recipe.model, run.placement);
   if (app.count("--max-length") == 0)
     recipe.max_length = std::min(recipe.max_length, recipe.model.max_positions);
   TD_ASSIGN_OR_RETURN(TrainingData data, ReadData(flags.data, recipe));

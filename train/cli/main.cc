@@ -72,6 +72,7 @@ absl::Status Run(const Flags& flags, Ranks& ranks) {
   const absl::StatusOr<Recipe> recipe = flags.make_recipe();
   TD_RETURN_IF_ERROR(
       ranks.Agree(recipe.ok() ? Validate(*recipe) : recipe.status()));
+  FitPrecision(flags.run, recipe->model, run->placement);
   absl::StatusOr<TrainingData> data =
       ranks.leads() ? ReadData(flags.data, *recipe) : TrainingData();
   TD_RETURN_IF_ERROR(ranks.Agree(data.status()));

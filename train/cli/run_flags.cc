@@ -57,8 +57,8 @@ void AddRunFlags(CLI::App& app, RunFlags& flags) {
                  "Steps between lines of log.jsonl");
   app.add_option("--device", flags.device, "auto, cpu, cuda or cuda:N");
   AddEnumFlag(app, "--precision", flags.precision, kPrecisionNames,
-              "auto is bf16 on a GPU, or else fp16; on a CPU it is int8 for an "
-              "adapter, or else fp32")
+              "auto is bf16 on a GPU, or else fp16 if the model fits it; on a "
+              "CPU it is int8 for an adapter; otherwise fp32")
       ->type_name("auto|fp32|bf16|fp16|int8");
   app.add_option("--accumulate", run.placement.accumulate,
                  "Take each batch in this many passes, to need less memory");
@@ -87,6 +87,13 @@ absl::StatusOr<RunOptions> Place(const RunFlags& flags, Ranks& ranks) {
   TD_ASSIGN_OR_RETURN(placement.precision,
                       TrainingPrecision(flags, placement.device));
   return run;
+}
+
+void FitPrecision(const RunFlags& flags, const ModelConfig& model,
+                  Placement& placement) {
+  if (flags.precision == Precision::kAuto &&
+      placement.precision == Precision::kFp16)
+    placement.precision = BestGpuPrecision(model.fits_fp16, /*has_bf16=*/false);
 }
 
 }  // namespace tokendrop

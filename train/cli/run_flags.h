@@ -26,6 +26,11 @@ void AddRunFlags(CLI::App& app, RunFlags& flags);
 // a GPU each.
 absl::StatusOr<RunOptions> Place(const RunFlags& flags, Ranks& ranks);
 
+// For when the model is known, after Place. If `auto` chose fp16 and the model
+// overflows in it, this takes fp32.
+void FitPrecision(const RunFlags& flags, const ModelConfig& model,
+                  Placement& placement);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_TRAIN_CLI_RUN_FLAGS_H_

@@ -209,8 +209,7 @@ absl::StatusOr<TrainingResult> Train(const Recipe& recipe, TrainingData data,
   if (options.placement.precision == Precision::kFp16 &&
       !recipe.model.fits_fp16) {
     return Invalid(
-        "--precision fp16: this kind of model overflows in it; use bf16 or "
-        "fp32");
+        "--precision fp16: this kind of model overflows in it; use auto");
   }
   Run run(Effective(recipe), std::move(options));
   TD_RETURN_IF_ERROR(run.Start(std::move(data)));
