@@ -4,6 +4,7 @@ import argparse
 import json
 import lzma
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -51,16 +52,17 @@ PACKAGES = {
 WANTED = re.compile(
     r"include/|(lib|share)/cmake/|lib/lib[^/]+$|bin/(protoc|grpc_\w+_plugin)"
 )
-# A CMake package fails if a library is missing, but these are never linked.
+# A CMake package fails if a file is missing, but these are never linked, run or read.
 UNUSED = re.compile(
     r"lib/lib(grpc(\+\+)?_(unsecure|authorization_provider)|icu(io|test|tu)"
-    r"|hwy_(contrib|test)|atomic|itm|quadmath)\.|lib/lib(iconv|bz2|cmark-gfm.*)\.a"
+    r"|hwy_(contrib|test)|atomic|itm|quadmath)\.|lib/lib(iconv|bz2|cmark-gfm.*|upb)\.a"
+    r"|lib/libgrpc(pp_channelz|\+\+_alts)\.|bin/(protoc-gen-upb|grpc_(?!cpp))"
+    r"|include/(upb/|hwy/tests/|hwy/ops/(loongarch|ppc|rvv|wasm))"
 )
 # Most of the kit is machine code, and the peer repeats itself far apart.
 FILTERS = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "dict_size": 192 << 20}]
 DATA = [
     "multi30k/train",
-    "multi30k/test2016",
     "wmt16-enro/newsdev2016",
     "wmt16-enro/newstest2016",
 ]
@@ -81,7 +83,7 @@ def copy_libraries(toolchain: Path, prefix: Path) -> None:
         if UNUSED.match(name):
             copy.write_bytes(b"")
         elif copy.read_bytes().startswith(b"\x7fELF"):
-            strip = toolchain / "bin/x86_64-conda-linux-gnu-strip"
+            strip = toolchain / f"bin/{platform.machine()}-conda-linux-gnu-strip"
             subprocess.run([strip, "--strip-unneeded", copy], check=True)
             if copy.name.startswith("libicudata."):
                 trim.blank_unused_locale_data(copy)
@@ -102,8 +104,9 @@ def copy_peer(site: Path, python_version: str, card: int) -> None:
         for wheel in Path(wheels).iterdir():
             with zipfile.ZipFile(wheel) as archive:
                 archive.extractall(site)
-    for library in site.glob("*/libctranslate2*"):
-        library.write_bytes(trim.only_for_card(library.read_bytes(), card))
+    for library in site.glob("*/*.so*"):
+        loaded = trim.without_unloaded_sections(library.read_bytes())
+        library.write_bytes(trim.only_for_card(loaded, card))
 
 
 def copy_data(data: Path, folder: Path) -> None:

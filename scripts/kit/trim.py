@@ -18,6 +18,10 @@ FAT_BINARY = re.compile(rb"\x50\xed\x55\xba\x01\x00\x10\x00")
 # An entry's kind, its header's and its payload's size, and its compute capability.
 ENTRY = struct.Struct("<H2xIQ12xI")
 PTX = 1
+# Of a 64-bit ELF file: its sections' table, their number, and which holds their names.
+ELF_HEADER = struct.Struct("<40xQ12xHH")
+SECTION = struct.Struct("<8xQ8xQQ24x")  # Its flags, place and size.
+LOADED = 2
 
 
 def blank_unused_locale_data(library: Path) -> None:
@@ -30,6 +34,20 @@ def blank_unused_locale_data(library: Path) -> None:
         if UNUSED_LOCALE_DATA.match(data, table + name):
             data[table + start : table + end] = bytes(end - start)
     library.write_bytes(data)
+
+
+def without_unloaded_sections(library: bytes) -> bytes:
+    """Zeros the symbols and debugging data that the loader never reads.
+
+    `strip` would move the rest, which can spoil a library that patchelf has changed.
+    """
+    result = bytearray(library)
+    table, count, names = ELF_HEADER.unpack_from(library)
+    for index in range(count):
+        flags, start, size = SECTION.unpack_from(library, table + index * SECTION.size)
+        if not flags & LOADED and index != names:
+            result[start : start + size] = bytes(size)
+    return bytes(result)
 
 
 def only_for_card(library: bytes, card: int) -> bytes:
