@@ -79,6 +79,7 @@ absl::Span<const Shape> Shapes() {
        R"((?:(?:~|\.\.?)/|/[\w.-]+/)[\pL\pN_.+@%/-]*[\pL\pN/]|\\\\[\w.$\\-]*\w)",
        kSpace},
       {"*", Span::kName, R"(\*(?:\.\w+)+)", kSpace},
+      {"[", Span::kWord, R"(\[X\d+X\])"},  // As Weblate sends any placeholder.
       {"[(", Span::kName,
        R"([\[(](?:[yY]/[nN]|[nN]/[yY])(?:/[a-zA-Z?])*[\])])"},
       {"_", Span::kName, R"(__[a-z]+__)", kNoWord, kNoWord},

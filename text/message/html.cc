@@ -141,6 +141,8 @@ class HtmlScanner {
       code.kind = Part::kBreak;
     } else if (tag.partner == i + 1 && IsIcon(tag, tag.In(scan_->text))) {
       TakeWhole(i, Part::kOpaque, code);
+    } else if (IsSplitAddress(i)) {
+      TakeWhole(i, Part::kWord, code);
     } else if (IsListed(tag.name, "rt rp")) {
       TakeWhole(i, Part::kMark, code);
     } else if (const std::string_view ending = OrdinalEnding(i);
@@ -172,6 +174,23 @@ class HtmlScanner {
          ++i) {
       if (IsBlock(tags_[i], Markup::kHtml)) code.kind = Part::kBreak;
     }
+  }
+
+  // A link whose text is one hashtag, handle or URL, but has tags inside it
+  // that would hide this: "<a>#<span>dogs</span></a>". Mastodon writes them so.
+  bool IsSplitAddress(size_t i) const {
+    static const RE2 kAddress(R"((?:[#@]|https?://)[^\s\pZ]+)");
+    constexpr size_t kMostInnerTags = 8;
+    const Tag& link = tags_[i];
+    if (link.name != "a" || link.partner == Tag::kNone ||
+        link.partner == i + 1 || link.partner > i + 1 + kMostInnerTags)
+      return false;
+    std::string text;
+    for (size_t k = i; k < link.partner; ++k) {
+      const size_t begin = tags_[k].end;
+      text += scan_->text.substr(begin, tags_[k + 1].begin - begin);
+    }
+    return RE2::FullMatch(text, kAddress);
   }
 
   // The "st" of "21<sup>st</sup>", or nothing. It is read as text, since other

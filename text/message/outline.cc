@@ -124,6 +124,7 @@ class SpanFinder {
       case Span::kName:
         code.in_order = IsFilledInOrder(typed);
         if (IsTemplateLogic(typed)) code.kind = Part::kBreak;
+        if (typed.starts_with("[X")) ReadWeblateMark(span, run, code);
         break;
       case Span::kEmoji:
         code.kind = Part::kSign;
@@ -159,6 +160,15 @@ class SpanFinder {
     }
   }
 
+  // Weblate hides tags behind the same marks as variables. Two that hug some
+  // words are taken for a pair: "Click [X6X]here[X13X]".
+  void ReadWeblateMark(const Span& mark, std::string_view run, Code& code) {
+    const char32_t before = LastCharacter(run.substr(0, mark.begin));
+    const bool opens = IsLetter(FirstCharacter(run.substr(mark.end)));
+    const bool closes = IsInWord(before) || IsAmong(before, U".!?");
+    if (opens != closes) ReadHalf(closes, "[X", code);
+  }
+
   // These pairs are negative, so that none is one of the message's own.
   void ReadHalf(bool closes, std::string_view name, Code& code) {
     size_t opened_at = code.begin;
@@ -169,17 +179,20 @@ class SpanFinder {
     if (opened_at != code.begin) whole_pairs_.insert(code.pair);
   }
 
-  // A lone star is text, and a lone "<file>" may stand for a word.
+  // A lone star is text, and a lone "<file>" may stand for a word. One of
+  // Weblate's marks does.
   void DropLoneHalves() {
     size_t kept = 0;
     for (Code code : found_) {
       if (code.pair < 0 && !whole_pairs_.contains(code.pair)) {
-        if (text_[code.begin] != '<') continue;
+        const bool is_mark = text_[code.begin] == '[';
+        if (!is_mark && text_[code.begin] != '<') continue;
         const std::string_view tag = outline_->Between(code.begin, code.end);
         const bool is_name = tag.size() > 4 && !absl::StrContains(tag, '=');
-        code.kind = code.kind == Part::kClose ? Part::kMark
-                    : is_name                 ? Part::kWord
-                                              : Part::kOpaque;
+        code.kind = is_mark                     ? Part::kWord
+                    : code.kind == Part::kClose ? Part::kMark
+                    : is_name                   ? Part::kWord
+                                                : Part::kOpaque;
       }
       found_[kept++] = code;
     }
