@@ -82,6 +82,18 @@ bool Serves(const Route& route, const std::string& path) {
          path.find('/', any) == std::string::npos;
 }
 
+bool Takes(const Route& route, const std::string& method) {
+  return route.method == (method == "HEAD" ? "GET" : method);
+}
+
+Response WrongMethod(const Route& route) {
+  Response response =
+      ErrorResponse(Invalid(route.path, " takes only ", route.method));
+  response.status = httplib::MethodNotAllowed_405;
+  response.headers["Allow"] = route.method;
+  return response;
+}
+
 bool IsForwarded(const httplib::Request& request) {
   return std::ranges::any_of(
       std::array{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host",
@@ -111,6 +123,8 @@ class LibraryListener final : public Listener, httplib::Server {
     // Request::Read has the limits.
     set_payload_max_length(std::numeric_limits<int32_t>::max());
     set_pre_routing_handler(std::bind_front(&LibraryListener::Screen, this));
+    set_error_handler(
+        HandlerWithResponse(std::bind_front(&LibraryListener::Explain, this)));
     set_post_routing_handler(std::bind_front(&LibraryListener::Finish, this));
     for (const Route& route : routes_) Add(route);
   }
@@ -280,6 +294,13 @@ class LibraryListener final : public Listener, httplib::Server {
     return true;
   }
 
+  // Null if there is none.
+  const Route* RouteOf(const std::string& path) const {
+    const auto found = std::ranges::find_if(
+        routes_, [&](const Route& each) { return Serves(each, path); });
+    return found == routes_.end() ? nullptr : &*found;
+  }
+
   // Answers all that must not reach a route, before the library reads a body.
   Handled Screen(const httplib::Request& request,
                  httplib::Response& response) const {
@@ -297,9 +318,8 @@ class LibraryListener final : public Listener, httplib::Server {
       response.set_header("Access-Control-Expose-Headers",
                           "Retry-After, traceparent, x-request-id");
     }
-    const auto route = std::ranges::find_if(
-        routes_, [&](const Route& each) { return Serves(each, request.path); });
-    if (route == routes_.end())
+    const Route* route = RouteOf(request.path);
+    if (route == nullptr)
       return refuse(absl::NotFoundError("this server has no such path"));
     if (request.method == "OPTIONS") {
       response.status = httplib::NoContent_204;
@@ -310,10 +330,8 @@ class LibraryListener final : public Listener, httplib::Server {
       response.set_header("Access-Control-Max-Age", "600");
       return Handled::Handled;
     }
-    if (route->method != (request.method == "HEAD" ? "GET" : request.method)) {
-      refuse(Invalid(route->path, " takes only ", route->method));
-      response.status = httplib::MethodNotAllowed_405;
-      response.set_header("Allow", route->method);
+    if (!Takes(*route, request.method)) {
+      Send(WrongMethod(*route), response);
       return Handled::Handled;
     }
     // Some of LibreTranslate's clients send their key as the body of a GET.
@@ -323,6 +341,28 @@ class LibraryListener final : public Listener, httplib::Server {
          request.get_header_value_u64("Content-Length") > kMostBytesOfAGet))
       return refuse(BodyTooLarge(kMostBytesOfAGet));
     return Handled::Unhandled;
+  }
+
+  // Gives a body to the errors that the library makes itself. It does so for a
+  // head that it cannot read, and for a method that it does not know.
+  Handled Explain(const httplib::Request& request,
+                  httplib::Response& response) const {
+    if (response.has_header("Content-Type")) return Handled::Unhandled;
+    const Route* route =
+        RouteOf(request.target.substr(0, request.target.find('?')));
+    if (route != nullptr && request.path.empty() &&
+        !Takes(*route, request.method)) {
+      Send(WrongMethod(*route), response);
+      return Handled::Handled;
+    }
+    Response error = ErrorResponse(
+        response.status >= httplib::InternalServerError_500
+            ? absl::InternalError("the server failed")
+            : Invalid("the request is malformed or cut short, or a line of its "
+                      "head is too long"));
+    error.status = response.status;
+    Send(std::move(error), response);
+    return Handled::Handled;
   }
 
   // For every response, the library's own included.

@@ -1,5 +1,6 @@
 """The HTTP port: the RPCs as JSON, LibreTranslate's protocol, and their guards."""
 
+import http.client
 import json
 import os
 import select
@@ -147,6 +148,23 @@ def test_a_bad_request_gets_its_status_and_its_cause(web, path, body, status, wo
         "application/json",
     )
     assert words in answer.json["error"]
+
+
+@pytest.mark.parametrize(
+    ("start", "status", "words"),
+    [
+        ("QUERY /translate?q=a HTTP/1.1", 405, "only POST"),
+        ("GET /health HTTP/7", 400, "malformed"),
+        (f"GET /health?{'a' * 9000} HTTP/1.1", 414, "too long"),
+    ],
+    ids=["method", "version", "length"],
+)
+def test_a_head_that_cannot_be_read_gets_its_cause_too(web, start, status, words):
+    with web.send(f"{start}\r\nHost: localhost\r\n\r\n") as connection:
+        answer = http.client.HTTPResponse(connection)
+        answer.begin()
+        assert answer.status == status
+        assert words in json.load(answer)["error"]
 
 
 def test_only_its_own_page_and_named_origins_may_call(web):
