@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "base/os/files.h"
 #include "base/os/standby_thread.h"
@@ -62,16 +63,18 @@ void ReturnLargeBlocksAtOnce() {
 
 // Null without --http-listen.
 absl::StatusOr<std::unique_ptr<http::Listener>> StartHttp(
-    const ServeOptions& options, Api& api, int64_t most_connections) {
+    const ServeOptions& options, Api& api, const absl::Notification& stopping,
+    int64_t most_connections) {
   if (options.http_address.empty()) return nullptr;
   if (most_connections < options.max_http_connections) {
     Warn(absl::StrCat("the limit on open files leaves room for only ",
                       most_connections,
                       " HTTP connections; raise the hard one, as with ulimit"));
   }
-  std::vector<http::Route> routes;
-  for (const auto group : {http::RpcRoutes, http::LibreTranslateRoutes,
-                           http::LibreFileRoutes, http::PageRoutes})
+  std::vector<http::Route> routes = http::HealthRoutes(stopping);
+  for (const auto group :
+       {http::RpcRoutes, http::LibreTextRoutes, http::LibreAboutRoutes,
+        http::LibreFileRoutes, http::PageRoutes})
     std::ranges::move(group(api), std::back_inserter(routes));
   return http::Listener::Start(
       {.address = options.http_address,
@@ -184,10 +187,12 @@ std::future<void> StartReload(const ServeOptions& options, Engine& engine,
 // A server that has run out of memory must still let its calls finish.
 class Stopper {
  public:
-  // `web` may be null.
-  Stopper(RpcServer& rpc, http::Listener* web) : rpc_(&rpc), web_(web) {}
+  // `web` may be null. Start notifies `stopping`.
+  Stopper(RpcServer& rpc, http::Listener* web, absl::Notification& stopping)
+      : rpc_(&rpc), web_(web), stopping_(&stopping) {}
 
   std::future<void> Start(absl::Duration delay, absl::Duration grace) {
+    stopping_->Notify();
     return of_both_.Run([this, delay, grace] {
       const std::future<void> rpcs =
           of_rpcs_.Run([&] { rpc_->Shutdown(delay, grace); });
@@ -202,6 +207,7 @@ class Stopper {
  private:
   RpcServer* rpc_;
   http::Listener* web_;
+  absl::Notification* stopping_;
   StandbyThread of_rpcs_;
   StandbyThread of_both_;
 };
@@ -264,8 +270,9 @@ absl::Status Serve(const ServeOptions& options) {
   listen.most_health_connections = shares.health;
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
                       RpcServer::Start(listen, api));
+  absl::Notification stopping;
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<http::Listener> web,
-                      StartHttp(options, api, shares.http));
+                      StartHttp(options, api, stopping, shares.http));
   TD_ASSIGN_OR_RETURN(const std::unique_ptr<http::Listener> metrics,
                       StartMetrics(options, telemetry, shares.metrics));
   if (metrics != nullptr) Note("metrics on " + metrics->address());
@@ -274,7 +281,7 @@ absl::Status Serve(const ServeOptions& options) {
                     kPrecisionNames.Name(chosen.precision), ", threads ",
                     chosen.threads, ", address ", server->bound().address));
   AnnounceModels(*engine, telemetry);
-  Stopper stopper(*server, web.get());
+  Stopper stopper(*server, web.get(), stopping);
   AnnouncePorts(server->bound(), web.get(), api, log);
   return RunUntilStopped(options, *engine, telemetry, stopper, signals, log);
 }

@@ -46,7 +46,8 @@ ApiCall::ApiCall(const char* rpc, Api& api, const Request& request)
                   [&](const char* name) { return request.Header(name); }),
               .transport = "http"},
       context_(request.call()),
-      share_(std::make_shared<WorkBudget::Share>(api.budget())) {}
+      share_(std::make_shared<WorkBudget::Share>(api.budget())),
+      showed_token_(!request.Header("Authorization").empty()) {}
 
 absl::StatusOr<Body> ApiCall::Read(Request& request, BodyRules rules) {
   TD_RETURN_IF_ERROR(api_->Authenticate(request.Header("Authorization")));
@@ -56,6 +57,11 @@ absl::StatusOr<Body> ApiCall::Read(Request& request, BodyRules rules) {
 absl::StatusOr<Body> ApiCall::ReadWithKey(Request& request) {
   return Receive(request, {.forms = true},
                  api_->Authenticate(request.Header("Authorization")));
+}
+
+absl::Status ApiCall::CheckKey(const std::string& key) {
+  showed_token_ = true;
+  return api_->Authenticate("Bearer " + key);
 }
 
 // Until `admitted` is ok, the caller gets nothing that known callers need.
@@ -74,7 +80,7 @@ absl::StatusOr<Body> ApiCall::Receive(Request& request, BodyRules rules,
             "in a request of over 1 MiB, send api_key before the file or the "
             "text, or the token in the Authorization header");
       }
-      TD_RETURN_IF_ERROR(admitted = api_->Authenticate("Bearer " + key));
+      TD_RETURN_IF_ERROR(admitted = CheckKey(key));
       place.emplace(api_->arrivals());
     }
     return IsLong(body_bytes_) ? place->Hold(body_bytes_, absl::Now())
@@ -85,8 +91,7 @@ absl::StatusOr<Body> ApiCall::Receive(Request& request, BodyRules rules,
   if (!is_known) {
     TD_RETURN_IF_ERROR(request.DecodeForm(body));
     const std::string key = KeyIn(body);
-    TD_RETURN_IF_ERROR(key.empty() ? admitted
-                                   : api_->Authenticate("Bearer " + key));
+    TD_RETURN_IF_ERROR(key.empty() ? admitted : CheckKey(key));
   }
   // It has grown by doubling, and a form is copied as it is taken apart.
   if (IsLong(body_bytes_)) TD_RETURN_IF_ERROR(share_->Resize(5 * body_bytes_));

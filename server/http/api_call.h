@@ -29,6 +29,9 @@ class ApiCall {
   // have the token in that as `api_key`.
   absl::StatusOr<Body> ReadWithKey(Request& request);
 
+  // Whether the caller has named a token, be it right or wrong.
+  bool showed_token() const { return showed_token_; }
+
   // Runs `work`, which parses that body and answers it. For a long one, it
   // first makes room for the parsed form, and works in the background.
   absl::Status Run(const Body& body, Work work);
@@ -48,6 +51,7 @@ class ApiCall {
   Response Conclude(const absl::Status& status, std::string json);
 
  private:
+  absl::Status CheckKey(const std::string& key);
   absl::StatusOr<Body> Receive(Request& request, BodyRules rules,
                                absl::Status admitted);
 
@@ -56,6 +60,7 @@ class ApiCall {
   CallContext context_;
   std::shared_ptr<WorkBudget::Share> share_;
   int64_t body_bytes_ = 0;
+  bool showed_token_;
   bool is_aside_ = false;
 };
 

@@ -6,6 +6,8 @@
 
 #include "absl/strings/match.h"
 #include "server/http/api_call.h"
+#include "server/http/describe_rpcs.h"
+#include "server/http/openapi.h"
 #include "server/http/routes.h"
 
 namespace tokendrop::http {
@@ -171,11 +173,21 @@ Response ListModels(Api& api, Request& request) {
 }  // namespace
 
 std::vector<Route> RpcRoutes(Api& api) {
-  return {{"POST", "/v1/translate", std::bind_front(Translate, std::ref(api))},
-          {"POST", "/v1/translate-document",
-           std::bind_front(TranslateDocumentRoute, std::ref(api))},
-          {"POST", "/v1/noisy-eval", std::bind_front(NoisyEval, std::ref(api))},
-          {"GET", "/v1/models", std::bind_front(ListModels, std::ref(api))}};
+  std::vector<Route> routes;
+  std::vector<RpcPath> paths;
+  const auto add = [&](const RpcPath& one, Response (*handle)(Api&, Request&)) {
+    routes.push_back(
+        {one.method, one.path, std::bind_front(handle, std::ref(api))});
+    paths.push_back(one);
+  };
+  add({"POST", "/v1/translate", "Translate"}, Translate);
+  add({"POST", "/v1/translate-document", "TranslateDocument", kJsonLines},
+      TranslateDocumentRoute);
+  add({"POST", "/v1/noisy-eval", "NoisyEval", kJsonLines}, NoisyEval);
+  add({"GET", "/v1/models", "ListModels"}, ListModels);
+  routes.push_back(OpenApiRoute(
+      "/openapi.json", DescribeRpcs(paths, !api.options().token.empty())));
+  return routes;
 }
 
 }  // namespace tokendrop::http

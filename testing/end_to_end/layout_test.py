@@ -84,6 +84,7 @@ FOLDERS = {
     "server": "",
     "server/grpc": "server",
     "server/http": "server",
+    "server/http/libre": "server server/http",
     "server/cli": "server server/*",
     "client": "",
     "client/http": "",

@@ -1,8 +1,6 @@
-// LibreTranslate's protocol, so that its clients work unchanged.
+// LibreTranslate's protocol for texts.
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <string>
 #include <utility>
 
@@ -11,9 +9,9 @@
 #include "base/detect_language.h"
 #include "base/json_fields.h"
 #include "base/language.h"
-#include "base/language_groups.h"
 #include "base/unicode.h"
 #include "server/http/api_call.h"
+#include "server/http/libre/protocol.h"
 #include "server/http/routes.h"
 #include "text/handling/prose.h"
 
@@ -35,9 +33,23 @@ absl::StatusOr<Json> FieldsOf(const Body& body) {
     if (const auto found = body.fields.find(name); found != body.fields.end())
       fields[name] = found->second;
   }
-  if (int count = 0; absl::SimpleAtoi(fields.value("alternatives", ""), &count))
-    fields["alternatives"] = count;
   return fields;
+}
+
+// A form has only strings, and some clients send one in JSON too.
+absl::StatusOr<int> AlternativesIn(const Json& json) {
+  constexpr const char* kName = "alternatives";
+  int count = 0;
+  if (json.contains(kName) && json[kName].is_string()) {
+    if (!absl::SimpleAtoi(json[kName].get_ref<const std::string&>(), &count))
+      return Invalid("'alternatives' must be a whole number");
+  } else {
+    JsonFields fields(json);
+    count = fields.ReadOr(kName, 0);
+    TD_RETURN_IF_ERROR(fields.status());
+  }
+  TD_RETURN_IF_ERROR(CheckRange("'alternatives'", count, 0, kMaxBeam - 1));
+  return count;
 }
 
 // What /translate and /detect share.
@@ -57,10 +69,8 @@ absl::StatusOr<Query> Parse(const Json& json) {
   fields.Read("source", query.direction.source);
   fields.Read("target", query.direction.target);
   const auto format = fields.ReadOr<std::string>("format", "text");
-  query.alternatives = fields.ReadOr("alternatives", 0);
   TD_RETURN_IF_ERROR(fields.status());
-  TD_RETURN_IF_ERROR(
-      CheckRange("'alternatives'", query.alternatives, 0, kMaxBeam - 1));
+  TD_ASSIGN_OR_RETURN(query.alternatives, AlternativesIn(json));
   query.is_html = format == "html";
   if (!query.is_html && format != "text" && !format.empty())
     return Invalid("'format' must be text or html");
@@ -78,10 +88,6 @@ v1::TranslateRequest ToRequest(const Query& query) {
   options.set_n_best(query.alternatives + 1);
   options.set_beam(std::max(SearchOptions().beam, query.alternatives + 1));
   return request;
-}
-
-std::string LibreCode(const std::string& code) {
-  return code == "fil" ? "tl" : code;
 }
 
 // As in LibreTranslate, a text that gives no sign counts as English.
@@ -130,9 +136,7 @@ Response AnswerWithKey(
     return absl::OkStatus();
   };
   const absl::Status status = body.ok() ? call.Run(*body, work) : body.status();
-  Response response = call.Conclude(status, std::move(json));
-  if (absl::IsUnauthenticated(status)) response.status = 403;
-  return response;
+  return ConcludeWithKey(call, status, std::move(json));
 }
 
 Response LibreTranslate(Api& api, Request& request) {
@@ -166,80 +170,12 @@ Response LibreDetect(Api& api, Request& request) {
   return AnswerWithKey("Detect", api, request, answer);
 }
 
-using Codes = std::set<std::string>;
-
-// For each language, those that it can be translated into.
-using TargetsBySource = std::map<std::string, Codes>;
-
-// For a language, or for each member of a group.
-void AddCodes(const std::string& name, Codes& codes) {
-  std::vector<std::string> members = GroupMembers(name);
-  if (members.empty()) members = {name};
-  for (const std::string& member : members) {
-    const std::string code = CommonCode(member);
-    if (code.empty()) continue;
-    codes.insert(LibreCode(code));
-    // LibreTranslate has had both, and so clients look for either.
-    if (code == "zh") codes.insert("zh-Hans");
-  }
-}
-
-// For what is one language, though it may be a macrolanguage.
-Codes CodesOfTarget(const std::string& name) {
-  Codes codes;
-  if (const std::string code = CommonCode(name); !code.empty())
-    AddCodes(code, codes);
-  return codes;
-}
-
-// Adds the pairs of `model`, in the codes that LibreTranslate's clients know:
-// "de" for "deu_Latn". A model that is not told the source reads its targets.
-void AddLanguagePairs(const ModelLanguages& model, TargetsBySource& pairs) {
-  // NLLB lists its sources and targets apart. Under "" are those of any source.
-  std::map<std::string, Codes> targets_by_name;
-  Codes any_source;
-  for (const auto& [source, target] :
-       model.directions.empty() ? std::vector{model.usual} : model.directions) {
-    if (target.empty()) {
-      AddCodes(source, any_source);
-    } else {
-      targets_by_name[source].merge(CodesOfTarget(target));
-    }
-  }
-  for (const auto& [name, targets] : targets_by_name) {
-    Codes sources = any_source.empty() ? targets : any_source;
-    if (!name.empty()) {
-      sources.clear();
-      AddCodes(name, sources);
-    }
-    for (const std::string& target : targets) pairs.try_emplace(target);
-    for (const std::string& source : sources) {
-      Codes& known = pairs[source];
-      known.insert(targets.begin(), targets.end());
-      known.erase(source);
-    }
-  }
-}
-
-// As in LibreTranslate, it needs no key.
-Response Languages(const Api& api, Request& /*request*/) {
-  Json languages = Json::array();
-  TargetsBySource pairs;
-  for (const ModelInfo& model : api.engine().Models())
-    AddLanguagePairs(model.Languages(), pairs);
-  for (const auto& [code, targets] : pairs)
-    languages.push_back(
-        {{"code", code}, {"name", EnglishName(code)}, {"targets", targets}});
-  return {.body = DumpJson(languages) + "\n"};
-}
-
 }  // namespace
 
-std::vector<Route> LibreTranslateRoutes(Api& api) {
+std::vector<Route> LibreTextRoutes(Api& api) {
   return {
       {"POST", "/translate", std::bind_front(LibreTranslate, std::ref(api))},
-      {"POST", "/detect", std::bind_front(LibreDetect, std::ref(api))},
-      {"GET", "/languages", std::bind_front(Languages, std::cref(api))}};
+      {"POST", "/detect", std::bind_front(LibreDetect, std::ref(api))}};
 }
 
 }  // namespace tokendrop::http

@@ -1,5 +1,5 @@
-#ifndef TOKENDROP_SERVER_HTTP_DOWNLOADS_H_
-#define TOKENDROP_SERVER_HTTP_DOWNLOADS_H_
+#ifndef TOKENDROP_SERVER_HTTP_LIBRE_DOWNLOADS_H_
+#define TOKENDROP_SERVER_HTTP_LIBRE_DOWNLOADS_H_
 
 #include <atomic>
 #include <cstdint>
@@ -68,4 +68,4 @@ class Downloads {
 
 }  // namespace tokendrop::http
 
-#endif  // TOKENDROP_SERVER_HTTP_DOWNLOADS_H_
+#endif  // TOKENDROP_SERVER_HTTP_LIBRE_DOWNLOADS_H_

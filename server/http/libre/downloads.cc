@@ -1,4 +1,4 @@
-#include "server/http/downloads.h"
+#include "server/http/libre/downloads.h"
 
 #include <openssl/rand.h>
 

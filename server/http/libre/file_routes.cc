@@ -13,7 +13,8 @@
 #include "base/unicode.h"
 #include "formats/documents/document.h"
 #include "server/http/api_call.h"
-#include "server/http/downloads.h"
+#include "server/http/libre/downloads.h"
+#include "server/http/libre/protocol.h"
 #include "server/http/routes.h"
 
 namespace tokendrop::http {
@@ -119,9 +120,7 @@ Response TranslateFile(Api& api, const std::shared_ptr<Downloads>& downloads,
   ApiCall call("TranslateDocument", api, request);
   absl::StatusOr<std::string> json = TranslateUpload(*downloads, call, request);
   const absl::Status status = json.status();
-  Response response = call.Conclude(status, std::move(json).value_or(""));
-  if (absl::IsUnauthenticated(status)) response.status = 403;
-  return response;
+  return ConcludeWithKey(call, status, std::move(json).value_or(""));
 }
 
 // These clients send no token here, so the address is the secret.
