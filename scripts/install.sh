@@ -40,7 +40,7 @@ install_into() {
     mapfile -t specs < <(library_specs "$file")
   fi
   # For downloads.
-  mapfile -t -O "${#specs[@]}" specs < <(library_specs environment-hub.yml | grep =)
+  mapfile -t -O "${#specs[@]}" specs < <(library_specs environment-hub.yml | grep '=')
   build_targets build tokendrop_installed_client tokendrop_installed_engine
 
   create_environment "$prefix/lib/tokendrop" "${specs[*]}" "${specs[@]}"
