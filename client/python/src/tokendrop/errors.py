@@ -41,10 +41,15 @@ def renumbered(error: Error, before: int) -> Error:
 
 def error_of(failure: Any) -> Error:
     """From a `grpc.RpcError` of either library."""
-    error = Error(failure.code().name, failure.details() or "")
     metadata = dict(tuple(failure.trailing_metadata() or ()))
+    status = metadata.get("grpc-status-details-bin", b"")
+    return error_with(failure.code().name, failure.details() or "", status)
+
+
+def error_with(code: str, message: str, status: bytes) -> Error:
+    """`status` is a google.rpc.Status, or empty."""
+    error = Error(code, message)
     try:
-        status = metadata.get("grpc-status-details-bin", b"")
         for detail in details.RichStatus.FromString(status).details:
             if detail.type_url.endswith("/google.rpc.RetryInfo"):
                 delay = details.RetryInfo.FromString(detail.value).retry_delay

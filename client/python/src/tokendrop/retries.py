@@ -14,6 +14,10 @@ def deadline_after(timeout: float | None) -> float:
     return math.inf if timeout is None else time.monotonic() + timeout
 
 
+def seconds_until(deadline: float) -> float | None:
+    return None if deadline == math.inf else deadline - time.monotonic()
+
+
 def patience(retry_for: float) -> float:
     """The seconds to wait for the answer to a ping, or to an attempt to connect."""
     return min(max(retry_for / 2, 5), 20)
@@ -27,7 +31,7 @@ class Retries:
         self._give_up, self._backoff, self._quick_tries = math.inf, 0.01, 3
 
     def timeout(self) -> float | None:
-        return None if self._deadline == math.inf else self._deadline - time.monotonic()
+        return seconds_until(self._deadline)
 
     def pause_or_raise(self, error: Error, has_answered: bool) -> float:
         pause = self.pause_after(error, has_answered, time.monotonic(), random.random())
