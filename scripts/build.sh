@@ -12,12 +12,10 @@ job_count() {
   echo "${TOKENDROP_JOBS:-$((cores < fit ? cores : fit))}"
 }
 
-# configure FOLDER [CMAKE OPTIONS...]
-configure() {
-  local folder=$1
-  shift
+# Sets $options to what has CMake use the toolchain.
+toolchain_options() {
   use_toolchain
-  local options=(
+  options=(
     -G Ninja
     -DCMAKE_PREFIX_PATH="${toolchain:?}"
     -DCMAKE_C_COMPILER="$toolchain/bin/gcc"
@@ -36,7 +34,13 @@ configure() {
     # Only this compiler's warnings are seen before a change lands.
     options+=(-DTOKENDROP_WERROR=ON)
   fi
-  alone build configure_unless_done "$folder" "${options[@]}" "$@"
+}
+
+# configure FOLDER [CMAKE OPTIONS...]
+configure() {
+  local options
+  toolchain_options
+  alone build configure_unless_done "$1" "${options[@]}" "${@:2}"
 }
 
 configure_unless_done() {

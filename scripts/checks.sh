@@ -42,9 +42,11 @@ lint() {
   mypy
   # clang-tidy needs the generated headers.
   build_targets build tokendrop_messages tokendrop_status_details tokendrop_health
+  ensure_environment wheel environment-wheel.yml
   # shellcheck disable=SC2046 # No source has a space in its name.
   python scripts/tidy.py --jobs "$(job_count)" --toolchain "${toolchain:?}" \
-    --passed "${cache:?}/tidy" \
+    --passed "${cache:?}/tidy" --headers .env/wheel/include/python3.11 \
+    --headers .env/wheel/lib/python3.11/site-packages/nanobind/include \
     $(sources '*.cc' ':!cmake/')
   say "lint passed"
 }

@@ -52,3 +52,22 @@ install_into() {
   fi
   say "installed; add $prefix/bin to PATH"
 }
+
+# wheel_into DIR. With the options of any other build, ccache has most objects.
+wheel_into() {
+  if (($# != 1)) || [[ $1 == -* ]]; then
+    say "usage: ./run wheel DIR"
+    return 2
+  fi
+  local folder options
+  folder=$(cd "${caller:?}" && realpath -m -- "$1")
+  if ! mkdir -p "$folder" || [[ ! -w $folder ]]; then
+    say "cannot write to $folder"
+    return 2
+  fi
+  TOKENDROP_ENV=cpu toolchain_options
+  ensure_environment wheel environment-wheel.yml
+  PATH=$root/.env/wheel/bin:$PATH PYTHONNOUSERSITE=1 CMAKE_BUILD_PARALLEL_LEVEL=$(job_count) \
+    alone wheel python -m scripts.wheel "$folder" "${toolchain:?}" "${options[@]}"
+  say "the wheel is in $folder"
+}

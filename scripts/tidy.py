@@ -114,6 +114,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--toolchain", type=Path, required=True)
     parser.add_argument("--passed", type=Path, required=True, help="for its marks")
+    parser.add_argument("--headers", action="append", default=[], help="more of them")
     parser.add_argument("sources", type=Path, nargs="+")
     args = parser.parse_args()
     args.passed.mkdir(parents=True, exist_ok=True)
@@ -124,6 +125,7 @@ def main() -> int:
     shared = [large for large in uses if uses[large] >= FILES_TO_PAY]
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(args.jobs) as pool:
         flags = compiler_flags(args.toolchain, Path(name))
+        flags += [f"-isystem{folder}" for folder in args.headers]
         made = pool.map(lambda large: precompile(large, flags, Path(name)), shared)
         using = dict(zip(shared, made, strict=True))
         results = pool.map(

@@ -347,3 +347,8 @@ def test_the_asynchronous_client_gives_the_same_results_and_errors(tmp_path):
         asyncio.run(compare(*(kind(server.address, token="secret") for kind in kinds)))
     assert seen[-1].sentences_done == 1
     assert "RESOURCE_EXHAUSTED" in server.log
+
+
+def test_the_client_alone_says_that_it_has_no_engine():
+    with pytest.raises(ImportError, match="client alone"):
+        tokendrop.Engine(TOKEN_DROP)

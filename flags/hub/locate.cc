@@ -81,7 +81,7 @@ absl::StatusOr<std::string> Pull(const std::vector<std::string>& arguments,
   words.insert(words.end(), arguments.begin(), arguments.end());
   TD_ASSIGN_OR_RETURN(const auto child, ChildProcess::Start(words));
   TD_ASSIGN_OR_RETURN(const Ending ending, AwaitEnd(*child, call));
-  const std::string line(absl::StripSuffix(ending.output, "\n"));
+  std::string line(absl::StripSuffix(ending.output, "\n"));
   if (line.empty()) {
     return absl::InternalError(absl::StrCat(own.python, " could not run ",
                                             words[2], ", and ended with ",

@@ -85,6 +85,7 @@ FOLDERS = {
     "server/grpc": "server",
     "server/http": "server",
     "server/http/libre": "server server/http",
+    "server/python": "server",
     "server/cli": "server server/*",
     "client": "",
     "client/http": "",

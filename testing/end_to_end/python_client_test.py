@@ -1,28 +1,16 @@
 """The Python package, installed into a fresh environment outside the checkout."""
 
-import re
 import shutil
-import subprocess
 import sys
-from xml.etree import ElementTree
 
 import pytest
 
 from testing.support.programs import ROOT, lines
-
-PACKAGE = ROOT / "client/python"
+from testing.support.python_package import PACKAGE, output, passes_its_tests
 
 pytestmark = pytest.mark.covers(
     "client/python", programs=["tokendrop", "tokendrop-server"]
 )
-
-
-def output(*words, cwd):
-    result = subprocess.run(
-        list(map(str, words)), cwd=cwd, capture_output=True, text=True, timeout=900
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 @pytest.fixture(scope="module")
@@ -42,14 +30,8 @@ def python(tmp_path_factory):
 
 
 def test_its_own_tests_all_run_and_pass(python, tmp_path):
-    tests, results = PACKAGE / "client_test.py", tmp_path / "results.xml"
-    flags = ["-q", "-c/dev/null", "-pno:cacheprovider", f"--junit-xml={results}"]
-    python("-m", "pytest", *flags, tests, cwd=ROOT)
-    cases = list(ElementTree.parse(results).iter("testcase"))
-    # A case has an element inside it if it failed or was skipped.
-    assert [case.get("name") for case in cases if len(case)] == []
-    written = re.findall(r"^def (test_\w+)", tests.read_text(), re.MULTILINE)
-    assert {case.get("name").split("[")[0] for case in cases} == set(written)
+    interpreter = python("-c", "import sys; print(sys.executable)").strip()
+    passes_its_tests(interpreter, "client_test.py", tmp_path)
 
 
 def test_the_example_runs_anywhere_and_the_types_hold(python, server, tmp_path):

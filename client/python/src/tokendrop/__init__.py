@@ -1,7 +1,8 @@
-"""A client of tokendrop-server. Results are the messages of its .proto."""
+"""Translates in this process or on a server. Results are the .proto's messages."""
 
 from tokendrop.async_client import AsyncClient
 from tokendrop.client import Client
+from tokendrop.engine import Engine, Model
 from tokendrop.errors import Error
 from tokendrop.options import EvalOptions, TranslateOptions
 from tokendrop.requests import DocumentFormat, TranslatedDocument
@@ -18,8 +19,10 @@ __all__ = [
     "Client",
     "DocumentFormat",
     "DocumentWarning",
+    "Engine",
     "Error",
     "EvalOptions",
+    "Model",
     "ModelInfo",
     "Progress",
     "Report",

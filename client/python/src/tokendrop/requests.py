@@ -1,4 +1,4 @@
-"""What a call sends, alike for `Client` and `AsyncClient`."""
+"""What a call sends, alike for `Client`, `AsyncClient` and `Engine`."""
 
 import os
 from bisect import bisect_right
