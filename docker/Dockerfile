@@ -7,26 +7,51 @@
 # CUDA's libraries come with LibTorch and the driver from the container runtime,
 # so all variants have the same base.
 ARG BASE=debian:12-slim
+ARG VARIANT=cpu
 
-FROM ${BASE} AS build
+FROM ${BASE} AS system-cpu
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates curl \
+    && apt-get install --yes --no-install-recommends ca-certificates \
     && rm -rf /var/lib/apt/lists/*
+
+FROM system-cpu AS system-cuda
+
+# The slim image is the wheel, on the base's own Python.
+FROM system-cpu AS system-slim
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends python3 \
+    && rm -rf /var/lib/apt/lists/*
+
+FROM system-${VARIANT} AS source
+RUN apt-get update && apt-get install --yes --no-install-recommends curl
 WORKDIR /src
 COPY . .
-ARG VARIANT=cpu
+
+FROM source AS build-cpu
+ARG VARIANT
 # Only what running needs goes on: no headers, archives or code generators.
-RUN if [ "${VARIANT}" = slim ]; then ./run install /opt/tokendrop --slim; \
-    else TOKENDROP_ENV=${VARIANT} ./run install /opt/tokendrop; fi \
+RUN TOKENDROP_ENV=${VARIANT} ./run install /opt/tokendrop \
     && cd /opt/tokendrop \
-    && rm -rf include lib/cmake lib/tokendrop/bin lib/tokendrop/include \
+    && rm -rf include lib/cmake lib/tokendrop/include \
+    && find lib/tokendrop/bin -mindepth 1 ! -name 'python3*' -delete \
     && find . -name '*.a' -delete
 
-FROM ${BASE} AS runtime
-COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+FROM build-cpu AS build-cuda
+
+FROM source AS build-slim
+RUN apt-get install --yes --no-install-recommends python3-pip python3-venv \
+    && ./run wheel /dist \
+    && python3 -m venv --without-pip /opt/tokendrop \
+    && pip --python /opt/tokendrop/bin/python install /dist/*.whl
+
+FROM build-${VARIANT} AS build
+
+FROM system-${VARIANT} AS runtime
 COPY --from=build /opt/tokendrop /opt/tokendrop
-RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin tokendrop
+RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin tokendrop \
+    && install --directory --owner 10001 /cache
 ENV PATH=/opt/tokendrop/bin:$PATH \
+    HF_HOME=/cache \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001:10001
 # gRPC, health alone, and metrics. --http-listen=0.0.0.0:8080 opens the last.
