@@ -19,8 +19,13 @@ outputs:
         - scripts/cld2.sh $PREFIX
         - cmake -G Ninja -S . -B build-package $CMAKE_ARGS -DCMAKE_PREFIX_PATH=$PREFIX
           -DCMAKE_INSTALL_PREFIX=$PREFIX -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DTOKENDROP_TESTS=OFF
+          -DTOKENDROP_PYTHON_PACKAGE=ON -DPython_EXECUTABLE=$PYTHON
         - cmake --build build-package --parallel $CPU_COUNT
         - cmake --install build-package --strip
+        - cmake --install build-package --strip --component python --prefix $SP_DIR
+        # Where the programs look for the Python that downloads models.
+        - mkdir -p $PREFIX/lib/tokendrop/bin
+        - ln -s ../../../bin/python3 $PREFIX/lib/tokendrop/bin/python3
     requirements:
       build:
         - ${{ compiler('c') }}
@@ -54,11 +59,18 @@ outputs:
         - tomlplusplus 3.3.0.*
         - prometheus-cpp 1.3.0.*
         - mpich 5.0.*
+        # For the Python package.
+        - python
+        - nanobind >=2.12
         - if: cuda
           then: [cuda-version 12.9.*, cuda-libraries-dev, cuda-nvtx-dev, nccl]
       # LibTorch's own package pins only its version, and a solver prefers CUDA.
       run:
         - libtorch 2.10.0.* ${{ torch_build }}*
+        - python
+        - grpcio
+        - huggingface_hub >=1.0,<3
+        - protobuf
       # The two hold the same files.
       run_constraints:
         - ${{ 'tokendrop' if cuda else 'tokendrop-cuda' }} <0.0a0
@@ -67,12 +79,15 @@ outputs:
           - tokendrop --version
           - tokendrop-server --version
           - tokendrop-train --version
+          - python -c "import tokendrop._engine"
       - package_contents:
           files:
             - include/tokendrop/client/connection.h
             - include/tokendrop/engine/engine.h
             - lib/libtokendrop-gpu.so
             - lib/cmake/tokendrop/tokendrop-config.cmake
+            - share/tokendrop/adapters/t5-small-robust/tokendrop.json
+            - share/tokendrop/pull.py
             - share/tokendrop/proto/tokendrop/v1/translation.proto
     about:
       summary: Trains, serves and stress-tests Transformer translation models

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 import yaml
 
+from testing.support.hub import serving_hub, variables_for
 from testing.support.programs import (
     REFERENCE,
     ROOT,
@@ -17,14 +18,7 @@ from testing.support.programs import (
     command,
     report,
 )
-
-
-def output(*words, **options):
-    result = subprocess.run(
-        list(map(str, words)), capture_output=True, text=True, **options
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+from testing.support.python_package import output
 
 
 def manifests(name):
@@ -103,20 +97,27 @@ def test_a_slim_prefix_translates_without_libtorch(tmp_path):
     flags = ["--model", TOKEN_DROP, "--input", SOURCE]
     assert "Hund" in output(tmp_path / "bin/tokendrop", "translate", *flags)
     assert "which a slim installation lacks" in why_no_gpu(tmp_path)
+    assert (
+        tmp_path / "share/tokendrop/adapters/t5-small-robust/tokendrop.json"
+    ).exists()
+    files = {"config.json": b'{"model_type": "t5"}', "spiece.model": b"1"}
+    with serving_hub({"small": files | {"model.safetensors": b"2"}}) as hub:
+        env = variables_for(hub.server_port, tmp_path / "home")
+        output(tmp_path / "bin/tokendrop", "pull", "a/small", tmp_path / "m", env=env)
+    assert (tmp_path / "m/model.safetensors").read_bytes() == b"2"
 
 
 def test_the_recipe_pins_what_the_environment_pins():
     recipe = yaml.safe_load((ROOT / "packaging/recipe.yaml").read_text())
     script = "root=.; source scripts/install.sh; library_specs environment.yml"
     needs = recipe["outputs"][0]["requirements"]
-    assert needs["run"] == needs["host"][:1]
+    assert needs["run"][0] == needs["host"][0]
     [build] = yaml.safe_load((ROOT / "packaging/variants.yaml").read_text())[
         "torch_build"
     ]
     host = [
         pin.replace("${{ torch_build }}", build)
-        for pin in needs["host"]
-        if isinstance(pin, str)
+        for pin in needs["host"][: needs["host"].index("python")]
     ]
     assert [pin.replace(".*", "").replace(" ", "=") for pin in host] == output(
         "bash", "-c", script, cwd=ROOT
