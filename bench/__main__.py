@@ -11,6 +11,7 @@ from bench import (
     linear,
     load,
     memory,
+    python_engine,
     quality,
     scale,
     soak,
@@ -41,6 +42,7 @@ NAMES = [
     "linear",
     "documents",
     "harden",
+    "python",
 ]
 # Their sentences, which are also their variants, and their precision on a CPU.
 EVALUATIONS = {"bundled-eval": (100, "fp32"), "t5-eval": (30, "int8")}
@@ -131,6 +133,9 @@ def main() -> None:
         elif name == "harden":
             model = args.t5_model or subjects.pulled_t5()
             hardening.run(args.data, model, args.rounds)
+        elif name == "python":
+            model = args.t5_model or subjects.pulled_t5()
+            python_engine.run(args.data, model.resolve(), args.rounds)
         elif name == "train-start":
             training.run_start()
         elif name == "eval-scale":
