@@ -7,7 +7,7 @@ tokendrop_library(tokendrop_thread_team
 tokendrop_library(tokendrop_cpu PROFILE own
   SOURCES
     cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc
-    simd/amx.cc simd/attention.cc simd/linear.cc simd/pack.cc simd/rows.cc
+    simd/amx.cc simd/attention.cc simd/byte_attention.cc simd/linear.cc simd/pack.cc simd/rows.cc
     simd/sparse.cc
   PUBLIC tokendrop_backends tokendrop_thread_team
   PRIVATE hwy::hwy)

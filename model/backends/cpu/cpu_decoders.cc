@@ -24,17 +24,29 @@ absl::Status RunGuarded(absl::FunctionRef<void()> work) {
   return absl::OkStatus();
 }
 
+size_t HeadWidth(const ModelConfig& config) {
+  return config.AttentionWidth() / config.heads;
+}
+
+bool KeepsKeysInBytes(const ModelConfig& config, Precision precision) {
+  // A narrower model's keys stay in the processor's cache as they are.
+  constexpr int kLeastWidth = 256;
+  return precision == Precision::kInt8 && config.width >= kLeastWidth &&
+         simd::ByteRows::Suits(HeadWidth(config));
+}
+
 // Keeps each token's keys and values in the slot that search names, so that
 // they are computed once and never moved.
 class CpuDecoder final : public StepDecoder {
  public:
   CpuDecoder(std::shared_ptr<const Transformer<CpuKernels>> transformer,
-             std::unique_ptr<CpuKernels> kernels, bool halves)
+             std::unique_ptr<CpuKernels> kernels, bool in_bytes)
       : transformer_(std::move(transformer)),
         kernels_(std::move(kernels)),
         cache_(transformer_->config().decoder_layers) {
     for (CpuKernels::Cache& cache : cache_) {
-      if (halves) cache.rows = simd::HalfRows();
+      if (in_bytes)
+        cache.rows = simd::ByteRows{.head = HeadWidth(transformer_->config())};
     }
   }
 
@@ -99,18 +111,14 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
     status = weights.status();
   }));
   TD_RETURN_IF_ERROR(status);
-  // A narrower model's keys stay in the processor's cache as they are.
-  constexpr int kLeastWidthForHalves = 256;
-  const bool halves =
-      precision == Precision::kInt8 && config.width >= kLeastWidthForHalves &&
-      config.AttentionWidth() / config.heads % simd::HalfRows::kUnit == 0;
-  return [transformer, halves,
-          positions =
-              std::make_shared<const HostTensor>(PositionTable(config))] {
-    return std::make_unique<CpuDecoder>(
-        transformer,
-        std::make_unique<CpuKernels>(transformer->config(), positions), halves);
-  };
+  return
+      [transformer, in_bytes = KeepsKeysInBytes(config, precision),
+       positions = std::make_shared<const HostTensor>(PositionTable(config))] {
+        return std::make_unique<CpuDecoder>(
+            transformer,
+            std::make_unique<CpuKernels>(transformer->config(), positions),
+            in_bytes);
+      };
 }
 
 }  // namespace tokendrop

@@ -143,10 +143,14 @@ CpuKernels::Matrix CpuKernels::ApplyAndAdd(const Linear& layer, const Matrix& x,
   const simd::PackedLayer& packed = layer.packed;
   if (packed.sparse) {
     const size_t size = x.rows.count * x.rows.width;
-    const size_t places = size + simd::SparseRows::kSpare;
-    const simd::SparseRows sparse{Reserve<float>(values_, places),
-                                  Reserve<int32_t>(columns_, places),
-                                  Reserve<size_t>(starts_, x.rows.count + 1)};
+    const size_t places = simd::SparseRows::Places(x.rows);
+    simd::SparseRows sparse{Reserve<float>(values_, places),
+                            Reserve<int32_t>(columns_, places),
+                            Reserve<size_t>(starts_, x.rows.count + 1)};
+    if (packed.in_int8()) {
+      sparse.levels = Reserve<int16_t>(value_levels_, places);
+      sparse.scales = Reserve<float>(value_scales_, x.rows.count);
+    }
     simd::DropZeros(x.rows, sparse);
     if (packed.in_int8() || sparse.starts[x.rows.count] * kSparseCost < size) {
       return Multiply(
@@ -182,25 +186,26 @@ CpuKernels::Matrix CpuKernels::Normalize(const Norm& norm, const Matrix& x) {
 CpuKernels::Matrix CpuKernels::Attend(
     const AttentionPlan& plan, absl::Span<const float> bias,
     const simd::Rows& queries,
-    const std::variant<simd::Rows, simd::HalfRows>& keys) {
+    const std::variant<simd::Rows, simd::ByteRows>& keys) {
   Matrix y = NewMatrix(queries.count, queries.width);
   const size_t heads = config_.heads;
   const Division division(plan.groups(),
                           2 * plan.key_rows.size() * queries.width);
   for (size_t part = 0; part < division.parts(); ++part) {
-    Reserve<float>(scratch_[part], heads * simd::Rows::Stride(plan.MostKeys()));
+    Reserve<float>(scratch_[part],
+                   simd::AttendCall::ScratchSize(heads, plan.MostKeys()));
   }
   division.Run([&](size_t part, size_t first, size_t end) {
-    simd::Attend({.plan = &plan,
-                  .first_group = static_cast<int>(first),
-                  .end_group = static_cast<int>(end),
-                  .queries = queries,
-                  .keys = keys,
-                  .y = y.rows,
-                  .heads = heads,
-                  .scale = config_.AttentionScale(),
-                  .bias = bias,
-                  .scratch = scratch_[part].data<float>()});
+    const simd::AttendCall call{.plan = &plan,
+                                .first_group = static_cast<int>(first),
+                                .end_group = static_cast<int>(end),
+                                .queries = queries,
+                                .y = y.rows,
+                                .heads = heads,
+                                .scale = config_.AttentionScale(),
+                                .bias = bias,
+                                .scratch = scratch_[part].data<float>()};
+    std::visit([&](const auto& table) { simd::Attend(call, table); }, keys);
   });
   return y;
 }
@@ -209,11 +214,11 @@ void CpuKernels::Store(const Matrix& keys, absl::Span<const int32_t> slots,
                        Cache& cache) {
   const size_t width = keys.rows.width;
   const size_t count = std::ranges::max(slots) + 1;
-  if (auto* halves = std::get_if<simd::HalfRows>(&cache.rows)) {
-    halves->width = width;
-    halves->data = Reserve<uint16_t>(cache.pages, count * halves->stride());
+  if (auto* bytes = std::get_if<simd::ByteRows>(&cache.rows)) {
+    bytes->width = width;
+    bytes->data = Reserve<int8_t>(cache.pages, count * bytes->stride());
     for (size_t r = 0; r < slots.size(); ++r)
-      simd::RoundToHalves(keys.rows[r], width, (*halves)[slots[r]]);
+      simd::RoundToBytes(keys.rows[r], *bytes, slots[r]);
     return;
   }
   const simd::Rows rows{

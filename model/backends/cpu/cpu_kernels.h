@@ -39,7 +39,7 @@ class CpuKernels {
     std::unique_ptr<Buffer, Release> buffer;
   };
   struct Cache {
-    std::variant<simd::Rows, simd::HalfRows> rows;  // Stays of its first kind.
+    std::variant<simd::Rows, simd::ByteRows> rows;  // Stays of its first kind.
     Pages pages;
   };
   struct Linear {
@@ -98,7 +98,7 @@ class CpuKernels {
                   const simd::SparseRows* sparse = nullptr);
   Matrix Attend(const AttentionPlan& plan, absl::Span<const float> bias,
                 const simd::Rows& queries,
-                const std::variant<simd::Rows, simd::HalfRows>& keys);
+                const std::variant<simd::Rows, simd::ByteRows>& keys);
 
   ModelConfig config_;
   float embedding_scale_;
@@ -110,6 +110,8 @@ class CpuKernels {
   Pages values_;
   Pages columns_;
   Pages starts_;
+  Pages value_levels_;
+  Pages value_scales_;
   Pages exp_sums_;
   Pages best_;
   Pages wanted_logits_;

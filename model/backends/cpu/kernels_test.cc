@@ -120,6 +120,18 @@ TEST_P(KernelsTest, SkippingZerosChangesNoBitInFp32AndLittleInInt8) {
   }
 }
 
+TEST_P(KernelsTest, SparseInt8SumsDoNotOverflowAtTheExtremes) {
+  const at::Tensor x = Draw(2, 16383).fill_(1);
+  const at::Tensor residual = Draw(2, 70);
+  for (const float weight : {1.0F, -1.0F}) {
+    const AtenKernels::Linear layer{Draw(70, 16383).fill_(weight),
+                                    Draw(1, 70)[0]};
+    EXPECT_TRUE(Out(tuned_.ApplyAndAdd(Pack(layer, Packing::kRotatedInt8, true),
+                                       In(x), In(residual)))
+                    .allclose(plain_.ApplyAndAdd(layer, x, residual), 0.002));
+  }
+}
+
 TEST_P(KernelsTest, WeightsThatFitBf16AreKeptSoAndChangeNoBit) {
   for (const auto& [rows, in] : {std::pair(1, 38), {9, 600}, {100, 1100}}) {
     const at::Tensor bias = Draw(1, 131)[0];
@@ -223,18 +235,22 @@ TEST_P(KernelsTest, AttentionEqualsAten) {
   }
 }
 
-TEST_P(KernelsTest, AttentionToACacheInBf16EqualsAtenOnTheRoundedKeys) {
-  for (const int head : {32, 64, 96, 128}) {
+TEST_P(KernelsTest, AttentionToACacheInInt8EqualsAtenOnTheRoundedKeys) {
+  for (const int head : {64, 128}) {
     AttentionPlan plan;
     plan.Add(2, {4, 0, 2, 2, 1, 3});
     plan.Add(1, {3});
-    const at::Tensor queries = Draw(3, 3 * head);
-    const at::Tensor keys = Draw(5, 6 * head);
-    CpuKernels::Cache cache{.rows = simd::HalfRows()};
-    CpuKernels::Store(In(keys), {0, 1, 2, 3, 4}, cache);
-    const at::Tensor rounded = keys.to(at::kBFloat16).to(at::kFloat);
+    plan.Add(3, {4, 0, 2, 2, 0, 1, 3, 1, 1, 4, 2, 4, 0, 1, 2, 3, 0, 3, 2});
+    const at::Tensor queries = Draw(6, 3 * head);
+    const at::Tensor heads = Draw(5 * 6, head).mul(Draw(5 * 6, 1));
+    CpuKernels::Cache cache{
+        .rows = simd::ByteRows{.head = static_cast<size_t>(head)}};
+    CpuKernels::Store(In(heads.view({5, -1})), {0, 1, 2, 3, 4}, cache);
+    const at::Tensor scales = heads.abs().amax(1, true).div(127);
+    const at::Tensor rounded =
+        heads.div(scales).round().mul(scales).view({5, -1});
     EXPECT_TRUE(Out(tuned_.Plan(plan)(In(queries), cache))
-                    .allclose(plain_.Plan(plan)(queries, rounded), 1e-4, 1e-5))
+                    .allclose(plain_.Plan(plan)(queries, rounded), 0, 1e-3))
         << head;
   }
 }

@@ -16,6 +16,12 @@ namespace tokendrop::simd::HWY_NAMESPACE {
 
 inline constexpr hn::RebindToUnsigned<Tag> kWordTag;
 inline constexpr hn::Repartition<uint16_t, Tag> kBf16Tag;
+inline constexpr hn::Repartition<int16_t, Tag> kShortTag;
+inline constexpr hn::Repartition<int8_t, Tag> kLevelsTag;
+inline constexpr hn::Repartition<uint8_t, Tag> kBytesTag;
+using Shorts = hn::Vec<decltype(kShortTag)>;
+
+inline constexpr int kTopLevel = 127;
 
 inline constexpr bool kManyRegisters = HWY_REGISTERS >= 32;
 inline constexpr size_t kFloatVectors = kManyRegisters ? 4 : 2;
@@ -59,11 +65,39 @@ HWY_INLINE Vector LoadAt(const uint16_t* values, size_t i) {
                                : hn::ShiftLeft<16>(words));
 }
 
-// One cache line holds what an input adds to a block.
-inline size_t SparseLevelIndex(const PackedLayer& layer, size_t output,
-                               size_t k) {
-  return (output / kBlock * layer.in + k) * kBlock + output % kBlock;
+// One cache line holds what input `k` adds to a block.
+inline int8_t* SparseLevels(const PackedLayer& layer, size_t block, size_t k) {
+  return layer.levels + (block * layer.in + k) * kBlock;
 }
+
+// Rounds `values` times `factor`, up to the end of a vector.
+HWY_INLINE void RoundToShorts(const float* values, size_t count, float factor,
+                              int16_t* to) {
+  constexpr hn::Rebind<int16_t, Tag> kFewShortsTag;
+  for (size_t i = 0; i < count; i += kLanes) {
+    const Vector scaled = hn::Mul(Load(values + i, count - i), Set(factor));
+    hn::StoreU(hn::DemoteTo(kFewShortsTag, hn::NearestInt(scaled)),
+               kFewShortsTag, to + i);
+  }
+}
+
+// In each lane, the sum of the products of its two words. It wraps around.
+class WordProducts {
+ public:
+  HWY_INLINE WordProducts() : first_(hn::Zero(kIntTag)), second_(first_) {}
+
+  HWY_INLINE void Add(Shorts a, Shorts b) {
+    first_ = hn::ReorderWidenMulAccumulate(kIntTag, a, b, first_, second_);
+  }
+
+  HWY_INLINE IntVector Sums() const {
+    return hn::RearrangeToOddPlusEven(first_, second_);
+  }
+
+ private:
+  IntVector first_;
+  IntVector second_;
+};
 
 }  // namespace tokendrop::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -21,8 +21,6 @@ HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
 namespace {
 
-using IntVector = hn::Vec<decltype(kIntTag)>;
-
 constexpr size_t kFloatRows = 6;
 
 constexpr size_t kIntRows = 8;
@@ -139,23 +137,20 @@ HWY_FLATTEN void FloatTile(const LinearCall& call, const Tile& tile) {
   }
 }
 
-constexpr hn::Repartition<uint8_t, Tag> kInputTag;
-constexpr hn::Repartition<int8_t, Tag> kWeightTag;
-constexpr hn::Repartition<int16_t, Tag> kHalfTag;
-using Inputs = hn::Vec<decltype(kInputTag)>;
-using Weights = hn::Vec<decltype(kWeightTag)>;
+using Inputs = hn::Vec<decltype(kBytesTag)>;
+using Weights = hn::Vec<decltype(kLevelsTag)>;
 
 // Adds the products of one run to `sum`.
 HWY_INLINE IntVector AddRun(const Inputs (&inputs)[4],
                             const Weights (&weights)[4], IntVector sum) {
   if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) {
-    auto halves = hn::SatWidenMulPairwiseAdd(kHalfTag, inputs[0], weights[0]);
+    auto halves = hn::SatWidenMulPairwiseAdd(kShortTag, inputs[0], weights[0]);
     for (size_t q = 1; q < 4; ++q) {
       halves = hn::Add(
-          halves, hn::SatWidenMulPairwiseAdd(kHalfTag, inputs[q], weights[q]));
+          halves, hn::SatWidenMulPairwiseAdd(kShortTag, inputs[q], weights[q]));
     }
     return hn::Add(
-        sum, hn::WidenMulPairwiseAdd(kIntTag, halves, hn::Set(kHalfTag, 1)));
+        sum, hn::WidenMulPairwiseAdd(kIntTag, halves, hn::Set(kShortTag, 1)));
   } else {
     for (size_t q = 0; q < 4; ++q)
       sum = hn::SumOfMulQuadAccumulate(kIntTag, inputs[q], weights[q], sum);
@@ -205,7 +200,7 @@ HWY_FLATTEN void IntTile(const LinearCall& call, const Tile& tile) {
     for (size_t v = 0; v < kIntVectors; ++v) {
       for (size_t q = 0; q < 4; ++q)
         weights[v][q] =
-            hn::LoadU(kWeightTag, panel + (q * kIntPanel + v * kLanes) * kQuad);
+            hn::LoadU(kLevelsTag, panel + (q * kIntPanel + v * kLanes) * kQuad);
     }
     HWY_UNROLL(8)
     for (size_t r = 0; r < kRows; ++r) {
@@ -213,7 +208,7 @@ HWY_FLATTEN void IntTile(const LinearCall& call, const Tile& tile) {
       for (size_t q = 0; q < 4; ++q) {
         int32_t quad = 0;
         std::memcpy(&quad, x + r * stride + q * kQuad, kQuad);
-        inputs[q] = hn::BitCast(kInputTag, hn::Set(kIntTag, quad));
+        inputs[q] = hn::BitCast(kBytesTag, hn::Set(kIntTag, quad));
       }
       for (size_t v = 0; v < kIntVectors; ++v)
         sums[r][v] = AddRun(inputs, weights[v], sums[r][v]);

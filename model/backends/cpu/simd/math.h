@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <numbers>
 
 #include "model/transformer/rows.h"
@@ -22,6 +23,7 @@ using Tag = hn::ScalableTag<float>;
 using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr hn::RebindToSigned<Tag> kIntTag;
+using IntVector = hn::Vec<decltype(kIntTag)>;
 inline constexpr size_t kLanes = hn::MaxLanes(kTag);
 inline constexpr size_t kLine = 64;  // Bytes in a cache line.
 
@@ -53,6 +55,31 @@ HWY_INLINE float Maximum(const float* x, size_t size) {
   for (; i < size; i += kLanes)
     most = hn::Max(most, Load(x + i, size - i, kNever));
   return hn::ReduceMax(kTag, most);
+}
+
+// It is never 0, so that it can be divided by.
+HWY_INLINE float LargestSize(const float* x, size_t size) {
+  Vector most = Set(1e-20F);
+  for (size_t i = 0; i < size; i += kLanes)
+    most = hn::Max(most, hn::Abs(Load(x + i, size - i)));
+  return hn::ReduceMax(kTag, most);
+}
+
+// Lane j of the result is the sum of the lanes of `term(first + j)`, which
+// takes far fewer shuffles than summing each alone. Lanes from `end` on mean
+// nothing.
+template <size_t kCount = kLanes, typename Term>
+HWY_INLINE auto SumEach(size_t first, size_t end, const Term& term) {
+  constexpr hn::DFromV<decltype(term(first))> kSumTag;
+  if constexpr (kCount == 1) {
+    return term(std::min(first, end - 1));
+  } else {
+    if (kCount >= 4 && first >= end) return hn::Zero(kSumTag);
+    const auto low = SumEach<kCount / 2>(first, end, term);
+    const auto high = SumEach<kCount / 2>(first + kCount / 2, end, term);
+    return hn::Add(hn::ConcatEven(kSumTag, high, low),
+                   hn::ConcatOdd(kSumTag, high, low));
+  }
 }
 
 // The polynomial with these coefficients, the constant first.

@@ -11,13 +11,11 @@
 #define HWY_TARGET_INCLUDE "model/backends/cpu/simd/pack.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd/layout.h"
+#include "model/backends/cpu/simd/byte_rows.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
 namespace {
-
-constexpr int kTopLevel = 127;
 
 // Without VNNI, the 8 products of a run that fall into one half of a lane are
 // summed in 16 bits. The scale is the finest at which no input can overflow
@@ -50,8 +48,8 @@ void PackOutputImpl(const float* weights, size_t output,
     for (size_t k = 0; k < layer.in; ++k)
       scale = std::max(scale, std::abs(weights[k]) / kTopLevel);
     for (size_t k = 0; k < layer.in; ++k) {
-      layer.levels[SparseLevelIndex(layer, output, k)] =
-          static_cast<int8_t>(std::nearbyint(weights[k] / scale));
+      PackByte(static_cast<int>(std::nearbyint(weights[k] / scale)),
+               output % kBlock, SparseLevels(layer, output / kBlock, k));
     }
     return;
   }
@@ -80,6 +78,19 @@ void UnpackOutputImpl(const PackedLayer& layer, size_t output, float* weights) {
   for (size_t k = 0; k < layer.in; ++k) {
     const int8_t level = from[k / kQuad * kQuad * kIntPanel + k % kQuad];
     weights[k] = scale * static_cast<float>(level);
+  }
+}
+
+void RoundToHalvesImpl(const float* from, size_t width, uint16_t* to) {
+  const auto round = [&](size_t i) HWY_ATTR {
+    return hn::Add(hn::BitCast(kWordTag, Load(from + i)),
+                   hn::Set(kWordTag, 0x8000));
+  };
+  for (size_t i = 0; i < width; i += 2 * kLanes) {
+    const auto words =
+        hn::Or(hn::ShiftRight<16>(round(i)),
+               hn::And(round(i + kLanes), hn::Set(kWordTag, 0xffff0000)));
+    hn::StoreU(hn::BitCast(kBf16Tag, words), kBf16Tag, to + i);
   }
 }
 
@@ -122,6 +133,7 @@ namespace tokendrop::simd {
 
 HWY_EXPORT(PackOutputImpl);
 HWY_EXPORT(UnpackOutputImpl);
+HWY_EXPORT(RoundToHalvesImpl);
 HWY_EXPORT(QuantizeImpl);
 
 void PackOutput(const float* weights, size_t output, const PackedLayer& layer) {
@@ -130,6 +142,10 @@ void PackOutput(const float* weights, size_t output, const PackedLayer& layer) {
 
 void UnpackOutput(const PackedLayer& layer, size_t output, float* weights) {
   HWY_DYNAMIC_DISPATCH(UnpackOutputImpl)(layer, output, weights);
+}
+
+void RoundToHalves(const float* from, size_t width, uint16_t* to) {
+  HWY_DYNAMIC_DISPATCH(RoundToHalvesImpl)(from, width, to);
 }
 
 void Quantize(const Rows& x, const QuantizedRows& quantized) {

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <variant>
 
 #include "absl/types/span.h"
 #include "model/transformer/config.h"
@@ -68,6 +67,9 @@ struct PackedLayer {
 void PackOutput(const float* weights, size_t output, const PackedLayer& layer);
 void UnpackOutput(const PackedLayer& layer, size_t output, float* weights);
 
+// `width` is a multiple of 32, and `to` may be `from`.
+void RoundToHalves(const float* from, size_t width, uint16_t* to);
+
 // Multiplies a row by orthonormal Hadamard matrices, each as large as the width
 // allows. That spreads a few huge values over all, so that the rest keep their
 // precision in int8. It keeps dot products, and is its own inverse. `width`
@@ -107,16 +109,25 @@ void Linear(const LinearCall& call);
 
 // The values of a matrix that are not zero, row after row.
 struct SparseRows {
-  static constexpr size_t kSpare = 16;  // More places than there are values.
+  // The places that a matrix may need.
+  static constexpr size_t Places(const Rows& x) {
+    return x.count * (x.width + 1) + 16;
+  }
 
   float* values = nullptr;
   int32_t* columns = nullptr;
   size_t* starts = nullptr;  // For each row, and then the end.
+
+  // If these are set, the values are kept only as 16-bit levels, and `values`
+  // is room for one row. Each row then has an even number, of which one may be
+  // 0.
+  int16_t* levels = nullptr;
+  float* scales = nullptr;  // A value is its level times its row's.
 };
 void DropZeros(const Rows& x, const SparseRows& sparse);
 
 // Linear with a residual, for the rows `x`. In fp32 its sums are Linear's, bit
-// for bit. In int8 only the weights are rounded.
+// for bit. In int8 it needs their levels.
 void SparseLinear(const LinearCall& call, const SparseRows& x);
 
 struct NormCall {
@@ -129,33 +140,45 @@ struct NormCall {
 };
 void Normalize(const NormCall& call);
 
-// Rows in bf16, which attention reads from memory in half the time.
-struct HalfRows {
-  static constexpr size_t kUnit = 32;  // A head's width is a multiple of this.
+// Keys and values in int8, which attention reads from memory in a quarter of
+// the time. A row's levels are followed by a scale for each head.
+struct ByteRows {
+  static constexpr bool Suits(size_t head) {
+    return head == kBlock || head == 2 * kBlock;
+  }
 
-  uint16_t* data = nullptr;
+  int8_t* data = nullptr;
   size_t width = 0;
+  size_t head = 0;  // Its width.
 
-  size_t stride() const { return RoundUp(width, kBlock) + 32; }
-  uint16_t* operator[](size_t row) const { return data + row * stride(); }
+  size_t stride() const {
+    return width + RoundUp(width / head * sizeof(float), kBlock);
+  }
+  int8_t* operator[](size_t row) const { return data + row * stride(); }
+  float* scales(size_t row) const {
+    return reinterpret_cast<float*>((*this)[row] + width);
+  }
 };
-// `to` may be `from`.
-void RoundToHalves(const float* from, size_t width, uint16_t* to);
+void RoundToBytes(const float* from, const ByteRows& table, size_t row);
 
 struct AttendCall {
+  static constexpr size_t ScratchSize(size_t heads, size_t most_keys) {
+    return 4 * heads * Rows::Stride(most_keys);
+  }
+
   const AttentionPlan* plan;
   int first_group;
   int end_group;
   Rows queries;
-  std::variant<Rows, HalfRows> keys;  // Keys, then values.
   Rows y;
   size_t heads;
   float scale;                   // Of the scores.
   absl::Span<const float> bias;  // As SpreadBias gives it, or empty.
-  float*
-      scratch;  // For `heads` rows of Rows::Stride(the most keys in a group).
+  float* scratch;
 };
-void Attend(const AttendCall& call);
+// A row of `table` holds a token's keys, and then its values.
+void Attend(const AttendCall& call, const Rows& table);
+void Attend(const AttendCall& call, const ByteRows& table);
 
 // sum(exp(x)) over some logits is `scaled_sum` * exp(`most`).
 struct ExpSum {
