@@ -29,17 +29,12 @@ void ApplyToRows(const simd::PackedLayer& layer, const float* x, size_t rows,
   const size_t stride = simd::QuantizedRows::Stride(layer.in);
   std::vector<uint8_t> levels((rows + simd::Amx::kRows) * stride);
   std::vector<simd::QuantizedRows::Grid> grids(rows);
-  for (size_t r = 0; r < rows; ++r, x += layer.in) {
-    if (layer.rotated) {
-      simd::Rotate(x, layer.in, row.data());
-    } else {
-      std::copy_n(x, layer.in, row.data());
-    }
-    simd::Quantize({row.data(), 1, layer.in}, {&levels[r * stride], &grids[r]});
-  }
+  const simd::QuantizedRows quantized{levels.data(), grids.data()};
+  for (size_t r = 0; r < rows; ++r)
+    simd::Quantize(layer, x + r * layer.in, row.data(), quantized, r);
   simd::Linear({.layer = &layer,
                 .x = {.count = rows, .width = layer.in},
-                .quantized = {levels.data(), grids.data()},
+                .quantized = quantized,
                 .first_block = 0,
                 .end_block = layer.blocks(),
                 .y = y,

@@ -6,9 +6,10 @@ tokendrop_library(tokendrop_thread_team
 
 tokendrop_library(tokendrop_cpu PROFILE own
   SOURCES
-    cpu_decoders.cc cpu_kernels.cc cpu_weights.cc pages.cc
+    cpu_decoders.cc cpu_kernels.cc cpu_weights.cc every_output.cc
+    likely_outputs.cc output_table.cc pages.cc
     simd/amx.cc simd/attention.cc simd/byte_attention.cc simd/linear.cc simd/pack.cc simd/rows.cc
-    simd/sparse.cc
+    simd/shortlist.cc simd/sketch.cc simd/sparse.cc
   PUBLIC tokendrop_backends tokendrop_thread_team
   PRIVATE hwy::hwy)
 # The compiler must not fuse a product into a sum in one copy of a loop and not
@@ -19,6 +20,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set_source_files_properties(simd/amx.cc PROPERTIES COMPILE_OPTIONS "-mamx-tile;-mamx-int8")
 endif()
 
+tokendrop_portable_test(likely_outputs_test tokendrop_cpu)
 tokendrop_portable_test(portable_test tokendrop_cpu)
 
 tokendrop_test(step_allocation_test

@@ -24,15 +24,34 @@ absl::Status RunGuarded(absl::FunctionRef<void()> work) {
   return absl::OkStatus();
 }
 
-size_t HeadWidth(const ModelConfig& config) {
-  return config.AttentionWidth() / config.heads;
+Packing PackingOf(const ModelConfig& config, Precision precision) {
+  if (precision != Precision::kInt8) return Packing::kFp32;
+  // Values too large for fp16 come from a few channels.
+  return config.fits_fp16 ? Packing::kInt8 : Packing::kRotatedInt8;
 }
 
-bool KeepsKeysInBytes(const ModelConfig& config, Precision precision) {
-  // A narrower model's keys stay in the processor's cache as they are.
-  constexpr int kLeastWidth = 256;
-  return precision == Precision::kInt8 && config.width >= kLeastWidth &&
-         simd::ByteRows::Suits(HeadWidth(config));
+bool HasRelu(const ModelConfig& config) {
+  return config.activation == Activation::kRelu && !config.gated;
+}
+
+// A narrower model's keys stay in the processor's cache as they are.
+bool GainsByRoundedKeys(const ModelConfig& config, Precision precision) {
+  return precision == Precision::kInt8 && config.width >= 256;
+}
+
+FirstPass FirstPassOf(const ModelConfig& config, Precision precision) {
+  // With fewer pieces or a narrower model, the logits are a small part of a
+  // step, and a sketch is too rough.
+  constexpr int kLeastPieces = 24'000;
+  constexpr int kLeastWidth = 512;
+  if (config.target_vocabulary_size < kLeastPieces ||
+      config.width < kLeastWidth || config.width % OutputTable::kInputUnit != 0)
+    return FirstPass::kNone;
+  if (precision == Precision::kInt8) return FirstPass::kSketch;
+  // Only the first T5 scales its output. It was trained without label
+  // smoothing, which leaves other models with too many pieces within a screen's
+  // reach.
+  return config.scale_output ? FirstPass::kScreen : FirstPass::kNone;
 }
 
 // Keeps each token's keys and values in the slot that search names, so that
@@ -45,8 +64,9 @@ class CpuDecoder final : public StepDecoder {
         kernels_(std::move(kernels)),
         cache_(transformer_->config().decoder_layers) {
     for (CpuKernels::Cache& cache : cache_) {
-      if (in_bytes)
-        cache.rows = simd::ByteRows{.head = HeadWidth(transformer_->config())};
+      const size_t head = transformer_->config().HeadWidth();
+      if (in_bytes && simd::ByteRows::Suits(head))
+        cache.rows = simd::ByteRows{.head = head};
     }
   }
 
@@ -94,25 +114,30 @@ class CpuDecoder final : public StepDecoder {
 
 }  // namespace
 
+int CpuRevision(const ModelConfig& config, Precision precision) {
+  const bool has_sparse_levels =
+      PackingOf(config, precision) == Packing::kRotatedInt8 && HasRelu(config);
+  return has_sparse_levels || GainsByRoundedKeys(config, precision) ||
+                 FirstPassOf(config, precision) != FirstPass::kNone
+             ? 2
+             : 1;
+}
+
 absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
                                                   const WeightReader& read,
                                                   Precision precision) {
   std::shared_ptr<const Transformer<CpuKernels>> transformer;
   absl::Status status;
   TD_RETURN_IF_ERROR(RunGuarded([&] {
-    // Values too large for fp16 come from a few channels.
-    const Packing int8 =
-        config.fits_fp16 ? Packing::kInt8 : Packing::kRotatedInt8;
-    CpuWeights weights(TensorTable(config), read,
-                       precision == Precision::kInt8 ? int8 : Packing::kFp32,
-                       config.activation == Activation::kRelu && !config.gated);
+    CpuWeights weights(TensorTable(config), read, PackingOf(config, precision),
+                       HasRelu(config), FirstPassOf(config, precision));
     transformer =
         std::make_shared<const Transformer<CpuKernels>>(config, weights);
     status = weights.status();
   }));
   TD_RETURN_IF_ERROR(status);
   return
-      [transformer, in_bytes = KeepsKeysInBytes(config, precision),
+      [transformer, in_bytes = GainsByRoundedKeys(config, precision),
        positions = std::make_shared<const HostTensor>(PositionTable(config))] {
         return std::make_unique<CpuDecoder>(
             transformer,

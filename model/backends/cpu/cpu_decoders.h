@@ -15,6 +15,10 @@ absl::StatusOr<DecoderFactory> PrepareCpuDecoders(const ModelConfig& config,
                                                   const WeightReader& read,
                                                   Precision precision);
 
+// Rises whenever those decoders' results change for such a model, so that saved
+// results are not mixed with new ones.
+int CpuRevision(const ModelConfig& config, Precision precision);
+
 }  // namespace tokendrop
 
 #endif  // TOKENDROP_MODEL_BACKENDS_CPU_CPU_DECODERS_H_

@@ -9,6 +9,10 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "model/backends/cpu/every_output.h"
+#include "model/backends/cpu/likely_outputs.h"
+#include "model/backends/cpu/linear_input.h"
+#include "model/backends/cpu/output_table.h"
 #include "model/backends/cpu/pages.h"
 #include "model/backends/cpu/simd/simd.h"
 #include "model/backends/cpu/thread_team.h"
@@ -45,6 +49,8 @@ class CpuKernels {
   struct Linear {
     simd::PackedLayer packed;
     std::shared_ptr<const Pages> memory;
+    // An output layer may be this instead. `packed` then has only its shape.
+    std::shared_ptr<const OutputTable> table;
   };
   struct Norm {
     std::vector<float> weight;
@@ -66,7 +72,7 @@ class CpuKernels {
                absl::Span<const int32_t> positions);
   Matrix Apply(const Linear& layer, const Matrix& x,
                Activation activation = Activation::kNone) {
-    simd::LinearCall call = Prepare(layer.packed, x.rows);
+    simd::LinearCall call = input_.Prepare(layer.packed, x.rows);
     call.activation = activation;
     return Multiply(call);
   }
@@ -85,15 +91,11 @@ class CpuKernels {
   static void Store(const Matrix& keys, absl::Span<const int32_t> slots,
                     Cache& cache);
 
-  // The logits are never all in memory: each run of them is summed and searched
-  // while it is in the cache.
   void TopCandidates(const Linear& output, const Matrix& x, int count,
                      const Sequences& banned, absl::Span<const TokenId> wanted,
                      std::vector<Candidate>& candidates);
 
  private:
-  // A call for all of `layer`, without its destination.
-  simd::LinearCall Prepare(const simd::PackedLayer& layer, const simd::Rows& x);
   Matrix Multiply(const simd::LinearCall& whole,
                   const simd::SparseRows* sparse = nullptr);
   Matrix Attend(const AttentionPlan& plan, absl::Span<const float> bias,
@@ -104,17 +106,14 @@ class CpuKernels {
   float embedding_scale_;
   std::shared_ptr<const HostTensor> positions_;
   std::deque<Buffer> buffers_;
-  Pages rotated_;
-  Pages levels_;
-  Pages grids_;
+  LinearInput input_;
   Pages values_;
   Pages columns_;
   Pages starts_;
   Pages value_levels_;
   Pages value_scales_;
-  Pages exp_sums_;
-  Pages best_;
-  Pages wanted_logits_;
+  EveryOutput every_output_;
+  LikelyOutputs likely_outputs_;
   std::array<Pages, ThreadTeam::kMostParts> scratch_;  // For each part.
 };
 

@@ -1,7 +1,7 @@
 #include "model/backends/cpu/cpu_weights.h"
 
 #include <algorithm>
-#include <bit>
+#include <utility>
 
 #include "absl/log/absl_check.h"
 
@@ -11,8 +11,12 @@ using simd::kBlock;
 using simd::RoundUp;
 
 CpuWeights::CpuWeights(const std::vector<TensorSpec>& table,
-                       const WeightReader& read, Packing packing, bool has_relu)
-    : read_(&read), packing_(packing), has_relu_(has_relu) {
+                       const WeightReader& read, Packing packing, bool has_relu,
+                       FirstPass first_pass)
+    : read_(&read),
+      packing_(packing),
+      has_relu_(has_relu),
+      first_pass_(first_pass) {
   // More than is needed, which costs nothing until it is touched. Fetching
   // ahead points up to a block past the end.
   size_t values = 0;
@@ -40,10 +44,7 @@ void CpuWeights::Read(const std::string& name, size_t first,
 
 void CpuWeights::HalveIfExact(simd::PackedLayer& layer) {
   const size_t count = RoundUp(layer.out, kBlock) * layer.in;
-  const auto fits = [](float value) {
-    return (std::bit_cast<uint32_t>(value) & 0xffff) == 0;
-  };
-  if (!std::all_of(layer.weights, layer.weights + count, fits)) return;
+  if (!simd::FitHalves({layer.weights, count})) return;
   layer.halves = reinterpret_cast<uint16_t*>(layer.weights);
   simd::RoundToHalves(layer.weights, count, layer.halves);
   layer.weights = nullptr;
@@ -52,8 +53,24 @@ void CpuWeights::HalveIfExact(simd::PackedLayer& layer) {
   taken_ -= count * sizeof(uint16_t);
 }
 
+CpuKernels::Linear CpuWeights::LoadTable(const AffineNames& names) {
+  const std::vector<int64_t>& shape = shapes_.at(names.weight);
+  const size_t in = shape[1];
+  std::vector<float> bias(shape[0]);
+  Read(names.bias, 0, absl::MakeSpan(bias));
+  auto table = std::make_shared<const OutputTable>(
+      first_pass_, in, std::move(bias),
+      [&](size_t first, absl::Span<float> rows) {
+        Read(names.weight, first * in, rows);
+        if (!status_.ok()) std::ranges::fill(rows, 0);  // They may be NaN.
+      });
+  return {.packed = {.in = in, .out = table->out()}, .table = table};
+}
+
 CpuKernels::Linear CpuWeights::LoadLinear(
     const std::vector<AffineNames>& parts) {
+  if (first_pass_ != FirstPass::kNone && parts[0].bias == kOutputBias)
+    return LoadTable(parts[0]);
   const std::vector<int64_t>& shape = shapes_.at(parts[0].weight);
   const size_t outputs = shape[0];
   simd::PackedLayer layer{.in = static_cast<size_t>(shape[1]),

@@ -20,8 +20,10 @@ class CpuWeights {
  public:
   // `read` must outlive this. Each tensor of `table` may be loaded once.
   // `has_relu` says that a ReLU comes before each feed-forward output layer.
+  // `first_pass` is that of the layer whose bias is kOutputBias.
   CpuWeights(const std::vector<TensorSpec>& table, const WeightReader& read,
-             Packing packing, bool has_relu = false);
+             Packing packing, bool has_relu = false,
+             FirstPass first_pass = FirstPass::kNone);
 
   CpuKernels::Linear LoadLinear(const std::vector<AffineNames>& parts);
   CpuKernels::Norm LoadNorm(const AffineNames& names);
@@ -34,6 +36,7 @@ class CpuWeights {
   template <typename T>
   T* Take(size_t count);
   void Read(const std::string& name, size_t first, absl::Span<float> values);
+  CpuKernels::Linear LoadTable(const AffineNames& names);
   // Keeps the last layer that was taken in bf16, if that loses no bit.
   void HalveIfExact(simd::PackedLayer& layer);
 
@@ -41,6 +44,7 @@ class CpuWeights {
   const WeightReader* read_;
   Packing packing_;
   bool has_relu_;
+  FirstPass first_pass_;
   // Layers lie in the order of their use, so that fetching runs on into the
   // next.
   std::shared_ptr<Pages> memory_ = std::make_shared<Pages>();

@@ -20,6 +20,13 @@ class Pages {
   // Keeps the contents, though they may move. Throws std::bad_alloc.
   void Reserve(size_t bytes);
 
+  // The same, for `count` values.
+  template <typename T>
+  T* Hold(size_t count) {
+    Reserve(count * sizeof(T));
+    return data<T>();
+  }
+
   template <typename T>
   T* data() const {
     return static_cast<T*>(data_);

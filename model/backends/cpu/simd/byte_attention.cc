@@ -18,22 +18,16 @@ namespace tokendrop::simd::HWY_NAMESPACE {
 namespace {
 
 void RoundToBytesImpl(const float* from, const ByteRows& table, size_t row) {
-  constexpr hn::Rebind<int8_t, Tag> kFewLevelsTag;
   int8_t* levels = table[row];
   float* scale = table.scales(row);
   for (size_t first = 0; first < table.width; first += table.head, ++scale) {
     *scale = LargestSize(from + first, table.head) / kTopLevel;
     const Vector factor = Set(1 / *scale);
-    const size_t end = first + table.head;
-    if (2 * first >= table.width) {
-      for (size_t i = first; i < end; i += kByteLanes)
+    if (2 * first < table.width) {
+      StoreLevels(from + first, table.head, factor, levels + first);
+    } else {
+      for (size_t i = first; i < first + table.head; i += kByteLanes)
         PackBytes(from + i, factor, levels + i);
-      continue;
-    }
-    for (size_t i = first; i < end; i += kLanes) {
-      hn::StoreU(hn::DemoteTo(kFewLevelsTag,
-                              hn::NearestInt(hn::Mul(Load(from + i), factor))),
-                 kFewLevelsTag, levels + i);
     }
   }
 }
@@ -48,7 +42,7 @@ class Attention {
         stride_(table.stride()),
         fetcher_(call, table.data, stride_) {}
 
-  HWY_FLATTEN void Run() {
+  void Run() {
     ForEachQuery(
         call_, fetcher_,
         [&](absl::Span<const int32_t> keys) HWY_ATTR { StartGroup(keys); },
@@ -62,7 +56,7 @@ class Attention {
 
  private:
   // Lays out the scratch, and copies each head's scales side by side.
-  void StartGroup(absl::Span<const int32_t> keys) {
+  HWY_NOINLINE HWY_FLATTEN void StartGroup(absl::Span<const int32_t> keys) {
     const size_t heads = call_.heads;
     spacing_ = RoundUp(keys.size(), kLanes);
     scales_ = call_.scratch + heads * spacing_;
@@ -76,7 +70,7 @@ class Attention {
     }
   }
 
-  HWY_INLINE void Score(const Query& query) {
+  HWY_NOINLINE HWY_FLATTEN void Score(const Query& query) {
     constexpr hn::Rebind<int8_t, decltype(kShortTag)> kKeyTag;
     constexpr size_t kParts = kHead / (2 * kLanes);
     const float* own = call_.queries[query.row];
@@ -119,7 +113,7 @@ class Attention {
 
   // A value's factor is its weight times its scale. A head's factors add up to
   // the largest word.
-  HWY_INLINE void Weigh(const Query& query) {
+  HWY_NOINLINE HWY_FLATTEN void Weigh(const Query& query) {
     const size_t padded = query.padded();
     for (size_t h = 0; h < call_.heads; ++h) {
       float* weights = call_.scratch + h * padded;
@@ -139,7 +133,7 @@ class Attention {
     }
   }
 
-  HWY_INLINE void Sum(const Query& query) {
+  HWY_NOINLINE HWY_FLATTEN void Sum(const Query& query) {
     const size_t width = call_.queries.width;
     const int32_t* keys = query.keys.data();
     const size_t stride = stride_;

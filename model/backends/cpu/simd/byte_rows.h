@@ -21,9 +21,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
 
-// The outputs whose bytes fill one vector.
-inline constexpr size_t kByteLanes = 4 * kLanes;
-
 // Puts a level of `output` where WeighBytes looks for it in a row.
 inline void PackByte(int level, size_t output, int8_t* row) {
   const size_t lane = output % kLanes;

@@ -21,6 +21,7 @@ inline constexpr hn::Repartition<int8_t, Tag> kLevelsTag;
 inline constexpr hn::Repartition<uint8_t, Tag> kBytesTag;
 using Shorts = hn::Vec<decltype(kShortTag)>;
 
+inline constexpr size_t kByteLanes = 4 * kLanes;
 inline constexpr int kTopLevel = 127;
 
 inline constexpr bool kManyRegisters = HWY_REGISTERS >= 32;
@@ -68,6 +69,16 @@ HWY_INLINE Vector LoadAt(const uint16_t* values, size_t i) {
 // One cache line holds what input `k` adds to a block.
 inline int8_t* SparseLevels(const PackedLayer& layer, size_t block, size_t k) {
   return layer.levels + (block * layer.in + k) * kBlock;
+}
+
+// Rounds `values` times `factor`, which are whole vectors.
+HWY_INLINE void StoreLevels(const float* values, size_t count, Vector factor,
+                            int8_t* to) {
+  constexpr hn::Rebind<int8_t, Tag> kFewLevelsTag;
+  for (size_t i = 0; i < count; i += kLanes) {
+    const IntVector levels = hn::NearestInt(hn::Mul(Load(values + i), factor));
+    hn::StoreU(hn::DemoteTo(kFewLevelsTag, levels), kFewLevelsTag, to + i);
+  }
 }
 
 // Rounds `values` times `factor`, up to the end of a vector.

@@ -95,33 +95,48 @@ void RoundToHalvesImpl(const float* from, size_t width, uint16_t* to) {
 }
 
 // Each row's levels span its own range, and one of them is exactly 0.
-void QuantizeImpl(const Rows& x, const QuantizedRows& quantized) {
+void QuantizeImpl(const float* values, size_t width,
+                  const QuantizedRows& quantized, size_t row) {
   constexpr hn::Rebind<uint8_t, Tag> kLevelTag;
-  const size_t width = x.width;
-  for (size_t row = 0; row < x.count; ++row) {
-    const float* values = x[row];
-    Vector low = Set(0);
-    Vector high = Set(1e-20F);
-    for (size_t i = 0; i < width; i += kLanes) {
-      low = hn::Min(low, Load(values + i, width - i));
-      high = hn::Max(high, Load(values + i, width - i));
-    }
-    low = hn::MinOfLanes(kTag, low);
-    const Vector scale =
-        hn::Div(hn::Sub(hn::MaxOfLanes(kTag, high), low), Set(kTopLevel));
-    const Vector inverse = hn::Div(Set(1), scale);
-    const Vector zero = hn::Round(hn::Mul(hn::Neg(low), inverse));
-    quantized.grids[row] = {hn::GetLane(scale),
-                            hn::GetLane(hn::NearestInt(zero))};
-    uint8_t* levels = quantized.levels + row * QuantizedRows::Stride(width);
-    for (size_t i = 0; i < width; i += kLanes) {
-      const Vector level =
-          hn::Min(hn::MulAdd(Load(values + i, width - i), inverse, zero),
-                  Set(kTopLevel));
-      hn::StoreU(hn::DemoteTo(kLevelTag, hn::NearestInt(level)), kLevelTag,
-                 levels + i);
+  // Several of each, as a comparison must wait for the one before it.
+  constexpr size_t kChains = 4;
+  Vector lows[kChains];
+  Vector highs[kChains];
+  for (size_t c = 0; c < kChains; ++c) lows[c] = highs[c] = Set(0);
+  size_t i = 0;
+  for (; i + kChains * kLanes <= width; i += kChains * kLanes) {
+    for (size_t c = 0; c < kChains; ++c) {
+      lows[c] = hn::Min(lows[c], Load(values + i + c * kLanes));
+      highs[c] = hn::Max(highs[c], Load(values + i + c * kLanes));
     }
   }
+  Vector low = Set(0);
+  Vector high = Set(1e-20F);
+  for (size_t c = 0; c < kChains; ++c, i += kLanes) {
+    const Vector last = i < width ? Load(values + i, width - i) : Set(0);
+    low = hn::Min(low, hn::Min(lows[c], last));
+    high = hn::Max(high, hn::Max(highs[c], last));
+  }
+  low = hn::MinOfLanes(kTag, low);
+  const Vector scale =
+      hn::Div(hn::Sub(hn::MaxOfLanes(kTag, high), low), Set(kTopLevel));
+  const Vector inverse = hn::Div(Set(1), scale);
+  const Vector zero = hn::Round(hn::Mul(hn::Neg(low), inverse));
+  quantized.grids[row] = {hn::GetLane(scale),
+                          hn::GetLane(hn::NearestInt(zero))};
+  uint8_t* levels = quantized.levels + row * QuantizedRows::Stride(width);
+  for (i = 0; i < width; i += kLanes) {
+    const Vector level = hn::Min(
+        hn::MulAdd(Load(values + i, width - i), inverse, zero), Set(kTopLevel));
+    hn::StoreU(hn::DemoteTo(kLevelTag, hn::NearestInt(level)), kLevelTag,
+               levels + i);
+  }
+}
+
+float RoundToLevelsImpl(const float* values, size_t count, int8_t* levels) {
+  const float scale = LargestSize(values, count) / kTopLevel;
+  StoreLevels(values, count, Set(1 / scale), levels);
+  return scale;
 }
 
 }  // namespace
@@ -135,6 +150,7 @@ HWY_EXPORT(PackOutputImpl);
 HWY_EXPORT(UnpackOutputImpl);
 HWY_EXPORT(RoundToHalvesImpl);
 HWY_EXPORT(QuantizeImpl);
+HWY_EXPORT(RoundToLevelsImpl);
 
 void PackOutput(const float* weights, size_t output, const PackedLayer& layer) {
   HWY_DYNAMIC_DISPATCH(PackOutputImpl)(weights, output, layer);
@@ -144,12 +160,25 @@ void UnpackOutput(const PackedLayer& layer, size_t output, float* weights) {
   HWY_DYNAMIC_DISPATCH(UnpackOutputImpl)(layer, output, weights);
 }
 
+bool FitHalves(absl::Span<const float> values) {
+  return std::ranges::all_of(values, [](float value) {
+    return (std::bit_cast<uint32_t>(value) & 0xffff) == 0;
+  });
+}
+
 void RoundToHalves(const float* from, size_t width, uint16_t* to) {
   HWY_DYNAMIC_DISPATCH(RoundToHalvesImpl)(from, width, to);
 }
 
-void Quantize(const Rows& x, const QuantizedRows& quantized) {
-  HWY_DYNAMIC_DISPATCH(QuantizeImpl)(x, quantized);
+void Quantize(const PackedLayer& layer, const float* x, float* scratch,
+              const QuantizedRows& quantized, size_t row) {
+  if (layer.rotated) Rotate(x, layer.in, scratch);
+  HWY_DYNAMIC_DISPATCH(QuantizeImpl)(layer.rotated ? scratch : x, layer.in,
+                                     quantized, row);
+}
+
+float RoundToLevels(const float* values, size_t count, int8_t* levels) {
+  return HWY_DYNAMIC_DISPATCH(RoundToLevelsImpl)(values, count, levels);
 }
 
 }  // namespace tokendrop::simd

@@ -67,6 +67,9 @@ struct PackedLayer {
 void PackOutput(const float* weights, size_t output, const PackedLayer& layer);
 void UnpackOutput(const PackedLayer& layer, size_t output, float* weights);
 
+// Whether bf16 holds all `values` exactly.
+bool FitHalves(absl::Span<const float> values);
+
 // `width` is a multiple of 32, and `to` may be `from`.
 void RoundToHalves(const float* from, size_t width, uint16_t* to);
 
@@ -91,7 +94,13 @@ struct QuantizedRows {
   uint8_t* levels = nullptr;  // From 0 to 127.
   Grid* grids = nullptr;
 };
-void Quantize(const Rows& x, const QuantizedRows& quantized);
+// Rounds `x` into row `row`, as `layer` reads it. `scratch` has room for `x`.
+void Quantize(const PackedLayer& layer, const float* x, float* scratch,
+              const QuantizedRows& quantized, size_t row);
+
+// Rounds `count` values, a multiple of 16, to levels from -127 to 127. Returns
+// what a level stands for.
+float RoundToLevels(const float* values, size_t count, int8_t* levels);
 
 // y = activation(x W' + b), or x W' + b + residual, for some blocks of outputs.
 struct LinearCall {
@@ -104,6 +113,18 @@ struct LinearCall {
   size_t y_stride;
   const float* residual;  // Laid out as `y`, or null.
   Activation activation;
+
+  // This call for some blocks. `all` gets the outputs, and is laid out as
+  // `residual` is.
+  LinearCall Part(size_t first, size_t end, const Rows& all) const {
+    LinearCall part = *this;
+    part.first_block = first;
+    part.end_block = end;
+    part.y = all.data + first * kBlock;
+    part.y_stride = all.stride();
+    if (residual != nullptr) part.residual += first * kBlock;
+    return part;
+  }
 };
 void Linear(const LinearCall& call);
 

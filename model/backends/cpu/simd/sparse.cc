@@ -22,14 +22,15 @@ constexpr size_t kVectors = kBlock / kLanes;
 HWY_INLINE size_t DropZerosOfRow(const float* x, size_t width, float* kept,
                                  int32_t* columns) {
   size_t count = 0;
-  for (size_t i = 0; i < width; i += kLanes) {
+  IntVector own = hn::Iota(kIntTag, 0);
+  for (size_t i = 0; i < width;
+       i += kLanes, own = hn::Add(own, hn::Set(kIntTag, kLanes))) {
     const Vector values = Load(x + i, width - i);
     const auto is_kept = hn::Ne(values, Set(0));
     // Compressing straight into memory is very slow on some processors.
     Store(hn::Compress(values, is_kept), kept + count);
-    hn::StoreU(
-        hn::Compress(hn::Iota(kIntTag, i), hn::RebindMask(kIntTag, is_kept)),
-        kIntTag, columns + count);
+    hn::StoreU(hn::Compress(own, hn::RebindMask(kIntTag, is_kept)), kIntTag,
+               columns + count);
     count += hn::CountTrue(kTag, is_kept);
   }
   return count;
@@ -98,6 +99,7 @@ HWY_FLATTEN void AddFloatRow(const LinearCall& call, const SparseRows& x,
     Finish(call, row, block, v * kLanes, sums[v]);
 }
 
+template <bool kFetches>
 HWY_FLATTEN void AddIntRow(const LinearCall& call, const SparseRows& x,
                            size_t row, size_t block) {
   const PackedLayer& layer = *call.layer;
@@ -108,7 +110,8 @@ HWY_FLATTEN void AddIntRow(const LinearCall& call, const SparseRows& x,
       x.starts[row + 1] - x.starts[row], x.levels + x.starts[row],
       [&](size_t j) {
         const int8_t* own = levels + columns[j] * kBlock;
-        __builtin_prefetch(own + to_next_block, /*rw=*/0, /*locality=*/2);
+        if (kFetches)
+          __builtin_prefetch(own + to_next_block, /*rw=*/0, /*locality=*/2);
         return own;
       },
       [&](size_t i, Vector sums) HWY_ATTR {
@@ -129,8 +132,15 @@ void SparseLinearImpl(const LinearCall& call, const SparseRows& x) {
         AddFloatRow(call, x, row, block, layer.weights + first);
       } else if (layer.halves != nullptr) {
         AddFloatRow(call, x, row, block, layer.halves + first);
+      } else if (x.starts[call.x.count] < 2 * layer.in) {
+        AddIntRow<true>(call, x, row, block);
       } else {
-        AddIntRow(call, x, row, block);
+        // So many rows use most inputs, and each fetches a share of all.
+        const size_t share = layer.in / call.x.count + 1;
+        for (size_t k = row * share; k < (row + 1) * share; ++k)
+          __builtin_prefetch(SparseLevels(layer, block + 1, k), /*rw=*/0,
+                             /*locality=*/2);
+        AddIntRow<false>(call, x, row, block);
       }
     }
   }
