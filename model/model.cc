@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "model/backends/cpu/cpu_decoders.h"
 #include "model/checkpoint/directions.h"
@@ -68,6 +69,9 @@ absl::StatusOr<std::shared_ptr<const Model>> PrepareModel(
   // Results differ between precisions, so reports and saved state must not mix.
   if (precision != Precision::kFp32)
     model.hash += "-" + kPrecisionNames.Name(precision);
+  if (const int revision = CpuRevision(info.config, precision);
+      device.is_cpu() && revision > 1)
+    absl::StrAppend(&model.hash, "-r", revision);
   return std::make_shared<const Model>(std::move(model));
 }
 
