@@ -35,6 +35,8 @@ absl::Status PrepareOnCpu(const WeightReader& read, Model& model) {
   // A core is fastest while a step's data fit its cache, unless the weights do
   // not and more rows must share the wait for them.
   if (model.parameters >= 10'000'000) model.batch_limits.most.cost *= 2;
+  // More would only take more memory.
+  model.batch_limits.encoded_at_once = 192;
   TD_ASSIGN_OR_RETURN(model.new_decoder,
                       PrepareCpuDecoders(model.config, read, model.precision));
   return absl::OkStatus();
