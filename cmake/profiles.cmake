@@ -52,6 +52,9 @@ endfunction()
 
 # In brackets, which also keeps the checkout's path out.
 set(common <cmake/common_headers.h>)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  list(PREPEND common <cmake/packaged_layouts.h>)
+endif()
 
 # The default: what runs for each sentence or step.
 tokendrop_profile(hot HEADERS ${common})
