@@ -13,14 +13,12 @@ from pathlib import Path
 import pytest
 
 from testing.support.hub import serving_hub, variables_for
+from testing.support.manual import blocks
 from testing.support.programs import ROOT, SAMPLE, SOURCE, TOKEN_DROP, lines, tokendrop
 from testing.support.python_package import output, passes_its_tests
 
 TOOLS = ROOT / ".env/wheel/bin"
 CATALOGUE = 'msgid ""\nmsgstr "Language: de\\n"\n\nmsgid "Good morning"\nmsgstr ""\n'
-THREE_LINES = """import tokendrop
-with tokendrop.Engine("google-t5/t5-small", adapter="t5-small-robust") as engine:
-    print(engine.translate("A dog runs.", target_language="de").text)"""
 
 pytestmark = pytest.mark.covers(
     ".", ":!*_test.cc", programs=["tokendrop", "tokendrop-server"]
@@ -83,7 +81,8 @@ def test_a_new_user_downloads_translates_and_gates(alone, tmp_path, t5_small):
         def run(program, *words):
             return output(alone / program, *words, cwd=tmp_path, env=env)
 
-        assert "Hund" in run("python", "-c", THREE_LINES)
+        [three_lines] = blocks("README.md", "python")
+        assert run("python", "-c", three_lines) == blocks("README.md", "text")[0]
         page = run("tokendrop", "translate", *model, "--input", "de.po")
         assert 'msgstr "Guten Morgen"' in page
         job = [*SAMPLE, "--limit=4", "--rates=0", "--min-bleu=10", "--format=json"]
