@@ -35,7 +35,11 @@ dependencies:
   - pip:
       - ctranslate2==4.9.4
       - django==6.1.4
+      # With these two pinned, schemathesis's seed always gives the same requests.
+      - hypothesis==6.179.0
+      - jsonschema-rs==0.60.3
       - libretranslatepy==2.1.4
       - peft==0.22.0
       - pysubs2==1.9.0
+      - schemathesis==4.32.5
       - translate-toolkit==3.20.6
