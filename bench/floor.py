@@ -26,7 +26,8 @@ class Peak:
 def weights_used(folder: Path, device: str) -> tuple[int, int]:
     """For an encoded token and for a decoded row.
 
-    A CPU skips the zeros of T5's ReLU, so the product after it counts as free.
+    A CPU skips the zeros of T5's ReLU, and may skip most of the output layer. So
+    those products count as free there.
     """
     config = json.loads((folder / "config.json").read_text())
     shape = config.get("architecture", config)
@@ -41,7 +42,7 @@ def weights_used(folder: Path, device: str) -> tuple[int, int]:
     products = 3 if is_gated else 1 if is_t5 and device == "cpu" else 2
     layer, cross = 4 * width + products * inner, 2 * width
     return width * (encoder * layer + decoder * cross), width * (
-        decoder * (layer + cross) + vocabulary
+        decoder * (layer + cross) + (0 if device == "cpu" else vocabulary)
     )
 
 
