@@ -1,9 +1,11 @@
 """A step of hardening against the same step in transformers with PEFT."""
 
+import itertools
 import json
 import shutil
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 from bench.programs import BIN, read_lines
@@ -19,6 +21,8 @@ from bench.training import (
     token_counts,
 )
 
+OUR_PRECISIONS = ("fp32", "int8")  # The last is the default on a CPU.
+
 
 def ours(command: list[str], run: Path) -> list[Step]:
     """At a rate too small to change a weight, so that the losses can be compared."""
@@ -32,8 +36,8 @@ def ours(command: list[str], run: Path) -> list[Step]:
     return logged_steps(run, token_counts(batches))
 
 
-def peer(model: Path, run: Path) -> list[Step]:
-    program = [sys.executable, "-m", "bench.peft_trainer"]
+def peer(model: Path, run: Path, precision: str) -> list[Step]:
+    program = [sys.executable, "-m", "bench.peft_trainer", f"--precision={precision}"]
     lines = output_of(*program, model, run, run / "batches")
     return [Step(*json.loads(line)) for line in lines.splitlines()]
 
@@ -44,11 +48,20 @@ def run(data: Path | None, model: Path, rounds: int) -> None:
         folder = Path(name)
         command = [str(BIN / "tokendrop-train"), "harden", str(model)]
         command += [*data_flags(folder, *text), "--target-lang=de", "--device=cpu"]
-        # The peer has fp32, and the targets stand in for the model's own labels.
-        command += ["--precision=fp32", "--translation-weight=0"]
-        rates = []
+        # The targets stand in for the model's own labels.
+        command.append("--translation-weight=0")
+        # Without these instructions, bf16 is many times slower than fp32.
+        has_bf16 = "bf16" in Path("/proc/cpuinfo").read_text()
+        work = folder / "run"
+        rates: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
+        gaps = {}
         for _ in range(rounds):
-            own, theirs = ours(command, folder / "run"), peer(model, folder / "run")
-            apart = loss_gap(own, theirs, 1e-3)
-            rates.append((rate(own), rate(theirs)))
-    print(f"{median_round(rates)}; losses within {apart:.0e}")
+            own = {
+                p: ours([*command, f"--precision={p}"], work) for p in OUR_PRECISIONS
+            }
+            theirs = {p: peer(model, work, p) for p in ["fp32", *["bf16"] * has_bf16]}
+            for a, b in itertools.product(own, theirs):
+                gaps[a, b] = loss_gap(own[a], theirs[b], 1e-3 if a == b else 0.05)
+                rates[a, b].append((rate(own[a]), rate(theirs[b])))
+    for (a, b), pairs in rates.items():
+        print(f"{a} against {b}: {median_round(pairs)}; losses within {gaps[a, b]:.0e}")

@@ -38,7 +38,7 @@ def predict(t5: Any, batch: Any, side: str) -> torch.Tensor:
     if t5.config.scale_decoder_outputs:
         decoded = decoded * t5.config.d_model**-0.5
     logits = linear(decoded, t5.lm_head.weight[batch["shortlist"]])
-    return logits.log_softmax(1)
+    return logits.float().log_softmax(1)
 
 
 def loss_of(model: Any, batch: Any) -> torch.Tensor:
@@ -53,6 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("model", "adapter", "batches"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
     args = parser.parse_args()
     base = AutoModelForSeq2SeqLM.from_pretrained(args.model, dtype=torch.float32)
     # Like ours, it has no dropout.
@@ -63,7 +64,8 @@ def main() -> None:
     for batch in map(json.loads, args.batches.read_text().splitlines()):
         start = time.perf_counter()
         adam.zero_grad()
-        loss = loss_of(model, batch)
+        with torch.autocast("cpu", enabled=args.precision == "bf16"):
+            loss = loss_of(model, batch)
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(weights, 1)
         adam.step()
