@@ -18,6 +18,7 @@ from bench import (
     subjects,
     text,
     training,
+    typed,
     versus,
 )
 from bench.programs import BIN
@@ -33,6 +34,7 @@ NAMES = [
     "bundled-eval",
     "t5-eval",
     "t5-quality",
+    "typed",
     "t5-soak",
     "text",
     "train-start",
@@ -74,8 +76,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--plot",
         type=Path,
-        default=BIN.parent / "load.svg",
-        help="where load draws its plot; default: build/load.svg",
+        help="where load or typed draws its plot; default: build/NAME.svg",
     )
     add("--seed", type=int, default=1, help="for soak; default: 1")
     add("--bytes", type=int, default=5000, help="for linear; default: 5000")
@@ -85,8 +86,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--rounds and --lines must be at least 1, and --load-seconds 5")
     if args.bytes < 100:
         parser.error("--bytes must be at least 100")
-    if args.data is None and "text" in args.names:
-        parser.error("text needs --data or TOKENDROP_DATA")
+    if args.data is None and {"text", "typed"} & set(args.names):
+        parser.error("text and typed need --data or TOKENDROP_DATA")
     if args.data is None:
         print("no --data or TOKENDROP_DATA: using the bundled sample", file=sys.stderr)
     for name in ("multi30k", "wmt16-enro"):
@@ -114,9 +115,12 @@ def main() -> None:
         precisions = args.precision or (
             ["fp32", "int8"] if args.device == "cpu" else [on_a_gpu]
         )
-        if name == "load":
+        plot = args.plot or BIN.parent / f"{name}.svg"
+        if name == "typed":
+            typed.run(args.data, args.rounds, plot)
+        elif name == "load":
             model = args.t5_model or subjects.pulled_t5()
-            load.run(args.data, model, args.load_seconds, args.plot)
+            load.run(args.data, model, args.load_seconds, plot)
         elif name == "soak":
             soak.run(args.data, None, args.load_seconds, args.seed)
         elif name == "t5-soak":
