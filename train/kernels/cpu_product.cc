@@ -33,24 +33,31 @@ at::Tensor Transposed(const at::Tensor& matrix) {
   return result;
 }
 
-// y = a b, or y += a b. All are dense, and `a` may lie transposed.
+// y = a b, or y += a b. All are dense, and `a` and `b` may lie transposed.
 void Multiply(const at::Tensor& a, const at::Tensor& b, const at::Tensor& y,
               bool adds = false) {
   if (!simd::DenseTimesBeatsBlas()) {
     y.addmm_(a, b, /*beta=*/adds ? 1 : 0);
     return;
   }
+  const at::Tensor by_rows = b.is_contiguous() ? b : Transposed(b.t());
   const simd::DenseProduct product{
       .a = RowData(a),
       .a_row_stride = static_cast<size_t>(a.stride(0)),
       .a_column_stride = static_cast<size_t>(a.stride(1)),
-      .b = RowData(b),
+      .b = RowData(by_rows),
       .depth = static_cast<size_t>(b.size(0)),
       .adds = adds};
   const size_t width = y.size(1);
   ShareOut(0, y.size(0), [&](int, size_t first, size_t end) {
     simd::DenseTimes({first, end, width}, product, RowData(y));
   });
+}
+
+at::Tensor Times(const at::Tensor& a, const at::Tensor& b) {
+  at::Tensor y = a.new_empty({a.size(0), b.size(1)});
+  Multiply(a, b, y);
+  return y;
 }
 
 // Covers `sparse` in pieces whose rows of the dense factor stay in the cache.
@@ -96,7 +103,7 @@ CpuProduct::CpuProduct(at::Tensor x, TrainedLayer layer, Options options)
       layer_(std::move(layer)),
       sparse_(options.sparse_input ? Sparse::kInput : Sparse::kNothing),
       precision_(options.precision) {
-  if (layer_.down.defined()) narrow_ = x_.mm(layer_.down.t());
+  if (layer_.down.defined()) narrow_ = Times(x_, layer_.down.t());
 }
 
 std::vector<at::Tensor> CpuProduct::Inputs(const at::Tensor& x,
@@ -157,7 +164,8 @@ void CpuProduct::Forward(int64_t first, const at::Tensor& y) const {
     Multiply(x, transposed(), y);
   }
   if (narrow_.defined())
-    y.addmm_(narrow_.narrow(0, first, y.size(0)), layer_.up.t());
+    Multiply(narrow_.narrow(0, first, y.size(0)), layer_.up.t(), y,
+             /*adds=*/true);
 }
 
 void CpuProduct::StartGradients() {
@@ -181,10 +189,11 @@ void CpuProduct::Backward(int64_t first, const at::Tensor& dy) {
   if (of_x_.defined()) InputBackward(x, dy, run(of_x_));
   if (of_weight_.defined()) WeightBackward(x, dy);
   if (!narrow_.defined()) return;
-  const at::Tensor of_narrow = dy.mm(layer_.up);
-  of_up_.addmm_(run(narrow_).t(), dy);
-  of_down_.addmm_(of_narrow.t(), x);
-  if (of_x_.defined()) run(of_x_).addmm_(of_narrow, layer_.down);
+  const at::Tensor of_narrow = Times(dy, layer_.up);
+  Multiply(run(narrow_).t(), dy, of_up_, /*adds=*/true);
+  Multiply(of_narrow.t(), x, of_down_, /*adds=*/true);
+  if (of_x_.defined())
+    Multiply(of_narrow, layer_.down, run(of_x_), /*adds=*/true);
 }
 
 void CpuProduct::InputBackward(const at::Tensor& x, const at::Tensor& dy,

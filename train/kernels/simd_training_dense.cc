@@ -18,8 +18,8 @@ namespace tokendrop::simd::HWY_NAMESPACE {
 namespace {
 
 constexpr size_t kTileRows = 6;
-constexpr size_t kVectors = HWY_REGISTERS >= 32 ? 4 : 2;
-constexpr size_t kPanel = kVectors * kLanes;
+constexpr size_t kMostVectors = HWY_REGISTERS >= 32 ? 4 : 2;
+constexpr size_t kPanel = kMostVectors * kLanes;
 
 // So many rows of a panel stay in the first-level cache, and so many of `a` in
 // the second.
@@ -38,7 +38,7 @@ struct Panel {
   size_t left(size_t v) const { return width - std::min(width, v * kLanes); }
 };
 
-template <size_t kRows>
+template <size_t kRows, size_t kVectors>
 HWY_INLINE void MultiplyTile(const DenseProduct& product, const Panel& panel,
                              size_t row, float* y, size_t y_stride) {
   const size_t row_stride = product.a_row_stride;
@@ -68,6 +68,7 @@ HWY_INLINE void MultiplyTile(const DenseProduct& product, const Panel& panel,
   }
 }
 
+template <size_t kVectors>
 HWY_INLINE void MultiplyPanel(const Block& block, const DenseProduct& product,
                               Panel& panel, float* y) {
   const size_t width = block.width;
@@ -80,10 +81,10 @@ HWY_INLINE void MultiplyPanel(const Block& block, const DenseProduct& product,
   }
   size_t row = block.first;
   for (; row + kTileRows <= block.end; row += kTileRows)
-    MultiplyTile<kTileRows>(product, panel, row, y, width);
+    MultiplyTile<kTileRows, kVectors>(product, panel, row, y, width);
   for (; row + 2 <= block.end; row += 2)
-    MultiplyTile<2>(product, panel, row, y, width);
-  if (row < block.end) MultiplyTile<1>(product, panel, row, y, width);
+    MultiplyTile<2, kVectors>(product, panel, row, y, width);
+  if (row < block.end) MultiplyTile<1, kVectors>(product, panel, row, y, width);
 }
 
 HWY_FLATTEN void DenseTimesImpl(const Block& block, const DenseProduct& product,
@@ -97,7 +98,12 @@ HWY_FLATTEN void DenseTimesImpl(const Block& block, const DenseProduct& product,
       for (size_t column = 0; column < block.width; column += kPanel) {
         panel.column = column;
         panel.width = std::min(kPanel, block.width - column);
-        MultiplyPanel(rows, product, panel, y);
+        // An adapter's factors are often narrower than a panel.
+        if (panel.width <= kPanel / 2) {
+          MultiplyPanel<kMostVectors / 2>(rows, product, panel, y);
+        } else {
+          MultiplyPanel<kMostVectors>(rows, product, panel, y);
+        }
       }
     }
   }
