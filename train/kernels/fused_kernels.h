@@ -44,6 +44,11 @@ class FusedKernels {
   AtenKernels::Attention Plan(const AttentionPlan& plan,
                               const Bias& bias = {}) const;
 
+  // `output` applied to `x` in fp32, whatever the precision.
+  Matrix Logits(const Linear& output, const Matrix& x) const {
+    return FusedKernels(config_, /*dropout=*/0, /*seed=*/0).Apply(output, x);
+  }
+
   // The summed cross-entropy of `output` applied to `x`. It never holds the
   // logits of all rows at once.
   at::Tensor CrossEntropy(const Linear& output, const Matrix& x,

@@ -37,6 +37,10 @@ class PlainKernels : public AtenKernels {
     return at::dropout(Apply(layer, x), rate_, /*train=*/true).add(residual);
   }
 
+  static Matrix Logits(const Linear& output, const Matrix& x) {
+    return Apply(output, x);
+  }
+
   static at::Tensor CrossEntropy(const Linear& output, const Matrix& x,
                                  absl::Span<const TokenId> labels,
                                  double smoothing) {

@@ -51,6 +51,10 @@ class NetworkOn final : public Network {
     return model_.TeacherForce(kernels_, sources, encoded, inputs);
   }
 
+  at::Tensor Logits(const TrainedLayer& layer, const at::Tensor& x) override {
+    return kernels_.Logits(layer, x);
+  }
+
   at::Tensor CrossEntropy(const TrainedLayer& layer, const at::Tensor& x,
                           absl::Span<const TokenId> labels,
                           double smoothing) override {

@@ -74,6 +74,9 @@ class Network {
   virtual at::Tensor Decode(const Sequences& sources, const at::Tensor& encoded,
                             const Sequences& inputs) = 0;  // [T, D]
 
+  // `layer` applied to `x`, never in int8.
+  virtual at::Tensor Logits(const TrainedLayer& layer, const at::Tensor& x) = 0;
+
   // The summed cross-entropy of `layer` applied to `x`.
   virtual at::Tensor CrossEntropy(const TrainedLayer& layer,
                                   const at::Tensor& x,

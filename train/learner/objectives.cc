@@ -31,10 +31,10 @@ at::Tensor Teach(const ModelConfig& config, const TrainingBatch& batch,
 
 // KL(p || q), summed over the rows, where `output` turns a decoder's outputs
 // [T, D] into the logits of p and of q. The gradient goes through both.
-at::Tensor Divergence(const TrainedLayer& output, const at::Tensor& p,
-                      const at::Tensor& q) {
+at::Tensor Divergence(Network& model, const TrainedLayer& output,
+                      const at::Tensor& p, const at::Tensor& q) {
   const auto predict = [&](const at::Tensor& x) {
-    return at::linear(x, output.weight, output.bias).log_softmax(1, at::kFloat);
+    return model.Logits(output, x).log_softmax(1, at::kFloat);
   };
   return at::kl_div(predict(q), predict(p), at::Reduction::Sum,
                     /*log_target=*/true);
@@ -111,14 +111,15 @@ Losses ComputeLosses(const ModelConfig& config, const Tensors& weights,
   if (options.translation_weight > 0) losses.translation = label_loss(decoded);
   AddDropLosses(*model, weights, batch, encoded, options, losses);
   if (options.has_teacher()) {
-    losses.prediction = Divergence(
-        Shortlisted(model->output(), batch.shortlist), teacher, decoded);
+    losses.prediction =
+        Divergence(*model, Shortlisted(model->output(), batch.shortlist),
+                   teacher, decoded);
   }
   if (options.consistency_weight > 0) {
     const at::Tensor clean = Translate(*network(pass.Another(kClean)),
                                        batch.clean_sources, batch.clean_inputs);
     losses.translation = losses.translation.add(label_loss(clean)).div(2);
-    losses.consistency = Divergence(model->output(), clean, decoded);
+    losses.consistency = Divergence(*model, model->output(), clean, decoded);
   }
   if (options.adversary.on) {
     const Attack attack = AttackPairs(config, weights, batch, options.adversary,
