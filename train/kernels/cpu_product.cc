@@ -126,14 +126,19 @@ const at::Tensor& CpuProduct::in_bf16() const {
 }
 
 const Int8Matrix& CpuProduct::in_int8() const {
-  auto& kept = layer_.layouts->in_int8;
-  if (!kept) kept = std::make_shared<Int8Matrix>(layer_.weight);
+  const bool sparse = sparse_ == Sparse::kInput;
+  auto& kept =
+      sparse ? layer_.layouts->sparse_in_int8 : layer_.layouts->in_int8;
+  if (!kept) kept = std::make_shared<Int8Matrix>(layer_.weight, sparse);
   return *kept;
 }
 
 const Int8Matrix& CpuProduct::transposed_in_int8() const {
-  auto& kept = layer_.layouts->transposed_in_int8;
-  if (!kept) kept = std::make_shared<Int8Matrix>(Transposed(layer_.weight));
+  const bool sparse = sparse_ == Sparse::kGradient;
+  auto& kept = sparse ? layer_.layouts->sparse_transposed_in_int8
+                      : layer_.layouts->transposed_in_int8;
+  if (!kept)
+    kept = std::make_shared<Int8Matrix>(Transposed(layer_.weight), sparse);
   return *kept;
 }
 
@@ -154,10 +159,10 @@ int64_t CpuProduct::rows_at_once() const {
 
 void CpuProduct::Forward(int64_t first, const at::Tensor& y) const {
   const at::Tensor x = x_.narrow(0, first, y.size(0));
-  if (sparse_ == Sparse::kInput) {
-    SparseTimes(x, transposed(), y);
-  } else if (precision_ == Precision::kInt8) {
+  if (precision_ == Precision::kInt8) {
     in_int8().Apply(x, y);
+  } else if (sparse_ == Sparse::kInput) {
+    SparseTimes(x, transposed(), y);
   } else if (precision_ == Precision::kBf16) {
     y.copy_(x.to(at::kBFloat16).mm(in_bf16().t()));
   } else {
@@ -203,10 +208,10 @@ void CpuProduct::InputBackward(const at::Tensor& x, const at::Tensor& dy,
     Cover(x, dy.size(1), /*by_columns=*/false, [&](auto& block, auto& product) {
       simd::TimesWhereSparse(block, product, RowData(dy), weight, RowData(dx));
     });
-  } else if (sparse_ == Sparse::kGradient) {
-    SparseTimes(dy, layer_.weight, dx);
   } else if (precision_ == Precision::kInt8) {
     transposed_in_int8().Apply(dy, dx);
+  } else if (sparse_ == Sparse::kGradient) {
+    SparseTimes(dy, layer_.weight, dx);
   } else if (precision_ == Precision::kBf16) {
     dx.copy_(dy.to(at::kBFloat16).mm(in_bf16()));
   } else {

@@ -121,6 +121,33 @@ TEST_P(FusedKernelsTest, ProductsInInt8AreCloseInBothDirections) {
   ConfigureTorch(1);
 }
 
+TEST_P(FusedKernelsTest, ProductsInInt8SkipTheZerosOfAReluInBothDirections) {
+  const Tensors all = ToDevice(
+      RandomTensors({{"x", {200, 48}}, {"up", {301, 48}}, {"down", {70, 301}}},
+                    1),
+      at::kCPU);
+  const TrainedLayer up{all.at("up"),
+                        all.at("x").mm(all.at("up").t()).std(0).mul(-1.5)};
+  const TrainedLayer down{all.at("down")};
+  const auto run = [&](Precision precision) {
+    const at::Tensor x = all.at("x").clone().set_requires_grad(true);
+    FusedKernels kernels({}, 0, 1, precision);
+    const at::Tensor y =
+        kernels.Apply(down, kernels.Apply(up, x, Activation::kRelu));
+    y.sum().backward();
+    return std::pair(y.detach(), x.grad());
+  };
+  const auto [y, gradient] = run(Precision::kFp32);
+  const auto [rounded_y, rounded_gradient] = run(Precision::kInt8);
+  ASSERT_NE(down.layouts->sparse_in_int8, nullptr);
+  ASSERT_NE(up.layouts->sparse_transposed_in_int8, nullptr);
+  EXPECT_LT(rounded_y.sub(y).norm().div(y.norm()).item<double>(), 0.05);
+  // A few ReLUs fall on the other side of 0.
+  EXPECT_LT(
+      rounded_gradient.sub(gradient).norm().div(gradient.norm()).item<double>(),
+      0.2);
+}
+
 TEST_P(FusedKernelsTest, EmbeddingsHaveDropoutToo) {
   const at::Tensor table = Filled({1, 128}, 1).set_requires_grad(true);
   const std::vector<int32_t> zeros(500);

@@ -22,6 +22,9 @@ struct TrainedLayer {
     at::Tensor in_bf16;
     std::shared_ptr<const Int8Matrix> in_int8;
     std::shared_ptr<const Int8Matrix> transposed_in_int8;
+    // These two are for products with mostly zeros.
+    std::shared_ptr<const Int8Matrix> sparse_in_int8;
+    std::shared_ptr<const Int8Matrix> sparse_transposed_in_int8;
   };
 
   at::Tensor weight;  // [out, in]

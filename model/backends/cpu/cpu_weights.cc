@@ -71,15 +71,20 @@ CpuKernels::Linear CpuWeights::LoadLinear(
     const std::vector<AffineNames>& parts) {
   if (first_pass_ != FirstPass::kNone && parts[0].bias == kOutputBias)
     return LoadTable(parts[0]);
+  // Plain int8 is quick enough on dense inputs, and needs no rotation that
+  // would fill in their zeros.
+  return Pack(parts, has_relu_ && packing_ != Packing::kInt8 &&
+                         parts[0].weight.ends_with(".fc2.weight"));
+}
+
+CpuKernels::Linear CpuWeights::Pack(const std::vector<AffineNames>& parts,
+                                    bool sparse) {
   const std::vector<int64_t>& shape = shapes_.at(parts[0].weight);
   const size_t outputs = shape[0];
   simd::PackedLayer layer{.in = static_cast<size_t>(shape[1]),
                           .out = outputs * parts.size()};
   const size_t padded = RoundUp(layer.out, kBlock);
-  // Plain int8 is quick enough on dense inputs, and needs no rotation that
-  // would fill in their zeros.
-  layer.sparse = has_relu_ && packing_ != Packing::kInt8 &&
-                 parts[0].weight.ends_with(".fc2.weight");
+  layer.sparse = sparse;
   layer.bias = Take<float>(padded);
   if (packing_ != Packing::kFp32) {
     layer.rotated = packing_ == Packing::kRotatedInt8 && !layer.sparse &&

@@ -30,6 +30,9 @@ class CpuWeights {
   CpuKernels::Bias LoadBias(const std::string& name,
                             absl::Span<const int32_t> buckets);
 
+  // A layer whatever its name, for inputs that are mostly zeros or are not.
+  CpuKernels::Linear Pack(const std::vector<AffineNames>& parts, bool sparse);
+
   const absl::Status& status() const { return status_; }
 
  private:
