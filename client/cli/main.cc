@@ -10,7 +10,8 @@ namespace {
 
 constexpr const char* kExamples = R"(Examples:
   echo 'A dog runs.' | tokendrop translate --model google-t5/t5-small --target-lang de
-  tokendrop eval --model OLD --model NEW --source test.en --reference test.de
+  tokendrop translate --model MODEL --target-lang de --input app.pot --output de.po
+  tokendrop eval --model OLD --model NEW --data test.tsv --max-regression 1
   tokendrop eval --help)";
 
 struct Subcommand {
@@ -20,7 +21,7 @@ struct Subcommand {
 };
 
 constexpr Subcommand kSubcommands[] = {
-    {"translate", "Translate text, one line out for each line in",
+    {"translate", "Translate lines of text, a document or an app's catalogue",
      DefineTranslate},
     {"eval", "Measure how translations suffer from noisy input", DefineEval},
     {"merge", "Join the shards of an eval, or reformat a report", DefineMerge},

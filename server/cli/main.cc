@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* kProgram = "tokendrop-server";
 constexpr const char* kExamples = R"(Examples:
-  tokendrop-server --model examples/models/token-drop
+  tokendrop-server --model google-t5/t5-small --http-listen 127.0.0.1:8080
   tokendrop-server --model de=models/en-de --model ro=models/en-ro \
       --listen 0.0.0.0:50051 --tls-cert server.pem --tls-key server.key
 
