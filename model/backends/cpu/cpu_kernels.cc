@@ -19,7 +19,9 @@ CpuKernels::Matrix CpuKernels::NewMatrix(size_t rows, size_t width) {
   Buffer& buffer = unused != buffers_.end() ? *unused : buffers_.emplace_back();
   float* data = buffer.pages.Hold<float>(rows * simd::Rows::Stride(width));
   buffer.in_use = true;
-  return {.rows = {data, rows, width}, .buffer{&buffer, Release()}};
+  return {.rows = {data, rows, width},
+          .buffer{&buffer, Release()},
+          .serial = ++matrices_};
 }
 
 CpuKernels::Matrix CpuKernels::Embed(const Linear& table,

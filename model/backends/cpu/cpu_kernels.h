@@ -41,6 +41,7 @@ class CpuKernels {
   struct Matrix {
     simd::Rows rows;
     std::unique_ptr<Buffer, Release> buffer;
+    uint64_t serial = 0;  // Its rows must not change once they have been read.
   };
   struct Cache {
     std::variant<simd::Rows, simd::ByteRows> rows;  // Stays of its first kind.
@@ -72,7 +73,7 @@ class CpuKernels {
                absl::Span<const int32_t> positions);
   Matrix Apply(const Linear& layer, const Matrix& x,
                Activation activation = Activation::kNone) {
-    simd::LinearCall call = input_.Prepare(layer.packed, x.rows);
+    simd::LinearCall call = input_.Prepare(layer.packed, x.rows, x.serial);
     call.activation = activation;
     return Multiply(call);
   }
@@ -106,6 +107,7 @@ class CpuKernels {
   float embedding_scale_;
   std::shared_ptr<const HostTensor> positions_;
   std::deque<Buffer> buffers_;
+  uint64_t matrices_ = 0;  // Made so far.
   LinearInput input_;
   Pages values_;
   Pages columns_;
