@@ -82,7 +82,7 @@ class Attention {
     const size_t stride = stride_;
     for (size_t h = 0; h < call_.heads; ++h, own += kHead) {
       const auto round = [&](size_t v) HWY_ATTR {
-        return hn::NearestInt(hn::Mul(Load(own + v * kLanes), factor));
+        return Nearest(hn::Mul(Load(own + v * kLanes), factor));
       };
       Shorts levels[kParts];
       for (size_t p = 0; p < kParts; ++p) {

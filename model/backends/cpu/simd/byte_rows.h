@@ -36,8 +36,7 @@ HWY_INLINE void PackBytes(const float* values, Vector factor, int8_t* row) {
                                                   2, 3, 6, 7, 10, 11, 14, 15};
   auto quads = hn::Set(kIntTag, 0x80);
   for (size_t part = 0; part < 4; ++part) {
-    const auto levels =
-        hn::NearestInt(hn::Mul(Load(values + part * kLanes), factor));
+    const auto levels = Nearest(hn::Mul(Load(values + part * kLanes), factor));
     quads = hn::Add(quads, hn::ShiftLeftSame(levels, 8 * part));
     // The high word must not lend to the low one.
     if (part == 1) {

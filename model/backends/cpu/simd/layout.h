@@ -76,7 +76,7 @@ HWY_INLINE void StoreLevels(const float* values, size_t count, Vector factor,
                             int8_t* to) {
   constexpr hn::Rebind<int8_t, Tag> kFewLevelsTag;
   for (size_t i = 0; i < count; i += kLanes) {
-    const IntVector levels = hn::NearestInt(hn::Mul(Load(values + i), factor));
+    const IntVector levels = Nearest(hn::Mul(Load(values + i), factor));
     hn::StoreU(hn::DemoteTo(kFewLevelsTag, levels), kFewLevelsTag, to + i);
   }
 }
@@ -87,8 +87,8 @@ HWY_INLINE void RoundToShorts(const float* values, size_t count, float factor,
   constexpr hn::Rebind<int16_t, Tag> kFewShortsTag;
   for (size_t i = 0; i < count; i += kLanes) {
     const Vector scaled = hn::Mul(Load(values + i, count - i), Set(factor));
-    hn::StoreU(hn::DemoteTo(kFewShortsTag, hn::NearestInt(scaled)),
-               kFewShortsTag, to + i);
+    hn::StoreU(hn::DemoteTo(kFewShortsTag, Nearest(scaled)), kFewShortsTag,
+               to + i);
   }
 }
 

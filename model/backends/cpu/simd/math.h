@@ -57,6 +57,13 @@ HWY_INLINE float Maximum(const float* x, size_t size) {
   return hn::ReduceMax(kTag, most);
 }
 
+// For sizes below 2^22. It is quicker than NearestInt, which minds larger ones.
+HWY_INLINE IntVector Nearest(Vector x) {
+  const Vector rounder = Set(0x1.8p23F);
+  return hn::Sub(hn::BitCast(kIntTag, hn::Add(x, rounder)),
+                 hn::BitCast(kIntTag, rounder));
+}
+
 // It is never 0, so that it can be divided by.
 HWY_INLINE float LargestSize(const float* x, size_t size) {
   Vector most = Set(1e-20F);

@@ -128,8 +128,7 @@ void QuantizeImpl(const float* values, size_t width,
   for (i = 0; i < width; i += kLanes) {
     const Vector level = hn::Min(
         hn::MulAdd(Load(values + i, width - i), inverse, zero), Set(kTopLevel));
-    hn::StoreU(hn::DemoteTo(kLevelTag, hn::NearestInt(level)), kLevelTag,
-               levels + i);
+    hn::StoreU(hn::DemoteTo(kLevelTag, Nearest(level)), kLevelTag, levels + i);
   }
 }
 

@@ -89,7 +89,7 @@ float MakeSignTablesImpl(const float* x, size_t in, size_t row,
       for (size_t i = 0; i < kSigns && k + i < in; ++i)
         sum = hn::MulAdd(signs[i], Set(x[k + i]), sum);
       sum = hn::Clamp(sum, Set(1), Set(2 * kZeroLevel - 1));
-      hn::StoreU(hn::DemoteTo(kFewBytesTag, hn::NearestInt(sum)), kFewBytesTag,
+      hn::StoreU(hn::DemoteTo(kFewBytesTag, Nearest(sum)), kFewBytesTag,
                  levels + k / kSigns * kTable + entry);
     }
   }
