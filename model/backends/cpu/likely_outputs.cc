@@ -28,11 +28,11 @@ constexpr size_t kMostRows = 96;
 
 PassSettings SettingsOf(const OutputTable& table) {
   if (table.sketch() != nullptr) {
-    const size_t size = std::max<size_t>(192, table.out() / 256);
+    const size_t size = std::max<size_t>(160, table.out() / 256);
     return {.least = size,
             .most = size,
             .sampled = simd::kBlock / 4,
-            .run = 1024,
+            .run = 2048,
             .rows_at_once = simd::kRowsOfEstimate};
   }
   // The errors of the pieces beyond this reach move a log probability about as
