@@ -11,5 +11,6 @@ if(TOKENDROP_TESTS)
     SOURCES many_clients.cc
     LIBRARIES GTest::gmock tokendrop_client tokendrop_testing)
   tokendrop_program(open-loop PROFILE cold SOURCES open_loop.cc LIBRARIES tokendrop_proto)
+  tokendrop_program(output-layer SOURCES output_layer.cc LIBRARIES absl::str_format absl::time tokendrop_cpu)
   tokendrop_program(print-batches PROFILE cold SOURCES print_batches.cc LIBRARIES tokendrop_harden)
 endif()

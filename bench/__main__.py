@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -44,6 +45,7 @@ NAMES = [
     "linear",
     "documents",
     "harden",
+    "output-layer",
     "python",
 ]
 # Their sentences, which are also their variants, and their precision on a CPU.
@@ -132,6 +134,8 @@ def main() -> None:
             linear.run(args.bytes, args.cases)
         elif name == "documents":
             documents.run()
+        elif name == "output-layer":
+            subprocess.run([BIN / name], check=True)
         elif name == "train":
             training.run_speed(args.data, args.rounds)
         elif name == "harden":
