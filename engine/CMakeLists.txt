@@ -16,8 +16,8 @@ tokendrop_test(engine_test
 tokendrop_test(scheduler_test
   SOURCES
     call_queue_test.cc overload_test.cc scheduler_test.cc
-    ../model/backends/cpu/thread_team_test.cc
-  LIBRARIES tokendrop_scheduler)
+    ../model/backends/cpu/thread_team_test.cc ../testing/support/visible_locks.cc
+  LIBRARIES absl::synchronization tokendrop_scheduler ${CMAKE_DL_LIBS})
 
 tokendrop_test(out_of_memory_test SOURCES out_of_memory_test.cc
   LIBRARIES tokendrop_scheduler ${CMAKE_DL_LIBS})
