@@ -33,8 +33,10 @@ WeightReader WithWordsOnly(HashingReader& reader, const Tokenizer& vocabulary) {
 absl::Status PrepareOnCpu(const WeightReader& read, Model& model) {
   model.backend = "cpu";
   // A core is fastest while a step's data fit its cache, unless the weights do
-  // not and more rows must share the wait for them.
-  if (model.parameters >= 10'000'000) model.batch_limits.most.cost *= 2;
+  // not and more rows must share the wait for them. In int8 a row's cache is
+  // smaller.
+  if (model.parameters >= 10'000'000)
+    model.batch_limits.most.cost *= model.precision == Precision::kInt8 ? 3 : 2;
   // More would only take more memory.
   model.batch_limits.encoded_at_once = 192;
   TD_ASSIGN_OR_RETURN(model.new_decoder,
