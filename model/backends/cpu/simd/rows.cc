@@ -67,31 +67,57 @@ void RotateImpl(const float* from, size_t width, float* to) {
   }
 }
 
-void NormalizeImpl(const NormCall& call) {
-  const auto& [x, weight, bias, epsilon, centres, y] = call;
+// Several rows at once, as each sum must wait for the one before it.
+template <size_t kRows>
+HWY_INLINE void NormalizeRows(const NormCall& call, size_t first) {
+  const Rows& x = call.x;
+  const float* weight = call.weight;
+  const float* bias = call.bias;
   const size_t size = x.width;
-  const Vector share = Set(1 / static_cast<float>(size));
-  for (size_t row = 0; row < x.count; ++row) {
-    const float* in = x[row];
-    Vector sum = Set(0);
-    for (size_t i = 0; centres && i < size; i += kLanes)
-      sum = hn::Add(sum, Load(in + i, size - i));
-    const Vector mean = hn::Mul(hn::SumOfLanes(kTag, sum), share);
-    Vector squares = Set(0);
-    for (size_t i = 0; i < size; i += kLanes) {
-      const Vector centred =
-          hn::Sub(Load(in + i, size - i, hn::GetLane(mean)), mean);
-      squares = hn::MulAdd(centred, centred, squares);
+  const float share = 1 / static_cast<float>(size);
+  const auto for_each = [&](const auto& take) HWY_ATTR {
+    size_t i = 0;
+    for (; i + kLanes <= size; i += kLanes) {
+      HWY_UNROLL(4)
+      for (size_t r = 0; r < kRows; ++r) take(r, i, kLanes);
     }
-    const float variance = hn::ReduceSum(kTag, squares) * hn::GetLane(share);
-    const Vector scale = Set(1 / std::sqrt(variance + epsilon));
-    for (size_t i = 0; i < size; i += kLanes) {
-      const size_t left = size - i;
-      Store(hn::MulAdd(hn::Mul(hn::Sub(Load(in + i, left), mean), scale),
-                       Load(weight + i, left), Load(bias + i, left)),
-            y[row] + i);
-    }
+    for (size_t r = 0; i < size && r < kRows; ++r) take(r, i, size - i);
+  };
+  const float* in = x[first];
+  float* out = call.y[first];
+  const size_t stride = x.stride();
+  Vector means[kRows];
+  Vector scales[kRows];
+  for (size_t r = 0; r < kRows; ++r) means[r] = scales[r] = Set(0);
+  if (call.centres) {
+    for_each([&](size_t r, size_t i, size_t left) HWY_ATTR {
+      means[r] = hn::Add(means[r], Load(in + r * stride + i, left));
+    });
+    for (Vector& mean : means)
+      mean = hn::Mul(hn::SumOfLanes(kTag, mean), Set(share));
   }
+  const auto centred = [&](size_t r, size_t i, size_t left) HWY_ATTR {
+    return hn::Sub(Load(in + r * stride + i, left, hn::GetLane(means[r])),
+                   means[r]);
+  };
+  for_each([&](size_t r, size_t i, size_t left) HWY_ATTR {
+    const Vector own = centred(r, i, left);
+    scales[r] = hn::MulAdd(own, own, scales[r]);
+  });
+  for (Vector& scale : scales)
+    scale =
+        Set(1 / std::sqrt(hn::ReduceSum(kTag, scale) * share + call.epsilon));
+  for_each([&](size_t r, size_t i, size_t left) HWY_ATTR {
+    Store(hn::MulAdd(hn::Mul(centred(r, i, left), scales[r]),
+                     Load(weight + i, left), Load(bias + i, left)),
+          out + r * stride + i, left);
+  });
+}
+
+HWY_FLATTEN void NormalizeImpl(const NormCall& call) {
+  size_t row = 0;
+  for (; row + 4 <= call.x.count; row += 4) NormalizeRows<4>(call, row);
+  for (; row < call.x.count; ++row) NormalizeRows<1>(call, row);
 }
 
 void KeepLargest(absl::Span<const float> logits, TokenId first,
