@@ -32,6 +32,21 @@ void RoundToBytesImpl(const float* from, const ByteRows& table, size_t row) {
   }
 }
 
+HWY_INLINE void Transpose(Vector (&square)[kLanes]) {
+  HWY_UNROLL(4)
+  for (size_t step = 1; step < kLanes; step *= 2) {
+    Vector next[kLanes];
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < kLanes / 2; ++i) {
+      next[i] = hn::ConcatEven(kTag, square[2 * i + 1], square[2 * i]);
+      next[i + kLanes / 2] =
+          hn::ConcatOdd(kTag, square[2 * i + 1], square[2 * i]);
+    }
+    HWY_UNROLL(16)
+    for (size_t i = 0; i < kLanes; ++i) square[i] = next[i];
+  }
+}
+
 // Attends for one call. A head is `kHead` wide.
 template <size_t kHead>
 class Attention {
@@ -62,11 +77,20 @@ class Attention {
     scales_ = call_.scratch + heads * spacing_;
     factors_ = reinterpret_cast<int16_t*>(scales_ + 2 * heads * spacing_);
     units_ = scales_ + 3 * heads * spacing_;
-    for (size_t h = 1; h <= 2 * heads; ++h)
-      Store(Set(0), scales_ + h * spacing_ - kLanes);
-    for (size_t j = 0; j < keys.size(); ++j) {
-      const float* own = table_.scales(keys[j]);
-      for (size_t h = 0; h < 2 * heads; ++h) scales_[h * spacing_ + j] = own[h];
+    for (size_t j = 0; j < keys.size(); j += kLanes) {
+      for (size_t h = 0; h < 2 * heads; h += kLanes) {
+        Vector square[kLanes];
+        HWY_UNROLL(16)
+        for (size_t i = 0; i < kLanes; ++i)
+          square[i] = j + i < keys.size() ? Load(table_.scales(keys[j + i]) + h)
+                                          : Set(0);
+        Transpose(square);
+        HWY_UNROLL(16)
+        for (size_t i = 0; i < kLanes; ++i) {
+          if (h + i < 2 * heads)
+            Store(square[i], scales_ + (h + i) * spacing_ + j);
+        }
+      }
     }
   }
 
@@ -92,14 +116,16 @@ class Attention {
       const int8_t* base = table_.data + h * kHead;
       const auto product = [&](size_t j) HWY_ATTR {
         const int8_t* key = base + keys[j] * stride;
-        WordProducts sum;
+        IntVector sum = hn::Zero(kIntTag);
         HWY_UNROLL(8)
         for (size_t p = 0; p < kParts; ++p) {
-          sum.Add(levels[p],
-                  hn::PromoteTo(kShortTag,
-                                hn::LoadU(kKeyTag, key + p * 2 * kLanes)));
+          sum = AddProducts(
+              levels[p],
+              hn::PromoteTo(kShortTag,
+                            hn::LoadU(kKeyTag, key + p * 2 * kLanes)),
+              sum);
         }
-        return sum.Sums();
+        return sum;
       };
       fetcher_.FetchOne();
       for (size_t j = 0; j < count; j += kLanes) {

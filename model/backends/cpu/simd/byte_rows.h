@@ -57,8 +57,9 @@ template <typename Row, typename Take>
 HWY_INLINE void WeighBytes(size_t count, const int16_t* factors, const Row& row,
                            const Take& take) {
   constexpr size_t kHalves = 2 * kBlock / kByteLanes;
-  WordProducts words[kHalves];
-  WordProducts highs[kHalves];
+  IntVector words[kHalves];
+  IntVector highs[kHalves];
+  for (size_t h = 0; h < kHalves; ++h) words[h] = highs[h] = hn::Zero(kIntTag);
   int32_t total = 0;
   for (size_t j = 0; j < count; j += 2) {
     int32_t both = 0;
@@ -76,16 +77,15 @@ HWY_INLINE void WeighBytes(size_t count, const int16_t* factors, const Row& row,
           hn::BitCast(kShortTag, hn::LoadU(kLevelsTag, second + at));
       const Shorts pairs = h % 2 == 0 ? hn::InterleaveLower(kShortTag, a, b)
                                       : hn::InterleaveUpper(kShortTag, a, b);
-      words[h].Add(pairs, factor);
-      highs[h].Add(hn::ShiftRight<8>(pairs), factor);
+      words[h] = AddProducts(pairs, factor, words[h]);
+      highs[h] = AddProducts(hn::ShiftRight<8>(pairs), factor, highs[h]);
     }
   }
   const auto offset = hn::Set(kIntTag, 128 * total);
   HWY_UNROLL(8)
   for (size_t h = 0; h < kHalves; ++h) {
-    const auto high = highs[h].Sums();
-    const auto low =
-        hn::Sub(hn::Sub(words[h].Sums(), offset), hn::ShiftLeft<8>(high));
+    const auto high = highs[h];
+    const auto low = hn::Sub(hn::Sub(words[h], offset), hn::ShiftLeft<8>(high));
     take(2 * h * kLanes, hn::ConvertTo(kTag, low));
     take((2 * h + 1) * kLanes, hn::ConvertTo(kTag, high));
   }

@@ -92,23 +92,10 @@ HWY_INLINE void RoundToShorts(const float* values, size_t count, float factor,
   }
 }
 
-// In each lane, the sum of the products of its two words. It wraps around.
-class WordProducts {
- public:
-  HWY_INLINE WordProducts() : first_(hn::Zero(kIntTag)), second_(first_) {}
-
-  HWY_INLINE void Add(Shorts a, Shorts b) {
-    first_ = hn::ReorderWidenMulAccumulate(kIntTag, a, b, first_, second_);
-  }
-
-  HWY_INLINE IntVector Sums() const {
-    return hn::RearrangeToOddPlusEven(first_, second_);
-  }
-
- private:
-  IntVector first_;
-  IntVector second_;
-};
+// Adds to each lane the products of its two words. The sum wraps around.
+HWY_INLINE IntVector AddProducts(Shorts a, Shorts b, IntVector sum) {
+  return hn::Add(sum, hn::WidenMulPairwiseAdd(kIntTag, a, b));
+}
 
 }  // namespace tokendrop::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

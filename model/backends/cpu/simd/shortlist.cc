@@ -111,7 +111,7 @@ Sample OfferImpl(absl::Span<const float> estimates, TokenId first,
     // Writing some in vain costs less than a branch that cannot be foreseen.
     const size_t end = size + hwy::PopCount(bits);
     do {
-      for (int i = 0; i < 4; ++i, bits &= bits - 1, ++size) {
+      for (int i = 0; i < 3; ++i, bits &= bits - 1, ++size) {
         const size_t at =
             hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | uint64_t{1} << 63);
         values[size] = own[at];

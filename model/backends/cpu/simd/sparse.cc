@@ -100,8 +100,9 @@ HWY_FLATTEN void AddFloatRow(const LinearCall& call, const SparseRows& x,
 }
 
 template <bool kFetches>
-HWY_FLATTEN void AddIntRow(const LinearCall& call, const SparseRows& x,
-                           size_t row, size_t block) {
+HWY_NOINLINE HWY_FLATTEN void AddIntRow(const LinearCall& call,
+                                        const SparseRows& x, size_t row,
+                                        size_t block) {
   const PackedLayer& layer = *call.layer;
   const int8_t* levels = SparseLevels(layer, block, 0);
   const size_t to_next_block = kBlock * layer.in;
