@@ -58,7 +58,7 @@ XLIFF = {
 
 @pytest.fixture(scope="module")
 def t5_server(t5_small, tmp_path_factory):
-    flags = ["--model", t5_small, "--precision", "int8"]
+    flags = ["--model", t5_small]
     with Server(tmp_path_factory.mktemp("t5"), *flags) as server:
         yield server
 

@@ -14,7 +14,7 @@ from testing.support.programs import Server, tokendrop
 @pytest.fixture(scope="module")
 def german(t5_small, tmp_path_factory):
     folder = tmp_path_factory.mktemp("t5")
-    flags = ["--model", t5_small, "--precision=int8", "--threads=1"]
+    flags = ["--model", t5_small, "--threads=1"]
     with Server(folder, *flags) as server:
 
         def translate(name, content):

@@ -26,7 +26,7 @@ def any_model(request, tmp_path_factory, system):
         yield system
         return
     flags = ["--model", request.getfixturevalue("t5_small"), "--target-lang=de"]
-    with Server(tmp_path_factory.mktemp("t5"), *flags, "--precision=int8") as server:
+    with Server(tmp_path_factory.mktemp("t5"), *flags) as server:
         yield ["--server", server.address]
 
 
@@ -221,7 +221,7 @@ def test_t5_small_keeps_the_codes_of_each_syntax(t5_small, tmp_path):
         },
         "xml": {'<x id="1"/> has invited <x id="2"/> to the party.': '"1"/> hat <x'},
     }
-    flags = ["--model", t5_small, "--target-lang=de", "--precision=int8"]
+    flags = ["--model", t5_small, "--target-lang=de"]
     with Server(tmp_path, *flags) as server:
         for markup, rows in cases.items():
             found = with_warnings(
