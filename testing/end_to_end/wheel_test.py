@@ -18,6 +18,13 @@ from testing.support.programs import ROOT, SAMPLE, SOURCE, TOKEN_DROP, lines, to
 from testing.support.python_package import output, passes_its_tests
 
 TOOLS = ROOT / ".env/wheel/bin"
+# So that no new release fails a test. Beside PyTorch, its environment's are kept.
+PINS = [
+    "grpcio<=1.86.1",
+    "huggingface_hub<=2.8.0",
+    "nanobind-backend<=1.0.0",
+    "protobuf<=7.37.1",
+]
 CATALOGUE = 'msgid ""\nmsgstr "Language: de\\n"\n\nmsgid "Good morning"\nmsgstr ""\n'
 
 pytestmark = pytest.mark.covers(
@@ -35,7 +42,9 @@ def wheel(tmp_path_factory):
 
 def installed(wheel, python, folder, *flags):
     output(python, "-m", "venv", *flags, "env", cwd=folder)
-    output(folder / "env/bin/pip", "install", "--no-compile", wheel, cwd=folder)
+    (folder / "pins.txt").write_text("\n".join(PINS))
+    install = ["install", "--no-compile", "--constraint=pins.txt", wheel]
+    output(folder / "env/bin/pip", *install, cwd=folder)
     return folder / "env/bin"
 
 
