@@ -101,6 +101,7 @@ class PythonService {
   }
 
   std::vector<std::string> Warnings() const {
+    if (service_ == nullptr) return {};  // Closed as soon as it was open.
     std::vector<std::string> warnings = service_->warnings();
     for (std::string& warning : warnings) warning = Printable(warning);
     return warnings;
