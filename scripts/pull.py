@@ -7,8 +7,9 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import huggingface_hub
 from huggingface_hub import errors
@@ -107,20 +108,31 @@ class CachedRevision(Revision):
         return self.folder / file
 
 
+def own_reference(name: str | None) -> str:
+    """Names our last whole download in the cache.
+
+    Any fetch of one file moves the client's own reference to the newest commit.
+    """
+    return "tokendrop-" + quote(name or "main", safe="")
+
+
 def cached(repository: str, name: str | None) -> Path | None:
     """The weights arrive last, so a download that broke off does not count."""
-    try:
-        revision = CachedRevision(repository, name)
-        revision.needed()
-    except RefusedError:
-        return None
-    return revision.folder
+    for reference in (own_reference(name), name):
+        with suppress(RefusedError):
+            revision = CachedRevision(repository, reference)
+            revision.needed()
+            return revision.folder
+    return None
 
 
 def pull_into_cache(revision: Revision) -> Path:
     folder, *others = {revision.fetch(name).parent for name in revision.needed()}
     if others:
         raise OSError("it changed on the hub meanwhile; try again")
+    references = folder.parent.parent / "refs"
+    references.mkdir(exist_ok=True)
+    (references / own_reference(revision.name)).write_text(folder.name)
     return folder
 
 

@@ -177,6 +177,8 @@ def test_a_name_is_downloaded_once_and_then_needs_no_hub(
     first = translation(by_name, "hf://owner/small")
     assert "downloading owner/small" in first.stderr
     assert first.stdout == translation(by_name, small_t5).stdout
+    # As when another program fetches one file of a later commit.
+    (tmp_path / "home/hub/models--owner--small/refs/main").write_text("b" * 40)
     offline = variables_for(deaf_port, tmp_path / "home")
     again = translation(by_name, "hf://owner/small", env=offline)
     assert again.stdout == first.stdout
