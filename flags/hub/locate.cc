@@ -87,7 +87,8 @@ absl::StatusOr<std::string> Pull(const std::vector<std::string>& arguments,
                                             words[2], ", and ended with ",
                                             ending.code));
   }
-  if (ending.code == 0) return line;
+  // A host program that ignores SIGCHLD loses the code, which then reads 127.
+  if (ending.code == 0 || (ending.code == 127 && PathExists(line))) return line;
   return ending.code == 2 ? absl::NotFoundError(line)
                           : absl::UnavailableError(line);
 }
