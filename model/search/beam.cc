@@ -242,6 +242,8 @@ void Beam::Advance(absl::Span<const Candidate> candidates, int stride,
 std::vector<Hypothesis> Beam::End(SlotPool& pool) {
   ReleaseDeadEnds(pool);
   live_count_ = 0;
+  live_.clear();
+  next_.clear();
   best_.resize(std::min(finished_, options_.search.n_best));
   if (!best_.empty() && !options_.forced.empty())
     best_[0].forced_scores = std::move(forced_scores_);

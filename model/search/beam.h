@@ -94,8 +94,8 @@ class Beam {
   void Advance(absl::Span<const Candidate> candidates, int stride,
                SlotPool& pool);
 
-  // Releases all slots, and gives the best finished hypotheses, best first.
-  // There are none if the model gave every piece probability 0 or NaN.
+  // Releases all slots and paths, and gives the best finished hypotheses, best
+  // first. There are none if the model gave every piece probability 0 or NaN.
   std::vector<Hypothesis> End(SlotPool& pool);
 
  private:

@@ -122,16 +122,19 @@ void SearchBatch::RemoveFinished() {
     load_ = load_ - search.task.load();
     for (const Slot slot : search.source_slots) pool_.Release(slot);
     std::vector<Hypothesis> best = search.beam.End(pool_);
-    if (!search.status.ok()) {
-      search.task.done(search.status);
+    // Each search frees its memory in turn, as the last one's `done` may wake a
+    // thread that needs as much again. What is left of it has no live path.
+    Search ended = std::move(search);
+    SearchTask& task = ended.task;
+    if (!ended.status.ok()) {
+      task.done(ended.status);
     } else if (best.empty()) {
-      search.task.done(absl::InternalError(
+      task.done(absl::InternalError(
           "the model's scores are not finite; its weights may have diverged"));
-    } else if (search.task.follow_up &&
-               search.task.follow_up(best, search.task)) {
-      waiting_.push_back(std::move(search.task));
+    } else if (task.follow_up && task.follow_up(best, task)) {
+      waiting_.push_back(std::move(task));
     } else {
-      search.task.done(std::move(best));
+      task.done(std::move(best));
     }
   }
   std::erase_if(searches_, is_finished);

@@ -14,7 +14,7 @@ from testing.support.documents import xliff
 from testing.support.programs import SOURCE
 from testing.support.shapes import CUE, FRAMES, Shape, probe, unit_of_xliff
 
-NOISE = 64_000  # In a peak, by how many sentences the worker's batch happens to take.
+NOISE = 64_000  # In a peak, from the worker's batch, which no request is charged for.
 HTML, XML = {"markup": "html"}, {"markup": "xml"}
 CHOICE = "{n, select, " + "".join(f"k{i} {{a}} " for i in range(8)) + "other {a}} "
 LOOK = "<w:rPr>" + "<w:b/>" * 500 + "</w:rPr>"
