@@ -36,10 +36,15 @@ namespace {
 // Chosen with t5-small, on RoCS-MT's validation part and on GoEmotions.
 constexpr float kLeastScoreAfterACopy = -0.75F;
 
-// A lost variable outweighs all else, and a term any numbers.
+constexpr size_t kWeightOfANumber = 2;
+
+// A lost variable outweighs all else, and a term any numbers. A wrong unit
+// beside the right one weighs least.
 size_t Weight(const Attempt& attempt) {
   return (attempt.misplaced.size() << 20) + (attempt.lost_terms.size() << 10) +
-         attempt.lost_numbers.size() + attempt.lost_units.size();
+         kWeightOfANumber *
+             (attempt.lost_numbers.size() + attempt.lost_units.size()) +
+         (attempt.keeps_wrong_unit ? 1 : 0);
 }
 
 std::vector<StandIn> OwnStandIns(const Reading& reading) {
@@ -210,6 +215,8 @@ void Attempts::Examine(Attempt& attempt) const {
   }
   for (const std::string_view unit : units.added)
     attempt.strangers.push_back({Fault::kUnits, std::string(unit)});
+  attempt.keeps_wrong_unit =
+      !first_.lost_units.empty() && units.lost.empty() && !units.added.empty();
 }
 
 std::optional<Query> Attempts::Next() {
@@ -245,7 +252,9 @@ std::optional<Query> Attempts::AskForWhatIsLost() {
          asked_.size() < kMostSearches) {
     const bool is_last = !asked_.empty();
     // Nothing more can be done for a number.
-    if (is_last && Weight(best()) == best().lost_numbers.size()) break;
+    if (is_last &&
+        Weight(best()) == kWeightOfANumber * best().lost_numbers.size())
+      break;
     asked_.push_back(Prepare(is_last));
     if (!is_last || asked_[0] != asked_[1]) return asked_.back();
   }
@@ -275,10 +284,14 @@ std::string Attempts::SourceWithTargets(bool is_last, Demands& demands) {
     };
     if (part.begin < at || std::ranges::any_of(reading_->anchors, lies_within))
       continue;
-    const std::string stand_in = !HasLetter(part.target) ? spare.TakeNumber()
-                                 : is_last && !HasTerm(best().text, part.target)
-                                     ? spare.TakeWord()
-                                     : "";
+    // A model may give a number a unit, as in "€ 23", but hardly a word.
+    const bool needs_word =
+        is_last &&
+        (best().keeps_wrong_unit ||
+         (HasLetter(part.target) && !HasTerm(best().text, part.target)));
+    const std::string stand_in = needs_word               ? spare.TakeWord()
+                                 : HasLetter(part.target) ? ""
+                                                          : spare.TakeNumber();
     if (!stand_in.empty())
       pending_.stand_ins.push_back({stand_in, nullptr, part.target});
     const std::string& written = stand_in.empty() ? part.target : stand_in;

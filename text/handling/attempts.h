@@ -79,6 +79,7 @@ struct Attempt {
   // Numbers and units that the source lacks. A model that is made to write the
   // right one may keep the wrong one beside it.
   std::vector<Warning> strangers;
+  bool keeps_wrong_unit = false;  // Beside one that the first attempt lost.
 
   // Its words that are not in the target language, as they stand in `text`.
   std::vector<std::string> untranslated;

@@ -250,6 +250,11 @@ TEST(MessageCasesTest, AChangedUnitIsSearchedForAndThenMarked) {
   result = Try("It costs €5 or £4.", {},
                {"Es kostet €5 oder €4.", "Es kostet €5 oder 23."});
   EXPECT_EQ(WriteMessage(result.message), "Es kostet €5 oder £4.");
+  result = Try("It costs €5 or £4.", {},
+               {"Es kostet €5 oder €4.", "Es kostet €5 oder € 23.",
+                "Es kostet €5 oder X."});
+  EXPECT_EQ(WriteMessage(result.message), "Es kostet €5 oder £4.");
+  EXPECT_EQ(Kinds(result), "");
   result = Try("It is 12 miles off.", {}, Lines(3, "Es ist 12 km weg."));
   EXPECT_THAT(result.warnings,
               ::testing::ElementsAre(Warning{Fault::kUnits, "12 miles"}));
