@@ -120,7 +120,7 @@ def test_markdown_keeps_fences_code_and_targets(german):
     assert structure("a.md", output) == structure("a.md", FILES["a.md"])
     for expected in [
         "[großen Garten](#garden)",
-        "Das **alte _Haus_** hat",
+        "Das **alte _Haus_** verfügt",
         "- [ ] Kauf",
     ]:
         assert expected in output.decode()
@@ -132,7 +132,7 @@ def test_a_docx_keeps_its_formatting_on_the_right_words(german):
     document = docx.Document(io.BytesIO(output))
     title, house, links, tank, columns, *_ = document.paragraphs
     assert (title.text, title.style.name) == ("Das alte Haus", "Heading 1")
-    assert house.text == "Das Haus hat einen Garten und 101 Zimmer."
+    assert house.text == "Das Haus verfügt über einen Garten und 101 Zimmer."
     assert [run.text for run in house.runs if run.bold] == ["Garten"]
     assert [link.text for link in links.hyperlinks] == ["Buch"]
     assert [run.text for run in links.runs if run.underline] == ["Website"]
