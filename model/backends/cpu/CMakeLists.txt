@@ -15,6 +15,9 @@ tokendrop_library(tokendrop_cpu PROFILE own
 # The compiler must not fuse a product into a sum in one copy of a loop and not
 # in another, or a row's result would depend on its place in the batch.
 target_compile_options(tokendrop_cpu PRIVATE -O3 -ffp-contract=off)
+# GCC would keep each integer sum of a loop in two registers, one for each type
+# that the intrinsics cast it to, and run out of them.
+target_compile_options(tokendrop_cpu PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)
 # Safe on every processor, as compilers never use tiles unasked.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set_source_files_properties(simd/amx.cc PROPERTIES COMPILE_OPTIONS "-mamx-tile;-mamx-int8")
