@@ -244,6 +244,8 @@ void ProductsEqualPlainOnesAndEachRowStandsAlone() {
   CheckLinear(1, 37, Activation::kNone, false);
   CheckLinear(5, 37, Activation::kRelu, true);
   CheckLinear(7, 600, Activation::kSwish, false);
+  for (size_t rows = 17; rows < 33; ++rows)  // Each way to divide into tiles.
+    CheckLinear(rows, 40, Activation::kNone, false);
   CheckLinear(35, 128, Activation::kGelu, false);
   CheckLinear(200, 16, Activation::kGeluTanh, true);
 }

@@ -4,7 +4,6 @@
 // A tile is some rows of one panel, and its sums stay in registers.
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "model/backends/cpu/simd/amx.h"
@@ -15,7 +14,7 @@
 #define HWY_TARGET_INCLUDE "model/backends/cpu/simd/linear.cc"
 #include <hwy/foreach_target.h>
 
-#include "model/backends/cpu/simd/layout.h"
+#include "model/backends/cpu/simd/int_tiles.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tokendrop::simd::HWY_NAMESPACE {
@@ -24,80 +23,11 @@ namespace {
 constexpr size_t kFloatRows = 6;
 
 constexpr size_t kIntRows = 8;
+constexpr size_t kWideRows = 6;
 
 // So much of the rows and of two panels stays in the second-level cache.
 constexpr size_t kMostRows = 192;
 constexpr size_t kMostFloatDepth = 512;
-
-struct Tile {
-  size_t row;
-  size_t column;
-  size_t first_k;
-  size_t end_k;
-  const char* weights;  // Those of `column` and `first_k`.
-  // The weights to fetch meanwhile, and how far to go on for each line read.
-  const char* ahead;
-  size_t ahead_step;
-};
-
-// With few rows, memory is the limit, and a tile fetches as much as it reads.
-// With many, the tiles of a panel share the work of fetching the next.
-template <bool kFewRows, size_t kBytesRead>
-HWY_INLINE void Prefetch(const char*& ahead, size_t step) {
-  constexpr size_t kLines = (kBytesRead + kLine - 1) / kLine;
-  for (size_t line = 0; line < (kFewRows ? kLines : (kLines + 3) / 4); ++line) {
-    __builtin_prefetch(ahead + line * kLine, /*rw=*/0, /*locality=*/2);
-  }
-  ahead += step * kBytesRead / kLine;
-}
-
-size_t OffsetInY(const LinearCall& call, const Tile& tile) {
-  return tile.row * call.y_stride + tile.column - call.first_block * kBlock;
-}
-
-template <size_t kRows, size_t kVectors, typename Value>
-HWY_INLINE void StoreTile(float* y, size_t stride, Value value) {
-  HWY_UNROLL(8)
-  for (size_t r = 0; r < kRows; ++r) {
-    HWY_UNROLL(4)
-    for (size_t v = 0; v < kVectors; ++v) {
-      Store(value(r, v), y + r * stride + v * kLanes);
-    }
-  }
-}
-
-HWY_NOINLINE void ActivateSmoothly(const LinearCall& call, float* y,
-                                   size_t rows, size_t columns) {
-  for (size_t r = 0; r < rows; ++r, y += call.y_stride) {
-    for (size_t c = 0; c < columns; c += kLanes) {
-      const Vector x = Load(y + c);
-      if (call.activation == Activation::kSwish) Store(Swish(x), y + c);
-      if (call.activation == Activation::kGelu) Store(Gelu(x), y + c);
-      if (call.activation == Activation::kGeluTanh) Store(GeluTanh(x), y + c);
-    }
-  }
-}
-
-// `sum(r, v)` gives vector v of row r, with its bias.
-template <size_t kRows, size_t kVectors, typename Sum>
-HWY_INLINE void FinishTile(const LinearCall& call, const Tile& tile, Sum sum) {
-  const size_t stride = call.y_stride;
-  float* y = call.y + OffsetInY(call, tile);
-  if (call.residual != nullptr) {
-    const float* residual = call.residual + OffsetInY(call, tile);
-    StoreTile<kRows, kVectors>(y, stride, [&](size_t r, size_t v) HWY_ATTR {
-      return hn::Add(sum(r, v), Load(residual + r * stride + v * kLanes));
-    });
-  } else if (call.activation == Activation::kRelu) {
-    StoreTile<kRows, kVectors>(y, stride, [&](size_t r, size_t v) HWY_ATTR {
-      return hn::Max(Set(0), sum(r, v));
-    });
-  } else {
-    StoreTile<kRows, kVectors>(y, stride, sum);
-    if (call.activation != Activation::kNone)
-      ActivateSmoothly(call, y, kRows, kVectors * kLanes);
-  }
-}
 
 template <size_t kRows, bool kFewRows, typename Weight>
 HWY_FLATTEN void FloatTile(const LinearCall& call, const Tile& tile) {
@@ -135,87 +65,6 @@ HWY_FLATTEN void FloatTile(const LinearCall& call, const Tile& tile) {
   } else {
     StoreTile<kRows, kFloatVectors>(y, call.y_stride, sum);
   }
-}
-
-using Inputs = hn::Vec<decltype(kBytesTag)>;
-using Weights = hn::Vec<decltype(kLevelsTag)>;
-
-// Adds the products of one run to `sum`.
-HWY_INLINE IntVector AddRun(const Inputs (&inputs)[4],
-                            const Weights (&weights)[4], IntVector sum) {
-  if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3) {
-    auto halves = hn::SatWidenMulPairwiseAdd(kShortTag, inputs[0], weights[0]);
-    for (size_t q = 1; q < 4; ++q) {
-      halves = hn::Add(
-          halves, hn::SatWidenMulPairwiseAdd(kShortTag, inputs[q], weights[q]));
-    }
-    return hn::Add(
-        sum, hn::WidenMulPairwiseAdd(kIntTag, halves, hn::Set(kShortTag, 1)));
-  } else {
-    for (size_t q = 0; q < 4; ++q)
-      sum = hn::SumOfMulQuadAccumulate(kIntTag, inputs[q], weights[q], sum);
-    return sum;
-  }
-}
-
-// What the level of row r's zero adds to vector v of its sums, negated.
-HWY_INLINE IntVector Offset(const LinearCall& call, const Tile& tile, size_t r,
-                            size_t v) {
-  return hn::Mul(
-      hn::Set(kIntTag, -call.quantized.grids[tile.row + r].zero),
-      hn::LoadU(kIntTag, call.layer->level_sums + tile.column + v * kLanes));
-}
-
-// `sum(r, v)` gives vector v of row r, with its offset.
-template <size_t kRows, typename Sum>
-HWY_INLINE void FinishIntTile(const LinearCall& call, const Tile& tile,
-                              Sum sum) {
-  const QuantizedRows::Grid* grids = call.quantized.grids + tile.row;
-  const float* scales = call.layer->scales + tile.column;
-  const float* bias = call.layer->bias + tile.column;
-  FinishTile<kRows, kIntVectors>(call, tile, [&](size_t r, size_t v) HWY_ATTR {
-    return hn::MulAdd(
-        hn::Mul(hn::ConvertTo(kTag, sum(r, v)), Set(grids[r].scale)),
-        Load(scales + v * kLanes), Load(bias + v * kLanes));
-  });
-}
-
-template <size_t kRows, bool kFewRows>
-HWY_FLATTEN void IntTile(const LinearCall& call, const Tile& tile) {
-  const PackedLayer& layer = *call.layer;
-  IntVector sums[kRows][kIntVectors];
-  HWY_UNROLL(8)
-  for (size_t r = 0; r < kRows; ++r) {
-    for (size_t v = 0; v < kIntVectors; ++v)
-      sums[r][v] = Offset(call, tile, r, v);
-  }
-  const auto* panel = reinterpret_cast<const int8_t*>(tile.weights);
-  const char* ahead = tile.ahead;
-  const size_t stride = QuantizedRows::Stride(layer.in);
-  const uint8_t* x = call.quantized.levels + tile.row * stride;
-  for (const uint8_t* end = x + tile.end_k; x != end;
-       x += kRun, panel += kRun * kIntPanel) {
-    Prefetch<kFewRows, kRun * kIntPanel>(ahead, tile.ahead_step);
-    Weights weights[kIntVectors][4];
-    for (size_t v = 0; v < kIntVectors; ++v) {
-      for (size_t q = 0; q < 4; ++q)
-        weights[v][q] =
-            hn::LoadU(kLevelsTag, panel + (q * kIntPanel + v * kLanes) * kQuad);
-    }
-    HWY_UNROLL(8)
-    for (size_t r = 0; r < kRows; ++r) {
-      Inputs inputs[4];
-      for (size_t q = 0; q < 4; ++q) {
-        int32_t quad = 0;
-        std::memcpy(&quad, x + r * stride + q * kQuad, kQuad);
-        inputs[q] = hn::BitCast(kBytesTag, hn::Set(kIntTag, quad));
-      }
-      for (size_t v = 0; v < kIntVectors; ++v)
-        sums[r][v] = AddRun(inputs, weights[v], sums[r][v]);
-    }
-  }
-  FinishIntTile<kRows>(call, tile,
-                       [&](size_t r, size_t v) HWY_ATTR { return sums[r][v]; });
 }
 
 // AMX reads the panels of AVX-512 as they lie, and its sums are the same. It
@@ -340,8 +189,46 @@ void RunPanel(const LinearCall& call, Tile tile, size_t rows,
   }
 }
 
+// Any such number of rows divides into tiles of kWideRows and of one less. With
+// fewer, memory is the limit.
+HWY_INLINE bool SuitsWideTiles(const LinearCall& call) {
+  return call.layer->in_int8() &&
+         call.x.count >= (kWideRows - 2) * (kWideRows - 1);
+}
+
+// A template, so that only the instruction set that uses it compiles it.
+template <size_t kRows = kWideRows>
+void WideLinear(const LinearCall& call) {
+  const PackedLayer& layer = *call.layer;
+  const size_t bytes = layer.depth() * kBlock;
+  const size_t groups = (call.x.count + kMostRows - 1) / kMostRows;
+  for (size_t group = 0; group < groups; ++group) {
+    const size_t first = call.x.count * group / groups;
+    const size_t end = call.x.count * (group + 1) / groups;
+    const size_t tiles = (end - first + kRows - 1) / kRows;
+    const size_t full_tiles = end - first - tiles * (kRows - 1);
+    Tile tile{.end_k = layer.depth(),
+              .ahead_step = (kLine + tiles - 1) / tiles};
+    const size_t share = bytes / tiles;
+    for (size_t block = call.first_block; block < call.end_block; ++block) {
+      tile.row = first;
+      tile.column = block * kBlock;
+      tile.weights = WeightsAt(layer, tile.column, 0);
+      tile.ahead = tile.weights + bytes;
+      for (size_t i = 0; i < tiles; ++i, tile.ahead += share) {
+        (i < full_tiles ? WideIntTile<kRows> : WideIntTile<kRows - 1>)(call,
+                                                                       tile);
+        tile.row += i < full_tiles ? kRows : kRows - 1;
+      }
+    }
+  }
+}
+
 void LinearImpl(const LinearCall& call) {
   if (SuitsAmx(call)) return AmxLinear(call);
+  if constexpr (HWY_TARGET == HWY_AVX3_DL) {
+    if (SuitsWideTiles(call)) return WideLinear(call);
+  }
   const PackedLayer& layer = *call.layer;
   const bool in_int8 = layer.in_int8();
   const size_t panel = in_int8 ? kIntPanel : kFloatPanel;
