@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from sacrebleu import corpus_bleu
 
 from bench import peer, subjects
@@ -49,10 +50,12 @@ def draw(ours: list[Point], theirs: list[Point], path: Path) -> None:
                 ha="center",
             )
     axes.set(xscale="log", xlabel="Sentences a second", ylabel="BLEU")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
     axes.margins(0.12, 0.15)
     axes.grid(which="both", color="#eee")
-    axes.legend(loc="lower right")
+    axes.legend(loc="center right")
     save(figure, path)
 
 
